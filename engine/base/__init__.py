@@ -1,0 +1,1 @@
+"""What every layer uses: errors, budgets, parameters, registries, kernels and random streams."""

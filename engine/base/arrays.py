@@ -1,0 +1,72 @@
+"""Array types shared by every layer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Rows(NamedTuple):
+    """Rows of integers of any lengths: row i is items[starts[i]:starts[i + 1]]."""
+
+    starts: Array
+    items: Array
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> "Rows":
+        listed = list(rows)
+        items = np.fromiter(chain.from_iterable(listed), np.int32)
+        return cls(offsets([len(row) for row in listed]), items)
+
+    @classmethod
+    def grouping(cls, keys: Array, items: Array, size: int) -> "Rows":
+        """Row k holds the items whose key is k, in their order."""
+        grouped = items[np.argsort(keys, kind="stable")].astype(np.int32)
+        return cls(offsets(np.bincount(keys, minlength=size)), grouped)
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.starts)
+
+    @property
+    def owners(self) -> Array:
+        """The row of each item."""
+        return np.repeat(np.arange(self.size), self.lengths)
+
+    def row(self, index: int) -> Array:
+        return self.items[self.starts[index] : self.starts[index + 1]]
+
+    def lists(self) -> Iterator[list[int]]:
+        items = self.items.tolist()
+        return (items[start:stop] for start, stop in pairwise(self.starts.tolist()))
+
+    def followed_by(self, other: "Rows") -> "Rows":
+        starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
+        return Rows(starts, np.concatenate([self.items, other.items]))
+
+
+def offsets(lengths: Sequence[int] | Array) -> Array:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def by_variable(states: Array) -> Array:
+    """States as variables × samples, the layout that kernels read. Free for a sampler's own output."""
+    return np.ascontiguousarray(states.T)
+
+
+def log_of(weights: Array | Sequence[float] | float) -> Array:
+    """The natural logarithm, with −inf for zero and no warning."""
+    with np.errstate(divide="ignore"):
+        return np.log(np.asarray(weights, np.float64))
+
+
+def log_sum(logs: Array, axis: int = -1) -> Array:
+    return np.logaddexp.reduce(logs, axis=axis, initial=-np.inf)

@@ -1,0 +1,74 @@
+"""Counts of any size, and how they are written."""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+LN_10 = math.log(10)
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+@dataclass(frozen=True)
+class Count:
+    """A natural logarithm, beside the integer itself where every digit of it is known."""
+
+    log: float
+    integer: int | None = None
+
+    @classmethod
+    def of(cls, integer: int) -> "Count":
+        return cls(math.log(integer) if integer else -math.inf, integer)
+
+    @property
+    def is_zero(self) -> bool:
+        return self.log == -math.inf
+
+    @property
+    def digits(self) -> str | None:
+        # str() refuses integers of more than 4,300 digits.
+        return None if self.integer is None else f"{Decimal(self.integer):f}"
+
+    def __str__(self) -> str:
+        if self.integer is not None and self.integer < 10**18:
+            return f"{self.integer:,}"
+        return format_log(self.log, 6)
+
+
+def to_log10(log: float) -> float | None:
+    """For JSON, which has no infinity."""
+    return log / LN_10 if math.isfinite(log) else None
+
+
+def superscript(number: int) -> str:
+    return str(number).translate(_SUPERSCRIPT)
+
+
+def format_log(log: float, figures: int = 4) -> str:
+    """The number with this natural logarithm, to so many significant figures."""
+    if not math.isfinite(log):
+        return "0" if log < 0 else "∞"
+    power = math.floor(log / LN_10 + 1e-12)
+    mantissa = round(10 ** (log / LN_10 - power), figures - 1)
+    if mantissa >= 10:
+        mantissa, power = mantissa / 10, power + 1
+    if -4 <= power < 12:
+        return f"{mantissa * 10.0**power:,.{max(0, figures - 1 - power)}f}"
+    return f"{mantissa:.{figures - 1}f}×10{superscript(power)}"
+
+
+def plural(number: int, noun: str, nouns: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    """Three significant figures, and never a rounded 0% or 100%."""
+    if 0.9995 <= share < 1:
+        return "over 99.9%"
+    return f"{100 * share:.3g}%" if share == 0 or share >= 1e-6 else format_log(math.log(share), 2)
+
+
+def listing(words: list[str], most: int = 5) -> str:
+    """The words as "a, b and c", cut short if there are many."""
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} others"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

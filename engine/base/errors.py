@@ -1,0 +1,45 @@
+"""The ways in which a job ends without an answer."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The user's input cannot be used. The message names the file, line and cause."""
+
+    def __init__(self, cause: str, *, line: int | None = None, column: int | None = None, file: str = ""):
+        super().__init__(cause)
+        self.cause = cause
+        self.line = line
+        self.column = column
+        self.file = file
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, (self.line and f"line {self.line}") or ""]))
+        return f"{place}: {self.cause}" if place else self.cause
+
+
+class NoSolutions(InputError):
+    """There is nothing to sample."""
+
+    def __init__(self) -> None:
+        super().__init__("the problem has no solutions, so there is nothing to sample")
+
+
+class OutOfReach(Exception):
+    """The answer needs more time or memory than is allowed. `partial` is whatever was reached."""
+
+    def __init__(self, reason: str, partial: object = None):
+        super().__init__(reason)
+        self.partial = partial
+
+
+class Cancelled(Exception):
+    """Nobody wants the answer any more."""
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    names = list(known)
+    if len(names) > 60:
+        names = [*dict.fromkeys(get_close_matches(str(name), names[:5000]) + names[:8]), "…"]
+    return InputError(f"unknown {kind} {name!r}; known: {', '.join(names) or 'none'}")

@@ -1,0 +1,35 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from tallyscope.engine.base.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place only once it is complete."""
+    try:
+        if path.exists() and not path.is_file():  # a device or pipe cannot be replaced
+            with path.open("wb") as file:
+                yield file
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{secrets.token_hex(8)}.partial")
+        try:
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"it cannot be written: {error.strerror or error}", file=str(path)) from None

@@ -1,0 +1,1 @@
+"""The truth: exact counts, marginals and samples."""

@@ -1,0 +1,152 @@
+"""A circuit from a CNF, by a search whose cost follows the formula's structure."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows, offsets
+from tallyscope.engine.base.budget import Budget, require_memory
+from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.exact import search_kernel as machine
+from tallyscope.engine.exact.circuit import Circuit, CircuitReference
+from tallyscope.engine.exact.complement import complement
+from tallyscope.engine.exact.listing import list_by_solver
+from tallyscope.engine.exact.ordering import best_elimination, branching_depths
+from tallyscope.engine.exact.reference import Reference, route
+from tallyscope.engine.problems.dnf import Dnf
+from tallyscope.engine.problems.encoding import Encoding
+from tallyscope.engine.problems.problem import Problem
+
+_METHOD = "a compiled circuit"
+_STEPS_A_ROUND = 2_000_000
+_WORK_A_ROUND = 0.015
+_ROUNDS_BEFORE_SOLVER = 40
+_WIDEST_WORTH_FOLLOWING = 60
+
+
+@route("search", rank=50)
+def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
+    encoding = problem.encoding()
+    if encoding is None:
+        return None
+    search = Search(encoding.restricted(problem.site_logs()), budget)
+    rounds, patience = 0, _ROUNDS_BEFORE_SOLVER
+    while (circuit := search.advance()) is None:
+        rounds += 1
+        # The search learns no clauses, so a solver is far quicker where solutions are few and hard to find.
+        if rounds == patience:
+            try:
+                if listing := list_by_solver(problem, 5000, budget.limited(rounds * _WORK_A_ROUND)):
+                    return listing
+            except OutOfReach:
+                patience *= 4
+    return CircuitReference(problem, circuit, _METHOD, budget)
+
+
+@route("negated search", rank=50)
+def compile_negation(problem: Problem, budget: Budget) -> Reference | None:
+    """A DNF's circuit is the complement of its negation's. Nothing is subtracted, so nothing cancels."""
+    if not isinstance(problem, Dnf):
+        return None
+    search = Search(problem.negation(), budget)
+    while (circuit := search.advance()) is None:
+        pass
+    return CircuitReference(problem, complement(circuit, len(problem.sizes)), _METHOD, budget)
+
+
+class Search:
+    """Sets up the kernel's arrays, and makes room when it asks."""
+
+    def __init__(self, encoding: Encoding, budget: Budget):
+        self._budget, self._size = budget, encoding.size
+        size, rows = encoding.size, encoding.clauses
+        budget.spend(2e-7 * len(rows.items))
+        codes = _codes(rows.items)
+        units = np.unique(codes[rows.starts[:-1][rows.lengths == 1]])
+        self._contradictory = bool((rows.lengths == 0).any()) or len(np.unique(units >> 1)) < len(units)
+        leaf_of = np.full(2 * size, -1, np.int32)
+        leaves = np.flatnonzero(encoding.literals)
+        leaf_of[_codes(encoding.literals.ravel()[leaves])] = leaves
+        uses = Rows.grouping(codes, rows.owners, 2 * size)
+        keys = np.random.default_rng(0).integers(-(2**63), 2**63, (size + rows.size, 2))
+        self._formula: tuple[Any, ...] = (
+            *(part.astype(np.uint32) for part in (rows.starts, codes, *uses)),
+            *(
+                keys,
+                leaf_of,
+                encoding.literals.size,
+                _priorities(Rows(rows.starts, codes >> 1), size, budget),
+            ),
+        )
+        clauses, variables = np.zeros((rows.size, 4), np.int64), np.zeros((size, 3), np.int64)
+        clauses[:, machine.OPEN] = clauses[:, machine.LENGTH] = rows.lengths
+        variables[:, machine.COUNTED] = encoding.determined | (leaf_of >= 0).reshape(-1, 2).any(axis=1)
+        truth, trail = np.zeros(2 * size, np.uint8), np.zeros(2 * size, np.uint32)
+        truth[units], trail[: len(units)] = 1, units
+        frames, pending = (
+            np.zeros((size + 2, machine.ALIVE + 1), np.int64),
+            np.zeros((size + 1, machine.PHASE), np.int64),
+        )
+        frames[0, machine.LAST] = size
+        self._at = np.zeros(machine.WORK + 1, np.int64)
+        order, found = np.arange(size, dtype=np.uint32), np.zeros(size + 1, np.uint32)
+        self._state = (clauses, variables, truth, trail, order, found, frames, pending, self._at)
+        self._held, self._memory = np.zeros(1, np.int32), np.zeros((1 << 12, 3), np.int64)
+        self._arc_starts = np.arange(0, 2 * size + 1, 2, dtype=np.int32)
+        self._item_starts, self._items = offsets(leaf_of >= 0).astype(np.int32), leaf_of[leaf_of >= 0]
+        registers = [machine.TRAIL, machine.NODES, machine.ARCS, machine.ITEMS]
+        self._at[registers] = len(units), size, 2 * size, len(self._items)
+
+    def advance(self) -> Circuit | None:
+        """One round of bounded work. Returns the circuit once it is whole."""
+        at = self._at
+        if self._contradictory:
+            return Circuit(np.append(self._arc_starts, at[machine.ARCS]).astype(np.int32), *self._arcs())
+        self._budget.spend(_WORK_A_ROUND)
+        limit = at[machine.WORK] + _STEPS_A_ROUND
+        while True:
+            growing = (self._held, self._memory, self._arc_starts, self._item_starts, self._items)
+            arguments: tuple[Any, ...] = (*self._formula, *self._state, *growing, limit)
+            outcome = machine.search(*arguments)
+            if outcome == machine.PAUSED:
+                return None
+            if outcome == machine.DONE:
+                return Circuit(self._arc_starts[: at[machine.NODES] + 1].copy(), *self._arcs())
+            self._make_room()
+
+    def _arcs(self) -> tuple[Array, Array, Array, int]:
+        at = self._at
+        item_starts, items = self._item_starts[: at[machine.ARCS] + 1], self._items[: at[machine.ITEMS]]
+        return item_starts.copy(), items.copy(), np.empty(0), self._size
+
+    def _make_room(self) -> None:
+        at, size = self._at, self._size
+        crowded = 2 * at[machine.REMEMBERED] > len(self._memory)
+        circuit_bytes = 4 * (at[machine.ITEMS] + at[machine.HELD]) + 8 * at[machine.ARCS]
+        require_memory(self._memory.nbytes * (3 if crowded else 1) + 3 * circuit_bytes)
+        if crowded:
+            old, self._memory = self._memory, np.zeros((2 * len(self._memory), 3), np.int64)
+            machine.rehash(old, self._memory)
+        self._held = _with_room(self._held, at[machine.HELD] + 2 * size + 2)
+        self._items = _with_room(self._items, at[machine.ITEMS] + at[machine.HELD])
+        self._arc_starts = _with_room(self._arc_starts, at[machine.NODES] + 2)
+        self._item_starts = _with_room(self._item_starts, at[machine.ARCS] + 3)
+
+
+def _with_room(array: Array, needed: int) -> Array:
+    return array if needed <= len(array) else np.concatenate([array, np.zeros(needed + 4096, array.dtype)])
+
+
+def _codes(literals: Array) -> Array:
+    return 2 * (np.abs(literals) - 1) + (literals > 0)
+
+
+def _priorities(scopes: Rows, size: int, budget: Budget) -> Array:
+    """A bonus for branching along a tree decomposition, which counts for more the narrower that is."""
+    plan = best_elimination(scopes.lists(), [2] * size, _WIDEST_WORTH_FOLLOWING, budget)
+    if plan is None or not size:
+        return np.zeros(size, np.int64)
+    depths = np.array(branching_depths(plan))
+    strength = 3200 * math.exp(min(size / max(plan.width, 1), 20)) / size
+    return (-strength * depths / max(depths.max(), 1)).astype(np.int64)

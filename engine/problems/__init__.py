@@ -1,0 +1,1 @@
+"""What is counted: instances as plain data, and the models that weigh their states."""

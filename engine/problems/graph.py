@@ -1,0 +1,106 @@
+"""A graph as plain data, and what the models on graphs share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.counts import plural
+from tallyscope.engine.problems.problem import Problem
+
+MAX_VERTICES = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Vertices with distinct names, and edges in their given order. Loops and parallel edges are kept."""
+
+    vertices: tuple[str, ...]
+    ends: Array  # edges × 2, positions in `vertices`
+    weights: Array | None = None
+    directed: bool | None = None  # None if the source does not say, as in an edge list
+    positions: Array | None = None  # vertices × 2, with y downwards
+
+    @classmethod
+    def of(cls, edges: Iterable[tuple[Any, Any]], vertices: Iterable[Any] = (), **rest: Any) -> "Graph":
+        """From pairs of names. Vertices that are not declared go by first appearance."""
+        places = {str(name): place for place, name in enumerate(vertices)}
+        ends = [places.setdefault(str(name), len(places)) for edge in edges for name in edge]
+        return cls(tuple(places), np.array(ends, np.int32).reshape(-1, 2), **rest)
+
+    def edge_name(self, edge: int) -> str:
+        tail, head = self.ends[edge]
+        return f"{self.vertices[tail]}{'→' if self.directed else '–'}{self.vertices[head]}"
+
+    def keeping(self, edges: Array) -> "Graph":
+        weights = None if self.weights is None else self.weights[edges]
+        return replace(self, ends=self.ends[edges], weights=weights)
+
+    def neighbours(self) -> Rows:
+        """Each vertex's neighbours, once for each edge, ignoring directions and loops."""
+        ends = self.ends[self.ends[:, 0] != self.ends[:, 1]]
+        return Rows.grouping(ends.ravel(), ends[:, ::-1].ravel(), len(self.vertices))
+
+    def lists_every_edge_both_ways(self) -> bool:
+        tails, heads = self.ends.astype(np.int64).T
+        weights = np.zeros(len(tails)) if self.weights is None else self.weights
+        forward, backward = tails * len(self.vertices) + heads, heads * len(self.vertices) + tails
+        there, back = np.lexsort((weights, forward)), np.lexsort((weights, backward))
+        mirrored = (forward[there] == backward[back]).all() and (weights[there] == weights[back]).all()
+        return bool(mirrored and (tails != heads).any())
+
+    def read_as(self, directed: bool) -> tuple["Graph", tuple[str, ...]]:
+        """The graph with or without directions, and notes on what that changed."""
+        graph = replace(self, directed=directed)
+        if directed:
+            return graph, ("Each edge is read as an arc from its first vertex.",) * (not self.directed)
+        if self.directed:
+            return graph, ("Directions are ignored.",)
+        if self.directed is None and self.lists_every_edge_both_ways():
+            return graph.each_edge_once(), (
+                "Every edge is listed both ways, so each pair is read as one edge.",
+            )
+        return graph, ()
+
+    def each_edge_once(self) -> "Graph":
+        """Of a graph that lists every edge both ways, the way that comes first."""
+        first_way: dict[frozenset[int], list[int]] = {}
+        ends = self.ends.tolist()
+        return self.keeping(np.array([first_way.setdefault(frozenset(edge), edge) == edge for edge in ends]))
+
+    def to_networkx(self) -> Any:
+        import networkx as nx
+
+        pairs = self.ends if self.directed else np.sort(self.ends, axis=1)
+        parallel = len(np.unique(pairs, axis=0)) < len(pairs)
+        kinds = (nx.DiGraph, nx.MultiDiGraph) if self.directed else (nx.Graph, nx.MultiGraph)
+        graph = kinds[parallel]()
+        graph.add_nodes_from(self.vertices)
+        for edge, (tail, head) in enumerate(self.ends.tolist()):
+            data = {} if self.weights is None else {"weight": float(self.weights[edge])}
+            graph.add_edge(self.vertices[tail], self.vertices[head], **data)
+        return graph
+
+
+class GraphProblem(Problem):
+    """A model on a graph. `shape` is the instance as the model reads it."""
+
+    instance_type = Graph
+    instance: Graph
+    shape: Graph
+
+    @cached_property
+    def graph(self) -> Any:
+        return self.shape.to_networkx()
+
+    @cached_property
+    def edges(self) -> tuple[tuple[str, str], ...]:
+        names = self.shape.vertices
+        return tuple((names[tail], names[head]) for tail, head in self.shape.ends.tolist())
+
+    def describe(self) -> str:
+        edges = plural(len(self.shape.ends), "arc" if self.shape.directed else "edge")
+        return f"{plural(len(self.shape.vertices), 'vertex', 'vertices')} · {edges}"

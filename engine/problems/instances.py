@@ -1,0 +1,35 @@
+"""Instances other than formulas and graphs, as plain data."""
+
+from dataclasses import dataclass
+
+from tallyscope.engine.base.arrays import Array, Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    entries: Array  # rows × columns of finite floats
+    names: tuple[str, ...] | None = None  # of the rows, distinct
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    positions: Array  # points × 2, with y upwards
+
+
+@dataclass(frozen=True, eq=False)
+class Preferences:
+    """Two sides of people with distinct names. Each lists positions on the other side, best first."""
+
+    first: tuple[str, ...]
+    second: tuple[str, ...]
+    first_lists: Rows
+    second_lists: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A product of non-negative tables. In each, the last variable of the scope changes fastest."""
+
+    sizes: Array
+    scopes: Rows
+    tables: Array  # one after another

@@ -1,0 +1,258 @@
+"""The lecture's μ: an immutable, unnormalised weight on states."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, by_variable
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import InputError, OutOfReach, unknown_name
+from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.base.parameters import Parameter, resolve
+from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.problems.encoding import Encoding
+from tallyscope.engine.problems.factors import Factors
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    """A whole number from `low` to `high` for each state.
+
+    If it is a sum of one term a variable, terms[v, x] is that term, and references can then give
+    its exact distribution without listing the states.
+    """
+
+    name: str
+    low: int
+    high: int
+    terms: Array | None = None
+
+    @classmethod
+    def summing(cls, name: str, terms: Array) -> "Statistic":
+        terms = np.ascontiguousarray(terms, np.int64)
+        return cls(name, int(terms.min(axis=1).sum()), int(terms.max(axis=1).sum()), terms)
+
+
+class Problem(ABC):
+    """A weight on states, each state being one small integer for each named variable.
+
+    A batch of states is an array of samples × variables. Variable v takes the values below
+    sizes[v]. Tables are variables × width; a value of −1, where a model has one, is the last column.
+    A subclass's constructor sets `variables`, `sizes` and `statistic`.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    rank: ClassVar[int] = 50  # of the models that take an instance, the lowest is its default
+    instance_type: ClassVar[type]
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    noun: ClassVar[str] = "state"
+
+    variables: tuple[str, ...]
+    sizes: Array
+    statistic: Statistic
+    weighted = False  # if not, every weight is 0 or 1 and the count is an integer
+    cheap_weights = True
+    discrete: ClassVar[bool] = True  # if not, states are real vectors, with cells but no tables or pins
+    # log μ(x) ≤ log_ceiling + Σ site_logs[v, x_v], where such a bound is known.
+    log_ceiling: float | None = None
+    notes: tuple[str, ...] = ()  # how the instance was interpreted
+
+    def __init__(self, instance: Any, **settings: Any):
+        self.instance = instance
+        self.settings = resolve(self.parameters, settings, self.name)
+        self.pins: Mapping[int, int] = MappingProxyType({})
+
+    @classmethod
+    def takes(cls, instance: object) -> bool:
+        return isinstance(instance, cls.instance_type)
+
+    @abstractmethod
+    def _log_weight(self, states: Array) -> Array:
+        """Natural logarithms of the weights of states whose values are in range. Pins are ignored."""
+
+    @abstractmethod
+    def _why_impossible(self, state: Array) -> str:
+        """The clause, edge or constraint that an impossible state breaks."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """The instance's size, such as "6 variables · 4 clauses"."""
+
+    @cached_property
+    def width(self) -> int:
+        return int(self.sizes.max(initial=2))
+
+    @cached_property
+    def values(self) -> Array:
+        """The value that each column of a table stands for."""
+        return np.arange(self.width)
+
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.int8 if self.width <= 127 else np.int32)
+
+    def value_label(self, variable: int, value: int) -> str:
+        return str(value)
+
+    def describe_values(self, values: Mapping[int, int]) -> str:
+        return ", ".join(f"{self.variables[v]} = {self.value_label(v, x)}" for v, x in values.items())
+
+    def index_of(self, variable: str | int) -> int:
+        """A variable's position, from its name or from the position itself."""
+        if isinstance(variable, int | np.integer) and 0 <= variable < len(self.variables):
+            return int(variable)
+        if variable not in self._indices:
+            raise unknown_name("variable", variable, self.variables)
+        return self._indices[str(variable)]
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.variables)}
+
+    def pin(self, values: Mapping[Any, Any]) -> Self:
+        """The problem conditioned on some variables' values: the lecture's self-reduction.
+
+        It shares everything else with this one, so cached properties must not depend on pins.
+        """
+        pins = dict(self.pins)
+        for variable, given in values.items():
+            index = self.index_of(variable)
+            value = self._parse_value(index, given)
+            if pins.setdefault(index, value) != value:
+                raise InputError(f"{self.variables[index]} is already pinned to {pins[index]}")
+        pinned = copy.copy(self)
+        pinned.pins = MappingProxyType(pins)
+        return pinned
+
+    def _parse_value(self, variable: int, given: Any) -> int:
+        allowed = self.values[: self.sizes[variable]].tolist()
+        if isinstance(given, str):
+            spellings = {self.value_label(variable, x).replace("−", "-"): x for x in allowed}
+            spellings |= {"false": 0, "true": 1} | {str(x): x for x in allowed}
+            text = given.strip().replace("−", "-")
+            given = spellings.get(text, spellings.get(text.lower(), given))
+        if given not in allowed:
+            raise unknown_name(f"value of {self.variables[variable]}", given, map(str, allowed))
+        return int(given)
+
+    def _pinned(self) -> tuple[Array, Array]:
+        return np.fromiter(self.pins, np.int64), np.fromiter(self.pins.values(), np.int64)
+
+    def _site_logs(self) -> Array | float:
+        return 0.0
+
+    def site_logs(self) -> Array:
+        """Each variable's own factor of the weight, as a table; −inf where its size or a pin forbids."""
+        table = np.where(np.arange(self.width) < self.sizes[:, None], self._site_logs(), -np.inf)
+        variables, values = self._pinned()
+        kept = table[variables, values]
+        table[variables] = -np.inf
+        table[variables, values] = kept
+        return table
+
+    def log_weight(self, states: Any) -> Array:
+        """Natural logarithms of a batch's weights: −inf for a state that is impossible or ignores a pin."""
+        states = np.atleast_2d(states)
+        if states.ndim != 2 or states.shape[1] != len(self.variables):
+            raise InputError(f"a state has {len(self.variables)} values, not {states.shape[-1]}")
+        sound = self.in_range(states)
+        logs = np.full(len(states), -np.inf)
+        chosen = slice(None) if sound.all() else sound
+        logs[chosen] = self._log_weight(states[chosen].astype(self.dtype, copy=False))
+        return np.where(self.obeys_pins(states), logs, -np.inf)
+
+    def in_range(self, states: Array) -> Array:
+        """Which states hold only values that their variables have."""
+        lowest, highest = self.values.min(), self.sizes - 1 + self.values.min()
+        whole = states.dtype.kind in "iub"
+        if whole and (not states.size or (states.min() >= lowest and states.max() <= highest.min())):
+            return np.ones(len(states), bool)
+        return np.asarray(((states >= lowest) & (states <= highest) & (states % 1 == 0)).all(axis=1))
+
+    def obeys_pins(self, states: Array) -> Array:
+        variables, values = self._pinned()
+        return (states[:, variables] == values).all(axis=1)
+
+    def measure(self, states: Array) -> tuple[Array, Array]:
+        """For states whose values are in range: which are possible, and each one's statistic."""
+        return self._possible(states) & self.obeys_pins(states), self._statistic(states)
+
+    def _possible(self, states: Array) -> Array:
+        return self._log_weight(states) > -np.inf
+
+    def _statistic(self, states: Array) -> Array:
+        assert self.statistic.terms is not None
+        return sum_terms(self.statistic.terms, states)
+
+    def why_impossible(self, state: Any) -> str | None:
+        """What the state breaks, as a phrase, or None if it is possible."""
+        state = np.asarray(state)
+        if self.log_weight(state)[0] > -np.inf:
+            return None
+        for index, value in enumerate(state.tolist()):
+            if value not in self.values[: self.sizes[index]]:
+                return f"{self.variables[index]} cannot be {value}"
+            if self.pins.get(index, value) != value:
+                return f"it ignores the condition {self.describe_values({index: self.pins[index]})}"
+        return self._why_impossible(state.astype(self.dtype))
+
+    def factors(self) -> Factors | None:
+        """The weight, apart from site_logs, as a product of small tables, if it is one."""
+        return None
+
+    def encoding(self) -> Encoding | None:
+        """The possible states as a CNF, pins aside, if site_logs gives the whole weight of each."""
+        return None
+
+    def find_state(self, budget: Budget) -> Array | None:
+        """A possible state, the same one each time, or None if there is none."""
+        encoding = self.encoding()
+        if encoding is None:
+            raise OutOfReach("there is no way to search this model for a state")
+        found = next(encoding.solutions(self.site_logs(), budget), None)
+        return None if found is None else self.values[found].astype(self.dtype)
+
+    def single_site_caution(self) -> str | None:
+        """Why changing one variable at a time may not reach every state, or None if it always does."""
+        return "changing one variable at a time may not reach every state"
+
+
+MODELS: Registry[type[Problem]] = Registry("model", "tallyscope.engine.problems")
+
+
+def models_for(instance: object) -> list[type[Problem]]:
+    return [model for model in MODELS if model.takes(instance)]
+
+
+def build(instance: object, model: str, settings: Mapping[str, Any]) -> Problem:
+    if not MODELS[model].takes(instance):
+        fitting = ", ".join(other.name for other in models_for(instance))
+        raise InputError(f"the model {model} does not fit this input; these do: {fitting}")
+    return MODELS[model](instance, **settings)
+
+
+def sum_terms(terms: Array, states: Array) -> Array:
+    """Σ terms[v, x_v] for each state."""
+    totals = np.zeros(len(states), terms.dtype)
+    _sum_terms(terms, by_variable(states), totals)
+    return totals
+
+
+@kernel
+def _sum_terms(terms: Array, values: Array, totals: Array) -> None:
+    for variable in range(values.shape[0]):
+        if terms.shape[1] == 2:  # a choice between two vectorises; a look-up does not
+            off, on = terms[variable, 0], terms[variable, 1]
+            for sample in range(values.shape[1]):
+                totals[sample] += on if values[variable, sample] else off
+        else:
+            for sample in range(values.shape[1]):
+                totals[sample] += terms[variable, values[variable, sample]]

@@ -1,0 +1,198 @@
+"""Spin systems: μ(x) = Π φ(x_u, x_v) over the edges, times a weight for each vertex's own spin."""
+
+from abc import abstractmethod
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows, log_of
+from tallyscope.engine.base.budget import Budget, require_memory
+from tallyscope.engine.base.parameters import Parameter
+from tallyscope.engine.problems.encoding import Encoding
+from tallyscope.engine.problems.factors import Factors
+from tallyscope.engine.problems.graph import Graph, GraphProblem
+from tallyscope.engine.problems.problem import MODELS, Statistic, sum_terms
+
+BETA = Parameter(
+    "beta",
+    float,
+    0.3,
+    "Inverse temperature: how strongly neighbours agree.",
+    -1e3,
+    1e3,
+    (-1.0, 1.5),
+    symbol="β",
+)
+COLOURS = Parameter("q", int, 3, "The number of colours.", 1, 127)
+FUGACITY = Parameter(
+    "fugacity", float, 1.0, "Each member multiplies the weight by this.", 0, 1e100, (0.0, 5.0), symbol="λ"
+)
+
+
+class SpinSystem(GraphProblem):
+    """A subclass gives the symmetric table log φ and the spins' own log weights."""
+
+    noun = "configuration"
+
+    def __init__(self, instance: Graph, **settings: Any):
+        super().__init__(instance, **settings)
+        self.shape, self.notes = instance.read_as(directed=False)
+        self.variables = instance.vertices
+        self.log_phi, spin_logs = self._interaction()
+        self.sizes = np.full(len(self.variables), len(spin_logs))
+        self.weighted = not np.isin(np.append(self.log_phi, spin_logs), (0, -np.inf)).all()
+        self.statistic = self._natural_statistic()
+        tails, heads = self.shape.ends.T
+        self.links = self.shape.ends[tails != heads]
+        self.log_ceiling = len(self.links) * float(self.log_phi.max()) if len(self.links) else 0.0
+        self._own_logs = np.zeros((len(self.variables), self.width))
+        self._own_logs[:, : len(spin_logs)] = spin_logs
+        np.add.at(self._own_logs[:, : len(spin_logs)], tails[tails == heads], self.log_phi.diagonal())
+
+    @abstractmethod
+    def _interaction(self) -> tuple[Array, Array]: ...
+
+    def _natural_statistic(self) -> Statistic:
+        return self._counting("vertices of colour 0", 0)
+
+    def _counting(self, name: str, spin: int) -> Statistic:
+        return Statistic.summing(name, np.tile(self.values == spin, (len(self.variables), 1)))
+
+    def _site_logs(self) -> Array:
+        return self._own_logs
+
+    @cached_property
+    def _factors(self) -> Factors:
+        edges = len(self.links)
+        scopes = Rows(np.arange(0, 2 * edges + 1, 2), self.links.ravel())
+        return Factors(
+            scopes, np.tile([len(self.log_phi), 1], edges), np.zeros(edges, np.int64), self.log_phi.ravel()
+        )
+
+    def factors(self) -> Factors:
+        return self._factors
+
+    def _log_weight(self, states: Array) -> Array:
+        return self._factors.log_weight(states) + sum_terms(self._own_logs, states)
+
+    def _possible(self, states: Array) -> Array:
+        if np.isfinite(self.log_phi).all() and np.isfinite(self._own_logs).all():
+            return np.ones(len(states), bool)
+        return super()._possible(states)
+
+    def _constraints(self) -> Encoding:
+        links = np.unique(np.sort(self.links, axis=1), axis=0)
+        clashes = np.argwhere(self.log_phi == -np.inf)
+        require_memory(100 * (len(links) * len(clashes) + len(self.variables) * self.width**2))
+        pairs = (links[:, None, :] * self.width + clashes).ravel()
+        return Encoding.of_values(self.sizes, self.width, Rows(np.arange(0, len(pairs) + 1, 2), pairs))
+
+    def encoding(self) -> Encoding | None:
+        return self._constraints() if np.isin(self.log_phi, (0, -np.inf)).all() else None
+
+    def find_state(self, budget: Budget) -> Array | None:
+        table = self.site_logs()
+        state = self._greedy_state(table > -np.inf)
+        if self.log_weight(state)[0] == -np.inf:
+            found = self._constraints().solutions(table, budget)
+            return next((each.astype(self.dtype) for each in found), None)
+        return state.astype(self.dtype)
+
+    def _greedy_state(self, allowed: Array) -> Array:
+        """Each vertex takes the lowest spin that fits so far, which may leave a clash."""
+        state, fits = allowed.argmax(axis=1), self.log_phi > -np.inf
+        if fits[state[self.links[:, 0]], state[self.links[:, 1]]].all():
+            return state
+        neighbours, spins = self.shape.neighbours(), len(fits)
+        for vertex in np.argsort(allowed.sum(axis=1), kind="stable").tolist():
+            state[vertex] = allowed[vertex].argmax()
+            allowed[neighbours.row(vertex), :spins] &= fits[state[vertex]]
+        return state
+
+    def _why_impossible(self, state: Array) -> str:
+        tails, heads = self.shape.ends.T
+        for edge in np.flatnonzero(self.log_phi[state[tails], state[heads]] == -np.inf).tolist():
+            ends = {int(vertex): int(state[vertex]) for vertex in self.shape.ends[edge]}
+            return f"the edge {self.shape.edge_name(edge)} forbids {self.describe_values(ends)}"
+        vertex = int(self._own_logs[np.arange(len(state)), state].argmin())
+        return f"{self.describe_values({vertex: state[vertex]})} has weight 0"
+
+    def single_site_caution(self) -> str | None:
+        # A spin that fits beside every other one links all states.
+        harmless = np.isfinite(self.log_phi).all(axis=1) & np.isfinite(
+            self._own_logs[:, : len(self.log_phi)]
+        ).all(axis=0)
+        return None if harmless.any() else super().single_site_caution()
+
+
+@MODELS.add
+class Ising(SpinSystem):
+    name = "ising"
+    title = "Ising model"
+    summary = "A spin of − or + on each vertex, with weight exp(β Σ s_u s_v + h Σ s_v)."
+    rank = 20
+    parameters = (
+        BETA,
+        Parameter("field", float, 0.0, "The pull towards +.", -1e3, 1e3, (-1.0, 1.0), symbol="h"),
+    )
+
+    def _interaction(self) -> tuple[Array, Array]:
+        signs = np.array([-1.0, 1.0])
+        return self.settings["beta"] * np.outer(signs, signs), self.settings["field"] * signs
+
+    def _natural_statistic(self) -> Statistic:
+        return self._counting("spins up", 1)
+
+    def value_label(self, variable: int, value: int) -> str:
+        return "−+"[value]
+
+
+@MODELS.add
+class Potts(SpinSystem):
+    name = "potts"
+    title = "Potts model"
+    summary = "One of q colours on each vertex, with weight exp(β × edges whose ends agree)."
+    rank = 21
+    parameters = (BETA, COLOURS)
+
+    def _interaction(self) -> tuple[Array, Array]:
+        return self.settings["beta"] * np.eye(self.settings["q"]), np.zeros(self.settings["q"])
+
+
+@MODELS.add
+class Colorings(SpinSystem):
+    name = "colorings"
+    title = "Colourings"
+    summary = "Ways to give each vertex one of q colours so that neighbours differ."
+    rank = 22
+    parameters = (COLOURS,)
+    noun = "colouring"
+
+    def _interaction(self) -> tuple[Array, Array]:
+        return log_of(1 - np.eye(self.settings["q"])), np.zeros(self.settings["q"])
+
+    def single_site_caution(self) -> str | None:
+        enough = int(self.shape.neighbours().lengths.max(initial=0)) + 2
+        if self.settings["q"] >= enough:
+            return None
+        return f"with fewer than {enough} colours, changing one vertex at a time may not reach every state"
+
+
+@MODELS.add
+class IndependentSets(SpinSystem):
+    name = "independent-sets"
+    title = "Independent sets"
+    summary = "Sets of vertices with no edge inside, each with weight λ^size: the hard-core model."
+    rank = 23
+    parameters = (FUGACITY,)
+    noun = "set"
+
+    def _interaction(self) -> tuple[Array, Array]:
+        return log_of(np.array([[1, 1], [1, 0]])), log_of([1, self.settings["fugacity"]])
+
+    def _natural_statistic(self) -> Statistic:
+        return self._counting("size", 1)
+
+    def value_label(self, variable: int, value: int) -> str:
+        return ("out", "in")[value]

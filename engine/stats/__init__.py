@@ -1,0 +1,1 @@
+"""Intervals, evidence and noise. Everything here takes plain arrays."""
