@@ -1,0 +1,49 @@
+"""The command line. Each command's module has `configure(parser)` and `run(arguments)`."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+
+from tallyscope.engine.base.errors import InputError, OutOfReach
+
+DONE, FAULT_FOUND, BAD_INPUT, UNDECIDED = range(4)
+
+COMMANDS = {
+    "count": ("tallyscope.engine.commands.count", "count exactly, or estimate with an interval"),
+    "sample": ("tallyscope.engine.commands.sample", "draw samples"),
+    "list": ("tallyscope.engine.commands.listing", "list models, samplers, methods or examples"),
+}
+
+
+def run_command(commands: Mapping[str, tuple[str, str]], words: Sequence[str]) -> int:
+    """words[0] names the command."""
+    module, summary = commands[words[0]]
+    command = importlib.import_module(module)
+    parser = argparse.ArgumentParser(prog=f"tallyscope {words[0]}", description=f"{summary.capitalize()}.")
+    command.configure(parser)
+    arguments = parser.parse_args(words[1:])
+    return exit_code(lambda: command.run(arguments))
+
+
+def exit_code(job: Callable[[], int]) -> int:
+    try:
+        code = job()
+        sys.stdout.flush()
+        return code
+    except InputError as error:
+        note(f"tallyscope: {error}")
+        return BAD_INPUT
+    except OutOfReach as error:
+        note(f"tallyscope: out of reach: {error}")
+        return UNDECIDED
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -1,0 +1,49 @@
+"""`tallyscope count`."""
+
+import argparse
+import json
+
+from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.commands.cli import DONE, note
+from tallyscope.engine.commands.options import add_job_options, open_problem, overridden
+from tallyscope.engine.commands.progress import progress_line
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_job_options(parser)
+    parser.add_argument(
+        "--method", metavar="NAME", help="auto (default), exact, or see `tallyscope list methods`"
+    )
+    parser.add_argument("--epsilon", type=float, metavar="E", help="relative error to stop at (default 0.1)")
+    parser.add_argument(
+        "--delta", type=float, metavar="D", help="chance that the interval misses (default 0.05)"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallyscope.engine.run.counting import CountResult, count_with
+
+    def show(result: CountResult) -> None:
+        print(json.dumps(result.as_json()) if arguments.json else result)
+        if not result.exact:
+            note(f"Seed {result.seed}.")
+
+    experiment, problem = open_problem(arguments)
+    try:
+        with progress_line("trials") as report:
+            result = count_with(
+                problem,
+                overridden(experiment.method, arguments.method, arguments),
+                experiment.epsilon if arguments.epsilon is None else arguments.epsilon,
+                experiment.delta if arguments.delta is None else arguments.delta,
+                experiment.seed,
+                arguments.threads,
+                arguments.timeout,
+                lambda estimate: report(estimate.trials, f"within {estimate.relative_error:.2%}"),
+            )
+    except OutOfReach as failure:
+        if isinstance(failure.partial, CountResult):
+            show(failure.partial)
+        raise
+    show(result)
+    return DONE

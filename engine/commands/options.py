@@ -1,0 +1,77 @@
+"""Options that several commands share. Heavy imports wait until a command runs."""
+
+import argparse
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.commands.cli import note
+
+if TYPE_CHECKING:
+    from tallyscope.engine.problems.problem import Problem
+    from tallyscope.engine.run.experiment import Choice, Experiment
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.rpartition("=")
+    if not equals or not key:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key.strip(), value.strip().strip('"')
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number of seconds")
+    return float(text)
+
+
+def add_problem_options(parser: argparse.ArgumentParser, optional_file: bool = False) -> None:
+    pairs: dict[str, Any] = {"action": "append", "type": _pair, "default": []}
+    parser.add_argument(
+        "file", metavar="FILE", nargs="?" if optional_file else None, help="a formula, graph or experiment"
+    )
+    parser.add_argument("--model", metavar="NAME", help="what to count; see `tallyscope list models`")
+    parser.add_argument("--param", metavar="KEY=VALUE", help="a parameter of the model", **pairs)
+    parser.add_argument("--option", metavar="KEY=VALUE", help="an option of the sampler or method", **pairs)
+    parser.add_argument("--pin", metavar="NAME=VALUE", help="condition on a variable's value", **pairs)
+    parser.add_argument("--seed", type=int, help="default: a saved experiment's, or a fresh one")
+
+
+def add_job_options(parser: argparse.ArgumentParser) -> None:
+    add_problem_options(parser)
+    parser.add_argument("--threads", type=int, help="default: all cores; results do not depend on it")
+    parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="give up, with exit code 3")
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def open_from(
+    arguments: argparse.Namespace, guess_model: bool = False
+) -> "tuple[Experiment, tuple[str, ...]]":
+    """The experiment that the options describe, and notes on how its file was read."""
+    from tallyscope.engine.run.experiment import checked_seed
+    from tallyscope.engine.run.opening import open_experiment
+
+    experiment, notes = open_experiment(
+        arguments.file, arguments.model, dict(arguments.param), guess_model=guess_model
+    )
+    seed = experiment.seed if arguments.seed is None else checked_seed(arguments.seed)
+    return replace(experiment, pins={**experiment.pins, **dict(arguments.pin)}, seed=seed), notes
+
+
+def open_problem(arguments: argparse.Namespace) -> "tuple[Experiment, Problem]":
+    experiment, notes = open_from(arguments)
+    try:
+        problem = experiment.problem()
+    except InputError as error:
+        error.file = error.file or arguments.file
+        raise
+    for text in (*notes, *problem.notes):
+        note(text)
+    return experiment, problem
+
+
+def overridden(saved: "Choice", name: str | None, arguments: argparse.Namespace) -> "Choice":
+    """A saved experiment's sampler or method, under what the command line says."""
+    kept = saved.options if name in (None, saved.name) else {}
+    return replace(saved, name=name or saved.name, options={**kept, **dict(arguments.option)})

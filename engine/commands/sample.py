@@ -1,0 +1,64 @@
+"""`tallyscope sample`."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.files import replacing
+from tallyscope.engine.commands.cli import DONE, note
+from tallyscope.engine.commands.options import add_job_options, open_problem, overridden
+from tallyscope.engine.commands.progress import progress_line
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_job_options(parser)
+    parser.add_argument("-n", type=int, required=True, help="how many samples")
+    parser.add_argument(
+        "--sampler", metavar="NAME", help="default: an exact one; see `tallyscope list samplers`"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="OUT", help="X.csv gets a header and rows of values"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallyscope.engine.formats.sample_writing import sample_lines
+    from tallyscope.engine.run.sampling import make_sampler, sample_blocks
+
+    experiment, problem = open_problem(arguments)
+    choice, output = overridden(experiment.samplers[0], arguments.sampler, arguments), arguments.output
+    with Budget(arguments.timeout) as budget, progress_line("samples", arguments.n) as report:
+        sampler = make_sampler(problem, choice.name, choice.options, budget)
+        note(f"Sampler {sampler.name} ({sampler.kind.value}), seed {experiment.seed}.")
+        if caution := sampler.caution(problem, sampler.reference):
+            note(f"Caution: {caution}.")
+
+        def blocks() -> Iterator[Any]:
+            done = 0
+            for block in sample_blocks(
+                sampler, arguments.n, experiment.seed, arguments.threads, bool(arguments.timeout)
+            ):
+                report(done := done + len(block), "")
+                yield block
+
+        summary = {
+            "model": problem.name,
+            "sampler": sampler.name,
+            "seed": experiment.seed,
+            "variables": problem.variables,
+        }
+        if arguments.json and not output:
+            summary["samples"] = [row for block in blocks() for row in block.tolist()]
+        else:
+            with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+                file.writelines(
+                    sample_lines(problem, blocks(), as_csv=bool(output) and output.suffix.lower() == ".csv")
+                )
+    if arguments.json:
+        print(json.dumps(summary))
+    return DONE

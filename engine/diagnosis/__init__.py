@@ -1,0 +1,1 @@
+"""Checking a sampler: findings, shrinking and the report."""

@@ -1,0 +1,1 @@
+"""Counts from trials, one file each."""

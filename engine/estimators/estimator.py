@@ -1,0 +1,135 @@
+"""What an estimator is: trials in, a count with an interval out."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import LN_10, format_log
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.parameters import Parameter, resolve
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.feed import Feed
+from tallyscope.engine.samplers.sampler import Sampler
+
+EPSILON = Parameter("epsilon", float, 0.1, "The relative error to stop at.", 1e-9, 0.999, symbol="ε")
+DELTA = Parameter(
+    "delta", float, 0.05, "The chance that the interval ever misses.", 1e-300, 0.999, symbol="δ"
+)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Natural logarithms of a count and of its interval's ends. `log` is −inf until there is a hit."""
+
+    log: float
+    low: float
+    high: float
+    confidence: float
+    guaranteed: bool  # the interval holds whenever the user stops; otherwise it is approximate
+    trials: int
+
+    @property
+    def relative_error(self) -> float:
+        """(high − low) / (high + low): how far `midpoint` can be from any count in the interval."""
+        return math.tanh((self.high - self.low) / 2) if self.high > self.low else 0.0
+
+    @property
+    def midpoint(self) -> float:
+        """The log of the ends' harmonic mean."""
+        return self.low + math.log1p(self.relative_error)
+
+    @property
+    def figures(self) -> int:
+        """Enough significant figures to tell the ends apart."""
+        return min(12, max(3, 2 + math.ceil(-math.log(max(self.relative_error, 1e-12)) / LN_10)))
+
+    @property
+    def value_text(self) -> str:
+        if self.log == -math.inf:
+            return f"at most {format_log(self.high, 3)}"
+        return format_log(self.log, self.figures)
+
+    @property
+    def interval_text(self) -> str:
+        promise = "guaranteed whenever you stop" if self.guaranteed else "approximate"
+        ends = f"{format_log(self.low, self.figures)} to {format_log(self.high, self.figures)}"
+        if self.log == -math.inf:
+            ends = "nothing accepted yet"
+        return f"{ends} · {100 * self.confidence:g}%, {promise}"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an estimator works with. `feed` is the watched sampler's, for an estimator that can share it."""
+
+    problem: Problem
+    reference: Reference | None
+    stream: Stream
+    budget: Budget
+    epsilon: float = EPSILON.default
+    delta: float = DELTA.default
+    threads: int = 1
+    feed: Feed | None = None
+
+
+class Estimator(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    rank: ClassVar[int]  # of those that fit, `auto` takes the lowest
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    is_fpras: ClassVar[bool] = False  # it reaches any ε in polynomial time on every problem that it fits
+
+    def __init__(self, context: Context, options: Mapping[str, Any]):
+        if reason := self.why_not(context.problem):
+            raise InputError(f"the method {self.name} does not fit this problem: {reason}")
+        self.context, self.problem = context, context.problem
+        self.options = resolve(self.parameters, options, self.name)
+        self.prepare()
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        return None
+
+    @classmethod
+    def wants_reference(cls, problem: Problem, options: Mapping[str, Any]) -> bool:
+        return False
+
+    @classmethod
+    def accompanies(cls, sampler: Sampler) -> bool:
+        """Whether this is the natural running count while that sampler is watched."""
+        return False
+
+    @abstractmethod
+    def prepare(self) -> None: ...
+
+    @abstractmethod
+    def advance_to(self, trials: int) -> None:
+        """Do the work of so many trials in all. The result must not depend on the stops on the way."""
+
+    @abstractmethod
+    def estimate(self) -> Estimate | None:
+        """None until there is anything to say."""
+
+    def details(self) -> object:
+        """Anything immutable and small that a plot of this method needs."""
+        return None
+
+    def landmarks(self) -> dict[str, float]:
+        """Numbers of trials worth marking on the plot, by label."""
+        return {}
+
+
+METHODS: Registry[type[Estimator]] = Registry(
+    "method", "tallyscope.engine.estimators", "tallyscope.engine.reductions"
+)
+
+
+def methods_for(problem: Problem) -> list[type[Estimator]]:
+    return [method for method in METHODS if method.why_not(problem) is None]

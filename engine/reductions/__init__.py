@@ -1,0 +1,1 @@
+"""A counter from any sampler, and a sampler from any counter."""

@@ -1,0 +1,1 @@
+"""Experiment in, snapshots out."""

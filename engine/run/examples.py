@@ -1,0 +1,26 @@
+"""The examples that ship with the product."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+from tallyscope.engine.run.opening import open_experiment
+
+RESOURCES = Path(str(files("tallyscope.resources")))
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    title: str
+    summary: str
+    path: Path
+
+
+def examples() -> list[Example]:
+    """In the order of their file names, which begin with a number."""
+    found = []
+    for path in sorted((RESOURCES / "examples").glob("[0-9]*")):
+        experiment, _ = open_experiment(path, guess_model=True)
+        found.append(Example(path.stem.partition("-")[2], experiment.title, experiment.caption, path))
+    return found

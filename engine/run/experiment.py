@@ -1,0 +1,49 @@
+"""An experiment: plain data that determines a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.estimators.estimator import DELTA, EPSILON
+from tallyscope.engine.problems.problem import Problem, build
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A sampler or method with its options. With no name, the best one for the problem is taken."""
+
+    name: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    instance: Any
+    model: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    pins: Mapping[str, Any] = field(default_factory=dict)  # by variable name
+    samplers: tuple[Choice, ...] = (Choice(),)  # each gets a run of its own
+    method: Choice = field(default_factory=Choice)
+    seed: int = 1
+    epsilon: float = EPSILON.default
+    delta: float = DELTA.default
+    stop_at_epsilon: bool = False
+    event: str = ""  # to watch the probability of, in the formula syntax
+    title: str = ""
+    caption: str = ""  # Markdown, for an example or a lesson's scene
+    view: Mapping[str, Any] = field(default_factory=dict)  # how the window shows it; never affects a result
+
+    def problem(self) -> Problem:
+        problem = build(self.instance, self.model, self.settings)
+        return problem.pin(self.pins) if self.pins else problem
+
+    def same_problem(self, other: "Experiment") -> bool:
+        mine, theirs = ((each.model, each.settings, each.pins) for each in (self, other))
+        return self.instance is other.instance and mine == theirs
+
+
+def checked_seed(seed: int) -> int:
+    if not 0 <= seed < 2**63:
+        raise InputError(f"the seed must be from 0 to 2^63 − 1, not {seed}")
+    return seed

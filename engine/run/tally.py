@@ -1,0 +1,72 @@
+"""Counts of samples, in constant memory."""
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, by_variable
+from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.stats.cells import Cells
+
+_IMPOSSIBLE_KEPT = 20
+
+
+class Tally:
+    """Impossible samples count towards `samples` and `impossible`, and in no histogram."""
+
+    def __init__(self, problem: Problem, cells: Cells | None):
+        self._problem, self._cells = problem, cells
+        self.samples = self.impossible = 0
+        self.first_impossible: list[tuple[int, Array]] = []  # each with its number from 1
+        self._cell_counts = np.zeros(len(cells.masses) + 1 if cells else 1, np.int64)
+        self.value_counts = np.zeros(
+            (len(problem.variables), problem.width) if problem.discrete else (0, 2), np.int64
+        )
+        self.statistic_counts = np.zeros(problem.statistic.high - problem.statistic.low + 1, np.int64)
+
+    @property
+    def cell_counts(self) -> Array:
+        return self._cell_counts[:-1]
+
+    def add(self, states: Array) -> None:
+        if not len(states):
+            return
+        problem = self._problem
+        possible = problem.in_range(states)
+        sound = states if possible.all() else states[possible]
+        sound = by_variable(sound.astype(problem.dtype, copy=False)).T
+        holds, statistic = problem.measure(sound)
+        if len(sound) < len(states) or not holds.all():
+            possible[possible] = holds
+            self._note_impossible(states, np.flatnonzero(~possible))
+            sound, statistic = sound[holds], statistic[holds]
+        self.samples += len(states)
+        _count(statistic, problem.statistic.low, self.statistic_counts)
+        if problem.discrete:
+            _count_values(by_variable(sound), self.value_counts)
+        if self._cells:
+            _count(self._cells.locate(sound), 0, self._cell_counts)
+
+    def _note_impossible(self, states: Array, rows: Array) -> None:
+        room = _IMPOSSIBLE_KEPT - len(self.first_impossible)
+        self.first_impossible += [(self.samples + int(row) + 1, states[row].copy()) for row in rows[:room]]
+        self.impossible += len(rows)
+
+
+@kernel
+def _count(values: Array, low: int, counts: Array) -> None:
+    for value in values:
+        counts[np.uint64(value - low)] += 1
+
+
+@kernel
+def _count_values(values: Array, counts: Array) -> None:
+    for variable in range(values.shape[0]):
+        if counts.shape[1] == 2:
+            ones = np.int32(0)
+            for sample in range(values.shape[1]):
+                ones = np.int32(ones + (values[variable, sample] & 1))
+            counts[variable, 0] += values.shape[1] - ones
+            counts[variable, 1] += ones
+        else:
+            for sample in range(values.shape[1]):
+                counts[variable, values[variable, sample]] += 1

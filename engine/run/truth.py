@@ -1,0 +1,40 @@
+"""Everything exact that a run compares its samples with, fixed before it samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import Count
+from tallyscope.engine.exact.reference import Reference, find_reference
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.stats.cells import Cells
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    reference: Reference
+    count: Count
+    cells: Cells | None = None
+    marginals: Array | None = None
+    statistic: Array | None = None  # the chance of each value, from the statistic's `low` up
+
+    @property
+    def statistic_mean(self) -> float | None:
+        statistic = self.reference.problem.statistic
+        if statistic.terms is not None and self.marginals is not None:
+            return float((statistic.terms * self.marginals).sum())
+        if self.statistic is not None:
+            return statistic.low + float(self.statistic @ np.arange(len(self.statistic)))
+        return None
+
+
+def establish_truth(problem: Problem, budget: Budget) -> Truth:
+    """Raises OutOfReach, with the reason, if there is no reference."""
+    reference = find_reference(problem, budget)
+    if reference.count.is_zero:
+        return Truth(reference, reference.count)
+    marginals = reference.marginals()
+    cells = None if marginals is None and problem.discrete else reference.cells(budget)
+    return Truth(reference, reference.count, cells, marginals, reference.statistic_distribution(budget))

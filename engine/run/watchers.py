@@ -1,0 +1,34 @@
+"""Extra measurements that ride along with a run's samples."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, Self
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.truth import Truth
+from tallyscope.engine.samplers.sampler import Sampler
+
+
+class Watcher(ABC):
+    name: ClassVar[str]
+    rank: ClassVar[int] = 50
+
+    @classmethod
+    @abstractmethod
+    def for_run(cls, experiment: Experiment, sampler: Sampler, truth: Truth | None) -> Self | None:
+        """None if this run has nothing for it to watch."""
+
+    @abstractmethod
+    def add(self, samples: Array, trials: int) -> None:
+        """The samples of the next so many trials. A run's pieces end at every checkpoint."""
+
+    @abstractmethod
+    def reach_checkpoint(self) -> None: ...
+
+    @abstractmethod
+    def summary(self) -> object:
+        """Immutable and small: it becomes snapshot.watched[name]."""
+
+
+WATCHERS: Registry[type[Watcher]] = Registry("watcher", "tallyscope.engine.run")

@@ -1,0 +1,1 @@
+"""Deliberate mistakes, for the verdict to catch."""

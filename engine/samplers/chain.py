@@ -1,0 +1,61 @@
+"""Markov chains, whose samples are the ends of independent replicas."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.parameters import Parameter
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.samplers.sampler import Block, Kind, Sampler, Trial, block_size_for, state_text
+
+STEPS = Parameter("steps", int, None, "Updates that each replica makes from the start.", 0, 1e12)
+_WORK_A_CALL = 0.02
+
+
+class Chain(Sampler):
+    """A subclass's `prepare` sets `step_work` and then calls this one's."""
+
+    kind = Kind.CHAIN
+    parameters: tuple[Parameter, ...] = (STEPS,)  # type: ignore[misc]
+    step_work: float  # nominal seconds for one update
+
+    def prepare(self) -> None:
+        self.start = self.some_state()
+        if self.options["steps"] is None:
+            self.options["steps"] = 100 * self.sweep
+        self.steps: int = self.options["steps"]
+        self.block_size = block_size_for(self.step_work * (self.steps + self.sweep))
+
+    @property
+    def sweep(self) -> int:
+        """The updates that give each variable about one chance to change."""
+        return max(1, len(self.problem.variables))
+
+    @abstractmethod
+    def _update(self, states: Array, steps: int, stream: Stream) -> None:
+        """Move each row on by so many updates, in place and independently."""
+
+    @abstractmethod
+    def explain_move(self, state: Array, stream: Stream) -> Trial:
+        """Make one update of a copy of the state, and tell it."""
+
+    def walk(self, states: Array, steps: int, stream: Stream) -> Array:
+        """Where each state is after so many updates."""
+        states = np.array(states, self.problem.dtype, order="C")
+        at_once = max(1, int(_WORK_A_CALL / (self.step_work * max(1, len(states)))))
+        for piece, done in enumerate(range(0, steps if states.size else 0, at_once)):
+            self.budget.check()
+            self._update(states, min(at_once, steps - done), stream.child(piece))
+        return states
+
+    def draw(self, stream: Stream) -> Block:
+        return Block(
+            self.walk(np.broadcast_to(self.start, (self.block_size, len(self.start))), self.steps, stream)
+        )
+
+    def explain(self, stream: Stream, index: int) -> Trial:
+        state = self.draw(stream).samples[index].copy()
+        return Trial(
+            state, (f"A replica ended at {state_text(self.problem, state)} after {self.steps:,} updates.",)
+        )

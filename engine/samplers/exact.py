@@ -1,0 +1,50 @@
+"""Samples from the exact reference itself."""
+
+import math
+
+from tallyscope.engine.base.counts import format_log
+from tallyscope.engine.base.errors import NoSolutions, OutOfReach
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.samplers.sampler import (
+    SAMPLERS,
+    Block,
+    Kind,
+    Sampler,
+    Trial,
+    block_size_for,
+    state_text,
+)
+
+
+@SAMPLERS.add
+class Exact(Sampler):
+    name = "exact"
+    title = "Exact"
+    summary = "Draws from the exact reference, so each state has exactly its share of the count."
+    kind = Kind.EXACT
+    rank = 20
+    needs_reference = True
+    reference: Reference
+
+    def prepare(self) -> None:
+        if self.reference.log_count == -math.inf:
+            raise NoSolutions
+        if not self.reference.can_draw:
+            raise OutOfReach(f"{self.reference.method} gives no samples")
+        self.block_size = block_size_for(self.reference.draw_work)
+
+    def draw(self, stream: Stream) -> Block:
+        return Block(self.reference.draw(stream, self.block_size))
+
+    def explain(self, stream: Stream, index: int) -> Trial:
+        state = self.draw(stream).samples[index].copy()
+        log_weight, log_count = self.problem.log_weight(state)[0], self.reference.log_count
+        total = format_log(log_count) if self.problem.weighted else self.reference.count
+        weight = format_log(log_weight) if self.problem.weighted else "1"
+        sentences = (
+            f"The count by {self.reference.method} gives every choice its exact odds.",
+            f"Drew x = {state_text(self.problem, state)}.",
+            f"Its chance was μ(x)/Z = {weight} / {total}.",
+        )
+        return Trial(state, sentences)

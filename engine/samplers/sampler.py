@@ -1,0 +1,153 @@
+"""What a sampler is: numbered blocks of trials, each of which it can explain."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
+from tallyscope.engine.base.parameters import Parameter, resolve
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.problems.problem import Problem
+
+_WORK_A_BLOCK = 2e-3
+
+
+class Kind(Enum):
+    EXACT = "exact and independent"
+    APPROXIMATE = "approximate"
+    CHAIN = "Markov chain"
+    BROKEN = "deliberately faulty"
+
+
+class Block:
+    """Consecutive trials. The samples are built only if somebody asks, since counting needs none."""
+
+    def __init__(self, samples: Array | Callable[[], Array], accepted: Array | None = None):
+        """`accepted` has a flag for each trial, and `samples` a row for each accepted one."""
+        self._samples = samples
+        self.accepted = accepted
+
+    @property
+    def samples(self) -> Array:
+        if callable(self._samples):
+            self._samples = self._samples()
+        return self._samples
+
+    def accepted_before(self, trial: int) -> int:
+        return trial if self.accepted is None else int(np.count_nonzero(self.accepted[:trial]))
+
+    def samples_between(self, first: int, last: int) -> Array:
+        return self.samples[self.accepted_before(first) : self.accepted_before(last)]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One trial or move, told in sentences. The last one gives the outcome."""
+
+    state: Array
+    sentences: tuple[str, ...]
+    accepted: bool | None = None  # None where nothing can be rejected
+    clauses: Mapping[int, str] = field(default_factory=dict)  # the part that a clause played
+    variables: tuple[int, ...] = ()  # those to point at
+    details: object = None  # for a drawing of this sampler's own
+
+
+class Sampler(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    kind: ClassVar[Kind]
+    rank: ClassVar[int]  # of those that fit, the lowest is the default
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    needs_reference: ClassVar[bool] = False
+
+    block_size: int  # from the problem and options alone, so that a seed always gives the same trials
+    log_scale: float | None = None  # where count = P[accept] × exp(log_scale)
+    least_acceptance: float | None = None  # a proven lower bound on P[accept]
+
+    def __init__(
+        self, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
+    ):
+        if reason := self.why_not(problem):
+            raise InputError(f"the sampler {self.name} does not fit this problem: {reason}")
+        if self.needs_reference and reference is None:
+            raise OutOfReach(f"the sampler {self.name} needs the exact reference")
+        self.problem, self.reference, self.budget = problem, reference, budget
+        self.options = resolve(self.parameters, options, self.name)
+        self.prepare()
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        """What this sampler needs and the problem lacks, or None if it fits."""
+        return None
+
+    @classmethod
+    def caution(cls, problem: Problem, reference: Reference | None) -> str | None:
+        """Why it may never reach some states. A sampler with a caution is never the default."""
+        return None
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Set `block_size` and build tables. Raise NoSolutions rather than ever hang."""
+
+    @abstractmethod
+    def draw(self, stream: Stream) -> Block:
+        """One block. Several threads may call this at once."""
+
+    @abstractmethod
+    def explain(self, stream: Stream, index: int) -> Trial:
+        """Rerun the block with a trace, and tell one of its trials."""
+
+    def pinned(self, values: Mapping[int, int]) -> Self:
+        """The same sampler on the conditioned problem."""
+        reference = self.reference.pin(values) if self.needs_reference and self.reference else None
+        return type(self)(self.problem.pin(values), self.options, reference, self.budget)
+
+    def some_state(self) -> Array:
+        state = self.problem.find_state(self.budget)
+        if state is None:
+            raise NoSolutions
+        return state
+
+
+SAMPLERS: Registry[type[Sampler]] = Registry(
+    "sampler",
+    "tallyscope.engine.samplers",
+    "tallyscope.engine.samplers.broken",
+    "tallyscope.engine.reductions",
+)
+
+
+def samplers_for(problem: Problem) -> list[type[Sampler]]:
+    return [sampler for sampler in SAMPLERS if sampler.why_not(problem) is None]
+
+
+def default_sampler(problem: Problem, has_reference: bool, kinds: tuple[Kind, ...] = ()) -> type[Sampler]:
+    """The best sampler that can run, of the given kinds if there are any."""
+    for sampler in samplers_for(problem):
+        wanted = sampler.kind in kinds if kinds else sampler.kind is not Kind.BROKEN
+        if wanted and (has_reference or not sampler.needs_reference) and not sampler.caution(problem, None):
+            return sampler
+    raise OutOfReach("no suitable sampler can run without the exact reference")
+
+
+def block_size_for(trial_work: float, least: int = 1) -> int:
+    """A power of two that takes a few milliseconds, given one trial's nominal seconds."""
+    return int(np.clip(2 ** np.floor(np.log2(_WORK_A_BLOCK / trial_work)), least, 1 << 16))
+
+
+def state_text(problem: Problem, state: Array) -> str:
+    """A state, short enough for a sentence."""
+    labels = [problem.value_label(variable, value) for variable, value in enumerate(state[:16].tolist())]
+    if max(map(len, labels), default=1) > 1:
+        labels = [str(value) for value in state[:16].tolist()]
+    joint = "" if max(map(len, labels), default=1) == 1 else " "
+    return joint.join(labels) + "…" * (len(state) > 16)

@@ -1,0 +1,194 @@
+"""Glauber dynamics and Metropolis: pick a variable at random, and redraw it given the others."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows, offsets
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import listing, percent
+from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.problems.boolean import BooleanProblem
+from tallyscope.engine.problems.factors import Factors
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.spins import SpinSystem
+from tallyscope.engine.samplers import single_site_kernels as kernels
+from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.sampler import SAMPLERS, Trial
+
+Update = Callable[[Array, int, Array, Array], None]  # key, steps, states, trace
+_NO_TRACE = np.empty(0, np.int64)
+_MOST_STATES_TO_EXPLORE = 2000
+
+
+class SingleSiteChain(Chain):
+    rule: ClassVar[int]
+    rule_sentence: ClassVar[str]
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        if isinstance(problem, BooleanProblem):
+            return None if problem.cubes_decide else "it cannot honour hidden variables or XOR lines"
+        return None if problem.factors() else "it needs a formula, or a weight made of local tables"
+
+    @classmethod
+    def caution(cls, problem: Problem, reference: Reference | None) -> str | None:
+        doubt = problem.single_site_caution()
+        try:
+            states = (
+                reference.states(_MOST_STATES_TO_EXPLORE, Budget(work=0.3)) if doubt and reference else None
+            )
+        except OutOfReach:
+            states = None
+        if states is None:
+            return doubt
+        islands = _islands(states)
+        return (
+            f"its moves split the {len(states):,} states into {islands:,} unconnected groups"
+            if islands > 1
+            else None
+        )
+
+    def prepare(self) -> None:
+        problem = self.problem
+        if isinstance(problem, BooleanProblem):
+            self._kernel = self._on_formula(problem)
+        elif isinstance(problem, SpinSystem) and len(problem.log_phi) == 2:
+            self._kernel = self._on_two_spins(problem)
+        else:
+            self._kernel = self._on_tables(problem.factors())  # type: ignore[arg-type]
+        super().prepare()
+
+    def chances(self, currents: Array, logs: Array) -> Array:
+        """For rows of log weights of a variable's values, the chance of moving to each."""
+        chances = np.array(logs, np.float64, order="C")
+        kernels.move_chances(self.rule, currents.astype(np.int64), chances)
+        return chances
+
+    def moves(self, states: Array, variable: int) -> Array:
+        """The chance of each value once this variable is picked, for each state."""
+        size = self.problem.sizes[variable]
+        variants = np.repeat(states, size, axis=0)
+        variants[:, variable] = np.tile(np.arange(size), len(states))
+        return self.chances(states[:, variable], self.problem.log_weight(variants).reshape(-1, size))
+
+    def _flip_chances(self, logs: Array) -> Array:
+        """For each pair of log weights, the chance of leaving 0 and then of leaving 1."""
+        currents = np.tile([0, 1], len(logs))
+        return self.chances(currents, np.repeat(logs, 2, axis=0))[np.arange(len(currents)), 1 - currents]
+
+    def _on_formula(self, problem: BooleanProblem) -> Update:
+        rows, flips = problem.cubes.rows, self._flip_chances(problem.site_logs())
+        starts, uses = (part.astype(np.uint32) for part in Rows.grouping(rows.items, rows.owners, len(flips)))
+        self.step_work = 2e-8 + 1e-9 * len(uses) / self.sweep
+        return lambda key, steps, states, trace: kernels.update_formula(
+            key,
+            problem.form == "dnf",
+            starts,
+            uses,
+            flips,
+            steps,
+            np.empty(rows.size, np.int32),
+            states,
+            trace,
+        )
+
+    def _on_two_spins(self, problem: SpinSystem) -> Update:
+        neighbours = problem.shape.neighbours()
+        # Vertices alike in degree and own weights share their rows, which keeps the table in cache.
+        kinds, kind_of = np.unique(
+            np.column_stack([neighbours.lengths, problem.site_logs()]), axis=0, return_inverse=True
+        )
+        lengths = kinds[:, 0].astype(np.int64) + 1
+        firsts, kinds = offsets(lengths), np.repeat(kinds, lengths, axis=0)
+        ones = np.arange(len(kinds)) - np.repeat(firsts[:-1], lengths)
+        logs = kinds[:, 1:]
+        for spin, number in enumerate((kinds[:, 0] - ones, ones)):
+            logs += number[:, None] * np.where(number[:, None] > 0, problem.log_phi[spin], 0.0)
+        starts, others, first_rows = (
+            part.astype(np.uint32) for part in (*neighbours, 2 * firsts[kind_of.ravel()])
+        )
+        flips = self._flip_chances(logs)
+        self.step_work = 5e-9 + 3e-10 * len(others) / self.sweep
+        return lambda key, steps, states, trace: kernels.update_two_spins(
+            key, starts, others, first_rows, flips, steps, np.empty_like(first_rows), states, trace
+        )
+
+    def _on_tables(self, factors: Factors) -> Update:
+        problem, scopes = self.problem, factors.scopes
+        uses = Rows.grouping(scopes.items, scopes.owners, len(problem.sizes))
+        tables = (
+            problem.sizes,
+            problem.site_logs(),
+            *uses,
+            *scopes,
+            factors.strides,
+            factors.offsets,
+            factors.logs,
+        )
+        self.step_work = problem.width * (1e-8 + 2e-9 * len(scopes.items) / self.sweep)
+        return lambda key, steps, states, trace: kernels.update_tables(
+            key, self.rule, *tables, steps, np.empty(problem.width), states, trace
+        )
+
+    def _update(self, states: Array, steps: int, stream: Stream) -> None:
+        self._kernel(stream.key(), steps, states, _NO_TRACE)
+
+    def explain_move(self, state: Array, stream: Stream) -> Trial:
+        problem, after, trace = self.problem, state.copy(), np.zeros(1, np.int64)
+        if not len(state):
+            return Trial(after, ("There is no variable to update.",))
+        self._kernel(stream.key(), 1, after[None], trace)
+        variable = int(trace[0])
+        chances = self.moves(state[None], variable)[0]
+        odds = [
+            f"{percent(chances[x])} for {problem.value_label(variable, int(x))}"
+            for x in np.flatnonzero(chances)
+        ]
+        name, old, new = (
+            problem.variables[variable],
+            *(problem.value_label(variable, x[variable]) for x in (state, after)),
+        )
+        sentences = (
+            f"Picked {name} at random. It is {old}.",
+            f"{self.rule_sentence} {listing(odds, 4)}.",
+            f"{name} stays {old}." if old == new else f"{name} becomes {new}.",
+        )
+        return Trial(after, sentences, variables=(variable,))
+
+
+def _islands(states: Array) -> int:
+    """The number of groups that changes of one variable connect."""
+    from scipy.sparse import coo_array, csgraph
+
+    # Two states are neighbours if their fingerprints agree once some variable is left out.
+    terms = states * np.random.default_rng(0).integers(1, 2**62, states.shape[1])
+    without = terms.sum(axis=1, keepdims=True) - terms
+    rows = np.argsort(without, axis=0)
+    ranked = np.take_along_axis(without, rows, axis=0)
+    same = ranked[1:] == ranked[:-1]
+    links = coo_array((np.ones(same.sum()), (rows[1:][same], rows[:-1][same])), shape=(len(states),) * 2)
+    return int(csgraph.connected_components(links, directed=False)[0])
+
+
+@SAMPLERS.add
+class Glauber(SingleSiteChain):
+    name = "glauber"
+    title = "Glauber dynamics"
+    summary = "Picks a variable at random, and redraws it from its distribution given all the others."
+    rank = 40
+    rule = kernels.HEAT_BATH
+    rule_sentence = "Given all the others, its odds are"
+
+
+@SAMPLERS.add
+class Metropolis(SingleSiteChain):
+    name = "metropolis"
+    title = "Metropolis"
+    summary = "Proposes a uniform value for a random variable, and accepts with chance min(1, μ(y)/μ(x))."
+    rank = 41
+    rule = kernels.METROPOLIS
+    rule_sentence = "A uniform proposal, accepted with chance min(1, μ(y)/μ(x)), gives"

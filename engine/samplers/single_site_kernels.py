@@ -1,0 +1,168 @@
+"""Kernels that update one random variable at a time. `move_chances` is the only statement of the rules.
+
+A non-empty `trace` receives the variable of the last update.
+"""
+
+import math
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.base.randomness import below, start, uniform, word
+
+HEAT_BATH, METROPOLIS = range(2)
+
+
+@inline
+def _to_chances(rule: int, current: int, logs: Array) -> None:
+    """Turn the log weights of a variable's values into the chances of moving to each."""
+    top = logs[current]
+    for value in range(len(logs) if rule == HEAT_BATH else 0):
+        top = max(top, logs[value])
+    total = 0.0
+    for value in range(len(logs)):
+        gap = logs[value] - top
+        logs[value] = 1.0 if gap >= 0.0 else math.exp(gap) if gap > -math.inf else 0.0
+        total += logs[value]
+    if rule == METROPOLIS or total == 0.0:
+        logs[current] += len(logs) - total  # a refused proposal stays put
+        total = len(logs)
+    for value in range(len(logs)):
+        logs[value] /= total
+
+
+@kernel
+def move_chances(rule: int, currents: Array, logs: Array) -> None:
+    """In place, row by row."""
+    for row in range(len(logs)):
+        _to_chances(rule, currents[row], logs[row])
+
+
+@kernel
+def update_two_spins(
+    key: Array,
+    starts: Array,
+    neighbours: Array,
+    first_rows: Array,
+    flip_chances: Array,
+    steps: int,
+    rows: Array,
+    states: Array,
+    trace: Array,
+) -> None:
+    """A vertex flips with flip_chances[its first row + 2 × neighbours that are 1 + its own spin]."""
+    rng, size, vertex = start(key), np.uint64(len(rows)), np.uint64(0)
+    half, low_half = np.uint64(32), np.uint64(0xFFFFFFFF)
+    for state in states:
+        for site in range(len(rows)):
+            rows[site] = first_rows[site] + state[site]
+            for edge in range(starts[site], starts[site + 1]):
+                rows[site] += 2 * state[neighbours[edge]]
+        for _ in range(steps):
+            # Half a word picks the vertex; the other half nearly always settles the coin.
+            rng, bits = word(rng)
+            vertex = ((bits >> half) * size) >> half
+            margin = flip_chances[rows[vertex]] * 2.0**32 - np.int64(bits & low_half)
+            if margin <= 0.0:
+                continue
+            if margin < 1.0:
+                rng, rest = uniform(rng)
+                if rest >= margin:
+                    continue
+            change = 2 - 4 * np.int64(rows[vertex] & 1)
+            rows[vertex] ^= 1
+            for edge in range(starts[vertex], starts[vertex + np.uint64(1)]):
+                rows[neighbours[edge]] += change
+        for site in range(len(rows)):
+            state[site] = rows[site] & 1
+    if len(trace):
+        trace[0] = vertex
+
+
+@kernel
+def update_tables(
+    key: Array,
+    rule: int,
+    sizes: Array,
+    site_logs: Array,
+    use_starts: Array,
+    uses: Array,
+    starts: Array,
+    scope: Array,
+    strides: Array,
+    offsets: Array,
+    logs: Array,
+    steps: int,
+    scratch: Array,
+    states: Array,
+    trace: Array,
+) -> None:
+    rng, variable = start(key), 0
+    for state in states:
+        for _ in range(steps):
+            rng, variable = below(rng, len(state))
+            chances = scratch[: sizes[variable]]
+            for value in range(len(chances)):
+                chances[value] = site_logs[variable, value]
+            for use in range(use_starts[variable], use_starts[variable + 1]):
+                factor = uses[use]
+                place, stride = offsets[factor], 0
+                for item in range(starts[factor], starts[factor + 1]):
+                    own = scope[item] == variable
+                    stride = strides[item] if own else stride
+                    place += 0 if own else strides[item] * state[np.uint32(scope[item])]
+                for value in range(len(chances)):
+                    chances[value] += logs[np.uint64(place + stride * value)]
+            _to_chances(rule, state[variable], chances)
+            rng, chance = uniform(rng)
+            chosen = state[variable]
+            for value in range(len(chances)):
+                chosen = value if (chance >= 0.0) & (chances[value] > 0.0) else chosen
+                chance -= chances[value]
+            state[variable] = chosen
+    if len(trace):
+        trace[0] = variable
+
+
+@kernel
+def update_formula(
+    key: Array,
+    some_must_hold: bool,
+    use_starts: Array,
+    uses: Array,
+    flip_chances: Array,
+    steps: int,
+    missing: Array,
+    states: Array,
+    trace: Array,
+) -> None:
+    """flip_chances[code] applies where the flip leaves a solution. uses[code] lists that literal's cubes."""
+    rng, variable = start(key), 0
+    for state in states:
+        missing[:] = 0
+        holding = len(missing)
+        for site in range(len(state)):
+            for use in range(use_starts[2 * site + 1 - state[site]], use_starts[2 * site + 2 - state[site]]):
+                holding -= missing[uses[use]] == 0
+                missing[uses[use]] += 1
+        for _ in range(steps):
+            rng, variable = below(rng, len(state))
+            rng, chance = uniform(rng)
+            code = 2 * variable + state[variable]
+            if chance >= flip_chances[code]:
+                continue
+            after = holding
+            for use in range(use_starts[code], use_starts[code + 1]):
+                after -= missing[uses[use]] == 0
+            for use in range(use_starts[code ^ 1], use_starts[(code ^ 1) + 1]):
+                after += missing[uses[use]] == 1
+            if (after > 0) == some_must_hold:
+                holding = after
+                state[variable] ^= 1
+                for use in range(use_starts[code], use_starts[code + 1]):
+                    missing[uses[use]] += 1
+                for use in range(use_starts[code ^ 1], use_starts[(code ^ 1) + 1]):
+                    missing[uses[use]] -= 1
+    if len(trace):
+        trace[0] = variable

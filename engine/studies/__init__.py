@@ -1,0 +1,1 @@
+"""Computations about an experiment that stand beside its run."""

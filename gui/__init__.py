@@ -1,0 +1,1 @@
+"""Everything that draws. It computes no statistic."""

@@ -1,0 +1,1 @@
+"""Where the user sees and changes an instance."""

@@ -1,0 +1,1 @@
+"""Self-contained additions to the window: each brings its own menu items and controls."""

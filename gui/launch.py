@@ -1,0 +1,43 @@
+"""The entry point. Qt is imported only for the window."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from tallyscope.engine.commands import cli
+from tallyscope.engine.commands.options import add_problem_options
+
+COMMANDS = {**cli.COMMANDS}
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print(f"tallyscope {version('tallyscope')}")
+        parser.exit()
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    if words and words[0] in COMMANDS:
+        return cli.run_command(COMMANDS, words)
+    parser = argparse.ArgumentParser(
+        prog="tallyscope",
+        description="An oscilloscope for samplers. With no command, it opens the window.",
+        epilog="commands, each with its own --help:\n"
+        + "\n".join(f"  {name:8}{text}" for name, (_, text) in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add_problem_options(parser, optional_file=True)
+    parser.add_argument("--sampler", metavar="NAME", help="see `tallyscope list samplers`")
+    parser.add_argument("--run", action="store_true", help="start flat out")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    arguments = parser.parse_args(words)
+    from tallyscope.gui.application import open_window
+
+    return cli.exit_code(lambda: open_window(arguments))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
