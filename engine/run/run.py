@@ -115,6 +115,10 @@ class Run:
         while self.trials < trials and self.advance(trials - self.trials):
             pass
 
+    def close(self) -> None:
+        """End any child process. The run's snapshots stay good, but it can go no further."""
+        self.halted = self.halted or "Closed"
+
     def _reach_checkpoint(self) -> None:
         self.judge.weigh(self._views.of(self.tally))
         if self._stationarity:
