@@ -1,6 +1,7 @@
 """Markov chains, whose samples are the ends of independent replicas."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -59,3 +60,14 @@ class Chain(Sampler):
         return Trial(
             state, (f"A replica ended at {state_text(self.problem, state)} after {self.steps:,} updates.",)
         )
+
+
+class LocalChain(Chain):
+    """A chain with few moves from each state, so that its exact transition matrix can be built."""
+
+    @abstractmethod
+    def moves_from(self, states: Array) -> Iterator[tuple[Array, Array]]:
+        """Pairs (after, chances): one update takes states[i] to after[i] with chances[i].
+
+        Chances of the same move add up, and whatever is left of 1 stays put.
+        """

@@ -1,7 +1,9 @@
 """Glauber dynamics and Metropolis: pick a variable at random, and redraw it given the others."""
 
-from collections.abc import Callable
-from typing import ClassVar
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from tallyscope.engine.problems.factors import Factors
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spins import SpinSystem
 from tallyscope.engine.samplers import single_site_kernels as kernels
-from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.chain import LocalChain
 from tallyscope.engine.samplers.sampler import SAMPLERS, Trial
 
 Update = Callable[[Array, int, Array, Array], None]  # key, steps, states, trace
@@ -24,7 +26,7 @@ _NO_TRACE = np.empty(0, np.int64)
 _MOST_STATES_TO_EXPLORE = 2000
 
 
-class SingleSiteChain(Chain):
+class SingleSiteChain(LocalChain):
     rule: ClassVar[int]
     rule_sentence: ClassVar[str]
 
@@ -54,13 +56,23 @@ class SingleSiteChain(Chain):
 
     def prepare(self) -> None:
         problem = self.problem
-        if isinstance(problem, BooleanProblem):
-            self._kernel = self._on_formula(problem)
-        elif isinstance(problem, SpinSystem) and len(problem.log_phi) == 2:
-            self._kernel = self._on_two_spins(problem)
-        else:
-            self._kernel = self._on_tables(problem.factors())  # type: ignore[arg-type]
+        self._kernel = (
+            self._on_formula(problem) if isinstance(problem, BooleanProblem) else self._on_factors(np.asarray)
+        )
         super().prepare()
+
+    def with_tables(self, change: Callable[[Array], Array]) -> Self:
+        """A chain, good only for `walk`, on the problem whose tables of log weights are so changed."""
+        changed = copy.copy(self)
+        changed._kernel = self._on_factors(change)
+        return changed
+
+    def moves_from(self, states: Array) -> Iterator[tuple[Array, Array]]:
+        for variable in range(states.shape[1]):
+            for value, chances in enumerate(self.moves(states, variable).T):
+                after = states.copy()
+                after[:, variable] = value
+                yield after, chances / states.shape[1]
 
     def chances(self, currents: Array, logs: Array) -> Array:
         """For rows of log weights of a variable's values, the chance of moving to each."""
@@ -96,21 +108,17 @@ class SingleSiteChain(Chain):
             trace,
         )
 
-    def _on_two_spins(self, problem: SpinSystem) -> Update:
+    def _on_factors(self, change: Callable[[Array], Array]) -> Update:
+        problem, factors = self.problem, self.problem.factors()
+        assert factors is not None
+        if isinstance(problem, SpinSystem) and len(problem.log_phi) == 2:
+            return self._on_two_spins(problem, change(problem.log_phi))
+        return self._on_tables(replace(factors, logs=change(factors.logs)))
+
+    def _on_two_spins(self, problem: SpinSystem, log_phi: Array) -> Update:
         neighbours = problem.shape.neighbours()
-        # Vertices alike in degree and own weights share their rows, which keeps the table in cache.
-        kinds, kind_of = np.unique(
-            np.column_stack([neighbours.lengths, problem.site_logs()]), axis=0, return_inverse=True
-        )
-        lengths = kinds[:, 0].astype(np.int64) + 1
-        firsts, kinds = offsets(lengths), np.repeat(kinds, lengths, axis=0)
-        ones = np.arange(len(kinds)) - np.repeat(firsts[:-1], lengths)
-        logs = kinds[:, 1:]
-        for spin, number in enumerate((kinds[:, 0] - ones, ones)):
-            logs += number[:, None] * np.where(number[:, None] > 0, problem.log_phi[spin], 0.0)
-        starts, others, first_rows = (
-            part.astype(np.uint32) for part in (*neighbours, 2 * firsts[kind_of.ravel()])
-        )
+        firsts, logs = two_spin_table(neighbours.lengths, problem.site_logs(), log_phi)
+        starts, others, first_rows = (part.astype(np.uint32) for part in (*neighbours, 2 * firsts))
         flips = self._flip_chances(logs)
         self.step_work = 5e-9 + 3e-10 * len(others) / self.sweep
         return lambda key, steps, states, trace: kernels.update_two_spins(
@@ -158,6 +166,19 @@ class SingleSiteChain(Chain):
             f"{name} stays {old}." if old == new else f"{name} becomes {new}.",
         )
         return Trial(after, sentences, variables=(variable,))
+
+
+def two_spin_table(degrees: Array, site_logs: Array, log_phi: Array) -> tuple[Array, Array]:
+    """(firsts, logs): logs[firsts[v] + k] weighs the two spins of v when k of its neighbours are 1."""
+    # Vertices alike in degree and own weights share their rows, which keeps the table in cache.
+    kinds, kind_of = np.unique(np.column_stack([degrees, site_logs]), axis=0, return_inverse=True)
+    lengths = kinds[:, 0].astype(np.int64) + 1
+    firsts, kinds = offsets(lengths), np.repeat(kinds, lengths, axis=0)
+    ones = np.arange(len(kinds)) - np.repeat(firsts[:-1], lengths)
+    logs = kinds[:, 1:]
+    for spin, number in enumerate((kinds[:, 0] - ones, ones)):
+        logs += number[:, None] * np.where(number[:, None] > 0, log_phi[spin], 0.0)
+    return firsts[kind_of.ravel()], logs
 
 
 def _islands(states: Array) -> int:
