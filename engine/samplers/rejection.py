@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, log_sum
-from tallyscope.engine.base.bits import column, kept_states, pack, unpack
+from tallyscope.engine.base.bits import kept_states, pack, unpack
 from tallyscope.engine.base.counts import format_log, percent
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.kernels import kernel
@@ -13,6 +13,7 @@ from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream, fill_bits, pick, start, uniform
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem, sum_terms
+from tallyscope.engine.problems.proposal import Proposal, Proposing
 from tallyscope.engine.samplers.sampler import (
     SAMPLERS,
     Block,
@@ -24,12 +25,44 @@ from tallyscope.engine.samplers.sampler import (
 )
 
 
+class _Independent(Proposal):
+    """Draws each variable on its own, by its own weights tilted by `bias`."""
+
+    def __init__(self, problem: Problem, bias: float):
+        own = problem.site_logs()
+        if problem.log_ceiling in (None, -math.inf) or (log_sum(own) == -np.inf).any():
+            raise NoSolutions
+        tilt = np.log(np.where(problem.values == 1, bias, 1 - bias))
+        totals = log_sum(own + tilt)
+        least_tilt = np.where(own > -np.inf, tilt, np.inf).min(axis=1)
+        self._problem, self._logs = problem, own + tilt - totals[:, None]
+        self._chances = np.exp(self._logs)
+        self.log_bound = (problem.log_ceiling or 0) + float((totals - least_tilt).sum())
+        self.trial_work = 2e-8 * (len(own) + 4) * (1 if problem.cheap_weights else 30)
+        if len(np.unique(self._chances[self._chances.max(axis=1) < 1])) <= 1:
+            self.phrase = "uniformly at random"
+
+    def draw_bits(self, stream: Stream, size: int) -> Array:
+        chances = self._chances
+        bits = np.empty((len(chances), -(-size // 64)), np.uint64)
+        fill_bits(stream.key(), np.where(chances[:, 0] == chances[:, 1], 0.5, chances[:, 1]), bits)
+        return bits
+
+    def draw(self, stream: Stream, size: int) -> Array:
+        problem = self._problem
+        if problem.values.tolist() == [0, 1]:
+            return unpack(self.draw_bits(stream, size), size).T
+        values = np.empty((len(self._chances), size), problem.dtype)
+        _fill_values(stream.key(), np.cumsum(self._chances, axis=1), problem.values, values)
+        return values.T
+
+    def log_density(self, states: Array) -> Array:
+        return sum_terms(self._logs, states)
+
+
 @SAMPLERS.add
 class Rejection(Sampler):
-    """ν draws each variable on its own, by its own weights tilted by `bias`.
-
-    C is `scale` times the largest value that the problem's ceiling proves safe, so no chance is clipped.
-    """
+    """C is `scale` times the largest value that ν's bound proves safe, so no chance is clipped."""
 
     name = "rejection"
     title = "Rejection"
@@ -41,7 +74,7 @@ class Rejection(Sampler):
             "bias",
             float,
             0.5,
-            "ν's lean towards the value 1; 0.5 is none.",
+            "ν's lean towards the value 1, or up and to the right; 0.5 is none.",
             0.001,
             0.999,
             (0.05, 0.95),
@@ -62,65 +95,39 @@ class Rejection(Sampler):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        return "it needs a known upper bound on the weights" if problem.log_ceiling is None else None
+        bounded = isinstance(problem, Proposing) or problem.log_ceiling is not None
+        return None if bounded else "it needs a known upper bound on the weights"
 
     def prepare(self) -> None:
         problem, bias = self.problem, self.options["bias"]
-        own = problem.site_logs()
-        if problem.log_ceiling in (None, -math.inf) or (log_sum(own) == -np.inf).any():
-            raise NoSolutions
-        tilt = np.log(np.where(problem.values == 1, bias, 1 - bias))
-        totals = log_sum(own + tilt)
-        self._log_nu = own + tilt - totals[:, None]
-        least_tilt = np.where(own > -np.inf, tilt, np.inf).min(axis=1)
-        self.log_scale = (
-            (problem.log_ceiling or 0) + float((totals - least_tilt).sum()) - math.log(self.options["scale"])
-        )
-        self._nu = np.exp(self._log_nu)
+        self._nu = problem.proposal(bias) if isinstance(problem, Proposing) else _Independent(problem, bias)
+        self.log_scale = self._nu.log_bound - math.log(self.options["scale"])
         # A formula's chance of acceptance is then 0 or 1, which 64 trials a word can decide.
         plain = bias == 0.5 and self.options["scale"] == 1
         self._formula = problem if plain and isinstance(problem, BooleanProblem) else None
         if self._formula and problem.cheap_weights:
             self.block_size = block_size_for(self._formula.packed_work, least=64)
         else:
-            self.block_size = block_size_for(2e-8 * (len(own) + 4) * (1 if problem.cheap_weights else 30))
+            self.block_size = block_size_for(self._nu.trial_work)
 
     def draw(self, stream: Stream) -> Block:
-        if self._formula:
-            bits = self._propose_bits(stream)
+        if self._formula and isinstance(self._nu, _Independent):
+            bits = self._nu.draw_bits(stream, self.block_size)
             keep = self._formula.satisfied(bits) & pack(np.ones(self.block_size, bool))
             return Block(lambda: kept_states(bits, keep), unpack(keep, self.block_size))
-        states = self._propose(stream)
+        states = self._nu.draw(stream, self.block_size)
         accepted = stream.child(0).generator().standard_exponential(len(states)) > -self.log_chances(states)
         return Block(lambda: states.T[:, accepted].T, accepted)
 
     def log_chances(self, states: Array) -> Array:
         """log Cμ(x)/ν(x)."""
-        return self.problem.log_weight(states) - sum_terms(self._log_nu, states) - self.log_scale
-
-    def _propose_bits(self, stream: Stream) -> Array:
-        bits = np.empty((len(self._nu), -(-self.block_size // 64)), np.uint64)
-        fill_bits(stream.key(), np.where(self._nu[:, 0] == self._nu[:, 1], 0.5, self._nu[:, 1]), bits)
-        return bits
-
-    def _propose(self, stream: Stream) -> Array:
-        problem = self.problem
-        if problem.values.tolist() == [0, 1]:
-            return unpack(self._propose_bits(stream), self.block_size).T
-        values = np.empty((len(self._nu), self.block_size), problem.dtype)
-        _fill_values(stream.key(), np.cumsum(self._nu, axis=1), problem.values, values)
-        return values.T
+        return self.problem.log_weight(states) - self._nu.log_density(states) - self.log_scale
 
     def explain(self, stream: Stream, index: int) -> Trial:
         problem = self.problem
-        state = (
-            column(self._propose_bits(stream), index)
-            if self._formula
-            else self._propose(stream)[index].copy()
-        )
+        state = self._nu.draw(stream, self.block_size)[index].copy()
         accepted = bool(self.draw(stream).accepted[index])  # type: ignore[index]
-        fair = len(np.unique(self._nu[self._nu.max(axis=1) < 1])) <= 1
-        drawn = f"Drew x = {state_text(problem, state)} {'uniformly at random' if fair else 'from ν'}."
+        drawn = f"Drew x = {state_text(problem, state)} {self._nu.phrase}."
         marks = problem.clause_roles(state) if isinstance(problem, BooleanProblem) else {}
         if fault := problem.why_impossible(state):
             return Trial(state, (drawn, f"μ(x) = 0: {fault}.", "Rejected."), False, marks)
