@@ -199,6 +199,4 @@ def _literals(words: list[str]) -> list[int]:
 
 for _form, _suffixes in (("cnf", (".cnf", ".dimacs")), ("dnf", (".dnf",))):
     _read = partial(read_dimacs, form=_form)
-    FORMATS.add(
-        Format(_form, f"DIMACS {_form.upper()}", 10, (*_suffixes, ".txt"), Formula, _HEADER.search, _read)
-    )
+    FORMATS.add(Format(_form, f"DIMACS {_form.upper()}", 10, _suffixes, _HEADER.search, _read))

@@ -1,35 +1,203 @@
-"""Edge lists: two names a line, and perhaps a weight. A lone name is an isolated vertex."""
+"""Edge lists and edge tables: two names a line, and perhaps a weight. A lone name is a vertex."""
 
 import re
-
-import numpy as np
+from collections import Counter
+from typing import NamedTuple
 
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.formats.cells import (
+    MAX_HEADING_ROWS,
+    Row,
+    Table,
+    is_number,
+    skipped_titles,
+    split_table,
+)
+from tallyscope.engine.formats.reading import FORMATS, Format, Reading, by_suffix_alone
+from tallyscope.engine.formats.sample_writing import from_cell
+from tallyscope.engine.problems.graph import Graph, weights_unless_all_one
+
+_THING = "(node|vertex|id|name|label)*"
+_TAIL = re.compile(f"{_THING}(source|src|from|start|tail|origin|parent|u){_THING}|(node|vertex|id|v)[1a]")
+_HEAD = re.compile(
+    f"{_THING}(target|dst|dest|to|end|head|destination|child|v){_THING}|(node|vertex|id|v)[2b]"
+)
+_WEIGHT = re.compile(r"(edge)?weights?|w|value|cost|length|distance|capacity|count|strength")
+_LINKS = {"->": True, "→": True, "--": False, "-": False, "–": False, "—": False}
+_TIGHT_LINK = re.compile(r"(.+?)\s*(->|→|--|–| - )\s*(.+)")
+_DIRECTIONS = {"directed": True, "undirected": False, "% asym": True, "% sym": False}
+_ATTRIBUTE_WEIGHT = re.compile(r"""["']?weight["']?:\s*(?:np\.\w+\()?([^\s,})]+)""")
+
+
+class _Columns(NamedTuple):
+    tail: int = 0
+    head: int = 1
+    weight: int | None = 2
+    direction: int | None = None
 
 
 def read_edge_list(text: str) -> Reading:
+    return edges_in(split_table(text))
+
+
+def edges_in(table: Table) -> Reading:
+    rows, columns, notes = _body(table)
     vertices: dict[str, None] = {}
     edges, weights = [], []
-    for line, row in enumerate(text.splitlines(), 1):
-        words = re.findall(r"[^\s,;]+", row)
-        if not words or words[0][0] in "#%":
-            continue
-        if len(words) > 3:
-            raise InputError(
-                f"expected two vertices and perhaps a weight, not {len(words)} fields", line=line
+    directions = {_stated_direction(comment) for comment in table.comments} - {None}
+    for row in rows:
+        tail, head, weight, direction = (
+            _named_fields(row, table, columns) if columns else _plain_fields(row, table)
+        )
+        if not tail:
+            raise InputError("the first vertex is missing", line=row.line)
+        vertices[tail] = None
+        if head:
+            vertices[head] = None
+            edges.append((tail, head))
+            weights.append(table.number(weight, row.line) if weight else 1.0)
+            if direction is not None:
+                directions.add(direction)
+        elif weight:
+            raise InputError("the second vertex is missing", line=row.line)
+        if len(directions) > 1:
+            raise InputError("directed and undirected edges are mixed; use one kind", line=row.line)
+    if not columns:
+        notes += _doubts(rows[0], edges)
+    graph = Graph.of(
+        edges, vertices, weights=weights_unless_all_one(weights), directed=next(iter(directions), None)
+    )
+    return Reading(graph, notes, "an edge list")
+
+
+def has_edge_header(table: Table) -> bool:
+    return any(_header(row, table) for row in table.rows[:MAX_HEADING_ROWS])
+
+
+def _stated_direction(comment: str) -> bool | None:
+    """From "# directed", or the first line of a KONECT file."""
+    return _DIRECTIONS.get(comment.lower().lstrip("# "), _DIRECTIONS.get(" ".join(comment.split()[:2])))
+
+
+def _header(row: Row, table: Table) -> _Columns | None:
+    keys = [re.sub(r"[\W_]", "", cell.lower()) for cell in row.cells]
+
+    def column(pattern: re.Pattern[str] | str) -> int | None:
+        return next((place for place, key in enumerate(keys) if re.fullmatch(pattern, key)), None)
+
+    tail, head = column(_TAIL), column(_HEAD)
+    if tail is None or head is None or any(map(is_number, row.cells)):
+        return None
+    if table.separator == " " and any(len(row.cells) > len(other.cells) > 1 for other in table.rows[-1:]):
+        return None  # a sentence, such as "Roads from here to there"
+    ends = {row.cells[tail], row.cells[head]}
+    if any(ends.intersection(other.cells) for other in table.rows if other.cells != row.cells):
+        return None  # they are vertices, such as u and v
+    if len(table.rows) == 1 or (len(keys) == 2 and keys[0] in ("u", "v1") and row is not table.rows[0]):
+        return None
+    weight = column(_WEIGHT)
+    if weight is None and (tail, head, len(keys)) == (0, 1, 3):
+        weight = (
+            2
+            if all(
+                map(
+                    is_number,
+                    (cell for other in table.rows if other.line > row.line for cell in other.cells[2:3]),
+                )
             )
-        vertices.update(dict.fromkeys(words[:2]))
-        if len(words) > 1:
-            edges.append((words[0], words[1]))
-            try:
-                weights.append(float(words[2]) if words[2:] else 1.0)
-            except ValueError:
-                raise InputError(f"the weight {words[2]!r} is not a number", line=line) from None
-    return Reading(Graph.of(edges, vertices, weights=None if set(weights) <= {1.0} else np.array(weights)))
+            else None
+        )
+    return _Columns(tail, head, weight, column("type"))
+
+
+def _body(table: Table) -> tuple[list[Row], _Columns | None, tuple[str, ...]]:
+    """The rows under any titles and header."""
+    rows = table.rows
+    for place, row in enumerate(rows[:MAX_HEADING_ROWS]):
+        if columns := _header(row, table):
+            weighted = "" if columns.weight is None else f", with weights in “{row.cells[columns.weight]}”"
+            said = f"Edges go from “{row.cells[columns.tail]}” to “{row.cells[columns.head]}”{weighted}."
+            body = [other for other in rows[place + 1 :] if other.cells != row.cells]
+            return body, columns, (*skipped_titles(title.line for title in rows[:place]), said)
+    start = next(
+        (place for place in range(min(len(rows), MAX_HEADING_ROWS)) if not _is_heading(place, table)), 0
+    )
+    notes = tuple(f"Line {row.line} was skipped as a title or header." for row in rows[:start])
+    return rows[start:], None, notes
+
+
+def _is_heading(place: int, table: Table) -> bool:
+    row, last = table.rows[place], table.rows[-1]
+    if row is last or not _is_edge(last, table):
+        return False
+    if not _is_edge(row, table):
+        return not all(map(is_number, row.cells))
+    numbered = (all(map(is_number, other.cells[:2])) for other in table.rows[place + 1 :])
+    return not any(map(is_number, row.cells[:2])) and all(numbered)
+
+
+def _is_edge(row: Row, table: Table) -> bool:
+    try:
+        weight = _plain_fields(row, table)[2]
+    except InputError:
+        return False
+    return not weight or is_number(weight)
+
+
+def _require_separator(row: Row, table: Table) -> None:
+    """Otherwise "a b" among lines like "c,d" would pass for one vertex."""
+    lone = len(row.cells) == 1 and table.separator not in row.text and '"' not in row.text
+    if lone and re.search(r"[\s,;]", row.cells[0]):
+        raise InputError(
+            f"the other lines are separated by {table.separator!r}, but this is not", line=row.line
+        )
+
+
+def _named_fields(row: Row, table: Table, columns: _Columns) -> tuple[str, str, str, bool | None]:
+    _require_separator(row, table)
+    tail, head, weight, kind = (
+        row.cells[place] if place is not None and place < len(row.cells) else "" for place in columns
+    )
+    return from_cell(tail), from_cell(head), weight, _DIRECTIONS.get(kind.lower())
+
+
+def _plain_fields(row: Row, table: Table) -> tuple[str, str, str, bool | None]:
+    cells, direction = row.cells, None
+    if len(cells) == 2:
+        return cells[0], cells[1], "", None
+    if len(cells) == 1 and '"' not in row.text and (tight := _TIGHT_LINK.fullmatch(cells[0])):
+        cells = [tight[1], tight[2].strip(), tight[3]]
+    else:
+        _require_separator(row, table)
+    if len(cells) > 2 and cells[1] in _LINKS and f'"{cells[1]}"' not in row.text:
+        cells, direction = [cells[0], *cells[2:]], _LINKS[cells[1]]
+    if len(cells) > 2 and cells[2].startswith("{"):  # networkx's attributes
+        cells = cells[:2] + _ATTRIBUTE_WEIGHT.findall(" ".join(cells[2:]))[:1]
+    if len(cells) > 3 and not any(comment.startswith(("% sym", "% asym")) for comment in table.comments[:1]):
+        raise InputError(
+            f"expected two vertices and perhaps a weight, not {len(cells)} fields; put names that have "
+            "spaces in quotes, or add a header that names the source and target columns",
+            line=row.line,
+        )
+    tail, head, weight = [*cells, "", ""][:3]
+    return tail, head, weight, direction
+
+
+def _doubts(first: Row, edges: list[tuple[str, str]]) -> tuple[str, ...]:
+    """A short title over named vertices cannot be told from an edge, so the user is asked to look."""
+    if len(edges) < 3 or len(first.cells) > 2 or all(map(is_number, first.cells)):
+        return ()
+    uses = Counter(name for edge in edges for name in edge)
+    if any(uses[name] >= len(first.cells) for name in first.cells):
+        return ()
+    shown = " ".join(first.cells)
+    return (
+        f"Line {first.line}, “{shown}”, was read as part of the graph; if it is a title, begin it with #.",
+    )
 
 
 FORMATS.add(
-    Format("edges", "Edge list", 90, (".edges", ".edgelist", ".txt"), Graph, lambda _: False, read_edge_list)
+    Format(
+        "edges", "an edge list", 90, (".edges", ".edgelist", ".el", ".ncol"), by_suffix_alone, read_edge_list
+    )
 )

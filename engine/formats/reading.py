@@ -4,8 +4,9 @@ import bz2
 import gzip
 import lzma
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,17 +21,19 @@ _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open
 class Reading:
     instance: Any
     notes: tuple[str, ...] = ()  # anything the user might not expect about how it was read
+    kind: str = ""  # what it was read as, where the format's title does not say
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
-    title: str
+    title: str  # completes "Read as …"
     rank: int  # lower is asked first
     suffixes: tuple[str, ...]
-    gives: type
     recognises: Callable[[str], object]  # from the text alone; true only if it is plainly this format
     read: Callable[[str], Reading]
+    # For a format that can hold several kinds of instance, the reader to use when one is wanted.
+    read_as: Mapping[type | None, Callable[[str], Reading]] = field(default_factory=dict)
 
 
 FORMATS: Registry[Format] = Registry("format", "tallyscope.engine.formats")
@@ -57,25 +60,46 @@ def suffix_of(path: Path) -> str:
     return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
-def read_instance(path: Path, wanted: type | None = None) -> Reading:
-    """`wanted` settles files, such as a CSV of numbers, that could hold several kinds of instance."""
-    text = read_text(path)
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Bad input inside is blamed on this file."""
     try:
-        return parse(text, suffix_of(path), wanted)
+        yield
     except InputError as error:
         error.file = error.file or str(path)
         raise
 
 
+def read_instance(path: Path, wanted: type | None = None) -> Reading:
+    """`wanted` settles files, such as a CSV of numbers, that could hold several kinds of instance."""
+    with naming(path):
+        return parse(read_text(path), suffix_of(path), wanted)
+
+
 def parse(text: str, suffix: str = "", wanted: type | None = None) -> Reading:
+    """The first note says which format the text was read as."""
     if not text.strip():
         raise InputError("it is empty")
+    if "\0" in text:
+        raise InputError("it is not UTF-8 text; save it again as UTF-8")
+    chosen = _format_of(text, suffix)
+    reading = chosen.read_as.get(wanted, chosen.read)(text)
+    return replace(reading, notes=(f"Read as {reading.kind or chosen.title}.", *reading.notes))
+
+
+def _format_of(text: str, suffix: str) -> Format:
     named = [candidate for candidate in FORMATS if suffix in candidate.suffixes]
-    named = [candidate for candidate in named if candidate.gives is wanted] or named
-    for candidate in named or FORMATS:
+    for candidate in (*named, *FORMATS):
         if candidate.recognises(text):
-            return candidate.read(text)
+            return candidate
     if named:
-        return named[-1].read(text)
-    suffixes = sorted({suffix for candidate in FORMATS for suffix in candidate.suffixes})
-    raise InputError(f"its format is not recognised; give it one of the endings {' '.join(suffixes)}")
+        return named[-1]
+    raise InputError(f"its format is not recognised; give it one of the endings {' '.join(suffixes())}")
+
+
+def suffixes() -> list[str]:
+    return sorted({suffix for candidate in FORMATS for suffix in candidate.suffixes})
+
+
+def by_suffix_alone(_: str) -> bool:
+    return False

@@ -9,9 +9,16 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.counts import plural
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems.problem import Problem
 
 MAX_VERTICES = 1_000_000
+MAX_EDGES = 5_000_000
+
+
+def check_graph_size(vertices: int, edges: int = 0) -> None:
+    if vertices > MAX_VERTICES or edges > MAX_EDGES:
+        raise InputError(f"a graph may have at most {MAX_VERTICES:,} vertices and {MAX_EDGES:,} edges")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +36,17 @@ class Graph:
         """From pairs of names. Vertices that are not declared go by first appearance."""
         places = {str(name): place for place, name in enumerate(vertices)}
         ends = [places.setdefault(str(name), len(places)) for edge in edges for name in edge]
+        check_graph_size(len(places), len(ends) // 2)
         return cls(tuple(places), np.array(ends, np.int32).reshape(-1, 2), **rest)
+
+    @classmethod
+    def of_adjacency(cls, entries: Array, names: Iterable[str] | None = None) -> "Graph":
+        """An edge for each entry that is not zero, with that weight. A symmetric matrix is undirected."""
+        directed = not np.array_equal(entries, entries.T)
+        ends = np.argwhere(entries if directed else np.triu(entries)).astype(np.int32)
+        check_graph_size(len(entries), len(ends))
+        vertices = tuple(names or map(str, range(1, len(entries) + 1)))
+        return cls(vertices, ends, weights_unless_all_one(entries[ends[:, 0], ends[:, 1]]), directed)
 
     def edge_name(self, edge: int) -> str:
         tail, head = self.ends[edge]
@@ -83,6 +100,11 @@ class Graph:
             data = {} if self.weights is None else {"weight": float(self.weights[edge])}
             graph.add_edge(self.vertices[tail], self.vertices[head], **data)
         return graph
+
+
+def weights_unless_all_one(weights: Array | list[float]) -> Array | None:
+    array = np.asarray(weights, np.float64)
+    return None if (array == 1).all() else array
 
 
 class GraphProblem(Problem):

@@ -4,6 +4,12 @@ from dataclasses import dataclass
 
 from tallyscope.engine.base.arrays import Array, Rows
 
+MAX_MATRIX_ROWS = 3_000
+MAX_POINTS = 1_000_000
+MAX_PEOPLE = 5_000  # on each side
+MAX_VALUES = 1_000  # of one variable of a network
+MAX_TABLE_ENTRIES = 20_000_000  # of a whole network
+
 
 @dataclass(frozen=True, eq=False)
 class Matrix:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
-from tallyscope.engine.run.opening import open_experiment
+from tallyscope.engine.run.saving import SUFFIX, read_experiment
 
 RESOURCES = Path(str(files("tallyscope.resources")))
 
@@ -20,7 +20,7 @@ class Example:
 def examples() -> list[Example]:
     """In the order of their file names, which begin with a number."""
     found = []
-    for path in sorted((RESOURCES / "examples").glob("[0-9]*")):
-        experiment, _ = open_experiment(path, guess_model=True)
+    for path in sorted((RESOURCES / "examples").glob(f"[0-9]*{SUFFIX}")):
+        experiment = read_experiment(path)
         found.append(Example(path.stem.partition("-")[2], experiment.title, experiment.caption, path))
     return found

@@ -1,15 +1,19 @@
 """From a file or a Python object to an experiment."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import fresh_seed
-from tallyscope.engine.formats.reading import read_instance
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.formats.objects import instance_of
+from tallyscope.engine.formats.reading import naming, read_instance, suffix_of
 from tallyscope.engine.problems.problem import MODELS, Problem, models_for
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.saving import SUFFIX, read_experiment
+
+Opened = tuple[Experiment, tuple[str, ...]]
 
 
 def open_experiment(
@@ -18,23 +22,21 @@ def open_experiment(
     settings: Mapping[str, Any] | None = None,
     *,
     guess_model: bool = False,
-) -> tuple[Experiment, tuple[str, ...]]:
+) -> Opened:
     """The experiment, and notes on how its source was read. Only the window guesses among several models."""
-    title = ""
-    notes: tuple[str, ...] = ()
-    if isinstance(source, str | Path):
-        reading = read_instance(Path(source), MODELS[model].instance_type if model else None)
-        instance, notes, title = reading.instance, reading.notes, Path(source).name
-    else:
-        instance = _from_object(source)
-    fitting = [each.name for each in models_for(instance)]
-    if not fitting:
-        raise InputError(f"no model takes a {type(instance).__name__}")
-    if model is None and len(fitting) > 1 and not guess_model:
-        raise InputError(f"choose a model (--model): {', '.join(fitting)}", file=title)
-    return Experiment(
-        instance, model or fitting[0], dict(settings or {}), seed=fresh_seed(), title=title
-    ), notes
+    wanted = MODELS[model].instance_type if model else None
+    if not isinstance(source, str | Path):
+        return _begun(instance_of(source, wanted), model, settings or {}, guess_model), ()
+    path = Path(source)
+    with naming(path):
+        if path.is_dir():
+            path = _first_scene(path)
+        if suffix_of(path) == SUFFIX:
+            return _overridden(read_experiment(path), model, settings or {})
+        reading = read_instance(path, wanted)
+        return replace(
+            _begun(reading.instance, model, settings or {}, guess_model), title=path.name
+        ), reading.notes
 
 
 def load(source: Any, model: str | None = None, **settings: Any) -> Problem:
@@ -42,7 +44,29 @@ def load(source: Any, model: str | None = None, **settings: Any) -> Problem:
     return open_experiment(source, model, settings)[0].problem()
 
 
-def _from_object(source: Any) -> Any:
-    if hasattr(source, "is_directed"):
-        return Graph.of(source.edges(), source.nodes, directed=source.is_directed())
-    return source
+def _begun(instance: Any, model: str | None, settings: Mapping[str, Any], guess_model: bool) -> Experiment:
+    fitting = [each.name for each in models_for(instance)]
+    if not fitting:
+        raise InputError(f"no model takes a {type(instance).__name__}")
+    if model is None and len(fitting) > 1 and not guess_model:
+        raise InputError(f"choose a model (--model): {', '.join(fitting)}")
+    return Experiment(instance, model or fitting[0], dict(settings), seed=fresh_seed())
+
+
+def _first_scene(folder: Path) -> Path:
+    scenes = sorted(folder.glob(f"*{SUFFIX}"))
+    if not scenes:
+        raise InputError(f"it is a folder with no {SUFFIX} file in it")
+    return scenes[0]
+
+
+def _overridden(saved: Experiment, model: str | None, settings: Mapping[str, Any]) -> Opened:
+    if MODELS[model or saved.model].name == saved.model:
+        return replace(saved, settings={**saved.settings, **settings}), ()
+    assert model is not None
+    shared = {parameter.name for parameter in MODELS[model].parameters}
+    kept = {name: value for name, value in saved.settings.items() if name in shared}
+    blank = Experiment(saved.instance, model)
+    own = {name: getattr(blank, name) for name in ("pins", "samplers", "method", "event", "caption")}
+    note = f"It was saved for {saved.model}, so its pins, samplers, method and event were left out."
+    return replace(saved, model=model, settings=kept | dict(settings), **own), (note,)

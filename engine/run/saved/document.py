@@ -1,0 +1,89 @@
+"""An experiment as it is saved."""
+
+from typing import Any
+
+from pydantic import Field, JsonValue, ValidationError
+
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.estimators.estimator import DELTA, EPSILON
+from tallyscope.engine.run.experiment import Choice, Experiment, checked_seed
+from tallyscope.engine.run.saved.instances import SAVED_AS, Saved, SavedInstance
+
+VERSION = 1
+Settings = dict[str, bool | int | float | str | None]
+
+
+class SavedChoice(Saved):
+    name: str | None = None
+    options: Settings = Field({})
+
+
+class SavedExperiment(Saved):
+    tallyscope: int
+    title: str = ""
+    caption: str = ""
+    model: str
+    settings: Settings = Field({})
+    pins: dict[str, int | str] = Field({})
+    samplers: list[SavedChoice] = Field([SavedChoice.model_construct()], min_length=1, max_length=16)
+    method: SavedChoice = SavedChoice.model_construct()
+    seed: int = 1
+    epsilon: float = EPSILON.default
+    delta: float = DELTA.default
+    stop_at_epsilon: bool = False
+    event: str = ""
+    view: dict[str, JsonValue] = Field({})
+    instance: SavedInstance = Field(discriminator="kind")
+
+
+def document_of(experiment: Experiment) -> dict[str, Any]:
+    """Plain data for JSON. What is empty is left out; what decides a result never is."""
+    saved_as = SAVED_AS[type(experiment.instance)]
+    fields = vars(experiment) | {
+        "tallyscope": VERSION,
+        "settings": dict(experiment.settings),
+        "pins": dict(experiment.pins),
+        "view": dict(experiment.view),
+        "samplers": [_choice_fields(choice) for choice in experiment.samplers],
+        "method": _choice_fields(experiment.method),
+        "instance": _without_defaults(saved_as.fields_of(experiment.instance), saved_as),
+    }
+    return {name: fields[name] for name in SavedExperiment.model_fields if fields[name] not in ("", {}, [{}])}
+
+
+def experiment_of(document: object) -> Experiment:
+    version = document.get("tallyscope") if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise InputError("it is not a Tallyscope experiment")
+    if version > VERSION:
+        raise InputError(
+            f"it was saved in format {version}, by a newer Tallyscope; this one reads format {VERSION}"
+        )
+    try:
+        saved = SavedExperiment.model_validate(document)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        raise InputError(f"{'.'.join(map(str, error['loc']))[:100]}: {error['msg']}") from None
+    fields = dict(saved) | {
+        "instance": saved.instance.instance(),
+        "samplers": tuple(Choice(**dict(choice)) for choice in saved.samplers),
+        "method": Choice(**dict(saved.method)),
+        "seed": checked_seed(saved.seed),
+        "epsilon": EPSILON.parse(saved.epsilon),
+        "delta": DELTA.parse(saved.delta),
+    }
+    del fields["tallyscope"]
+    return Experiment(**fields)
+
+
+def _choice_fields(choice: Choice) -> dict[str, Any]:
+    return _without_defaults({"name": choice.name, "options": dict(choice.options)}, SavedChoice)
+
+
+def _without_defaults(fields: dict[str, Any], saved_as: type[Saved]) -> dict[str, Any]:
+    defaults = {name: field.default for name, field in saved_as.model_fields.items()}
+    return {
+        name: value
+        for name, value in fields.items()
+        if (list(value) if isinstance(value, tuple) else value) != defaults[name]
+    }

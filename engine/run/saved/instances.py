@@ -1,0 +1,200 @@
+"""Each kind of instance as it is saved. Every index is checked here, because kernels trust them."""
+
+import math
+from collections.abc import Iterable, Sized
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from tallyscope.engine.base.arrays import Array, Rows, offsets
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.problems import instances
+from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula
+from tallyscope.engine.problems.graph import MAX_EDGES, MAX_VERTICES, Graph
+from tallyscope.engine.problems.instances import Matrix, Network, Points, Preferences
+
+Index = Annotated[int, Field(strict=True, gt=-(2**31), lt=2**31)]
+Name = Annotated[str, Field(min_length=1)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class Saved(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class SavedFormula(Saved):
+    kind: Literal["formula"]
+    form: Literal["cnf", "dnf"]
+    size: int = Field(ge=0, le=MAX_VARIABLES)
+    clauses: list[list[Index]]
+    xors: list[list[Index]] = Field([])
+    names: dict[int, Name] = Field({})
+    weights: dict[int, Weight] = Field({})
+    shown: list[Index] | None = None
+    gates: bool = False
+    text: str | None = None
+
+    @staticmethod
+    def fields_of(formula: Formula) -> dict[str, Any]:
+        lists = {"clauses": list(formula.clauses.lists()), "names": dict(formula.names)}
+        return {"kind": "formula", **vars(formula), **lists, "weights": dict(formula.weights)}
+
+    def instance(self) -> Formula:
+        clauses, xors = Rows.of(self.clauses), tuple(map(tuple, self.xors))
+        _within(np.abs(clauses.items), 1, self.size, "a clause's variable")
+        _within((abs(literal) for xor in xors for literal in xor), 1, self.size, "an XOR's variable")
+        _within(map(abs, self.weights), 1, self.size, "a weighted variable")
+        _within(self.names, 1, self.size, "a named variable")
+        _within(self.shown or (), 1, self.size, "a shown variable")
+        _require(
+            all(-literal in self.weights for literal in self.weights), "a literal's negation has no weight"
+        )
+        shown = None if self.shown is None else tuple(sorted(set(self.shown)))
+        formula = Formula(
+            self.form, self.size, clauses, xors, self.names, self.weights, shown, self.gates, self.text
+        )
+        if self.names:
+            _distinct([formula.name(number) for number in shown or range(1, self.size + 1)], "variables")
+        return formula
+
+
+class SavedGraph(Saved):
+    kind: Literal["graph"]
+    vertices: list[Name] = Field(max_length=MAX_VERTICES)
+    ends: list[tuple[Index, Index]] = Field(max_length=MAX_EDGES)
+    weights: list[float] | None = None
+    directed: bool | None = None
+    positions: list[tuple[float, float]] | None = None
+
+    @staticmethod
+    def fields_of(graph: Graph) -> dict[str, Any]:
+        return {"kind": "graph", **_listed(graph)}
+
+    def instance(self) -> Graph:
+        ends = np.array(self.ends, np.int32).reshape(-1, 2)
+        _within(ends.ravel(), 0, len(self.vertices) - 1, "an edge's end")
+        _one_each(self.weights, ends, "weight for each edge")
+        _one_each(self.positions, self.vertices, "position for each vertex")
+        weights = None if self.weights is None else np.array(self.weights, np.float64)
+        positions = None if self.positions is None else np.array(self.positions, np.float64).reshape(-1, 2)
+        return Graph(_distinct(self.vertices, "vertices"), ends, weights, self.directed, positions)
+
+
+class SavedMatrix(Saved):
+    kind: Literal["matrix"]
+    entries: list[list[float]] = Field(min_length=1, max_length=instances.MAX_MATRIX_ROWS)
+    names: list[Name] | None = None
+
+    @staticmethod
+    def fields_of(matrix: Matrix) -> dict[str, Any]:
+        return {"kind": "matrix", **_listed(matrix)}
+
+    def instance(self) -> Matrix:
+        _require(len(set(map(len, self.entries))) == 1, "the matrix's rows differ in length")
+        _one_each(self.names, self.entries, "name for each row")
+        names = None if self.names is None else _distinct(self.names, "rows")
+        return Matrix(np.array(self.entries, np.float64), names)
+
+
+class SavedPoints(Saved):
+    kind: Literal["points"]
+    positions: list[tuple[float, float]] = Field(max_length=instances.MAX_POINTS)
+
+    @staticmethod
+    def fields_of(points: Points) -> dict[str, Any]:
+        return {"kind": "points", **_listed(points)}
+
+    def instance(self) -> Points:
+        return Points(np.array(self.positions, np.float64).reshape(-1, 2))
+
+
+class SavedPreferences(Saved):
+    kind: Literal["preferences"]
+    first: list[Name] = Field(max_length=instances.MAX_PEOPLE)
+    second: list[Name] = Field(max_length=instances.MAX_PEOPLE)
+    first_lists: list[list[Index]]
+    second_lists: list[list[Index]]
+
+    @staticmethod
+    def fields_of(preferences: Preferences) -> dict[str, Any]:
+        return {"kind": "preferences", **_listed(preferences)}
+
+    def instance(self) -> Preferences:
+        _distinct(self.first + self.second, "people")
+        _one_each(self.first_lists, self.first, "list for each person")
+        _one_each(self.second_lists, self.second, "list for each person")
+        first_lists = _subsets(self.first_lists, len(self.second), "a choice")
+        second_lists = _subsets(self.second_lists, len(self.first), "a choice")
+        return Preferences(tuple(self.first), tuple(self.second), first_lists, second_lists)
+
+
+class SavedNetwork(Saved):
+    kind: Literal["network"]
+    sizes: list[Index] = Field(max_length=MAX_VERTICES)
+    scopes: list[list[Index]]
+    tables: list[list[Weight]]
+
+    @staticmethod
+    def fields_of(network: Network) -> dict[str, Any]:
+        lengths = [int(network.sizes[scope].prod()) for scope in network.scopes.lists()]
+        tables = [network.tables[start:stop].tolist() for start, stop in pairwise(offsets(lengths))]
+        return {"kind": "network", **_listed(network), "tables": tables}
+
+    def instance(self) -> Network:
+        _within(self.sizes, 1, instances.MAX_VALUES, "a variable's size")
+        scopes = _subsets(self.scopes, len(self.sizes), "a scope's variable")
+        lengths = [math.prod(self.sizes[variable] for variable in scope) for scope in self.scopes]
+        _require(
+            lengths == list(map(len, self.tables)), "each scope needs a table with an entry for each state"
+        )
+        tables = np.array([entry for table in self.tables for entry in table], np.float64)
+        return Network(np.array(self.sizes, np.int64), scopes, tables)
+
+
+SavedInstance = SavedFormula | SavedGraph | SavedMatrix | SavedPoints | SavedPreferences | SavedNetwork
+SAVED_AS: dict[type, Any] = {
+    Formula: SavedFormula,
+    Graph: SavedGraph,
+    Matrix: SavedMatrix,
+    Points: SavedPoints,
+    Preferences: SavedPreferences,
+    Network: SavedNetwork,
+}
+
+
+def _listed(instance: object) -> dict[str, Any]:
+    def listed(value: Any) -> Any:
+        if isinstance(value, Rows):
+            return list(value.lists())
+        return value.tolist() if isinstance(value, np.ndarray) else value
+
+    return {name: listed(value) for name, value in vars(instance).items()}
+
+
+def _require(condition: bool, cause: str) -> None:
+    if not condition:
+        raise InputError(cause)
+
+
+def _within(numbers: Array | Iterable[int], low: int, high: int, what: str) -> None:
+    array = numbers if isinstance(numbers, np.ndarray) else np.array(list(numbers), object)
+    for stray in array[(array < low) | (array > high)][:1]:
+        raise InputError(f"{what} must be from {low} to {high}, not {stray}")
+
+
+def _one_each(given: Sized | None, owners: Sized, what: str) -> None:
+    _require(given is None or len(given) == len(owners), f"there must be one {what}")
+
+
+def _distinct(names: list[str], what: str) -> tuple[str, ...]:
+    _require(len(set(names)) == len(names), f"two {what} have the same name")
+    return tuple(names)
+
+
+def _subsets(lists: list[list[int]], size: int, what: str) -> Rows:
+    rows = Rows.of(lists)
+    _within(rows.items, 0, size - 1, what)
+    _require(all(len(set(each)) == len(each) for each in lists), f"{what} is listed twice")
+    return rows

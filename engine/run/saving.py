@@ -1,0 +1,65 @@
+"""The .tally file: a whole experiment as versioned JSON."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.files import replacing
+from tallyscope.engine.formats.reading import naming, read_text
+from tallyscope.engine.run.experiment import Experiment
+
+SUFFIX = ".tally"
+_LINE_WIDTH = 100
+
+
+def save_experiment(experiment: Experiment, path: Path) -> None:
+    text = experiment_text(experiment)
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def read_experiment(path: Path) -> Experiment:
+    with naming(path):
+        return parse_experiment(read_text(path))
+
+
+def experiment_text(experiment: Experiment) -> str:
+    from tallyscope.engine.run.saved.document import document_of
+
+    return _laid_out(document_of(experiment), "") + "\n"
+
+
+def parse_experiment(text: str) -> Experiment:
+    from tallyscope.engine.run.saved.document import experiment_of
+
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"it is not valid JSON: {error.msg}", line=error.lineno, column=error.colno
+        ) from None
+    except (RecursionError, ValueError):
+        raise InputError("it is nested too deeply, or holds too long a number") from None
+    return experiment_of(document)
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    """JSON with a line for each key, and lists filled into lines."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        entries = (f"{inner}{_compact(str(key))}: {_laid_out(item, inner)}" for key, item in value.items())
+        return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
+    whole = _compact(value)
+    if not isinstance(value, list | tuple) or not _LINE_WIDTH - 20 < len(whole) < 1_000_000:
+        return whole
+    lines = [""]
+    for item in map(_compact, value):
+        if lines[-1] and len(inner + lines[-1] + item) > _LINE_WIDTH:
+            lines.append("")
+        lines[-1] += f"{item}, "
+    return "[\n" + "\n".join(inner + line[:-1] for line in lines)[:-1] + f"\n{indent}]"
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=lambda numpy_value: numpy_value.tolist())
