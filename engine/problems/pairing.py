@@ -1,0 +1,144 @@
+"""What matchings and the permanent have in common: a weighted choice of edges that share no vertex."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.problems.blossom import edges_in_perfect_matchings, perfect_matching
+from tallyscope.engine.problems.problem import Problem
+
+LARGEST_WHOLE = 2**53  # a larger float may have lost digits on being read
+_BALANCING_ROUNDS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """Vertices 0 to size − 1, and edges without loops. Choosing an edge gives its variable its value."""
+
+    size: int
+    ends: Array
+    logs: Array
+    variables: Array
+    values: Array
+
+    def keeping(self, edges: Array) -> Self:
+        parts = {name: getattr(self, name)[edges] for name in ("ends", "logs", "variables", "values")}
+        return replace(self, **parts)
+
+    @cached_property
+    def incident(self) -> Rows:
+        """Each vertex's edges."""
+        return Rows.grouping(self.ends.ravel(), np.arange(self.ends.size) // 2, self.size)
+
+    @cached_property
+    def neighbours(self) -> Rows:
+        """The far ends of `incident`."""
+        starts, edges = self.incident
+        return Rows(starts, (self.ends[edges].sum(axis=1) - self.incident.owners).astype(np.int32))
+
+    def totals(self, amounts: Array) -> Array:
+        """For each vertex, the sum over its edges."""
+        return np.bincount(self.ends.ravel(), np.repeat(amounts, 2), self.size)
+
+    def some_perfect_matching(self, budget: Budget) -> Array | None:
+        """The edges of one, or None if there is none."""
+        mates = perfect_matching(self.neighbours, budget)
+        if mates is None:
+            return None
+        edges = np.flatnonzero(mates[self.ends[:, 0]] == self.ends[:, 1])
+        return edges[np.unique(self.ends[edges].min(axis=1), return_index=True)[1]]
+
+    def trimmed(self, budget: Budget) -> Self | None:
+        """Only the edges that some perfect matching uses, or None if there is no perfect matching."""
+        used = edges_in_perfect_matchings(self.neighbours, budget)
+        return None if used is None else self.keeping(np.unique(self.incident.items[used]))
+
+    def parts(self) -> tuple[Array, Array | None]:
+        """A label for each vertex's component, and each vertex's side if the graph is bipartite."""
+        from scipy.sparse import coo_array, csgraph
+
+        # Each vertex has two copies, and edges cross between them. Only an odd cycle joins the copies.
+        tails, heads = self.ends.ravel(), self.ends[:, ::-1].ravel() + self.size
+        cover = coo_array((np.ones(len(tails), bool), (tails, heads)), shape=(2 * self.size,) * 2)
+        first, second = csgraph.connected_components(cover, directed=False)[1].reshape(2, -1)
+        return np.minimum(first, second), None if (first == second).any() else (first > second).astype(int)
+
+    def balanced(self, budget: Budget) -> tuple[Array, float]:
+        """Weights that add up to about 1 at each vertex, and the log of what that divides the count by.
+
+        Scaling a vertex's edges scales every perfect matching alike. The pairing must be trimmed.
+        """
+        shifts, (tails, heads) = np.zeros(self.size), self.ends.T
+        if not self.size:
+            return np.zeros(0), 0.0
+        # Widely spread weights are approached through their roots, where Sinkhorn's iteration is quick.
+        for halvings in range(math.ceil(math.log2(max(1.0, np.ptp(self.logs) / 8))), -1, -1):
+            logs, shifts = (self.logs - self.logs.max()) / 2**halvings, 2 * shifts
+            for _ in range(_BALANCING_ROUNDS):
+                budget.spend(2e-5 + 2e-8 * len(logs))
+                excess = np.log(self.totals(np.exp(logs - shifts[tails] - shifts[heads])))
+                shifts += excess / 2
+                if np.abs(excess).max() < 0.02 / self.size:
+                    break
+        weights = np.exp(logs - shifts[tails] - shifts[heads])
+        return weights, float(shifts.sum() + self.logs.max() * self.size / 2)
+
+
+class PairingProblem(Problem):
+    """A subclass's constructor also sets `pairing`, which ignores pins."""
+
+    perfect: ClassVar[bool] = True  # every vertex must be covered
+    by_edge: ClassVar[bool] = True  # each edge has its own variable, which is 0 unless it is chosen
+    log_ceiling = 0.0
+    pairing: Pairing
+
+    @abstractmethod
+    def site_weights(self) -> Array:
+        """site_logs as plain numbers, pins aside."""
+
+    @abstractmethod
+    def vertex_name(self, vertex: int) -> str: ...
+
+    @cached_property
+    def whole_weights(self) -> Array | None:
+        """site_weights as integers, if they all are."""
+        table = self.site_weights()
+        whole = (table < LARGEST_WHOLE).all() and (table == np.floor(table)).all()
+        return table.astype(np.int64) if whole else None
+
+    def open_pairing(self) -> Pairing:
+        """The edges that weights and pins allow. An edge that is pinned in has lost its neighbours."""
+        pairing, table = self.pairing, self.site_logs()
+        allowed = table[pairing.variables, pairing.values] > -np.inf
+        if self.by_edge:
+            forced = table[pairing.variables, 0] == -np.inf
+            allowed &= (pairing.totals(forced)[pairing.ends] == forced[:, None]).all(axis=1)
+        return pairing.keeping(allowed)
+
+    def state_of(self, pairing: Pairing, edges: Array) -> Array:
+        state = np.zeros(len(self.variables), self.dtype)
+        state[pairing.variables[edges]] = pairing.values[edges]
+        return state
+
+    def table_of(self, pairing: Pairing, chances: Array) -> Array:
+        """The marginals, given the chance of each edge of a trimmed pairing. Rounding makes no zero."""
+        table, chances = np.zeros((len(self.variables), self.width)), np.maximum(np.abs(chances), 1e-18)
+        table[pairing.variables, pairing.values] = chances
+        if self.by_edge:
+            tails = pairing.ends[:, 0]
+            others = np.maximum(pairing.totals(chances)[tails] - chances, 1e-18)
+            table[:, 0] = 1.0
+            table[pairing.variables, 0] = np.where(pairing.incident.lengths[tails] > 1, others, 0.0)
+        return table / table.sum(axis=1, keepdims=True)
+
+    def find_state(self, budget: Budget) -> Array | None:
+        pairing = self.open_pairing()
+        edges = pairing.some_perfect_matching(budget)
+        state = None if edges is None else self.state_of(pairing, edges)
+        return state if state is not None and self.obeys_pins(state[None])[0] else None
