@@ -38,7 +38,7 @@ class Stream:
 
 
 def fresh_seed() -> int:
-    return secrets.randbelow(10**9)
+    return secrets.randbelow(10**6)
 
 
 @inline

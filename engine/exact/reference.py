@@ -97,7 +97,8 @@ class Reference(ABC):
             budget.check()
             return self._marginals_given(fixed)
 
-        return TreeCells.by_splitting(marginals_given, values, min(affordable, 2 * MOST_CELLS))
+        splits = min(affordable, 2 * MOST_CELLS)
+        return TreeCells.by_splitting(marginals_given, values, splits, self.problem.idle_variables())
 
     def _marginals_given(self, fixed: Mapping[int, int]) -> Array:
         table = (self.pin(fixed) if fixed else self).marginals()

@@ -71,6 +71,9 @@ class BooleanProblem(Problem):
         """Nominal seconds to draw and test one packed trial."""
         return 2e-8 + 5e-10 * len(self.numbers) + 3e-11 * len(self.cubes.rows.items)
 
+    def idle_variables(self) -> Array:
+        return np.bincount(self.cubes.rows.items >> 1, minlength=len(self.numbers))[: len(self.numbers)] == 0
+
     def coded(self, clauses: Rows) -> Rows:
         """Signed numbers as the codes that cubes use."""
         codes = self._row_of[np.abs(clauses.items)] << 1

@@ -204,6 +204,10 @@ class Problem(ABC):
                 return f"it ignores the condition {self.describe_values({index: self.pins[index]})}"
         return self._why_impossible(state.astype(self.dtype))
 
+    def idle_variables(self) -> Array:
+        """Which variables take no part in any constraint or interaction, as far as is plain."""
+        return np.zeros(len(self.sizes), bool)
+
     def factors(self) -> Factors | None:
         """The weight, apart from site_logs, as a product of small tables, if it is one."""
         return None

@@ -86,9 +86,14 @@ class TreeCells(Cells):
 
     @classmethod
     def by_splitting(
-        cls, marginals_given: Callable[[dict[int, int]], Array], values: Array, splits: int
+        cls, marginals_given: Callable[[dict[int, int]], Array], values: Array, splits: int, idle: Array
     ) -> "TreeCells":
-        """Split the heaviest cell on its most evenly divided variable, at most `splits` times."""
+        """Split the heaviest cell on its most evenly divided variable, at most `splits` times.
+
+        Variables that are `idle` say nothing of the problem, and come last. Those that other cells use are
+        slightly preferred, which keeps the cells' pictures short.
+        """
+        handicap = 0.05 + 0.25 * idle
         root = _Branch({}, 1.0)
         heaviest, size = [(-1.0, 0, root)], 1
         for turn in range(splits):
@@ -96,8 +101,9 @@ class TreeCells(Cells):
                 break
             branch = heapq.heappop(heaviest)[2]
             table = marginals_given({v: int(values[x]) for v, x in branch.fixed.items()})
-            # Rounding makes ties go to the first variable, so that cells share variables.
-            variable = int(table.max(axis=1).round(9).argmin())
+            undecided = np.count_nonzero(table, axis=1) > 1
+            variable = int(np.where(undecided, table.max(axis=1).round(9) + handicap, np.inf).argmin())
+            handicap[variable] = 0.25 * idle[variable]
             columns = np.flatnonzero(table[variable])
             if len(columns) < 2 or (turn and size + len(columns) - 1 > MOST_CELLS):
                 continue

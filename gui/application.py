@@ -1,0 +1,115 @@
+"""Starting and ending Qt around the window."""
+
+import argparse
+import ctypes
+import gc
+import os
+import signal
+import sys
+import traceback
+from dataclasses import replace
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.parameters import resolve
+from tallyscope.engine.commands.options import open_from, overridden
+from tallyscope.engine.run.examples import RESOURCES
+from tallyscope.engine.samplers.sampler import SAMPLERS
+from tallyscope.gui.session import FLAT_OUT
+from tallyscope.gui.theme import theme
+from tallyscope.gui.window import Window
+
+_SECONDS_TO_STOP = 0.15
+
+
+def application() -> QApplication:
+    """The one QApplication, in the product's style."""
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(app, QApplication)
+    if app.applicationName() != "Tallyscope":
+        app.setApplicationName("Tallyscope")
+        app.setOrganizationName("Tallyscope")
+        app.setStyle("Fusion")
+        app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        theme.apply()
+    return app
+
+
+def open_window(arguments: argparse.Namespace) -> int:
+    _require_display()
+    given = arguments.file
+    arguments.file = given or str(min((RESOURCES / "examples").glob("01-*")))
+    experiment, notes = open_from(arguments, guess_model=True)
+    choice = overridden(experiment.samplers[0], arguments.sampler, arguments)
+    if choice.name:
+        resolve(SAMPLERS[choice.name].parameters, choice.options, choice.name)
+    experiment = replace(experiment, samplers=(choice, *experiment.samplers[1:]))
+    app = application()
+    # The worker needs the GIL briefly between kernels, and the window must not wait long for it either.
+    sys.setswitchinterval(0.0005)
+    window = Window(experiment)
+    window.session.document.open(experiment, Path(arguments.file), notes)
+    if given:
+        window.file_opened.emit(Path(given))
+    if arguments.run:
+        window.session.set_speed(FLAT_OUT)
+        window.session.set_running(True)
+    elif not experiment.view.keys() & {"speed", "trials"}:
+        window.session.warm_up()
+    sys.excepthook = lambda kind, error, trace: report_unexpected(window, error, trace)
+    signal.signal(signal.SIGINT, lambda *_: window.close())
+    _collect_garbage_on_this_thread(window)
+    window.show()
+    code = app.exec()
+    window.session.close()
+    if not window.session.threads.join(_SECONDS_TO_STOP):
+        # A kernel is being compiled. Tearing the interpreter down under it could crash.
+        sys.stdout.flush()
+        os._exit(code)
+    return code
+
+
+def report_unexpected(window: Window, error: BaseException, trace: TracebackType | None) -> None:
+    details = "".join(traceback.format_exception(type(error), error, trace))
+    print(details, file=sys.stderr)
+    window.banner.announce(
+        f"Something went wrong, but your work is still here. {type(error).__name__}: {error}", True, details
+    )
+
+
+def _collect_garbage_on_this_thread(window: Window) -> None:
+    """Otherwise the collector could destroy Qt objects from the worker."""
+    gc.disable()
+    gc.freeze()  # the modules' objects, which would make each full collection a visible stutter
+
+    def collect() -> None:
+        counts = gc.get_count()
+        if counts[0] > 2000:
+            gc.collect(2 if counts[2] > 30 else 1 if counts[1] > 10 else 0)
+
+    timer = QTimer(window, interval=100)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def _require_display() -> None:
+    """Qt would abort with a puzzling message."""
+    if (
+        sys.platform != "linux"
+        or os.environ.get("QT_QPA_PLATFORM", "xcb") != "xcb"
+        or os.environ.get("WAYLAND_DISPLAY")
+    ):
+        return
+    if not os.environ.get("DISPLAY"):
+        raise InputError("there is no display for the window; the commands in `tallyscope --help` need none")
+    try:
+        ctypes.CDLL("libxcb-cursor.so.0")
+    except OSError:
+        raise InputError(
+            "Qt needs a system library: install libxcb-cursor0 (Debian, Ubuntu) or xcb-util-cursor"
+        ) from None

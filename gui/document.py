@@ -1,0 +1,75 @@
+"""The open experiment, and its history of edits."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from tallyscope.engine.run.experiment import Experiment
+
+_MERGE_SECONDS = 1.0
+_MOST_UNDONE = 500
+
+
+class Document(QObject):
+    changed = Signal()
+    opened = Signal()  # before `changed`, when another experiment takes this one's place
+
+    def __init__(self, experiment: Experiment):
+        super().__init__()
+        self.experiment = self._saved = experiment
+        self.path: Path | None = None  # where it came from
+        self.notes: tuple[str, ...] = ()  # on how it was read
+        self._past: list[Experiment] = []
+        self._future: list[Experiment] = []
+        self._gesture: tuple[str, float] = "", 0.0
+
+    @property
+    def modified(self) -> bool:
+        return self.experiment is not self._saved
+
+    @property
+    def instance_modified(self) -> bool:
+        """Whether there is drawing or typing to lose, rather than only a choice of sampler or seed."""
+        return self.experiment.instance is not self._saved.instance
+
+    def open(self, experiment: Experiment, path: Path | None = None, notes: tuple[str, ...] = ()) -> None:
+        self.experiment = self._saved = experiment
+        self.path, self.notes, self._past, self._future, self._gesture = path, notes, [], [], ("", 0.0)
+        self.opened.emit()
+        self.changed.emit()
+
+    def mark_saved(self, path: Path) -> None:
+        self.path, self._saved = path, self.experiment
+        self.changed.emit()
+
+    def edit(self, gesture: str = "", **changes: Any) -> None:
+        """Change fields of the experiment. Quick edits with the same `gesture` are undone together."""
+        last, when = self._gesture
+        if not (gesture and gesture == last and time.monotonic() - when < _MERGE_SECONDS):
+            self._past = [*self._past[-_MOST_UNDONE:], self.experiment]
+        self._gesture, self._future = (gesture, time.monotonic()), []
+        self.experiment = replace(self.experiment, **changes)
+        self.changed.emit()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def _travel(self, source: list[Experiment], destination: list[Experiment]) -> None:
+        if source:
+            destination.append(self.experiment)
+            self.experiment, self._gesture = source.pop(), ("", 0.0)
+            self.changed.emit()

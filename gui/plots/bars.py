@@ -1,0 +1,217 @@
+"""Sampled frequencies against exact chances, with a label under each bar and a strip of residuals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPaintEngine, QPainter, QPixmap
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.stats.distance import noise_radius
+from tallyscope.gui.plots.bar_labels import BarLabels
+from tallyscope.gui.plots.ticks import percent_ticks
+from tallyscope.gui.theme import theme
+from tallyscope.gui.widgets import RIGHT, Canvas, draw_text
+
+_LEVELS = np.outer(10.0 ** np.arange(-6, 1), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    counts: Array
+    samples: int
+    flagged: Array  # the bars that are certainly off
+
+    @property
+    def shares(self) -> Array:
+        return self.counts / max(1, self.samples)
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    series: Sequence[Series]
+    chances: Array | None
+    labels: BarLabels
+    current: int | None = None  # where the latest trial fell
+
+
+class BarChart(Canvas):
+    hovered = Signal(object)  # a bar's index, or None
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bars: Bars | None = None
+        self.pointed: int | None = None
+        self._top = 1.0
+        self._backdrop: tuple[tuple[object, ...], QPixmap] | None = None
+        self.setMouseTracking(True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def display(self, bars: Bars) -> None:
+        fresh = self.bars is None or self.bars.labels is not bars.labels
+        self.bars = bars
+        needed = max(float(series.shares.max(initial=0)) for series in bars.series)
+        if bars.chances is not None:
+            needed = max(needed, 1.25 * float(bars.chances.max(initial=0)))
+        # The scale moves only when it must, so that the bars can be seen to settle.
+        if fresh or not 0.7 * self._top <= needed <= self._top:
+            self._top = float(_LEVELS[np.searchsorted(_LEVELS, min(1.0, 1.04 * needed or 1.0))])
+        if fresh:
+            self.pointed = None
+        self.update()
+
+    def _areas(self, bars: Bars) -> tuple[QRectF, QRectF, QRectF]:
+        """Of the bars, their labels and the residuals."""
+        left, width = theme.px(50), self.width() - theme.px(50) - 2
+        strip = 0 if bars.chances is None else min(theme.px(52), 0.16 * self.height())
+        labels = bars.labels.height(width / max(1, len(bars.series[0].counts)), 0.3 * self.height())
+        height = self.height() - 9 - labels - strip - 16
+        return (
+            QRectF(left, 9, width, height),
+            QRectF(left, height + 19, width, labels),
+            QRectF(left, self.height() - strip, width, strip),
+        )
+
+    def bar_rect(self, index: int) -> QRectF:
+        assert self.bars
+        area = self._areas(self.bars)[0]
+        step = area.width() / len(self.bars.series[0].counts)
+        return QRectF(area.left() + index * step, 0, step, self.height())
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        bars = self.bars
+        if bars is None or not len(bars.series[0].counts):
+            painter.fillRect(rect, theme.colour("card"))
+            return
+        area, _, strip = self._areas(bars)
+        self._paint_backdrop_quickly(painter, rect, bars)
+        if self.pointed is not None:
+            painter.fillRect(self.bar_rect(self.pointed), theme.colour("accent", 0.1))
+        size = len(bars.series[0].counts)
+        step = area.width() / size
+        lefts, scale = area.left() + step * np.arange(size), area.height() / self._top
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, step < 5)
+        if bars.chances is not None and bars.series[0].samples:
+            noise = noise_radius(bars.chances, bars.series[0].samples)
+            _fill(
+                painter,
+                theme.colour("muted", 0.16),
+                lefts,
+                area.bottom() - scale * np.minimum(bars.chances + noise, self._top),
+                step,
+                scale * (np.minimum(bars.chances + noise, self._top) - np.maximum(bars.chances - noise, 0)),
+            )
+        body = min(0.72 * step, theme.px(70)) / len(bars.series)
+        for index, series in enumerate(bars.series):
+            starts = lefts + (step - body * len(bars.series)) / 2 + index * body
+            for colour, chosen in self._colours(bars, index):
+                heights = scale * series.shares[chosen]
+                _fill(painter, colour, starts[chosen], area.bottom() - heights, body, heights)
+        if bars.chances is not None:
+            thickness, gap = theme.px(2), 1.0 if step > 6 else 0.0
+            _fill(
+                painter,
+                theme.colour("ink"),
+                lefts + gap,
+                area.bottom() - scale * bars.chances - thickness / 2,
+                step - 2 * gap,
+                thickness,
+            )
+            self._paint_residuals(painter, strip, bars, bars.chances, lefts)
+
+    def _colours(self, bars: Bars, index: int) -> list[tuple[QColor, Array]]:
+        flagged, current = bars.series[index].flagged, np.zeros(len(bars.series[index].counts), bool)
+        if index == 0 and bars.current is not None and bars.current < len(current):
+            current[bars.current] = True
+        if len(bars.series) > 1:
+            return [(theme.tint(theme.series(index), 0.88), np.ones_like(current))]
+        groups = {"accent": ~flagged & ~current, "current": current & ~flagged, "bad": flagged}
+        return [(theme.tint(name, 0.88), chosen) for name, chosen in groups.items()]
+
+    def _paint_residuals(
+        self, painter: QPainter, strip: QRectF, bars: Bars, chances: Array, lefts: Array
+    ) -> None:
+        """In units of each bar's own noise, so that one grey band serves them all."""
+        gaps = [
+            (series.shares - chances) / np.maximum(noise_radius(chances, series.samples), 1 / series.samples)
+            if series.samples
+            else 0 * chances
+            for series in bars.series
+        ]
+        reach = max(1.8, *(float(np.abs(gap).max()) for gap in gaps))
+        unit, middle, step = strip.height() / 2 / reach, strip.center().y(), strip.width() / len(chances)
+        painter.fillRect(
+            QRectF(strip.left(), middle - unit, strip.width(), 2 * unit), theme.tint("muted", 0.16)
+        )
+        body = min(0.5 * step, theme.px(40)) / len(gaps) if step > 5 else 0.72 * step / len(gaps)
+        for index, gap in enumerate(gaps):
+            starts = lefts + (step - body * len(gaps)) / 2 + index * body
+            for colour, chosen in self._colours(bars, index):
+                _fill(
+                    painter,
+                    colour,
+                    starts[chosen],
+                    middle - unit * np.maximum(gap[chosen], 0),
+                    body,
+                    unit * np.abs(gap[chosen]),
+                )
+        painter.fillRect(QRectF(strip.left(), middle - 0.5, strip.width(), 1), theme.colour("muted"))
+
+    def _paint_backdrop_quickly(self, painter: QPainter, rect: QRectF, bars: Bars) -> None:
+        if painter.paintEngine().type() != QPaintEngine.Type.Raster:  # an export, which stays vector
+            self._paint_backdrop(painter, rect, bars)
+            return
+        ratio = painter.deviceTransform().m11()
+        subject = rect, ratio, bars.labels, bars.chances is None, self._top, theme.palette, theme.scale
+        if self._backdrop is None or self._backdrop[0] != subject:
+            pixmap = QPixmap(self.size() * ratio)
+            pixmap.setDevicePixelRatio(ratio)
+            with QPainter(pixmap) as inner:
+                inner.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._paint_backdrop(inner, rect, bars)
+            self._backdrop = subject, pixmap
+        painter.drawPixmap(0, 0, self._backdrop[1])
+
+    def _paint_backdrop(self, painter: QPainter, rect: QRectF, bars: Bars) -> None:
+        area, labels, strip = self._areas(bars)
+        painter.fillRect(rect, theme.colour("card"))
+        for value, text in percent_ticks(0, self._top, max(2, int(area.height() / theme.px(42)))):
+            y = round(area.bottom() - area.height() * value / self._top)
+            painter.fillRect(QRectF(area.left(), y, area.width(), 1), theme.tint("faint", 0.7))
+            draw_text(painter, QRectF(0, y - 10, area.left() - 7, 20), text, RIGHT)
+        bars.labels.paint(painter, labels)
+        if bars.chances is not None:
+            for line, text in enumerate(("sampled", "− exact")):
+                box = QRectF(0, strip.center().y() + (line - 1) * theme.px(13), area.left() - 5, theme.px(13))
+                draw_text(painter, box, text, RIGHT, size=10.5)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.bars and (size := len(self.bars.series[0].counts)):
+            area = self._areas(self.bars)[0]
+            index = int((event.position().x() - area.left()) / area.width() * size // 1)
+            self._point(index if 0 <= index < size else None)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._point(None)
+
+    def _point(self, index: int | None) -> None:
+        if index != self.pointed:
+            self.pointed = index
+            self.hovered.emit(index)
+            self.update()
+
+
+def _fill(
+    painter: QPainter, colour: QColor, lefts: Array, tops: Array, width: float, heights: Array | float
+) -> None:
+    from pyqtgraph.Qt.internals import PrimitiveArray
+
+    if len(lefts):
+        rects = PrimitiveArray(QRectF, 4)
+        rects.resize(len(lefts))
+        table = rects.ndarray()
+        table[:, 0], table[:, 1], table[:, 2], table[:, 3] = lefts, tops, width, heights
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour)
+        painter.drawRects(*rects.drawargs())

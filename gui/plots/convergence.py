@@ -1,0 +1,287 @@
+"""The lower plots: how the estimate, its interval, the distance and the acceptance rate settle."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, log_of
+from tallyscope.engine.base.counts import LN_10, format_log
+from tallyscope.engine.run.snapshot import Snapshot
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Slot
+from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
+from tallyscope.gui.plots.ticks import (
+    Ticks,
+    linear_ticks,
+    percent_power_ticks,
+    percent_ticks,
+    power_ticks,
+    round_values,
+)
+from tallyscope.gui.theme import theme
+
+
+def log10(values: Array | float) -> Array:
+    return log_of(values) / LN_10
+
+
+def series_name(snapshot: Snapshot) -> str:
+    return snapshot.sampler.title
+
+
+def stepped_range(
+    values: Iterable[float], least: float, fallback: tuple[float, float]
+) -> tuple[float, float]:
+    """A range around the finite values whose ends move in steps, so that the axis does not tremble."""
+    finite = [value for value in values if math.isfinite(value)]
+    if not finite:
+        return fallback
+    step = 2.0 ** math.floor(math.log2(max(max(finite) - min(finite), least) / 6))
+    return step * math.floor(min(finite) / step - 0.3), step * math.ceil(max(finite) / step + 0.3)
+
+
+class HistoryPanel(ChartPanel):
+    """Some columns of each run's history, against its trials or samples."""
+
+    against = "trials"
+    columns: tuple[str, ...]
+
+    def across(self, frame: Frame) -> Axis:
+        return Axis.of_counts(
+            self.against, max(getattr(snapshot, self.against) for snapshot in frame.snapshots)
+        )
+
+    def series(
+        self, frame: Frame, name: str, scale: Callable[[Array], Array], banded: bool = True
+    ) -> list[Mark]:
+        marks: list[Mark] = []
+        for index, snapshot in enumerate(frame.snapshots):
+            history, colour, label = snapshot.history, theme.series(index), series_name(snapshot)
+            x = log10(history[self.against])
+            if banded:
+                marks.insert(
+                    0, Band(label, x, scale(history[f"{name}_low"]), scale(history[f"{name}_high"]), colour)
+                )
+            marks.append(Curve(label, x, scale(history[name]), colour))
+        return marks
+
+    def table(self) -> Iterable[Sequence[object]]:
+        names = (self.against, *self.columns)
+        yield [
+            "sampler",
+            *(
+                f"ln {name}" if name in ("estimate", "estimate_low", "estimate_high") else name
+                for name in names
+            ),
+        ]
+        for snapshot in self.session.frame.snapshots:
+            for point in snapshot.history[list(names)].tolist():
+                yield [series_name(snapshot), *("" if math.isnan(value) else value for value in point)]
+
+
+def _funnel(frame: Frame, name: str) -> list[float]:
+    """The values worth seeing: the interval from partway through the run on."""
+    seen: list[float] = []
+    for snapshot in frame.snapshots:
+        history = snapshot.history[~np.isnan(snapshot.history[name])]
+        if len(history):
+            later = history[
+                history["trials"] >= history["trials"][0] ** 0.6 * history["trials"][-1] ** 0.4 - 0.5
+            ]
+            seen += [value for part in ("", "_low", "_high") for value in later[name + part].tolist()]
+    return [value for value in seen if math.isfinite(value)]
+
+
+@PANELS.add
+class RunningEstimate(HistoryPanel):
+    name = "estimate"
+    slot = Slot.LEFT
+    rank = 20
+    title = "Running estimate"
+    help = "The count as estimated so far, in a band that holds the truth whenever you stop."
+    columns = ("estimate", "estimate_low", "estimate_high")
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return any(snapshot.method for snapshot in frame.snapshots)
+
+    def refresh(self, frame: Frame) -> None:
+        exact = frame.truth.count if frame.truth and not self.session.hide_answer else None
+        seen = _funnel(frame, "estimate") + ([exact.log] if exact and not exact.is_zero else [])
+        top = max(seen, default=0.0)
+        if top - min(seen, default=0.0) > math.log(30):
+            up = Axis("count", *stepped_range([log / LN_10 for log in seen], 1, (0, 1)), power_ticks)
+            scale: Callable[[Array], Array] = lambda logs: logs / LN_10  # noqa: E731
+        else:  # in units of a power of ten, since the count itself may not fit a float
+            unit = LN_10 * math.floor(top / LN_10)
+            scale = lambda logs: np.exp(np.minimum(logs - unit, 50))  # noqa: E731
+            low, high = stepped_range(scale(np.array(seen)).tolist(), 1e-6 if len(seen) > 1 else 1, (0, 1))
+            up = Axis("count", max(0.0, low), high, _count_ticks(unit))
+        marks = self.series(frame, "estimate", scale)
+        marks += [Rule(text, math.log10(at), True, "muted") for text, at in frame.snapshot.landmarks.items()]
+        if exact:
+            marks.append(Rule(f"exact {exact}", float(scale(np.array(exact.log)))))
+        self.display(self.across(frame), up, marks, f"band: {100 * (1 - frame.experiment.delta):g}% interval")
+
+
+def _count_ticks(unit: float) -> Callable[[float, float, int], Ticks]:
+    def ticks(low: float, high: float, most: int) -> Ticks:
+        values = round_values(low, high, most)
+        if -4 * LN_10 < unit < 11.5 * LN_10:
+            return [
+                (value / math.exp(unit), text)
+                for value, text in linear_ticks(low * math.exp(unit), high * math.exp(unit), most)
+            ]
+        figures = (
+            1 + math.floor(math.log10(high)) - math.floor(math.log10(values[1] - values[0]) + 1e-9)
+            if values[1:]
+            else 3
+        )
+        return [(value, format_log(float(log_of(value)) + unit, max(1, figures))) for value in values]
+
+    return ticks
+
+
+@PANELS.add
+class RunningMean(HistoryPanel):
+    name = "mean"
+    slot = Slot.LEFT
+    rank = 25
+    title = "Running mean"
+    help = "The statistic's mean so far, in a band that holds this sampler's true mean whenever you stop."
+    against = "samples"
+    columns = ("mean", "mean_low", "mean_high")
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return not all(snapshot.method for snapshot in frame.snapshots)
+
+    def refresh(self, frame: Frame) -> None:
+        statistic = frame.snapshot.problem.statistic
+        exact = frame.truth.statistic_mean if frame.truth and not self.session.hide_answer else None
+        seen = _funnel(frame, "mean") + ([] if exact is None else [exact])
+        up = Axis(
+            f"mean {statistic.name}",
+            *stepped_range(seen, 1e-3 if len(seen) > 1 else 1, (statistic.low, statistic.high + 1)),
+        )
+        marks = self.series(frame, "mean", np.asarray)
+        if exact is not None:
+            marks.append(Rule(f"exact {exact:,.5g}", exact))
+        self.display(self.across(frame), up, marks, f"band: {100 * (1 - frame.experiment.delta):g}% interval")
+
+
+@PANELS.add
+class IntervalWidth(HistoryPanel):
+    name = "width"
+    slot = Slot.LEFT
+    rank = 30
+    title = "Interval width"
+    help = (
+        "Half the interval's width, relative to the count. A hundred times the trials gain about one digit."
+    )
+    columns = ("estimate_error",)
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return RunningEstimate.applies(frame)
+
+    def refresh(self, frame: Frame) -> None:
+        epsilon = frame.experiment.epsilon
+        lowest = [float(log10(each.now.estimate_error)) for each in frame.snapshots] + [
+            math.log10(epsilon),
+            -1.1,
+        ]
+        up = Axis("relative error", stepped_range([*lowest, 0], 1, (-2, 0))[0], 0.05, percent_power_ticks)
+        marks = [
+            *self.series(frame, "estimate_error", log10, banded=False),
+            Rule(f"ε = {epsilon:g}", math.log10(epsilon)),
+        ]
+        self.display(self.across(frame), up, marks)
+
+
+@PANELS.add
+class Distance(HistoryPanel):
+    name = "distance"
+    slot = Slot.RIGHT
+    rank = 20
+    title = "Distance to exact"
+    help = "Total variation between the bars and the truth. A biased sampler levels off above the grey."
+    against = "samples"
+    columns = ("distance", "floor_low", "floor", "floor_high")
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        truth = frame.snapshot.truth
+        return bool(truth and truth.cells)
+
+    def refresh(self, frame: Frame) -> None:
+        history = max(frame.snapshots, key=lambda snapshot: snapshot.samples).history
+        floor = Band(
+            "",
+            log10(history["samples"]),
+            log10(history["floor_low"]),
+            log10(history["floor_high"]),
+            "muted",
+            0.2,
+        )
+        lowest = [
+            float(log10(history["floor"][-1])) - 0.2,
+            *(float(log10(each.now.distance)) for each in frame.snapshots),
+        ]
+        up = Axis("total variation", stepped_range([*lowest, -1.1, 0], 1, (-2, 0))[0], 0.03, power_ticks)
+        marks = [floor, *self.series(frame, "distance", log10, banded=False)]
+        self.display(self.across(frame), up, marks, "grey: a perfect sampler")
+
+
+@PANELS.add
+class Acceptance(HistoryPanel):
+    name = "acceptance"
+    slot = Slot.RIGHT
+    rank = 30
+    title = "Acceptance"
+    help = "The share of trials that give a sample. Its reciprocal is the cost of each."
+    columns = ("acceptance", "acceptance_low", "acceptance_high")
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return any(snapshot.now.acceptance >= 0 for snapshot in frame.snapshots)
+
+    def refresh(self, frame: Frame) -> None:
+        ends = [
+            each.now.acceptance or each.now.acceptance_high
+            for each in frame.snapshots
+            if each.now.acceptance >= 0
+        ]
+        scale: Callable[[Array], Array] = np.asarray
+        up = Axis("share accepted", 0, 1.02, percent_ticks)
+        if min(ends, default=1) < 0.03:
+            scale, up = (
+                log10,
+                Axis(up.title, math.floor(math.log10(min(ends)) - 0.5), 0.05, percent_power_ticks),
+            )
+        marks = self.series(frame, "acceptance", scale)
+        if least := frame.snapshot.least_acceptance:
+            marks.append(Rule("at least 1/m", float(scale(np.array(least)))))
+        self.display(self.across(frame), up, marks)
+
+
+@PANELS.add
+class WithoutTruth(ChartPanel):
+    name = "no-reference"
+    slot = Slot.RIGHT
+    rank = 99
+    title = "Distance to exact"
+    help = Distance.help
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return not Distance.applies(frame) and not Acceptance.applies(frame)
+
+    def refresh(self, frame: Frame) -> None:
+        self.chart.hide()
+        self.caption.set_text(
+            "Waiting for the exact reference…"
+            if frame.solving
+            else "There is no exact histogram to compare with."
+        )

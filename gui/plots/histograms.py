@@ -1,0 +1,274 @@
+"""The main plots: samples against the exact distribution, by state, by variable and by statistic."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+import numpy as np
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QToolTip
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.run.snapshot import Snapshot
+from tallyscope.engine.run.views import CELLS, MARGINALS, STATISTIC
+from tallyscope.engine.stats.cells import TreeCells
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
+from tallyscope.gui.plots.bars import BarChart, Bars, Series
+from tallyscope.gui.plots.convergence import series_name
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.picture import Shown, partial_state
+from tallyscope.gui.widgets import CENTRE, LiveText, column, tip
+
+_MOST_BARS = 256
+_MOST_STATISTIC_BARS = 100
+
+
+class HistogramPanel(Panel):
+    """One view of the snapshots as bars. Bar i adds up the view's events firsts[i] to lasts[i] − 1."""
+
+    slot = Slot.MAIN
+    interval = 0.0
+    view: ClassVar[str]
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.chart, self.caption = BarChart(), LiveText(align=CENTRE)
+        self.setLayout(column(self.chart, self.caption, spacing=2))
+        self.chart.hovered.connect(self._point)
+        self._subject: tuple[object, ...] = ()
+        self._frame: Frame | None = None
+        self._labels: BarLabels = TextLabels([])
+        self.firsts = self.lasts = np.empty(0, np.int64)
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return cls.view in frame.snapshot.views and not (frame.truth and frame.truth.count.is_zero)
+
+    def spans(self, snapshot: Snapshot) -> tuple[Array, Array]:
+        """Every event if they fit; otherwise the flagged ones, and an even spread of the rest."""
+        size = len(snapshot.views[self.view].counts)
+        chosen = np.arange(size)
+        if size > _MOST_BARS:
+            flagged = np.flatnonzero(snapshot.flags.get(self.view, ()))[: _MOST_BARS // 4]
+            chosen = np.union1d(flagged, np.linspace(0, size - 1, _MOST_BARS - len(flagged)).astype(np.int64))
+        return chosen, chosen + 1
+
+    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
+        raise NotImplementedError
+
+    def explanation(self, snapshot: Snapshot) -> str:
+        raise NotImplementedError
+
+    def labels(self, frame: Frame) -> BarLabels:
+        return TextLabels([self.bar_name(frame.snapshot, bar) for bar in range(len(self.firsts))])
+
+    def pictured(self, snapshot: Snapshot, bar: int) -> tuple[Array | None, tuple[int, ...]]:
+        """The state and the variables to show on the instance while the bar is pointed at."""
+        return None, ()
+
+    def current(self, snapshot: Snapshot) -> int | None:
+        return None
+
+    def refresh(self, frame: Frame) -> None:
+        snapshot, self._frame = frame.snapshot, frame
+        self.firsts, self.lasts = self.spans(snapshot)
+        subject = snapshot.problem, snapshot.truth, self.firsts.tobytes(), self.lasts.tobytes()
+        if subject != self._subject:
+            self._subject, self._labels = subject, self.labels(frame)
+            self.caption.set_text(self.explanation(snapshot))
+        chances = None if self.session.hide_answer else snapshot.views[self.view].chances
+        series = []
+        for each in frame.snapshots:
+            view, flags = each.views[self.view], each.flags.get(self.view)
+            flagged = (
+                np.zeros(len(self.firsts), bool)
+                if flags is None or chances is None
+                else self._summed(flags) > 0
+            )
+            series.append(Series(self._summed(view.counts), view.samples, flagged))
+        # A highlight that jumps about many times a second would only flicker.
+        followable = not self.session.pace.running or self.session.pace.rate < 30
+        current = self.current(snapshot) if followable else None
+        self.chart.display(
+            Bars(series, None if chances is None else self._summed(chances), self._labels, current)
+        )
+
+    def _summed(self, values: Array) -> Array:
+        if (self.lasts - self.firsts == 1).all():
+            return values[self.firsts]
+        return np.add.reduceat(values[: self.lasts[-1]], self.firsts, dtype=np.float64)
+
+    def _point(self, bar: int | None) -> None:
+        frame, bars = self._frame, self.chart.bars
+        if bar is None or bars is None or frame is None or frame.problem is not self.session.frame.problem:
+            self.session.point_at(None)
+            QToolTip.hideText()
+            return
+        series, name = bars.series[0], self.bar_name(frame.snapshot, bar)
+        state, variables = self.pictured(frame.snapshot, bar)
+        if state is not None:
+            self.session.point_at(
+                Shown(state, variables, caption="Showing the selected bar", alarm=bool(series.flagged[bar]))
+            )
+        lines = [
+            name,
+            f"sampled {percent(series.shares[bar])}: {int(series.counts[bar]):,} of {series.samples:,}",
+        ]
+        lines += [] if bars.chances is None else [f"exactly {percent(bars.chances[bar])}"]
+        lines += ["Too far off to be chance."] * bool(series.flagged[bar])
+        QToolTip.showText(QCursor.pos(), tip("\n".join(lines)), self.chart)
+
+    def legend(self) -> Sequence[tuple[str, str, str]]:
+        bars, snapshots = self.chart.bars, self._frame.snapshots if self._frame else ()
+        entries = [
+            ("box", theme.series(index), series_name(each) if snapshots[1:] else "sampled")
+            for index, each in enumerate(snapshots)
+        ]
+        if bars and len(bars.series) == 1 and bars.series[0].flagged.any():
+            entries.append(("box", "bad", "off"))
+        if bars and bars.chances is not None:
+            entries += [("line", "ink", "exact"), ("box", "faint", "sampling noise")]
+        return entries
+
+    def table(self) -> Iterable[Sequence[object]]:
+        """Every event, whether or not it has a bar of its own."""
+        assert self._frame
+        snapshots, shown = self._frame.snapshots, (self.firsts, self.lasts)
+        views = [each.views[self.view] for each in snapshots]
+        self.firsts = np.arange(len(views[0].counts))
+        self.lasts = self.firsts + 1
+        names = [self.bar_name(snapshots[0], bar) for bar in range(len(self.firsts))]
+        self.firsts, self.lasts = shown
+        exact = [""] * len(names) if views[0].chances is None else views[0].chances.tolist()
+        header = [
+            "event",
+            "exact chance",
+            *(
+                f"{series_name(each)}: count of {view.samples}"
+                for each, view in zip(snapshots, views, strict=True)
+            ),
+        ]
+        return [header, *zip(names, exact, *(view.counts.tolist() for view in views), strict=True)]
+
+
+@PANELS.add
+class CellHistogram(HistogramPanel):
+    name = "histogram"
+    rank = 10
+    title = "States"
+    help = "How often each state, or each group of states, was sampled, against its exact chance."
+    view = CELLS
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        truth = frame.snapshot.truth
+        return bool(truth and isinstance(truth.cells, TreeCells))
+
+    @classmethod
+    def title_for(cls, frame: Frame) -> str:
+        noun = frame.snapshot.problem.noun
+        return f"{noun[0].upper()}{noun[1:]}s"
+
+    def _cells(self, snapshot: Snapshot) -> TreeCells:
+        assert snapshot.truth and isinstance(snapshot.truth.cells, TreeCells)
+        return snapshot.truth.cells
+
+    def spans(self, snapshot: Snapshot) -> tuple[Array, Array]:
+        cells = np.arange(len(self._cells(snapshot).masses))
+        return cells, cells + 1
+
+    def pictured(self, snapshot: Snapshot, bar: int) -> tuple[Array, tuple[int, ...]]:
+        cells = self._cells(snapshot)
+        if cells.states is None:
+            return partial_state(snapshot.problem, cells.fixed[bar]), tuple(cells.fixed[bar])
+        return cells.states[bar], ()
+
+    def labels(self, frame: Frame) -> BarLabels:
+        assert frame.picture
+        return StateLabels(
+            frame.picture, np.array([self.pictured(frame.snapshot, bar)[0] for bar in self.firsts.tolist()])
+        )
+
+    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
+        cells, problem = self._cells(snapshot), snapshot.problem
+        whole = cells.states is not None and len(problem.variables) <= 24
+        return problem.describe_values(
+            dict(enumerate(self.pictured(snapshot, bar)[0].tolist())) if whole else cells.fixed[bar]
+        )
+
+    def explanation(self, snapshot: Snapshot) -> str:
+        noun = snapshot.problem.noun
+        if self._cells(snapshot).states is None:
+            return f"share of samples · each bar is every {noun} that has the values shown under it"
+        return f"share of samples · each bar is one {noun}, pictured under it"
+
+    def current(self, snapshot: Snapshot) -> int | None:
+        return snapshot.trial_cell
+
+
+@PANELS.add
+class MarginalHistogram(HistogramPanel):
+    name = "marginals"
+    rank = 20
+    title = "Marginals"
+    help = "How often each variable took each value, against its exact marginal."
+    view = MARGINALS
+
+    def _event(self, snapshot: Snapshot, bar: int) -> dict[int, int]:
+        variable, value = snapshot.views[self.view].events[self.firsts[bar]].tolist()
+        return {variable: value}
+
+    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
+        return snapshot.problem.describe_values(self._event(snapshot, bar))
+
+    def labels(self, frame: Frame) -> BarLabels:
+        problem = frame.snapshot.problem
+        if problem.width > 2:
+            return super().labels(frame)
+        return TextLabels(
+            [problem.variables[v] for v in frame.snapshot.views[self.view].events[self.firsts, 0].tolist()]
+        )
+
+    def pictured(self, snapshot: Snapshot, bar: int) -> tuple[Array, tuple[int, ...]]:
+        event = self._event(snapshot, bar)
+        return partial_state(snapshot.problem, event), tuple(event)
+
+    def explanation(self, snapshot: Snapshot) -> str:
+        problem, events = snapshot.problem, len(snapshot.views[self.view].counts)
+        value = f"is {problem.value_label(0, 1)}" if problem.width == 2 else "has each value"
+        shown = f" · {len(self.firsts)} of {plural(events, 'marginal')}" * (events > len(self.firsts))
+        return f"share of samples in which each variable {value}{shown}"
+
+
+@PANELS.add
+class StatisticHistogram(HistogramPanel):
+    name = "statistic"
+    rank = 30
+    title = "Statistic"
+    help = "The distribution of one number that sums up each sample."
+    view = STATISTIC
+
+    @classmethod
+    def title_for(cls, frame: Frame) -> str:
+        name = frame.snapshot.problem.statistic.name
+        return f"{name[0].upper()}{name[1:]}"
+
+    def spans(self, snapshot: Snapshot) -> tuple[Array, Array]:
+        view = snapshot.views[self.view]
+        weights = view.counts / max(1, view.samples) + (0 if view.chances is None else view.chances)
+        matter = np.flatnonzero(weights > 1e-4 * weights.max())
+        first, last = (matter[0], matter[-1] + 1) if len(matter) else (0, len(weights))
+        width = -(-(last - first) // _MOST_STATISTIC_BARS)
+        firsts = np.arange(max(0, first // width - 1) * width, min(len(weights), last + width), width)
+        return firsts, np.minimum(firsts + width, len(weights))
+
+    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
+        low, high = snapshot.views[self.view].events[[self.firsts[bar], self.lasts[bar] - 1]].tolist()
+        return f"{low:,}" if low == high else f"{low:,}–{high:,}"
+
+    def explanation(self, snapshot: Snapshot) -> str:
+        unknown = " · its exact distribution is out of reach" * (snapshot.views[self.view].chances is None)
+        return f"share of samples against {snapshot.problem.statistic.name}{unknown}"

@@ -1,0 +1,61 @@
+"""Builds an experiment's problem and finds its truth, once for all the runs on it."""
+
+import threading
+from dataclasses import replace
+
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import Count
+from tallyscope.engine.base.errors import Cancelled, InputError, OutOfReach
+from tallyscope.engine.exact.reference import find_reference
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.truth import establish_truth
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.views.picture import picture_for
+
+USUAL_WORK = 30.0  # nominal seconds
+
+
+class Solver:
+    """`frame` is replaced, never changed, as more becomes known."""
+
+    def __init__(self, experiment: Experiment, previous: "Solver | None" = None, work: float = USUAL_WORK):
+        self.frame = Frame(experiment)
+        self.settled = threading.Event()
+        self._budget, self._work = Budget(), work
+        self._unpinned: Count | None = None
+        if previous and replace(previous.frame.experiment, pins=experiment.pins).same_problem(experiment):
+            self._unpinned = previous.frame.unpinned_count
+
+    def cancel(self) -> None:
+        self._budget.cancel()
+
+    def run(self) -> None:
+        try:
+            self._solve()
+        except InputError as error:
+            self.frame = replace(self.frame, error=str(error))
+        except OutOfReach as reason:
+            self.frame = replace(self.frame, out_of_reach=str(reason))
+        except MemoryError:
+            self.frame = replace(self.frame, out_of_reach="the computer's memory ran out")
+        except Cancelled:
+            self.frame = replace(self.frame, out_of_reach="it was cancelled")
+        finally:
+            self._settle()
+
+    def _settle(self) -> None:
+        self.frame = replace(self.frame, solving=False)
+        self.settled.set()
+
+    def _solve(self) -> None:
+        experiment = self.frame.experiment
+        problem = experiment.problem()
+        self.frame = replace(self.frame, problem=problem, picture=picture_for(problem))
+        truth = establish_truth(problem, self._budget.limited(self._work))
+        self.frame = replace(
+            self.frame, truth=truth, unpinned_count=self._unpinned if problem.pins else truth.count
+        )
+        self._settle()
+        if self.frame.unpinned_count is None:
+            whole = find_reference(replace(experiment, pins={}).problem(), self._budget.limited(self._work))
+            self.frame = replace(self.frame, unpinned_count=whole.count)

@@ -1,0 +1,74 @@
+"""The line along the bottom, and the banner for messages."""
+
+import time
+
+from PySide6.QtWidgets import QApplication, QStatusBar
+
+from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.base.kernels import is_compiling
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.plots.ticks import short_number
+from tallyscope.gui.session import Session
+from tallyscope.gui.widgets import Card, LiveText, button, label, row, set_role
+
+_SECONDS_BETWEEN_REFRESHES = 0.08
+_LONGEST_MESSAGE = 400
+
+
+class StatusLine(QStatusBar):
+    def __init__(self, session: Session):
+        super().__init__(sizeGripEnabled=False)
+        self._session, self._refreshed_at = session, 0.0
+        self.progress = LiveText()
+        self.setContentsMargins(10, 1, 10, 2)
+        self.addWidget(self.progress, 1)
+        self.addPermanentWidget(label("Space run · → step · R reset", "note"))
+        session.ticked.connect(self._tick)
+
+    def _tick(self) -> None:
+        if time.monotonic() > self._refreshed_at + _SECONDS_BETWEEN_REFRESHES:
+            self.refresh()
+
+    def refresh(self) -> None:
+        self._refreshed_at = time.monotonic()
+        self.progress.set_text(" · ".join(_progress(self._session.frame, self._session.pace.running)))
+
+
+def _progress(frame: Frame, running: bool) -> list[str]:
+    parts = ["Compiling kernels, for the first time only…"] if is_compiling() else []
+    if not frame.snapshots:
+        return parts or ["Stopped" if frame.error else "Starting…"]
+    snapshot = frame.snapshot
+    going = running and not snapshot.halted and not frame.error
+    parts += [
+        frame.error or snapshot.halted or ("Running" if running else "Paused"),
+        plural(snapshot.trials, "trial"),
+    ]
+    if snapshot.now.acceptance >= 0:
+        least = snapshot.least_acceptance
+        parts += [plural(snapshot.samples, "sample"), f"accepted {percent(snapshot.now.acceptance)}"]
+        parts[-1] += f" (at least 1/m = {percent(least)})" if least else ""
+    if going and frame.rate >= 10:
+        parts.append(f"{short_number(float(f'{frame.rate:.2g}'))} trials a second")
+    return parts
+
+
+class Banner(Card):
+    """A message that stays until it is dismissed, and blocks nothing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._details = ""
+        self.message = label(wrap=True)
+        self.copy = button("Copy details", lambda: QApplication.clipboard().setText(self._details), "link")
+        content = row(self.message, self.copy, button("Dismiss", self.hide, "link"), spacing=14)
+        content.setStretch(0, 1)
+        self.fill(content)
+        self.hide()
+
+    def announce(self, message: str, is_error: bool, details: str = "") -> None:
+        self._details = details
+        self.message.setText(message[:_LONGEST_MESSAGE] + "…" * (len(message) > _LONGEST_MESSAGE))
+        self.copy.setVisible(bool(details))
+        set_role(self, "alarm" if is_error else "card")
+        self.setVisible(bool(message))

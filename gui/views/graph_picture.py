@@ -1,0 +1,295 @@
+"""Graphs, with a state on their vertices or on their edges."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.problems.graph import Graph, GraphProblem
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.layout import lattice_shape, positions_of
+from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown, paint_values
+from tallyscope.gui.widgets import draw_text
+
+_MOST_IN_DETAIL = 400  # vertices or edges; past this they are plain dots and hairlines
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Vertices in pixels, and the radius that suits their spacing."""
+
+    points: Array
+    radius: float
+
+    def vertex_at(self, point: QPointF) -> int | None:
+        gaps = np.hypot(*(self.points - point.toTuple()).T)
+        return int(gaps.argmin()) if len(gaps) and gaps.min() <= max(self.radius + 2, 6) else None
+
+
+class GraphDrawing:
+    """The geometry of one graph, and its painting. It knows nothing of problems."""
+
+    def __init__(self, graph: Graph, positions: Array):
+        self.graph, self.positions = graph, positions
+        self.lattice = lattice_shape(positions) if len(positions) else None
+        self.spacing = _usual_spacing(positions)
+        self.detailed = max(len(graph.vertices), len(graph.ends) / 2) <= _MOST_IN_DETAIL
+        # Parallel edges fan out, and a lattice's wrap-around edges bow so that they hide nothing.
+        self._bends: dict[int, float] = {}
+        if self.detailed:
+            pairs = [tuple(sorted(edge)) for edge in graph.ends.tolist()]
+            totals, seen = Counter(pairs), Counter[tuple[int, ...]]()
+            for edge, pair in enumerate(pairs):
+                wraps = (
+                    self.lattice
+                    and math.dist(*positions[list(pair)]) > 1.5 * self.spacing
+                    and (positions[pair[0]] == positions[pair[1]]).any()
+                )
+                if totals[pair] > 1 or pair[0] == pair[1] or wraps:
+                    self._bends[edge] = (
+                        seen[pair] - (totals[pair] - 1) / 2 * (pair[0] != pair[1]) + 0.9 * bool(wraps)
+                    )
+                seen[pair] += 1
+
+    def fitted(self, rect: QRectF) -> Placement:
+        if not len(self.positions):
+            return Placement(self.positions, theme.px(14))
+        low, high = self.positions.min(axis=0), self.positions.max(axis=0)
+        room, extent = np.array([rect.width(), rect.height()]), high - low
+        loose = float((room / (extent + 0.8 * self.spacing)).min())
+        margin = 2 * self.radius_at(loose) * (2.6 if self._bends else 1.25)
+        zoom = max(
+            1e-9,
+            min(float(((room - margin) / np.maximum(extent, 1e-12)).min()), theme.px(130) / self.spacing),
+        )
+        return Placement(
+            (self.positions - (low + high) / 2) * zoom + rect.center().toTuple(), self.radius_at(zoom)
+        )
+
+    def radius_at(self, zoom: float) -> float:
+        return min(theme.px(15), max(1.0, 0.34 * self.spacing * zoom))
+
+    def edge_path(self, at: Placement, edge: int) -> QPainterPath:
+        tail, head = self.graph.ends[edge].tolist()
+        start, end, bend = QPointF(*at.points[tail]), QPointF(*at.points[head]), self._bends.get(edge, 0.0)
+        path = QPainterPath(start)
+        if tail == head:
+            reach = at.radius * (3.2 + 1.2 * bend)
+            path.cubicTo(start + QPointF(-reach, -reach), start + QPointF(reach, -reach), end)
+        else:
+            along = (end - start) * (1 if tail < head else -1)
+            across = QPointF(-along.y(), along.x()) / max(1e-9, math.hypot(along.x(), along.y()))
+            path.quadTo((start + end) / 2 + across * (bend * 2.8 * max(at.radius, 2)), end)
+        return path
+
+    def edge_at(self, at: Placement, point: QPointF) -> int | None:
+        if not len(self.graph.ends):
+            return None
+        starts, along = at.points[self.graph.ends[:, 0]], np.diff(at.points[self.graph.ends], axis=1)[:, 0]
+        offsets = np.array(point.toTuple()) - starts
+        shares = np.clip((offsets * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-9), 0, 1)
+        gaps = np.hypot(*(offsets - shares[:, None] * along).T)
+        for edge in self._bends:
+            path = self.edge_path(at, edge)
+            gaps[edge] = min(QLineF(path.pointAtPercent(step / 24), point).length() for step in range(25))
+        return int(gaps.argmin()) if gaps.min() <= 6 else None
+
+    def paint_edges(
+        self, painter: QPainter, at: Placement, edges: Array, colour: QColor, width: float
+    ) -> None:
+        painter.setPen(
+            QPen(
+                colour,
+                width if self.detailed else min(width, 1.0) if width < 2 else width,
+                c=Qt.PenCapStyle.RoundCap,
+            )
+        )
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        straight = edges[~np.isin(edges, list(self._bends))] if self._bends else edges
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.detailed)
+        draw_segments(painter, at.points[self.graph.ends[straight]].reshape(-1, 4))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if not self.detailed:
+            return
+        for edge in edges.tolist() if self._bends or self.graph.directed else ():
+            path = self.edge_path(at, edge)
+            if edge in self._bends:
+                painter.drawPath(path)
+            if self.graph.directed:
+                _arrowhead(painter, path, at.radius, colour, width)
+
+    def paint_vertices(
+        self, painter: QPainter, at: Placement, groups: Sequence[tuple[Array, QColor]], named: bool = True
+    ) -> None:
+        """Each group is some vertices and their fill."""
+        for vertices, fill in groups:
+            if not self.detailed:
+                painter.setPen(QPen(fill, 2 * at.radius, c=Qt.PenCapStyle.SquareCap))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                painter.drawPointsNp(*np.ascontiguousarray(at.points[vertices].T))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                continue
+            painter.setBrush(fill)
+            painter.setPen(QPen(theme.colour("ink" if at.radius > 8 else "muted"), min(1.6, at.radius / 6)))
+            for x, y in at.points[vertices].tolist():
+                painter.drawEllipse(QPointF(x, y), at.radius, at.radius)
+            ink = "#1b2330" if fill.lightnessF() > 0.56 else "#ffffff"
+            for vertex in vertices.tolist() if named and at.radius >= 9 else ():
+                name, (x, y) = self.graph.vertices[vertex], at.points[vertex]
+                size = at.radius / theme.scale * (0.9 if len(name) < 3 else 0.68)
+                draw_text(
+                    painter,
+                    QRectF(x - at.radius, y - at.radius, 2 * at.radius, 2 * at.radius),
+                    name[:4],
+                    colour=ink,
+                    size=size,
+                    bold=True,
+                )
+
+    def paint_rings(
+        self, painter: QPainter, at: Placement, vertices: Sequence[int], colour: str, dashed: bool = False
+    ) -> None:
+        painter.setPen(theme.pen(colour, 2.2, dashed))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for x, y in at.points[list(vertices)].tolist():
+            painter.drawEllipse(QPointF(x, y), at.radius + 3, at.radius + 3)
+
+
+def draw_segments(painter: QPainter, segments: Array) -> None:
+    """Rows of x1, y1, x2, y2, with no Python object for each."""
+    from pyqtgraph.Qt.internals import PrimitiveArray
+
+    if len(segments):
+        lines = PrimitiveArray(QLineF, 4)
+        lines.resize(len(segments))
+        lines.ndarray()[:] = segments
+        painter.drawLines(*lines.drawargs())
+
+
+def _arrowhead(painter: QPainter, path: QPainterPath, radius: float, colour: QColor, width: float) -> None:
+    size = min(radius, 0.55 * radius + width)
+    tip, base = (
+        path.pointAtPercent(path.percentAtLength(max(0.0, path.length() - radius - back)))
+        for back in (1, 1 + size)
+    )
+    across = QPointF(base.y() - tip.y(), tip.x() - base.x()) * 0.45
+    painter.save()
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawPolygon(QPolygonF([tip, base + across, base - across]))
+    painter.restore()
+
+
+def _usual_spacing(positions: Array) -> float:
+    """A short but typical distance from a vertex to its nearest neighbour on the page."""
+    if len(positions) < 2:
+        return 1.0
+    probes = positions[:: max(1, len(positions) // 64)]
+    gaps = (np.hypot(*(positions - probe).T) for probe in probes)
+    nearest = [gap[gap > 0].min() for gap in gaps if gap.any()]
+    return float(np.quantile(nearest, 0.25)) if nearest else 1.0
+
+
+@PICTURES.add
+class GraphPicture(Picture):
+    """A value on each vertex. An editor calls `paint_at` and `variable_near` with its own placement."""
+
+    name = "vertices"
+    rank = 80
+    title = "Drawing"
+    problem: GraphProblem
+
+    def __init__(self, problem: GraphProblem):
+        super().__init__(problem)
+        self.drawing = GraphDrawing(problem.shape, positions_of(problem.instance))
+        self.all_edges, self.all_vertices = (
+            np.arange(len(problem.shape.ends)),
+            np.arange(len(problem.shape.vertices)),
+        )
+        self._reading_order = np.lexsort(self.drawing.positions.T)
+
+    @classmethod
+    def fits(cls, problem: Problem) -> bool:
+        return isinstance(problem, GraphProblem) and problem.variables == problem.shape.vertices
+
+    def paint(self, painter: QPainter, rect: QRectF, shown: Shown) -> None:
+        self.paint_at(painter, self.drawing.fitted(rect), shown)
+
+    def variable_at(self, rect: QRectF, point: QPointF) -> int | None:
+        return self.variable_near(self.drawing.fitted(rect), point)
+
+    def variable_near(self, at: Placement, point: QPointF) -> int | None:
+        return at.vertex_at(point)
+
+    def thumbnail_height(self, width: float, partial: bool) -> float:
+        return (
+            min(width, 56) if not partial and width >= max(22, 9 * math.sqrt(len(self.all_vertices))) else 0
+        )
+
+    def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
+        drawing, width = self.drawing, self.problem.width
+        state = np.full(len(self.all_vertices), UNKNOWN) if shown.state is None else shown.state
+        if drawing.lattice and at.radius < 5 and len(state) > 100:
+            (left, top), (right, bottom) = at.points.min(axis=0), at.points.max(axis=0)
+            half = (right - left) / (drawing.lattice[0] - 1) / 2
+            image = QRectF(QPointF(left - half, top - half), QPointF(right + half, bottom + half))
+            paint_values(painter, image, state[self._reading_order].reshape(drawing.lattice[::-1]), width)
+        else:
+            drawing.paint_edges(
+                painter, at, self.all_edges, theme.tint("muted", 0.45), min(1.6, 0.3 + at.radius / 6)
+            )
+            fills = {
+                x: theme.colour("card") if x == UNKNOWN else theme.value_colour(x, width)
+                for x in np.unique(state).tolist()
+            }
+            drawing.paint_vertices(
+                painter, at, [(np.flatnonzero(state == x), fill) for x, fill in fills.items()]
+            )
+        if at.radius > 4 or len(state) > 100:
+            drawing.paint_rings(painter, at, list(self.problem.pins), "accent", dashed=True)
+        drawing.paint_rings(painter, at, shown.variables, shown.colour)
+
+
+@PICTURES.add
+class EdgePicture(GraphPicture):
+    """A set of edges, for problems with one 0-or-1 variable for each edge of their `shape`."""
+
+    name = "edges"
+    rank = 81
+
+    @classmethod
+    def fits(cls, problem: Problem) -> bool:
+        return (
+            isinstance(problem, GraphProblem)
+            and len(problem.variables) == len(problem.shape.ends)
+            and problem.width == 2
+        )
+
+    def variable_near(self, at: Placement, point: QPointF) -> int | None:
+        return None if at.radius > 5 and at.vertex_at(point) is not None else self.drawing.edge_at(at, point)
+
+    def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
+        drawing, thick = self.drawing, min(theme.px(4), max(1.3, at.radius / 2.2))
+        state = np.full(len(self.all_edges), UNKNOWN) if shown.state is None else shown.state
+        for edges, colour in ((list(self.problem.pins), "accent"), (list(shown.variables), shown.colour)):
+            drawing.paint_edges(
+                painter, at, np.array(edges, np.int64), theme.tint(colour, 0.35), 2.5 * thick + 1
+            )
+        drawing.paint_edges(
+            painter, at, np.flatnonzero(state == UNKNOWN), theme.tint("muted", 0.55), 0.4 * thick
+        )
+        if drawing.detailed or not drawing.lattice:
+            drawing.paint_edges(
+                painter, at, np.flatnonzero(state == 0), theme.tint("muted", 0.22), 0.4 * thick
+            )
+        drawing.paint_edges(
+            painter, at, np.flatnonzero(state == 1), theme.colour("bad" if shown.alarm else "ink"), thick
+        )
+        if at.radius >= 9:
+            drawing.paint_vertices(painter, at, [(self.all_vertices, theme.colour("card"))])

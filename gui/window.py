@@ -1,0 +1,169 @@
+"""The main window: it lays out the cards, and gives features their places."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.opening import open_experiment
+from tallyscope.gui.answers import Answers
+from tallyscope.gui.panel import FEATURES, Slot
+from tallyscope.gui.session import Session
+from tallyscope.gui.sidebar import Sidebar
+from tallyscope.gui.status import Banner, StatusLine
+from tallyscope.gui.tabs import TabCard
+from tallyscope.gui.tasks import Task
+from tallyscope.gui.theme import theme
+from tallyscope.gui.toolbar import Toolbar
+from tallyscope.gui.widgets import column, row
+
+_GAP = 10
+
+
+class Window(QMainWindow):
+    file_opened = Signal(object)  # the Path
+
+    def __init__(self, experiment: Experiment):
+        super().__init__()
+        self.session = session = Session(experiment)
+        self.toolbar, self.banner, self.status = Toolbar(session), Banner(), StatusLine(session)
+        self.sidebar, self.answers = Sidebar(session), Answers(session)
+        self.cards = {Slot.INSTANCE: self.sidebar.instance, Slot.TRIAL: self.sidebar.trial}
+        self.cards |= {slot: TabCard(session, slot) for slot in (Slot.MAIN, Slot.LEFT, Slot.RIGHT)}
+        self.menus = {
+            title: self.menuBar().addMenu(f"&{title}") for title in ("File", "Edit", "Run", "View", "Help")
+        }
+        # Each is asked in turn whether it wants to open a path itself.
+        self.openers: list[Callable[[Path], bool]] = []
+        self._opening: Task | None = None
+        self._lay_out()
+        self.setAcceptDrops(True)
+        session.ticked.connect(self._refresh_cards)
+        session.told.connect(self.banner.announce)
+        session.document.opened.connect(self._apply_view)
+        session.document.changed.connect(self._show_title)
+        theme.changed.connect(self._fit_sidebar)
+        self.features = {feature.name: feature(self) for feature in FEATURES}
+        self._show_title()
+        self._apply_view()
+
+    def _lay_out(self) -> None:
+        pair = row(self.cards[Slot.LEFT], self.cards[Slot.RIGHT], spacing=_GAP)
+        pair.setStretch(0, 1)
+        pair.setStretch(1, 1)
+        self.lower_cards = QWidget()
+        self.lower_cards.setLayout(pair)
+        plots = column(self.answers, self.cards[Slot.MAIN], self.lower_cards, spacing=_GAP)
+        plots.setStretch(1, 57)
+        plots.setStretch(2, 43)
+        body = row(self.sidebar, plots, spacing=_GAP)
+        body.setStretch(1, 1)
+        self.strips = column(self.banner, spacing=_GAP)  # full-width cards above the rest
+        inner = column(self.strips, body, spacing=_GAP)
+        inner.setStretch(1, 1)
+        inner.setContentsMargins(_GAP, _GAP, _GAP, _GAP)
+        ground = QWidget()
+        ground.setProperty("role", "ground")
+        ground.setLayout(column(self.toolbar, inner, spacing=0))
+        self.setCentralWidget(ground)
+        self.setStatusBar(self.status)
+        self.resize(1440, 900)
+
+    def add_action(
+        self,
+        menu: str | QMenu,
+        text: str,
+        triggered: Callable[[], object],
+        *shortcuts: str | QKeySequence.StandardKey,
+    ) -> QAction:
+        """A menu item, whose shortcuts work even while the menu bar is hidden."""
+        action = (self.menus[menu] if isinstance(menu, str) else menu).addAction(text)
+        keys = (
+            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
+            for key in shortcuts
+        )
+        action.setShortcuts(list(dict.fromkeys(key for group in keys for key in group)))
+        action.triggered.connect(lambda: triggered())
+        self.addAction(action)
+        return action
+
+    def may_discard(self) -> bool:
+        return all(feature.may_discard() for feature in self.features.values())
+
+    def open_path(self, path: Path) -> None:
+        """Read it in the background. Whatever is open stays open unless that succeeds."""
+        if any(opener(path) for opener in self.openers):
+            return
+
+        def show(opened: tuple[Experiment, tuple[str, ...]]) -> None:
+            if self.may_discard():
+                self.session.document.open(opened[0], path, opened[1])
+                self.session.set_running(True)
+                self.file_opened.emit(path)
+
+        if self._opening:
+            self._opening.cancel()
+        self._opening = self.session.background(lambda _: open_experiment(path, guess_model=True), show)
+
+    def view_state(self) -> dict[str, Any]:
+        """What a saved experiment keeps, as its `view`, of how the window looks."""
+        tabs = {slot.value: card.panel.name for slot, card in self.cards.items() if card.panel}
+        return {**self.session.experiment.view, "tabs": tabs}
+
+    def _apply_view(self) -> None:
+        tabs = self.session.experiment.view.get("tabs")
+        for slot, card in self.cards.items():
+            card.wanted = str(tabs.get(slot.value, "")) if isinstance(tabs, dict) else ""
+        self.banner.hide()
+
+    def refresh_now(self) -> None:
+        """Bring every visible part up to the newest frame, as before taking a picture."""
+        for card in self.cards.values():
+            card.update_now()
+        self.answers.refresh()
+        self.status.refresh()
+
+    def _refresh_cards(self) -> None:
+        """Whatever has changed in kind, and otherwise the two cards that have waited longest."""
+        waiting = sorted(
+            ((card.lateness(), card.slot) for card in self.cards.values() if card.isVisible()), reverse=True
+        )
+        for place, (lateness, slot) in enumerate(waiting):
+            if lateness == float("inf") or (lateness >= 0 and place < 2):
+                self.cards[slot].update_now()
+
+    def _show_title(self) -> None:
+        document = self.session.document
+        self.setWindowTitle(
+            f"{document.experiment.title or 'Untitled'}{' •' * document.instance_modified} – Tallyscope"
+        )
+
+    def _fit_sidebar(self) -> None:
+        if self.cards[Slot.MAIN].isHidden() and self.lower_cards.isHidden():
+            self.sidebar.setFixedWidth(self.width() - 2 * _GAP)
+        else:
+            self.sidebar.setFixedWidth(
+                min(max(theme.px(320), round(0.255 * self.width())), round(0.33 * self.width()))
+            )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_sidebar()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_path(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.may_discard():
+            event.ignore()
+            return
+        for feature in self.features.values():
+            feature.close()
+        self.session.close()

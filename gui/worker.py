@@ -1,0 +1,189 @@
+"""Advances an experiment's runs in a thread, and leaves the newest frame for the window to collect."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass, replace
+
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import InputError, OutOfReach
+from tallyscope.engine.base.kernels import is_compiling
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.run import Run
+from tallyscope.engine.samplers.sampler import Kind
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.solver import Solver
+
+_FRAME_SECONDS = 1 / 60
+_SECONDS_TO_READ = 0.15  # between explanations of a fast run
+_MOST_SWEEPS_A_STEP = 100.0
+_WAIT_FOR_TRUTH = 0.3
+_MOST_TO_REPLAY = 10_000  # trials, when the truth arrives while the run is paused
+
+
+@dataclass
+class Pace:
+    """Written by the GUI thread and read by the worker."""
+
+    running: bool = False
+    rate: float = 1.0  # trials a second, or inf
+    equal_time: bool = False  # rivals get equal time rather than equal trials
+
+
+class Worker:
+    def __init__(self, experiment: Experiment, solver: Solver, pace: Pace):
+        self.frame = Frame(experiment)
+        self.experiment = experiment
+        self._solver, self._pace = solver, pace
+        self._budget, self._woken = Budget(), threading.Event()
+        self._runs: list[Run] = []
+        self._steps_asked = self._steps_taken = 0  # each has one writer
+        self._owed = 0.0  # trials that a slow pace has earned
+        self._seconds_used: list[float] = []
+        self._explained_at, self._explained_trials = 0.0, 0
+        self._rate_mark = time.monotonic(), 0
+
+    def step(self, trials: int) -> None:
+        self._steps_asked += trials
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def cancel(self) -> None:
+        self._budget.cancel()
+        self.wake()
+
+    def run(self) -> None:
+        deadline = time.monotonic() + _WAIT_FOR_TRUTH
+        while not self._solver.settled.wait(0.005):
+            self._publish()
+            if self.frame.problem and time.monotonic() > deadline and not is_compiling():
+                break
+        # Once without the truth if it is slow to come, then again with it and the same seed.
+        while True:
+            known = self._solver.frame
+            try:
+                self._run_with(known)
+            except (InputError, OutOfReach) as error:
+                self._wait_with(known, "" if known.solving and isinstance(error, OutOfReach) else str(error))
+            except Exception:
+                self.frame = replace(self.frame, error="an unexpected error stopped the run")
+                raise
+            finally:
+                runs, self._runs = self._runs, []
+                for run in runs:
+                    run.close()
+            if not self._pace.running and runs:
+                self._steps_taken -= min(runs[0].trials, _MOST_TO_REPLAY)
+
+    def _wait_with(self, known: Frame, error: str) -> None:
+        while (self._solver.frame.truth, self._solver.frame.solving) == (known.truth, known.solving):
+            self._publish(error=error)
+            self._rest(0.05)
+
+    def _run_with(self, known: Frame) -> None:
+        self._publish(snapshots=())
+        if known.problem is None:
+            return self._wait_with(known, known.error)
+        for which in range(len(self.experiment.samplers)):
+            self._runs.append(Run(self.experiment, known.problem, known.truth, self._budget, which))
+        self._seconds_used, self._owed = [0.0] * len(self._runs), 1.0
+        self._publish(snapshots=tuple(run.snapshot() for run in self._runs))
+        last, unexplained = time.monotonic(), False
+        while self._solver.frame.truth is known.truth:
+            now = time.monotonic()
+            wanted, last = self._wanted(now - last), now
+            moved = wanted >= 1 and self._advance(wanted, now + _FRAME_SECONDS)
+            unexplained |= moved
+            if explaining := unexplained and self._explanation_is_due():
+                self._explain()
+                unexplained = False
+            if (
+                moved
+                or explaining
+                or any(
+                    run.halted != old.halted
+                    for run, old in zip(self._runs, self.frame.snapshots, strict=True)
+                )
+            ):
+                self._publish(
+                    snapshots=tuple(run.snapshot() for run in self._runs), rate=self._measured_rate()
+                )
+            else:
+                self._publish()
+            if not moved or math.isfinite(wanted):
+                self._rest(now + _FRAME_SECONDS - time.monotonic() if self._pace.running or moved else 0.05)
+        return None
+
+    def _wanted(self, elapsed: float) -> float:
+        if self._steps_asked > self._steps_taken:
+            return self._steps_asked - self._steps_taken
+        if not self._pace.running:
+            return 0
+        if math.isinf(self._pace.rate):
+            return math.inf
+        self._owed = min(self._owed + elapsed * self._pace.rate, 1 + self._pace.rate / 10)
+        return math.floor(self._owed)
+
+    def _advance(self, wanted: float, deadline: float) -> bool:
+        """Make up to so many trials of each run, stopping at the deadline. Says whether any was made."""
+        live = [(which, run) for which, run in enumerate(self._runs) if not run.halted]
+        stepping = self._steps_asked > self._steps_taken
+        first, before = min((run.trials for _, run in live), default=0), sum(run.trials for run in self._runs)
+        by_time = self._pace.equal_time and math.isinf(wanted)
+        while live and (started := time.monotonic()) < deadline:
+            which, run = min(
+                live, key=lambda each: self._seconds_used[each[0]] if by_time else each[1].trials
+            )
+            ahead = max(other.trials for _, other in live) - run.trials
+            room = min(first + wanted - run.trials, ahead if ahead and not by_time else math.inf)
+            if room < 1 or not run.advance(room):
+                break
+            self._seconds_used[which] += time.monotonic() - started
+        made = min((run.trials for _, run in live), default=0) - first
+        if stepping:
+            self._steps_taken += made if live else int(wanted)
+        elif math.isfinite(wanted):
+            self._owed -= made
+        return sum(run.trials for run in self._runs) > before
+
+    def _explanation_is_due(self) -> bool:
+        if self._steps_asked > self._steps_taken:
+            return False
+        following = self._runs[0].sampler_type.kind is Kind.CHAIN
+        pause = 2 * _FRAME_SECONDS if following else _SECONDS_TO_READ
+        return not self._pace.running or time.monotonic() > self._explained_at + pause
+
+    def _explain(self) -> None:
+        """The followed replica makes one update a trial, up to a sweep a frame."""
+        run, now = self._runs[0], time.monotonic()
+        updates = run.trials - self._explained_trials - 1.0
+        if self._pace.running:  # trials can be slower than the pace, but single updates never are
+            updates = self._pace.rate * min(now - self._explained_at, 1.0) - 1
+        most = 1.0 if self._pace.running else _MOST_SWEEPS_A_STEP
+        run.explain(min(most, max(0.0, updates) / max(1, len(run.problem.variables))))
+        self._explained_at, self._explained_trials = now, run.trials
+
+    def _measured_rate(self) -> float:
+        (then, trials), now = self._rate_mark, time.monotonic()
+        if now - then < 0.5:
+            return self.frame.rate
+        self._rate_mark = now, self._runs[0].trials
+        return max(0, self._runs[0].trials - trials) / (now - then) if now - then < 3 else 0.0
+
+    def _publish(self, **news: object) -> None:
+        self._budget.check()
+        known, old = self._solver.frame, self.frame
+        fields = {
+            name: getattr(known, name)
+            for name in ("problem", "picture", "truth", "solving", "out_of_reach", "unpinned_count")
+        }
+        fields |= {"error": known.error} | news
+        if any(getattr(old, name) != value for name, value in fields.items()):
+            self.frame = replace(old, **fields)
+
+    def _rest(self, seconds: float) -> None:
+        self._woken.wait(max(0.0, seconds))
+        self._woken.clear()
+        self._budget.check()

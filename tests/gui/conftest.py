@@ -1,0 +1,40 @@
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QStandardPaths
+
+from support.window import PATIENCE
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.opening import open_experiment
+from tallyscope.gui.application import application
+from tallyscope.gui.theme import theme
+from tallyscope.gui.window import Window
+
+
+@pytest.fixture
+def open_window(qtbot, tmp_path, monkeypatch):
+    """Opens windows, paused, on an experiment or a file. Fails if one leaves a thread behind."""
+    application()
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path / "data"))
+    windows = []
+
+    def opened(source, size=(1440, 900)):
+        experiment = (
+            source if isinstance(source, Experiment) else open_experiment(source, guess_model=True)[0]
+        )
+        windows.append(Window(experiment))
+        windows[-1].resize(*size)
+        windows[-1].show()
+        windows[-1].activateWindow()
+        return windows[-1]
+
+    yield opened
+    for window in windows:
+        window.may_discard = lambda: True
+        window.close()
+        assert window.session.threads.join(PATIENCE)
+        assert not window.session.threads.errors
+        window.deleteLater()
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    if theme.is_dark or theme.scale != 1:
+        theme.apply(dark=False, scale=1)
