@@ -18,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--delta", type=float, metavar="D", help="chance that the interval misses (default 0.05)"
     )
+    parser.add_argument("--one-sided", action="store_true", help="give Z with the count in [Z, (1 + E) Z]")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -40,6 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
                 arguments.threads,
                 arguments.timeout,
                 lambda estimate: report(estimate.trials, f"within {estimate.relative_error:.2%}"),
+                arguments.one_sided,
             )
     except OutOfReach as failure:
         if isinstance(failure.partial, CountResult):

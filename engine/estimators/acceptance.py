@@ -1,19 +1,50 @@
 """Counts from how often a sampler accepts: count = P[accept] × a known scale."""
 
+import math
 from typing import ClassVar
 
 from tallyscope.engine.base.arrays import log_of
 from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
+from tallyscope.engine.estimators.overlap import exact_is_promising, overlap_of
+from tallyscope.engine.problems.dnf import Dnf
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.feed import Feed
 from tallyscope.engine.samplers.karp_luby import KarpLuby
+from tallyscope.engine.samplers.karp_luby_madras import KarpLubyMadras
 from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.samplers.sampler import Sampler
 from tallyscope.engine.stats.intervals import chance_interval
 
+_WORK_FOR_A_SMALL_DNF = 0.05
+
+
+def lecture_budget(sampler: Sampler, epsilon: float) -> float:
+    """t = 3m/ε², after which the estimate is within ε with chance 2/3."""
+    assert sampler.least_acceptance is not None
+    return 3 / (sampler.least_acceptance * epsilon**2)
+
 
 class AcceptanceEstimator(Estimator):
     sampler_type: ClassVar[type[Sampler]]
+
+    @classmethod
+    def forecast(cls, problem: Problem, epsilon: float, delta: float) -> float:
+        cost = overlap_of(problem).get(cls.sampler_type) if isinstance(problem, Dnf) else None
+        if cost is None or not cost.acceptance:
+            return math.inf
+        evidence = math.log(1 / delta) + 5
+        return (
+            cost.trial_work
+            * evidence
+            * (2 * (1 - cost.acceptance) / epsilon + 1)
+            / (cost.acceptance * epsilon)
+        )
+
+    @classmethod
+    def exact_allowance(cls, problem: Problem) -> float:
+        if isinstance(problem, Dnf):
+            return _WORK_FOR_A_SMALL_DNF * exact_is_promising(problem)
+        return super().exact_allowance(problem)
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
@@ -57,8 +88,17 @@ class KarpLubyCount(AcceptanceEstimator):
     sampler_type = KarpLuby
 
     def landmarks(self) -> dict[str, float]:
-        epsilon, least = self.context.epsilon, self._feed.sampler.least_acceptance
-        return {f"3m/ε², ε = {epsilon:g}": 3 / (least * epsilon**2)} if least else {}
+        epsilon = self.context.epsilon
+        return {f"3m/ε², ε = {epsilon:g}": lecture_budget(self._feed.sampler, epsilon)}
+
+
+@METHODS.add
+class KarpLubyMadrasCount(KarpLubyCount):
+    name = "karp-luby-madras"
+    title = "Karp–Luby–Madras"
+    summary = "Karp–Luby with clauses tested at random, whose time does not grow with their overlap."
+    rank = 11
+    sampler_type = KarpLubyMadras  # type: ignore[assignment]
 
 
 @METHODS.add

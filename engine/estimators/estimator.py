@@ -21,6 +21,7 @@ EPSILON = Parameter("epsilon", float, 0.1, "The relative error to stop at.", 1e-
 DELTA = Parameter(
     "delta", float, 0.05, "The chance that the interval ever misses.", 1e-300, 0.999, symbol="δ"
 )
+EXACT_ALLOWANCE = 20.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class Estimate:
     def relative_error(self) -> float:
         """(high − low) / (high + low): how far `midpoint` can be from any count in the interval."""
         return math.tanh((self.high - self.low) / 2) if self.high > self.low else 0.0
+
+    def is_within(self, epsilon: float) -> bool:
+        return self.relative_error <= epsilon * (1 + 1e-9)
 
     @property
     def midpoint(self) -> float:
@@ -61,6 +65,8 @@ class Estimate:
         ends = f"{format_log(self.low, self.figures)} to {format_log(self.high, self.figures)}"
         if self.log == -math.inf:
             ends = "nothing accepted yet"
+        if self.confidence == 1:
+            return f"{ends} · always true"
         return f"{ends} · {100 * self.confidence:g}%, {promise}"
 
 
@@ -82,7 +88,7 @@ class Estimator(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]
-    rank: ClassVar[int]  # of those that fit, `auto` takes the lowest
+    rank: ClassVar[int]  # where there are no forecasts, `auto` takes the lowest that fits
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     is_fpras: ClassVar[bool] = False  # it reaches any ε in polynomial time on every problem that it fits
 
@@ -96,6 +102,16 @@ class Estimator(ABC):
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
         return None
+
+    @classmethod
+    def forecast(cls, problem: Problem, epsilon: float, delta: float) -> float:
+        """Nominal seconds to reach ε, or inf if there is no telling. `auto` takes the least."""
+        return math.inf
+
+    @classmethod
+    def exact_allowance(cls, problem: Problem) -> float:
+        """Nominal seconds that the exact answer is worth, before `auto` turns to this method."""
+        return EXACT_ALLOWANCE
 
     @classmethod
     def wants_reference(cls, problem: Problem, options: Mapping[str, Any]) -> bool:
@@ -116,6 +132,10 @@ class Estimator(ABC):
     @abstractmethod
     def estimate(self) -> Estimate | None:
         """None until there is anything to say."""
+
+    def exhausted(self) -> str | None:
+        """Why more trials would change nothing, if they would not."""
+        return None
 
     def details(self) -> object:
         """Anything immutable and small that a plot of this method needs."""

@@ -1,23 +1,28 @@
 """A counter from a sampler: Z = μ(w) / Π P[next values agree with w | the earlier ones do]."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.arrays import Array, log_of
+from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
+from tallyscope.engine.estimators.product import Product
 from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.samplers.sampler import Kind, Sampler, default_sampler
-from tallyscope.engine.stats.intervals import rate_interval
+from tallyscope.engine.reductions.from_counter import ERROR, FACTOR, TreeWalk
+from tallyscope.engine.samplers.chain import STEPS
+from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Sampler, default_sampler
+from tallyscope.engine.stats.intervals import chance_interval, rate_interval
 
 _PILOT_SAMPLES = 64
 _LEAST_AGREEMENT = 1 / 8  # on large problems a level takes variables until its factor is about this
 _FEW_VARIABLES = 16
 _BLOCKS_ON_CREDIT = 96
 _BYTES_OF_SAMPLERS = 200e6
+_WORK_FOR_EXACT_FACTORS = 0.05
 
 
 @dataclass
@@ -28,6 +33,8 @@ class _Level:
     last: int
     sampler: Sampler | None
     blocks: int = 0
+    samples: int = 0
+    agreements: int = 0
     failures: int = 0  # since the last agreement
     waits: Array = field(
         default_factory=lambda: np.empty(0, np.int64)
@@ -40,12 +47,17 @@ class SelfReduction(Estimator):
 
     A pass draws at each level until a sample agrees with w, and after G failures adds
     1 + 1/2 + … + 1/G. That has mean −ln(factor), so a pass's mean is ln(Z/μ(w)).
+    The interval is guaranteed if the sampler is exact; otherwise it leaves out the sampler's own error.
     """
 
     name = "self-reduction"
     title = "Self-reduction"
     summary = "Multiplies conditional chances along one solution, each estimated from samples."
     rank = 60
+    parameters = (
+        Parameter("sampler", str, None, "Its samples' source; by default an exact one, or the one watched."),
+        *(replace(passed_on, default=None, slider=None) for passed_on in (STEPS, ERROR, FACTOR)),
+    )
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
@@ -53,24 +65,37 @@ class SelfReduction(Estimator):
 
     @classmethod
     def wants_reference(cls, problem: Problem, options: Mapping[str, Any]) -> bool:
-        return default_sampler(problem, True, (Kind.EXACT,)).needs_reference
+        name = options.get("sampler")
+        return (SAMPLERS[name] if name else default_sampler(problem, True, (Kind.EXACT,))).needs_reference
 
     @classmethod
     def accompanies(cls, sampler: Sampler) -> bool:
-        return sampler.kind is Kind.EXACT
+        return sampler.kind is Kind.EXACT or isinstance(sampler, TreeWalk)
 
     def prepare(self) -> None:
-        context = self.context
-        chosen = default_sampler(self.problem, context.reference is not None, (Kind.EXACT,))
-        self._sampler = chosen(self.problem, {}, context.reference, context.budget)
+        self._sampler = self._choose_sampler()
+        self._exact_logs: Array | None = None
         self._solution = np.zeros(len(self.problem.variables), self.problem.dtype)
         self._levels: list[_Level] = []
+        self._labels: tuple[str, ...] = ()
         self._log_weight = 0.0
         self._drawn = -_BLOCKS_ON_CREDIT * self._sampler.block_size
         # Finished passes: running totals of samples used and of harmonic sums, up to each.
         self._costs, self._sums = np.zeros(1, np.int64), np.zeros(1)
         self._passes_before = self._shown = 0
         self._work = self._all_work()
+
+    def _choose_sampler(self) -> Sampler:
+        context = self.context
+        options = {key: value for key, value in self.options.items() if value is not None}
+        watched = context.feed.sampler if context.feed else None
+        if name := options.pop("sampler", None):
+            chosen = SAMPLERS[name]
+        elif watched and watched.kind in (Kind.CHAIN, Kind.APPROXIMATE):
+            chosen, options = type(watched), {**watched.options, **options}
+        else:
+            chosen = default_sampler(self.problem, context.reference is not None, (Kind.EXACT,))
+        return chosen(self.problem, options, context.reference, context.budget)
 
     def advance_to(self, trials: int) -> None:
         # Blocks are drawn ahead of the passes that use them, but never far ahead of the trials asked for.
@@ -87,12 +112,47 @@ class SelfReduction(Estimator):
         total, delta = float(self._sums[self._shown]), self.context.delta
         low, high = rate_interval(total, float(passes), float(len(self._levels)), delta)
         log, low, high = (self._log_weight + theta for theta in (total / passes, low, high))
-        return Estimate(log, low, high, 1 - delta, guaranteed=True, trials=int(self._costs[self._shown]))
+        exact = self._sampler.kind is Kind.EXACT
+        return Estimate(log, low, high, 1 - delta, guaranteed=exact, trials=int(self._costs[self._shown]))
+
+    def details(self) -> Product | None:
+        if not self._labels:
+            return None
+        rows = [
+            (
+                level.agreements / level.samples,
+                *chance_interval(float(level.agreements), float(level.samples), self.context.delta),
+            )
+            if level.samples
+            else (np.nan,) * 3
+            for level in self._levels
+        ]
+        logs, lows, highs = log_of(np.array(rows).T)
+        axis = "value fixed, given those to its left"
+        return Product(axis, self._labels, logs, lows, highs, self._log_weight, True, self._exact_logs)
+
+    def _describe_levels(self) -> None:
+        problem, reference, names = self.problem, self.context.reference, self.problem.variables
+        values = list(enumerate(self._solution.tolist()))
+        self._labels = tuple(
+            f"{names[level.first]} to {names[level.last - 1]}"
+            if level.last - level.first > 2
+            else problem.describe_values(dict(values[level.first : level.last]))
+            for level in self._levels
+        )
+        if (
+            self.context.feed
+            and reference
+            and reference.pin_work * len(self._levels) < _WORK_FOR_EXACT_FACTORS
+        ):
+            logs = [reference.pin(dict(values[: level.last])).log_count for level in self._levels]
+            self._exact_logs = np.diff([reference.log_count, *logs])
 
     def _all_work(self) -> Iterator[None]:
         """Yields after each block that it draws."""
         yield from self._choose_solution()
         self._log_weight = float(self.problem.log_weight(self._solution)[0])
+        self._describe_levels()
         for turn in count():
             # Rebuilding a level's sampler is costly, so it then serves for more passes.
             wanted = 1 if self._levels[-1].sampler else min(2**turn, 4096)
@@ -117,7 +177,10 @@ class SelfReduction(Estimator):
             sampler, number = self._conditioned(first), len(self._levels)
             blocks: list[Array] = []
             while sum(map(len, blocks)) < min(_PILOT_SAMPLES, max(8, sampler.block_size)):
-                blocks.append(sampler.draw(self.context.stream.child(0, number, len(blocks))).samples[:1024])
+                pilots = sampler.draw(self.context.stream.child(0, number, len(blocks))).samples[:1024]
+                if sampler.kind is Kind.BROKEN:
+                    pilots = pilots[sampler.problem.log_weight(pilots) > -np.inf]
+                blocks.append(pilots)
                 yield
             last = self._follow_majority(np.concatenate(blocks), first)
             self._levels.append(
@@ -145,6 +208,8 @@ class SelfReduction(Estimator):
         level.waits = np.concatenate([level.waits, np.diff(marks) - 1])
         level.failures = len(samples) - 1 - int(marks[-1])
         level.blocks += 1
+        level.samples += len(samples)
+        level.agreements += len(agreements)
 
     def _finish_passes(self) -> None:
         passes = min(len(level.waits) for level in self._levels)

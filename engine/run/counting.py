@@ -12,7 +12,15 @@ from tallyscope.engine.base.counts import Count, to_log10
 from tallyscope.engine.base.errors import NoSolutions, OutOfReach, unknown_name
 from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.base.randomness import Stream, fresh_seed
-from tallyscope.engine.estimators.estimator import DELTA, EPSILON, METHODS, Context, Estimate, methods_for
+from tallyscope.engine.estimators.estimator import (
+    DELTA,
+    EPSILON,
+    EXACT_ALLOWANCE,
+    METHODS,
+    Context,
+    Estimate,
+    methods_for,
+)
 from tallyscope.engine.exact.reference import Reference, find_reference
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.experiment import Choice, checked_seed
@@ -20,8 +28,7 @@ from tallyscope.engine.run.run import TRIALS, next_checkpoint
 from tallyscope.engine.samplers.feed import thread_count
 
 PATIENCE = 30.0  # seconds with nothing to show, after which a job that has no timeout gives up
-# Nominal seconds that `auto` gives the exact answer, by whether a quick estimate is assured.
-_WORK_BEFORE_FPRAS, _WORK_BEFORE_OTHERS = 0.05, 20.0
+_LEAST_EXACT_WORK = 0.03  # nominal seconds; a shorter attempt would end before its search began
 
 
 @dataclass(frozen=True)
@@ -56,14 +63,18 @@ def count(
     seed: int | None = None,
     threads: int | None = None,
     timeout: float | None = None,
+    one_sided: bool = False,
     **options: Any,
 ) -> CountResult:
     """Count exactly, or to within a factor 1 ± epsilon except with chance delta.
 
-    Other keywords are the method's options. Raises OutOfReach if the time runs out; its `partial`
-    is then the result with the interval that was reached, if there is one.
+    With `one_sided`, the answer is a Z with count in [Z, (1 + epsilon) Z]. Other keywords are the
+    method's options. Raises OutOfReach if the time runs out; its `partial` is then the result with
+    the interval that was reached, if there is one.
     """
-    return count_with(problem, Choice(method, options), epsilon, delta, seed, threads, timeout)
+    return count_with(
+        problem, Choice(method, options), epsilon, delta, seed, threads, timeout, one_sided=one_sided
+    )
 
 
 def count_with(
@@ -75,48 +86,57 @@ def count_with(
     threads: int | None,
     timeout: float | None,
     progress: Callable[[Estimate], None] | None = None,
+    one_sided: bool = False,
 ) -> CountResult:
     method, options = choice.name or "auto", choice.options
     epsilon, delta = EPSILON.parse(epsilon), DELTA.parse(delta)
     stream = Stream(fresh_seed() if seed is None else checked_seed(seed), (TRIALS,))
+    if one_sided:
+        epsilon /= 2 + epsilon
+    if method not in (known := ["auto", "exact", *(each.name for each in METHODS)]):
+        raise unknown_name("method", method, known)
     with Budget(timeout) as budget:
-        if method in ("auto", "exact"):
-            resolve((), options, method)
-            fitting = methods_for(problem) if method == "auto" else []
-            work = (
-                math.inf
-                if not fitting
-                else _WORK_BEFORE_FPRAS
-                if fitting[0].is_fpras
-                else _WORK_BEFORE_OTHERS
-            )
-            try:
-                reference = find_reference(problem, budget.limited(work))
-                return _exact_result(problem, reference.count, reference.method)
-            except OutOfReach:
-                if not fitting:
-                    raise
-            method = fitting[0].name
-        elif method not in (known := [each.name for each in METHODS]):
-            raise unknown_name("method", method, ["auto", "exact", *known])
         context = Context(problem, None, stream, budget, epsilon, delta, thread_count(threads))
         try:
-            return _estimate(context, method, options, math.inf if timeout else PATIENCE, progress)
+            if method in ("auto", "exact"):
+                resolve((), options, method)
+                fallback, work = _plan(problem, epsilon, delta) if method == "auto" else (None, math.inf)
+                try:
+                    if work >= _LEAST_EXACT_WORK:
+                        reference = find_reference(problem, budget.limited(work))
+                        return _exact_result(problem, reference.count, reference.method)
+                except OutOfReach:
+                    if fallback is None:
+                        raise
+                method = fallback or method
+            estimate = _estimate(context, method, options, math.inf if timeout else PATIENCE, progress)
         except NoSolutions:
             return _exact_result(problem, Count.of(0), "a search for a solution")
+        log = estimate.low if one_sided else estimate.midpoint
+        return _estimated_result(context, method, replace(estimate, log=log))
+
+
+def _plan(problem: Problem, epsilon: float, delta: float) -> tuple[str | None, float]:
+    """The method that `auto` falls back on, and the nominal seconds that it first gives the exact answer."""
+    forecasts = {method: method.forecast(problem, epsilon, delta) for method in methods_for(problem)}
+    if not forecasts:
+        return None, math.inf
+    method = min(forecasts, key=forecasts.__getitem__)
+    worth = forecasts[method] / 4 if math.isfinite(forecasts[method]) else 0.0
+    return method.name, max(method.exact_allowance(problem), worth)
 
 
 def optional_reference(problem: Problem, budget: Budget) -> Reference | None:
     """The reference, if it comes in reasonable time."""
     with suppress(OutOfReach):
-        return find_reference(problem, budget.limited(_WORK_BEFORE_OTHERS))
+        return find_reference(problem, budget.limited(EXACT_ALLOWANCE))
     return None
 
 
 def require_solutions(problem: Problem, budget: Budget) -> None:
     """Raise NoSolutions if a search shows that there are none. An undecided search passes."""
     with suppress(OutOfReach):
-        if problem.find_state(budget.limited(_WORK_BEFORE_OTHERS)) is None:
+        if problem.find_state(budget.limited(EXACT_ALLOWANCE)) is None:
             raise NoSolutions
 
 
@@ -126,27 +146,33 @@ def _estimate(
     options: Mapping[str, Any],
     patience: float,
     progress: Callable[[Estimate], None] | None,
-) -> CountResult:
+) -> Estimate:
     problem = context.problem
     if METHODS[method].wants_reference(problem, options):
         context = replace(context, reference=optional_reference(problem, context.budget))
     estimator = METHODS[method](context, options)
-    trials, searched, deadline = 0, False, time.monotonic() + patience
+    trials, due, searched, deadline = 0, 0.0, False, time.monotonic() + patience
     try:
         while True:
-            trials = next_checkpoint(trials)
+            while (trials := next_checkpoint(trials)) < due:
+                pass
             estimator.advance_to(trials)
             estimate = estimator.estimate()
-            if estimate and estimate.relative_error <= context.epsilon:
-                return _estimated_result(context, method, replace(estimate, log=estimate.midpoint))
+            if estimate and estimate.is_within(context.epsilon):
+                return estimate
+            if reason := estimator.exhausted():
+                raise OutOfReach(reason)
             if estimate and progress:
                 progress(estimate)
+            # An interval narrows no faster than 1/trials, so the checkpoints before this cannot end the job.
+            due = trials * min(3.0, (estimate.relative_error / context.epsilon) ** 0.9) if estimate else 0.0
             if estimate is None or estimate.log == -math.inf:
                 if trials > 10_000 and not searched:
                     searched = True
                     require_solutions(problem, context.budget)
                 if time.monotonic() > deadline:
-                    raise OutOfReach(f"nothing was accepted in {patience:g} s; a timeout allows longer")
+                    lack = "nothing was accepted" if estimate else "there was no estimate"
+                    raise OutOfReach(f"{lack} in {patience:g} s; a timeout allows longer")
     except OutOfReach as failure:
         reached = estimator.estimate()
         raise OutOfReach(str(failure), reached and _estimated_result(context, method, reached)) from None

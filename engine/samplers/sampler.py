@@ -146,6 +146,8 @@ def block_size_for(trial_work: float, least: int = 1) -> int:
 
 def state_text(problem: Problem, state: Array) -> str:
     """A state, short enough for a sentence."""
+    if not problem.discrete:
+        return f"({', '.join(f'{x:.4g}' for x in state)})"
     labels = [problem.value_label(variable, value) for variable, value in enumerate(state[:16].tolist())]
     if max(map(len, labels), default=1) > 1:
         labels = [str(value) for value in state[:16].tolist()]

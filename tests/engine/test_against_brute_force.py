@@ -85,9 +85,13 @@ def test_every_exact_route(model, seed, pinned):
 @pytest.mark.filterwarnings("ignore:.*may not reach")
 def test_sampler_matches_the_counts(model, name):
     sampler = SAMPLERS[name]
-    for seed, case in enumerate(_cases_for(model, sampler, 4)):
+    for seed, case in enumerate(_cases_for(model, sampler, 2 if sampler.kind is Kind.APPROXIMATE else 4)):
         if issubclass(sampler, Chain):
-            samples = sample(case.problem, 3001, name, seed=seed, steps=400 * len(case.problem.variables))
+            sweep = sampler(case.problem, {}, None, Budget()).sweep
+            samples = sample(case.problem, 3001, name, seed=seed, steps=400 * sweep)
+        elif sampler.kind is Kind.APPROXIMATE:
+            # At its default accuracy, its error must be too small for this many samples to show.
+            samples = sample(case.problem, 2001, name, seed=seed)
         else:
             samples = sample(case.problem, 20_001, name, seed=seed)
         assert chi_square_tail(case, samples) > 1e-5

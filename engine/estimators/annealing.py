@@ -1,0 +1,197 @@
+"""The partition function as a product of ratios between neighbouring rungs of a ladder of distributions."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import count, pairwise
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, log_sum
+from tallyscope.engine.base.budget import require_memory
+from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
+from tallyscope.engine.estimators.paths import PATHS
+from tallyscope.engine.estimators.product import Product
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.sampler import Kind, Sampler
+
+_REPLICAS = 32
+_SWEEPS_A_PASS = 2
+_PILOT_PASSES = 6
+_LEAST_OVERLAP = 0.5  # the effective share of a rung's samples, once weighted to stand for the next
+_PASSES_UNTOLD = 24  # before the first estimate
+_LOOKS = 10  # the interval is widened as if for so many looks, since a run stops when it is narrow
+
+
+@dataclass
+class _Rung:
+    share: float
+    couplings: Array
+    chain: Chain | None
+    states: Array
+    features: Array
+    log_guess: float  # the pilot's ratio of this rung's count to that of the one before
+
+
+def _log_ratios(features: Array, before: Array, after: Array) -> Array:
+    """log μ_after(x) − log μ_before(x). A coupling may be infinite where its feature is 0."""
+    return (features * np.where(features != 0, after - before, 0.0)).sum(axis=-1)
+
+
+@METHODS.add
+class Annealing(Estimator):
+    """A pilot places the rungs. Then independent replicas of the whole ladder run parallel tempering.
+
+    Each ratio is Bennett's, from the samples on both sides of it. The first part of the run is always
+    discarded, and the interval comes from the spread between replicas. A trial is one replica's pass
+    over the ladder.
+    """
+
+    name = "annealing"
+    title = "Annealing"
+    summary = "Multiplies ratios of counts along a schedule from an easy model, each from a Markov chain."
+    rank = 30
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        return None if any(path.fits(problem) for path in PATHS) else "it needs a spin system or matchings"
+
+    @classmethod
+    def accompanies(cls, sampler: Sampler) -> bool:
+        return sampler.kind is Kind.CHAIN
+
+    def prepare(self) -> None:
+        kind = next(path for path in PATHS if path.fits(self.problem))
+        self._path = kind(self.problem, self.context.budget)
+        chain = self._path.chain
+        # Small problems take more sweeps a pass, where the sweeps cost less than the call.
+        sweeps = np.clip(1e-4 / (_REPLICAS * chain.sweep * chain.step_work), _SWEEPS_A_PASS, 16)
+        self._steps = int(sweeps * chain.sweep)
+        self._rungs: list[_Rung] = []
+        self._epochs: list[Array] = []  # sums of [upwards, downwards] × ratios × replicas
+        self._passes = self._trials = 0
+        self._work = self._all_work()
+
+    def advance_to(self, trials: int) -> None:
+        while self._trials + _REPLICAS <= trials:
+            next(self._work)
+            self._trials += _REPLICAS
+
+    def _all_work(self) -> Iterator[None]:
+        yield from self._build_ladder()
+        for number in count():
+            # Epochs grow by a quarter, so keeping the last 7 discards about the first fifth.
+            self._epochs = [*self._epochs[-6:], np.zeros((2, len(self._rungs) - 1, _REPLICAS))]
+            for _ in range(math.ceil(1.25**number)):
+                self._make_pass(self.context.stream.child(1, self._passes))
+                self._passes += 1
+                yield
+
+    def _move(self, rung: _Rung, stream: Stream) -> None:
+        self.context.budget.check()
+        if rung.chain:
+            rung.states = rung.chain.walk(rung.states, self._steps, stream)
+            rung.features = self._path.features(rung.states)
+
+    def _build_ladder(self) -> Iterator[None]:
+        path, share, log_guess = self._path, 0.0, 0.0
+        states = np.tile(path.chain.start, (_REPLICAS, 1))
+        for number in count():
+            require_memory((number + 1) * 3 * states.nbytes)
+            stream = self.context.stream.child(0, number)
+            rung = _Rung(
+                share, path.couplings(share), path.chain_at(share), states, path.features(states), log_guess
+            )
+            self._rungs.append(rung)
+            pilots = []
+            for turn in range(_PILOT_PASSES):
+                self._move(rung, stream.child(turn))
+                pilots.append((rung.states, rung.features))
+            if share == 1:
+                return
+            states, features = map(np.concatenate, zip(*pilots[2:], strict=True))
+            share = self._next_share(rung, features)
+            logs = _log_ratios(features, rung.couplings, path.couplings(share))
+            log_guess = float(log_sum(logs)) - math.log(len(logs))
+            chances = np.exp(logs - logs.max())
+            states = states[stream.generator().choice(len(logs), _REPLICAS, p=chances / chances.sum())]
+            yield
+
+    def _next_share(self, rung: _Rung, features: Array) -> float:
+        def overlaps(share: float) -> bool:
+            logs = _log_ratios(features, rung.couplings, self._path.couplings(share))
+            if logs.max() == -np.inf:
+                return False
+            weights = np.exp(logs - logs.max())
+            return bool(weights.sum() ** 2 >= _LEAST_OVERLAP * len(logs) * (weights @ weights))
+
+        # Samples say nothing of states that they never reach, so no step more than quadruples the share.
+        near, far = rung.share, min(1.0, 4 * rung.share or self._path.first_step)
+        if overlaps(far):
+            return far
+        for _ in range(40):
+            middle = (near + far) / 2
+            near, far = (middle, far) if overlaps(middle) else (near, middle)
+        if near == rung.share:
+            raise OutOfReach("annealing found no state that breaks no constraint")
+        return near
+
+    def _make_pass(self, stream: Stream) -> None:
+        rungs, threads = self._rungs, self.context.threads
+        streams = [stream.child(number) for number in range(len(rungs))]
+        if threads > 1 and self._steps > 500:
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(self._move, rungs, streams))
+        else:
+            list(map(self._move, rungs, streams))
+        features, couplings = (
+            np.array([getattr(rung, part) for rung in rungs]) for part in ("features", "couplings")
+        )
+        before, after = couplings[:-1, None], couplings[1:, None]
+        lower, upper = _log_ratios(features[:-1], before, after), _log_ratios(features[1:], before, after)
+        guesses = self._guesses[:, None]
+        self._epochs[-1] += np.exp(-np.logaddexp(0, [guesses - lower, upper - guesses]))
+        swaps = stream.generator().standard_exponential(lower.shape) > upper - lower
+        for number, (first, second) in enumerate(pairwise(rungs)):
+            if number % 2 == self._passes % 2:
+                chosen = swaps[number]
+                first.states[chosen], second.states[chosen] = second.states[chosen], first.states[chosen]
+
+    @property
+    def _guesses(self) -> Array:
+        return np.array([rung.log_guess for rung in self._rungs[1:]])
+
+    def _ratios(self) -> tuple[Array, Array, float] | None:
+        """Each log ratio, each replica's pull on it, and how many standard errors make the interval."""
+        from scipy.special import stdtrit
+
+        if self._passes < _PASSES_UNTOLD:
+            return None
+        sums = np.sum(self._epochs, axis=0)
+        means = sums.mean(axis=2, keepdims=True)
+        if not means.all():
+            return None
+        logs = self._guesses + np.log(means[0, :, 0] / means[1, :, 0])
+        errors = -float(stdtrit(_REPLICAS - 1, self.context.delta / (2 * _LOOKS)))
+        return logs, sums[0] / means[0] - sums[1] / means[1], errors / math.sqrt(_REPLICAS)
+
+    def estimate(self) -> Estimate | None:
+        if (ratios := self._ratios()) is None:
+            return None
+        logs, pulls, scale = ratios
+        log = self._path.log_first + float(logs.sum())
+        radius = scale * float(pulls.sum(axis=0).std(ddof=1))
+        return Estimate(log, log - radius, log + radius, 1 - self.context.delta, False, self._trials)
+
+    def details(self) -> Product | None:
+        if (ratios := self._ratios()) is None:
+            return None
+        logs, pulls, scale = ratios
+        radii = scale * pulls.std(axis=1, ddof=1)
+        labels = tuple(f"{rung.share:.3g}" for rung in self._rungs[1:])
+        axis = f"rung, as a share of the {self._path.name}"
+        return Product(axis, labels, logs, logs - radii, logs + radii, self._path.log_first)

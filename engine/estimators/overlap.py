@@ -1,0 +1,53 @@
+"""What the shape of a DNF says about the quickest way to count it."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import log_sum
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.problems.dnf import Dnf
+from tallyscope.engine.samplers.karp_luby import KarpLuby
+from tallyscope.engine.samplers.karp_luby_madras import KarpLubyMadras
+from tallyscope.engine.samplers.rejection import Rejection
+from tallyscope.engine.samplers.sampler import Sampler
+
+_FEW_VARIABLES, _FEW_CLAUSES, _FEW_CYCLES = 40, 24, 200
+
+
+class Cost(NamedTuple):
+    acceptance: float
+    trial_work: float
+
+
+@lru_cache(1)
+def overlap_of(problem: Dnf) -> dict[type[Sampler], Cost]:
+    """Each sampler's rough cost. It decides only how soon the answer comes, never how sound it is.
+
+    Plain Monte Carlo accepts more often than Karp–Luby exactly when Σ|A_i| is more than all assignments.
+    """
+    pilot = KarpLubyMadras(problem, {}, None, Budget())
+    assert pilot.log_scale is not None
+    acceptance, work = pilot.usual_acceptance, problem.packed_work
+    log_excess = pilot.log_scale - float(log_sum(problem.site_logs()).sum())
+    acceptance = min(acceptance, math.exp(-max(0.0, log_excess)))
+    # A packed block stops reading clauses once all its trials are covered.
+    unread = 3e-11 * len(problem.cubes.rows.items) * max(0.0, 1 - 10 * acceptance)
+    return {
+        Rejection: Cost(math.exp(min(0.0, math.log(acceptance) + log_excess)), work),
+        KarpLuby: Cost(acceptance, work + 3e-8 - unread),
+        KarpLubyMadras: Cost(acceptance, pilot.trial_work),
+    }
+
+
+def exact_is_promising(problem: Dnf) -> bool:
+    """The exact search is quick with few variables, few clauses, or few cycles between the two."""
+    rows = problem.cubes.rows
+    used = int(np.count_nonzero(np.bincount(rows.items >> 1)))
+    return (
+        used <= _FEW_VARIABLES
+        or rows.size <= _FEW_CLAUSES
+        or len(rows.items) - used - rows.size <= _FEW_CYCLES
+    )

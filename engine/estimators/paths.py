@@ -1,0 +1,116 @@
+"""Paths of distributions, from one whose count is known to the problem itself, for annealing."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, log_of, log_sum
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.sampler import SAMPLERS
+from tallyscope.engine.samplers.single_site import Glauber
+
+
+class Path(ABC):
+    """For s from 0 to 1, log μ_s(x) is features(x) · couplings(s) plus terms that are free of s."""
+
+    name: ClassVar[str]  # what s is a share of
+    rank: ClassVar[int] = 50
+    chain: Chain  # on the problem itself
+    log_first: float  # ln Z at s = 0
+    first_step = 1.0  # the furthest that the ladder may go from 0, where samples cannot tell
+
+    def __init__(self, problem: Problem, budget: Budget):
+        self.problem, self.budget = problem, budget
+
+    @classmethod
+    @abstractmethod
+    def fits(cls, problem: Problem) -> bool: ...
+
+    @abstractmethod
+    def chain_at(self, share: float) -> Chain | None:
+        """None where the start is the only state."""
+
+    @abstractmethod
+    def features(self, states: Array) -> Array: ...
+
+    @abstractmethod
+    def couplings(self, share: float) -> Array: ...
+
+
+PATHS: Registry[type[Path]] = Registry("annealing path", "tallyscope.engine.estimators")
+
+
+@PATHS.add
+class Cooling(Path):
+    """Every table is raised to the power s, and a forbidden entry weighs 1 − s."""
+
+    name = "interaction strength"
+    chain: Glauber
+
+    def __init__(self, problem: Problem, budget: Budget):
+        super().__init__(problem, budget)
+        self.chain = Glauber(problem, {}, None, budget)
+        self.log_first = float(log_sum(problem.site_logs()).sum())
+        factors = problem.factors()
+        assert factors is not None
+        forbidden = factors.logs == -np.inf
+        self._factors, self._entries = factors, np.stack([np.where(forbidden, 0, factors.logs), forbidden])
+        self._used = self._entries.any(axis=1)
+
+    @classmethod
+    def fits(cls, problem: Problem) -> bool:
+        return problem.discrete and problem.factors() is not None and not Dilution.fits(problem)
+
+    def chain_at(self, share: float) -> Chain:
+        def soften(logs: Array) -> Array:
+            return np.where(logs > -np.inf, share * np.nan_to_num(logs), log_of(1 - share))
+
+        return self.chain.with_tables(soften)
+
+    def features(self, states: Array) -> Array:
+        totals = np.zeros((len(states), 2))
+        for column in np.flatnonzero(self._used):
+            totals[:, column] = replace(self._factors, logs=self._entries[column]).log_weight(states)
+        return totals
+
+    def couplings(self, share: float) -> Array:
+        return np.array([share, log_of(1 - share)])
+
+
+@PATHS.add
+class Dilution(Path):
+    """The fugacity is multiplied by s, so at 0 only the pinned members remain."""
+
+    name = "fugacity"
+    _CHAINS: ClassVar = {"matchings": "jerrum-sinclair", "independent-sets": "glauber"}
+
+    def __init__(self, problem: Problem, budget: Budget):
+        super().__init__(problem, budget)
+        self.chain = SAMPLERS[self._CHAINS[problem.name]](problem, {}, None, budget)
+        self.log_first = float(problem.log_weight(self.chain.start)[0])
+        self._pinned_in = sum(problem.pins.values())
+        self.first_step = math.exp(-max(0.0, float(log_sum(problem.site_logs()[:, 1]))))
+
+    @classmethod
+    def fits(cls, problem: Problem) -> bool:
+        return problem.name in cls._CHAINS
+
+    def chain_at(self, share: float) -> Chain | None:
+        problem = self.problem
+        if not share:
+            return None
+        settings = {**problem.settings, "fugacity": share * problem.settings["fugacity"]}
+        thinned = type(problem)(problem.instance, **settings).pin(problem.pins)
+        return type(self.chain)(thinned, {}, None, self.budget)
+
+    def features(self, states: Array) -> Array:
+        return states.sum(axis=1, keepdims=True, dtype=np.int32) - float(self._pinned_in)
+
+    def couplings(self, share: float) -> Array:
+        return log_of([share])

@@ -1,0 +1,127 @@
+"""Coupling from the past (Propp and Wilson, 1996), for systems of two spins."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, log_sum
+from tallyscope.engine.base.counts import listing, plural
+from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.spins import SpinSystem
+from tallyscope.engine.samplers.replay import uniform_at, word_at
+from tallyscope.engine.samplers.sampler import (
+    SAMPLERS,
+    Block,
+    Kind,
+    Sampler,
+    Trial,
+    block_size_for,
+    state_text,
+)
+from tallyscope.engine.samplers.single_site import two_spin_table
+
+# A vertex's lower bound is the low half of a word and its upper bound the high half, so one sum counts both.
+_UNDECIDED = 1 << 32
+_WORK_A_CALL = 0.02
+_USUAL_SWEEPS = 64
+
+
+@SAMPLERS.add
+class CouplingFromThePast(Sampler):
+    """Heat-bath sweeps carry a lower and an upper bound on every start, from ever further back to time 0.
+
+    If neighbours attract, the bounds are the chains from all 0 and all 1. If they repel, each bound
+    is updated from the other, which is the bounding chain. Each restart reuses the same random
+    numbers, and no draw is abandoned: either shortcut would favour the states that are quick to reach.
+    """
+
+    name = "cftp"
+    title = "Coupling from the past"
+    summary = "Runs every start at once from further and further back, until they all agree at time 0."
+    kind = Kind.EXACT
+    rank = 45
+    problem: SpinSystem
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        if not isinstance(problem, SpinSystem) or len(problem.log_phi) != 2:
+            return "it needs a system of two spins, such as the Ising model or independent sets"
+        return None if np.isfinite(problem.log_phi).all(axis=1).any() else "its starts might never agree"
+
+    def prepare(self) -> None:
+        self.some_state()
+        problem, log_phi = self.problem, self.problem.log_phi
+        neighbours, own = problem.shape.neighbours(), problem.site_logs()
+        firsts, logs = two_spin_table(neighbours.lengths, own, log_phi)
+        # Only a vertex whose spin is forced can have no weight left, beside neighbours that cannot occur.
+        forced = np.zeros(len(logs))
+        for vertex in np.flatnonzero(own[:, 0] == -np.inf).tolist():
+            forced[firsts[vertex] : firsts[vertex] + len(neighbours.row(vertex)) + 1] = 1.0
+        totals = log_sum(logs)
+        chances = np.where(totals > -np.inf, np.exp(logs[:, 1] - np.nan_to_num(totals)), forced)
+        self._attracts = bool(log_phi[0, 0] + log_phi[1, 1] >= 2 * log_phi[0, 1])
+        self._tables = (*(part.astype(np.uint32) for part in (*neighbours, firsts)), chances, self._attracts)
+        self._widest = (own[:, 0] == -np.inf) + _UNDECIDED * (own[:, 1] > -np.inf)
+        self._sweep_work = 1e-8 + 3e-9 * len(own) + 5e-10 * len(neighbours.items)
+        self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
+
+    def _attempts(self, stream: Stream, trials: Array) -> Iterator[tuple[int, Array, Array]]:
+        """(sweeps, trials, their bounds at time 0), doubling for the trials that are still undecided."""
+        seed, sweeps = stream.key()[0], 2
+        while len(trials):
+            bounds = np.tile(self._widest, (len(trials), 1))
+            at_once = max(1, int(_WORK_A_CALL / (self._sweep_work * len(trials))))
+            for ago in range(sweeps, 0, -at_once):
+                self.budget.check()
+                _sweep(seed, *self._tables, ago, max(0, ago - at_once), trials, bounds)
+            yield sweeps, trials, bounds
+            trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps
+
+    def draw(self, stream: Stream) -> Block:
+        states = np.empty((self.block_size, len(self._widest)), self.problem.dtype)
+        for _, trials, bounds in self._attempts(stream, np.arange(self.block_size)):
+            states[trials] = bounds & 1
+        return Block(states)
+
+    def explain(self, stream: Stream, index: int) -> Trial:
+        *failed, (sweeps, _, bounds) = self._attempts(stream, np.array([index]))
+        state = (bounds[0] & 1).astype(self.problem.dtype)
+        left = [f"{np.count_nonzero(each == _UNDECIDED):,} from {ago:,}" for ago, _, each in failed[-3:]]
+        sentences = (
+            "The lowest and highest starts share their random numbers, and trap all others between them."
+            if self._attracts
+            else "A bounding chain marks each vertex that could still depend on the start.",
+            *[f"Vertices left undecided: {listing(left)} sweeps back."] * bool(left),
+            f"From {plural(sweeps, 'sweep')} back, every start ends at {state_text(self.problem, state)}.",
+        )
+        return Trial(state, sentences)
+
+
+@kernel
+def _sweep(
+    seed: int,
+    starts: Array,
+    neighbours: Array,
+    firsts: Array,
+    chances: Array,
+    attracts: bool,
+    since: int,
+    until: int,
+    trials: Array,
+    bounds: Array,
+) -> None:
+    """The sweeps from `since` before time 0 to `until` before it."""
+    for row in range(len(trials)):
+        own_seed, spins = word_at(seed, trials[row]), bounds[row]
+        for ago in range(since, until, -1):
+            for vertex in range(len(spins)):
+                ones = 0
+                for edge in range(starts[vertex], starts[vertex + 1]):
+                    ones += spins[neighbours[edge]]
+                fewest = chances[np.uint64(firsts[vertex] + (ones & 0xFFFFFFFF))]
+                most = chances[np.uint64(firsts[vertex] + (ones >> 32))]
+                low, high = (fewest, most) if attracts else (most, fewest)
+                chance = uniform_at(own_seed, ago * len(spins) + vertex)
+                spins[vertex] = (chance < low) + _UNDECIDED * (chance < high)

@@ -1,0 +1,132 @@
+"""The Swendsen–Wang cluster chain, for Ising and Potts models whose neighbours attract."""
+
+import math
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.base.randomness import Stream, below, start, uniform
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.spins import SpinSystem
+from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.sampler import SAMPLERS, Trial
+
+
+def _attraction(problem: Problem) -> float | None:
+    """J, if an edge weighs e^J times more when its ends agree and J ≥ 0."""
+    if not isinstance(problem, SpinSystem) or not np.isfinite(problem.log_phi).all():
+        return None
+    table = problem.log_phi - problem.log_phi[0, -1]
+    return (
+        float(table[0, 0]) if table[0, 0] >= 0 and (table == table[0, 0] * np.eye(len(table))).all() else None
+    )
+
+
+@SAMPLERS.add
+class SwendsenWang(Chain):
+    """A cluster draws its spin by the product of its vertices' own weights, which honours fields and pins."""
+
+    name = "swendsen-wang"
+    title = "Swendsen–Wang"
+    summary = "Bonds agreeing neighbours at random, then gives each bonded cluster a new spin as a whole."
+    rank = 42
+    problem: SpinSystem
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        return "it needs an Ising or Potts model with β ≥ 0" if _attraction(problem) is None else None
+
+    @property
+    def sweep(self) -> int:
+        return 1
+
+    def prepare(self) -> None:
+        problem = self.problem
+        self._bond_chance = -math.expm1(-(_attraction(problem) or 0.0))
+        self._own = np.ascontiguousarray(problem.site_logs()[:, : len(problem.log_phi)])
+        self._links = problem.links.astype(np.uint32)
+        self._fair = bool((self._own == self._own[:, :1]).all())
+        self.step_work = 1e-8 * (1 + len(self._links) + (len(self._own) if self._fair else self._own.size))
+        super().prepare()
+
+    def _update(self, states: Array, steps: int, stream: Stream) -> None:
+        self._recolour(states, steps, stream)
+
+    def _recolour(self, states: Array, steps: int, stream: Stream) -> Array:
+        """Returns each vertex's cluster in the last update."""
+        roots, bonds = np.empty(len(self._own), np.uint32), np.empty(len(self._links) + 1, np.uint32)
+        tables = (self._links, self._bond_chance, self._own, self._fair)
+        _update(stream.key(), *tables, steps, bonds, roots, np.empty_like(self._own), states)
+        return roots
+
+    def explain_move(self, state: Array, stream: Stream) -> Trial:
+        after = state.copy()
+        roots = self._recolour(after[None], 1, stream)
+        sizes = np.bincount(roots, minlength=1)
+        agreeing = int(np.count_nonzero(state[self._links[:, 0]] == state[self._links[:, 1]]))
+        sentences = (
+            f"Of {plural(agreeing, 'edge')} whose ends agree, each bonds with chance "
+            f"{percent(self._bond_chance)}.",
+            f"That makes {plural(int(np.count_nonzero(sizes)), 'cluster')}; "
+            f"the largest has {plural(int(sizes.max()), 'vertex', 'vertices')}.",
+            f"Each cluster draws one spin, which changes "
+            f"{plural(int(np.count_nonzero(after != state)), 'vertex', 'vertices')}.",
+        )
+        changed = np.flatnonzero(after != state)
+        return Trial(after, sentences, variables=tuple(changed.tolist()) if len(changed) <= 16 else ())
+
+
+@inline
+def _root(roots: Array, vertex: int) -> int:
+    while roots[vertex] != vertex:
+        roots[vertex] = roots[roots[vertex]]
+        vertex = roots[vertex]
+    return vertex
+
+
+@kernel
+def _update(
+    key: Array,
+    links: Array,
+    bond_chance: float,
+    own: Array,
+    fair: bool,
+    steps: int,
+    bonds: Array,
+    roots: Array,
+    logs: Array,
+    states: Array,
+) -> None:
+    # A vertex always points to a lower one, so a pass upwards meets each root before its cluster.
+    rng, spins = start(key), own.shape[1]
+    for state in states:
+        for _ in range(steps):
+            bonded = 0
+            for edge in range(len(links)):
+                rng, chance = uniform(rng)
+                bonds[bonded] = edge
+                bonded += (chance < bond_chance) & (state[links[edge, 0]] == state[links[edge, 1]])
+            for vertex in range(len(state)):
+                roots[vertex] = vertex
+            for edge in bonds[:bonded]:
+                first, second = _root(roots, links[edge, 0]), _root(roots, links[edge, 1])
+                roots[max(first, second)] = min(first, second)
+            for vertex in range(len(state)):
+                root = roots[vertex] = roots[roots[vertex]]
+                for spin in range(0 if fair else spins):
+                    logs[root, spin] = own[vertex, spin] + (0.0 if root == vertex else logs[root, spin])
+            for vertex in range(len(state)):
+                if fair:
+                    rng, state[vertex] = below(rng, spins)
+                elif roots[vertex] == vertex:
+                    top, total = -math.inf, 0.0
+                    for spin in range(spins):
+                        top = max(top, logs[vertex, spin])
+                    for spin in range(spins):  # each spin takes over with its share of the weight so far
+                        weight = math.exp(logs[vertex, spin] - top)
+                        total += weight
+                        rng, chance = uniform(rng)
+                        state[vertex] = spin if chance * total < weight else state[vertex]
+                state[vertex] = state[roots[vertex]]
