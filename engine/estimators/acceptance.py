@@ -15,7 +15,7 @@ from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.samplers.sampler import Sampler
 from tallyscope.engine.stats.intervals import chance_interval
 
-_WORK_FOR_A_SMALL_DNF = 0.05
+_WORK_FOR_A_SMALL_DNF = 0.15
 
 
 def lecture_budget(sampler: Sampler, epsilon: float) -> float:

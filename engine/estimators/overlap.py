@@ -14,7 +14,7 @@ from tallyscope.engine.samplers.karp_luby_madras import KarpLubyMadras
 from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.samplers.sampler import Sampler
 
-_FEW_VARIABLES, _FEW_CLAUSES, _FEW_CYCLES = 40, 24, 200
+_FEW_VARIABLES, _FEW_CLAUSES, _FEW_CYCLES = 22, 24, 140
 
 
 class Cost(NamedTuple):

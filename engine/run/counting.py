@@ -28,6 +28,7 @@ from tallyscope.engine.run.run import TRIALS, next_checkpoint
 from tallyscope.engine.samplers.feed import thread_count
 
 PATIENCE = 30.0  # seconds with nothing to show, after which a job that has no timeout gives up
+_FIRST_LOOK = 30.0  # trials
 _LEAST_EXACT_WORK = 0.03  # nominal seconds; a shorter attempt would end before its search began
 
 
@@ -151,7 +152,7 @@ def _estimate(
     if METHODS[method].wants_reference(problem, options):
         context = replace(context, reference=optional_reference(problem, context.budget))
     estimator = METHODS[method](context, options)
-    trials, due, searched, deadline = 0, 0.0, False, time.monotonic() + patience
+    trials, due, searched, deadline = 0, _FIRST_LOOK, False, time.monotonic() + patience
     try:
         while True:
             while (trials := next_checkpoint(trials)) < due:

@@ -68,6 +68,7 @@ class Sampler(ABC):
     rank: ClassVar[int]  # of those that fit, the lowest is the default
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     needs_reference: ClassVar[bool] = False
+    offered: ClassVar[bool] = True  # if not, it is chosen by naming a file or command
 
     block_size: int  # from the problem and options alone, so that a seed always gives the same trials
     log_scale: float | None = None  # where count = P[accept] × exp(log_scale)
@@ -122,12 +123,13 @@ SAMPLERS: Registry[type[Sampler]] = Registry(
     "sampler",
     "tallyscope.engine.samplers",
     "tallyscope.engine.samplers.broken",
+    "tallyscope.engine.samplers.external",
     "tallyscope.engine.reductions",
 )
 
 
 def samplers_for(problem: Problem) -> list[type[Sampler]]:
-    return [sampler for sampler in SAMPLERS if sampler.why_not(problem) is None]
+    return [sampler for sampler in SAMPLERS if sampler.offered and sampler.why_not(problem) is None]
 
 
 def default_sampler(problem: Problem, has_reference: bool, kinds: tuple[Kind, ...] = ()) -> type[Sampler]:
