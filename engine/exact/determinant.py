@@ -10,7 +10,7 @@ from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.kernels import inline, kernel
 from tallyscope.engine.exact.modular import from_remainders, word_primes
-from tallyscope.engine.exact.sparse_order import least_degree_order
+from tallyscope.engine.exact.sparse_order import SparseOrder, least_degree_turns
 
 _LANES = 16  # primes that share one pass, and so one choice of pivots
 _UPDATES_A_CALL = 1_000_000
@@ -29,7 +29,7 @@ class Determinant:
         self._values = summed[summed != 0]
         if np.count_nonzero(rows == columns) < size:
             rows, self._sign = _onto_diagonal(size, rows, columns)
-        self._order = least_degree_order(size, rows, columns, budget)
+        self._order = SparseOrder.of(least_degree_turns(size, rows, columns, budget), rows, columns)
         self._rows, self._columns = self._order.turns[rows], self._order.turns[columns]
         self._by_column = Rows.grouping(self._columns, np.arange(len(rows)), size)
 
@@ -49,9 +49,7 @@ class Determinant:
 
     def work(self, log_bound: float | None = None) -> float:
         """The nominal seconds that `exact` takes."""
-        primes = (self._hadamard() if log_bound is None else log_bound) / math.log(2**31) + _LANES
-        each = 3e-10 * self._order.operations + 2e-8 * len(self._order.later.items) + 2e-7 * self._size
-        return primes * (each + 1e-4 + 2e-8 * primes)
+        return work_for_digits(self._order, self._hadamard() if log_bound is None else log_bound)
 
     def exact(self, budget: Budget, log_bound: float | None = None) -> int:
         """For integer values. A known bound on log |det| saves time; the default is Hadamard's."""
@@ -94,6 +92,12 @@ class Determinant:
         return {
             p: sign * each % p if each else None for p, each in zip(primes, products.tolist(), strict=True)
         }
+
+
+def work_for_digits(order: SparseOrder, log_bound: float) -> float:
+    primes = log_bound / math.log(2**31) + _LANES
+    each = 3e-10 * order.operations + 2e-8 * len(order.later.items) + 2e-7 * len(order.turns)
+    return primes * (each + 1e-4 + 2e-8 * primes)
 
 
 def _onto_diagonal(size: int, rows: Array, columns: Array) -> tuple[Array, int]:

@@ -16,7 +16,7 @@ _TYPED = str.maketrans({"–": "-", "→": "->"})
 
 
 class EdgeProblem(GraphProblem):
-    """A variable for each edge in the file's order, loops included. Parallel ones are a–b, a–b#2 and so on."""
+    """A variable for each edge in order, loops included. Parallel ones are a–b, a–b#2 and so on."""
 
     def read_edges(self, directed: bool | None) -> None:
         """Set `shape`, `notes` and `variables`. None takes directions as the instance has them."""
