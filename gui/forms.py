@@ -100,7 +100,8 @@ class ParameterForm(QWidget):
     ) -> QSlider:
         low, high = span
         steps = round(high - low) if parameter.type is int else _SLIDER_STEPS
-        slider = QSlider(orientation=Qt.Orientation.Horizontal, maximum=steps)
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setMaximum(steps)
         slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
         def slide(position: int) -> None:

@@ -7,31 +7,58 @@ kernels share must therefore come from a file that also gives them a kernel.
 
 import hashlib
 import os
-import threading
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE = Path(os.environ.get("TALLYSCOPE_CACHE") or user_cache_path("tallyscope")) / "kernels"
 _fingerprints: dict[str, str] = {}
-_cache_setting = threading.Lock()
+_CACHE_FAILURES = (OSError, RuntimeError, EOFError, pickle.UnpicklingError)
+
+
+class _DiskCache(NullCache):
+    """numba's cache, opened on first use. One that cannot be read or written only costs a compilation."""
+
+    def __init__(self, function: Callable[..., Any]):
+        self._function, self._folder = function, _CACHE / _fingerprint(function)
+
+    @cached_property
+    def _files(self) -> Any:
+        # The folder is a global setting. numba's compiler lock is held here, so no other thread sees it.
+        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
+        try:
+            return FunctionCache(self._function)
+        finally:
+            numba.config.CACHE_DIR = before
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba's own method first imports its whole compiler, a third of a second that loading can skip.
+        rtsys.initialize(context)
+        with suppress(*_CACHE_FAILURES):
+            return self._files._load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(*_CACHE_FAILURES):
+            self._files.save_overload(signature, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the GIL."""
-    fingerprint = _fingerprint(function)
-    with _cache_setting:
-        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE / fingerprint)
-        try:
-            return numba.njit(nogil=True, cache=True, error_model="numpy")(function)
-        finally:
-            numba.config.CACHE_DIR = before
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled._cache = _DiskCache(function)
+    return compiled
 
 
 def inline(function: Function) -> Function:

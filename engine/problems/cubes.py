@@ -4,7 +4,7 @@ A DNF's clause is a cube, and so is the way to break a CNF's clause. A literal's
 2 × row + value: the literal holds where that row of the packed states has that value.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,15 +65,31 @@ def _tidy(
 
 
 @inline
+def _holds(bits: Array, code: int, index: int) -> Any:
+    return bits[np.uint64(code >> 1), index] ^ np.uint64((code & 1) - 1)
+
+
+@inline
 def match_cube(codes: Array, first: int, last: int, bits: Array, hits: Array) -> None:
     """Set `hits` to the trials in which codes[first:last] all hold."""
     for index in range(len(hits)):
         hits[index] = ~np.uint64(0)
-    for item in range(first, last):
-        row, flip = np.uint64(codes[item] >> 1), np.uint64((codes[item] & 1) - 1)
+    for item in range(first, last, 4):  # four literals a pass; the last may stand in several times
+        a, b, c, d = (
+            codes[item],
+            codes[min(item + 1, last - 1)],
+            codes[min(item + 2, last - 1)],
+            codes[min(item + 3, last - 1)],
+        )
         alive = np.uint64(0)
         for index in range(len(hits)):
-            hits[index] &= bits[row, index] ^ flip
+            held = (
+                _holds(bits, a, index)
+                & _holds(bits, b, index)
+                & _holds(bits, c, index)
+                & _holds(bits, d, index)
+            )
+            hits[index] &= held
             alive |= hits[index]
         if not alive:
             break

@@ -173,7 +173,7 @@ class Problem(ABC):
         """Which states hold only values that their variables have."""
         lowest, highest = self.values.min(), self.sizes - 1 + self.values.min()
         whole = states.dtype.kind in "iub"
-        if whole and (not states.size or (states.min() >= lowest and states.max() <= highest.min())):
+        if whole and (not states.size or _all_within(states, lowest, highest.min())):
             return np.ones(len(states), bool)
         return np.asarray(((states >= lowest) & (states <= highest) & (states % 1 == 0)).all(axis=1))
 
@@ -241,6 +241,12 @@ def build(instance: object, model: str, settings: Mapping[str, Any]) -> Problem:
         fitting = ", ".join(other.name for other in models_for(instance))
         raise InputError(f"the model {model} does not fit this input; these do: {fitting}")
     return MODELS[model](instance, **settings)
+
+
+def _all_within(states: Array, lowest: int, highest: int) -> bool:
+    if lowest == 0 and states.dtype == np.int8:  # one pass: read without signs, a negative value is large
+        return bool(states.view(np.uint8).max() <= highest)
+    return bool(states.min() >= lowest and states.max() <= highest)
 
 
 def sum_terms(terms: Array, states: Array) -> Array:
