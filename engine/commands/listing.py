@@ -57,11 +57,22 @@ def _examples() -> Entries:
     ]
 
 
+def _lessons() -> Entries:
+    from tallyscope.engine.run.lessons import lessons
+
+    return [
+        {"name": each.name, "title": each.title, "summary": each.title, "path": str(each.path)}
+        | {"scenes": [str(scene.path) for scene in each.scenes]}
+        for each in lessons()
+    ]
+
+
 _KINDS: dict[str, Callable[[], Entries]] = {
     "models": _models,
     "samplers": _samplers,
     "methods": _methods,
     "examples": _examples,
+    "lessons": _lessons,
 }
 
 
