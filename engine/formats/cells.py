@@ -77,6 +77,18 @@ def whole_number(word: str, line: int | None = None) -> int:
     return int(word)
 
 
+def plain_number(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def quoted(text: str) -> str:
+    return '"{}"'.format(text.replace('"', '""'))
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1].replace('""', '"') if _QUOTED.fullmatch(text) else text
+
+
 def skipped_titles(lines: Iterable[int]) -> tuple[str, ...]:
     return tuple(f"Line {line} was skipped as a title." for line in lines)
 
@@ -103,7 +115,7 @@ def words_of(row: str) -> list[str]:
     """Split at white space, but not within double quotes, up to any # comment."""
     if '"' not in row and "#" not in row:
         return row.split()
-    return [bare or quoted.replace('""', '"') for quoted, comment, bare in _WORD.findall(row) if not comment]
+    return [bare or inside.replace('""', '"') for inside, comment, bare in _WORD.findall(row) if not comment]
 
 
 def _separator(lines: list[str]) -> str:

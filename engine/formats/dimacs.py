@@ -12,13 +12,15 @@ import numpy as np
 from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.cells import quoted, unquoted
 from tallyscope.engine.formats.dimacs_scan import Scan, scan
 from tallyscope.engine.formats.reading import FORMATS, Format, Reading
 from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula
 
-_HEADER = re.compile(r"^[ \t]*p[ \t,;]+[cd]nf\b", re.IGNORECASE | re.MULTILINE)
+HEADER = re.compile(r"^[ \t]*p[ \t,;]+[cd]nf\b", re.IGNORECASE | re.MULTILINE)
 _SEPARATORS = re.compile(r"[\s,;]+")
-_NAME = re.compile(r"c\s+(\d{1,9})\$?\s+(\S+)", re.IGNORECASE)
+_NAME = re.compile(r'c\s+(\d{1,9})\$?\s+("(?:[^"]|"")+"|\S+)', re.IGNORECASE)
+_PLAIN_NAME = r'[^\s"]+'
 _XOR = re.compile(r"x\s*[-+]?\d", re.IGNORECASE)
 _WEIGHT = re.compile(r"[-+]?(\d+/\d+|(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?)")
 
@@ -26,6 +28,21 @@ _WEIGHT = re.compile(r"[-+]?(\d+/\d+|(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?)")
 def read_dimacs(text: str, form: str | None = None) -> Reading:
     """`form` is used only if there is no header."""
     return _Reader(scan(text), form).reading()
+
+
+def dimacs_text(formula: Formula) -> str:
+    """Projections and weights are spelt as in the model counting competition."""
+    lines = [f"p {formula.form} {formula.size} {formula.clauses.size + len(formula.xors)}"]
+    if formula.names:
+        for number in sorted({1, *formula.names}):
+            name = formula.name(number)
+            lines.append(f"c {number} {name if re.fullmatch(_PLAIN_NAME, name) else quoted(name)}")
+    if formula.shown is not None:
+        lines.append(" ".join(map(str, ["c p show", *formula.shown, 0])))
+    lines += [f"c p weight {literal} {float(weight)!r} 0" for literal, weight in formula.weights.items()]
+    lines += [" ".join(map(str, [*clause, 0])) for clause in formula.clauses.lists()]
+    lines += ["x" + " ".join(map(str, [*xor, 0])) for xor in formula.xors]
+    return "\n".join(lines) + "\n"
 
 
 class _Reader:
@@ -38,7 +55,7 @@ class _Reader:
         self._xors: list[tuple[int, ...]] = []
         self._names: dict[int, str] = {}
         self._notes: list[str] = []
-        self._header_line = next((line for line, text in scanned.others if _HEADER.match(text)), 0)
+        self._header_line = next((line for line, text in scanned.others if HEADER.match(text)), 0)
 
     def reading(self) -> Reading:
         for line, text in self._scan.others:
@@ -74,12 +91,12 @@ class _Reader:
         elif words[0] == "w":
             if words[2:3] != ["-1"]:  # Cachet's mark for an unweighted variable
                 self._weigh(words[1:])
-        elif _HEADER.match(text):
+        elif HEADER.match(text):
             self._set_header(words)
         elif _XOR.match(text):
             self._xors.append(tuple(_literals(_SEPARATORS.split(text[1:].strip(",; \t")))))
         elif named := _NAME.fullmatch(text):
-            self._names[int(named[1])] = named[2]
+            self._names[int(named[1])] = unquoted(named[2])
         elif text[0] not in "cC#%" and line > self._header_line:
             if words[0] == "p":
                 raise InputError(f"the header must begin “p cnf” or “p dnf”, not {text[:30]!r}")
@@ -199,4 +216,4 @@ def _literals(words: list[str]) -> list[int]:
 
 for _form, _suffixes in (("cnf", (".cnf", ".dimacs")), ("dnf", (".dnf",))):
     _read = partial(read_dimacs, form=_form)
-    FORMATS.add(Format(_form, f"DIMACS {_form.upper()}", 10, _suffixes, _HEADER.search, _read))
+    FORMATS.add(Format(_form, f"DIMACS {_form.upper()}", 10, _suffixes, HEADER.search, _read))

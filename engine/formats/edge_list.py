@@ -10,6 +10,8 @@ from tallyscope.engine.formats.cells import (
     Row,
     Table,
     is_number,
+    plain_number,
+    quoted,
     skipped_titles,
     split_table,
 )
@@ -70,6 +72,24 @@ def edges_in(table: Table) -> Reading:
     return Reading(graph, notes, "an edge list")
 
 
+def edge_list_text(graph: Graph, links: bool = False) -> str:
+    """With `links`, edges are written "a -- b" or "a -> b", which people read more easily than programs."""
+    names = [name if re.fullmatch(r"\w[\w.]*", name) else quoted(name) for name in graph.vertices]
+    link = {None: " ", False: " -- ", True: " -> "}[graph.directed if links else None]
+    lines = [f"{names[tail]}{link}{names[head]}" for tail, head in graph.ends.tolist()]
+    if graph.weights is not None:
+        lines = [
+            f"{line} {plain_number(weight)}"
+            for line, weight in zip(lines, graph.weights.tolist(), strict=True)
+        ]
+    in_order = list(dict.fromkeys(graph.ends.ravel().tolist())) == list(range(len(names)))
+    if not in_order or any(_TAIL.fullmatch(_key(name)) for name in graph.vertices[: 2 * MAX_HEADING_ROWS]):
+        lines = names + lines
+    # Under a comment, nothing is taken for a title.
+    comment = {None: "# edges", False: "# undirected", True: "# directed"}[graph.directed]
+    return "\n".join([comment] * (link == " " or not in_order or lines[:1] == names[:1]) + lines) + "\n"
+
+
 def has_edge_header(table: Table) -> bool:
     return any(_header(row, table) for row in table.rows[:MAX_HEADING_ROWS])
 
@@ -79,8 +99,12 @@ def _stated_direction(comment: str) -> bool | None:
     return _DIRECTIONS.get(comment.lower().lstrip("# "), _DIRECTIONS.get(" ".join(comment.split()[:2])))
 
 
+def _key(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.lower())
+
+
 def _header(row: Row, table: Table) -> _Columns | None:
-    keys = [re.sub(r"[\W_]", "", cell.lower()) for cell in row.cells]
+    keys = list(map(_key, row.cells))
 
     def column(pattern: re.Pattern[str] | str) -> int | None:
         return next((place for place, key in enumerate(keys) if re.fullmatch(pattern, key)), None)
@@ -128,10 +152,14 @@ def _body(table: Table) -> tuple[list[Row], _Columns | None, tuple[str, ...]]:
 
 def _is_heading(place: int, table: Table) -> bool:
     row, last = table.rows[place], table.rows[-1]
-    if row is last or not _is_edge(last, table):
+    if row is last or set(table.comments[:1]) & {"# edges", "# directed", "# undirected"}:
+        return False
+    if not _is_edge(last, table):
         return False
     if not _is_edge(row, table):
         return not all(map(is_number, row.cells))
+    if _LINKS.keys() & row.cells[1:2]:
+        return False
     numbered = (all(map(is_number, other.cells[:2])) for other in table.rows[place + 1 :])
     return not any(map(is_number, row.cells[:2])) and all(numbered)
 

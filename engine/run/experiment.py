@@ -25,6 +25,7 @@ class Experiment:
     pins: Mapping[str, Any] = field(default_factory=dict)  # by variable name
     samplers: tuple[Choice, ...] = (Choice(),)  # each gets a run of its own
     method: Choice = field(default_factory=Choice)
+    rival_methods: tuple[Choice, ...] = ()  # for samplers[1:]; one that has none uses `method`
     seed: int = 1
     epsilon: float = EPSILON.default
     delta: float = DELTA.default
@@ -37,6 +38,9 @@ class Experiment:
     def problem(self) -> Problem:
         problem = build(self.instance, self.model, self.settings)
         return problem.pin(self.pins) if self.pins else problem
+
+    def method_for(self, which: int) -> Choice:
+        return self.rival_methods[which - 1] if 0 < which <= len(self.rival_methods) else self.method
 
     def same_problem(self, other: "Experiment") -> bool:
         mine, theirs = ((each.model, each.settings, each.pins) for each in (self, other))

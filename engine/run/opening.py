@@ -9,6 +9,8 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import fresh_seed
 from tallyscope.engine.formats.objects import instance_of
 from tallyscope.engine.formats.reading import naming, read_instance, suffix_of
+from tallyscope.engine.formats.typed import in_form
+from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.problem import MODELS, Problem, models_for
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
@@ -45,12 +47,18 @@ def load(source: Any, model: str | None = None, **settings: Any) -> Problem:
 
 
 def _begun(instance: Any, model: str | None, settings: Mapping[str, Any], guess_model: bool) -> Experiment:
+    instance = _suited(instance, model)
     fitting = [each.name for each in models_for(instance)]
     if not fitting:
         raise InputError(f"no model takes a {type(instance).__name__}")
     if model is None and len(fitting) > 1 and not guess_model:
         raise InputError(f"choose a model (--model): {', '.join(fitting)}")
     return Experiment(instance, model or fitting[0], dict(settings), seed=fresh_seed())
+
+
+def _suited(instance: Any, model: str | None) -> Any:
+    form = getattr(MODELS[model], "form", None) if model else None
+    return in_form(instance, form) if form and isinstance(instance, Formula) else instance
 
 
 def _first_scene(folder: Path) -> Path:
@@ -67,6 +75,11 @@ def _overridden(saved: Experiment, model: str | None, settings: Mapping[str, Any
     shared = {parameter.name for parameter in MODELS[model].parameters}
     kept = {name: value for name, value in saved.settings.items() if name in shared}
     blank = Experiment(saved.instance, model)
-    own = {name: getattr(blank, name) for name in ("pins", "samplers", "method", "event", "caption")}
+    own = {
+        name: getattr(blank, name)
+        for name in ("pins", "samplers", "method", "rival_methods", "event", "caption")
+    }
     note = f"It was saved for {saved.model}, so its pins, samplers, method and event were left out."
-    return replace(saved, model=model, settings=kept | dict(settings), **own), (note,)
+    return replace(
+        saved, instance=_suited(saved.instance, model), model=model, settings=kept | dict(settings), **own
+    ), (note,)

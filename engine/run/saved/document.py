@@ -27,6 +27,7 @@ class SavedExperiment(Saved):
     pins: dict[str, int | str] = Field({})
     samplers: list[SavedChoice] = Field([SavedChoice.model_construct()], min_length=1, max_length=16)
     method: SavedChoice = SavedChoice.model_construct()
+    rival_methods: list[SavedChoice] = Field([])
     seed: int = 1
     epsilon: float = EPSILON.default
     delta: float = DELTA.default
@@ -45,10 +46,13 @@ def document_of(experiment: Experiment) -> dict[str, Any]:
         "pins": dict(experiment.pins),
         "view": dict(experiment.view),
         "samplers": [_choice_fields(choice) for choice in experiment.samplers],
+        "rival_methods": [_choice_fields(choice) for choice in experiment.rival_methods],
         "method": _choice_fields(experiment.method),
         "instance": _without_defaults(saved_as.fields_of(experiment.instance), saved_as),
     }
-    return {name: fields[name] for name in SavedExperiment.model_fields if fields[name] not in ("", {}, [{}])}
+    if fields["samplers"] == [{}]:
+        fields["samplers"] = []
+    return {name: fields[name] for name in SavedExperiment.model_fields if fields[name] not in ("", {}, [])}
 
 
 def experiment_of(document: object) -> Experiment:
@@ -67,6 +71,7 @@ def experiment_of(document: object) -> Experiment:
     fields = dict(saved) | {
         "instance": saved.instance.instance(),
         "samplers": tuple(Choice(**dict(choice)) for choice in saved.samplers),
+        "rival_methods": tuple(Choice(**dict(choice)) for choice in saved.rival_methods),
         "method": Choice(**dict(saved.method)),
         "seed": checked_seed(saved.seed),
         "epsilon": EPSILON.parse(saved.epsilon),

@@ -1,0 +1,182 @@
+"""Markov networks: a product of tables, from a file or from one typed table φ on a graph's edges."""
+
+import re
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows, log_of, offsets
+from tallyscope.engine.base.budget import Budget, require_memory
+from tallyscope.engine.base.counts import plural
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.parameters import Parameter
+from tallyscope.engine.problems.encoding import Encoding
+from tallyscope.engine.problems.factors import Factors
+from tallyscope.engine.problems.graph import Graph, GraphProblem
+from tallyscope.engine.problems.instances import MAX_VALUES, Network
+from tallyscope.engine.problems.problem import MODELS, Statistic, sum_terms
+
+_MOST_SLOTS = 50_000_000
+_ENTRY = Parameter("each weight", float, 1.0, "", 0, 1e300)
+
+
+@MODELS.add
+class MarkovNetwork(GraphProblem):
+    name = "markov-network"
+    title = "Markov network"
+    summary = "A product of tables: those of a UAI file, or a typed table φ on each edge of a graph."
+    rank = 24
+    noun = "configuration"
+    parameters = (
+        Parameter(
+            "phi",
+            str,
+            "2 1; 1 2",
+            "An edge's weight, with a row for each value of its first end. A semicolon ends a row.",
+            symbol="φ",
+        ),
+        Parameter("psi", str, "", "A vertex's own weight for each value. If empty, all are 1.", symbol="ψ"),
+    )
+
+    def __init__(self, instance: Any, **settings: Any):
+        source: Graph | Network = instance
+        if isinstance(source, Network):
+            self.parameters = ()  # type: ignore[misc]
+        super().__init__(instance, **settings)
+        if isinstance(source, Network):
+            self.variables = tuple(f"x{number}" for number in range(len(source.sizes)))
+            self.sizes = source.sizes
+            self._take_tables(source)
+        else:
+            self.shape, self.notes = source.read_as(directed=False)
+            self.variables = source.vertices
+            self._take_phi()
+        self.weighted = not np.isin(np.append(self._factors.logs, self._own_logs), (0, -np.inf)).all()
+        self.statistic = Statistic.summing("variables not 0", np.tile(self.values > 0, (len(self.sizes), 1)))
+
+    @classmethod
+    def takes(cls, instance: object) -> bool:
+        return isinstance(instance, Graph | Network)
+
+    def _blank_logs(self) -> Array:
+        if len(self.sizes) * self.width > _MOST_SLOTS:
+            raise InputError(f"variables × the most values of one may be at most {_MOST_SLOTS:,}")
+        return np.zeros((len(self.sizes), self.width))
+
+    def _take_tables(self, network: Network) -> None:
+        """Tables of one variable become its own weights, which samplers draw from directly."""
+        self._own_logs, self.log_ceiling = self._blank_logs(), 0.0
+        logs, sizes, start = log_of(network.tables), self.sizes.tolist(), 0
+        scopes, strides, tables = [], [], []
+        for scope in network.scopes.lists():
+            steps = [1]
+            for variable in reversed(scope):
+                steps.append(steps[-1] * sizes[variable])
+            table, start = logs[start : start + steps[-1]], start + steps[-1]
+            if len(scope) == 1:
+                self._own_logs[scope[0], : len(table)] += table
+            else:
+                scopes.append(scope)
+                strides += steps[-2::-1]
+                tables.append(table)
+                self.log_ceiling += _top(table)
+        starts = offsets([len(table) for table in tables])[:-1]
+        self._factors = Factors(
+            Rows.of(scopes), np.array(strides, np.int64), starts, np.concatenate([[], *tables])
+        )
+
+    def _take_phi(self) -> None:
+        log_phi = log_of(_typed_table(self.settings["phi"]))
+        spins = len(log_phi)
+        if not 0 < spins <= MAX_VALUES or log_phi.shape != (spins, spins):
+            raise InputError("φ must be a square table, such as “2 1; 1 2”")
+        log_psi = log_of(_typed_table(self.settings["psi"])).ravel()
+        if len(log_psi) not in (0, spins):
+            raise InputError(f"ψ needs {plural(spins, 'weight')}, one for each row of φ")
+        if not np.array_equal(log_phi, log_phi.T):
+            self.notes = ("φ is not symmetric, so the order of each edge's ends matters.",)
+            self.shape = self.instance
+        self.sizes = np.full(len(self.variables), spins)
+        tails, heads = self.shape.ends.T
+        self._own_logs = self._blank_logs()
+        self._own_logs[:, : len(log_psi)] = log_psi
+        np.add.at(self._own_logs[:, :spins], tails[tails == heads], log_phi.diagonal())
+        links = self.shape.ends[tails != heads]
+        scopes = Rows(np.arange(0, links.size + 1, 2), links.ravel())
+        strides, starts = np.tile([spins, 1], len(links)), np.zeros(len(links), np.int64)
+        self._factors = Factors(scopes, strides, starts, log_phi.ravel())
+        self.log_ceiling = len(links) * _top(log_phi)
+
+    @cached_property
+    def shape(self) -> Graph:  # type: ignore[override]
+        """Of a file's network: variables are neighbours if a table holds both."""
+        pairs = {pair for scope in self._factors.scopes.lists() for pair in combinations(sorted(scope), 2)}
+        return Graph(self.variables, np.array(sorted(pairs), np.int32).reshape(-1, 2), directed=False)
+
+    def describe(self) -> str:
+        source: Graph | Network = self.instance
+        if isinstance(source, Network):
+            return f"{plural(len(self.sizes), 'variable')} · {plural(source.scopes.size, 'table')}"
+        return super().describe()
+
+    def factors(self) -> Factors:
+        return self._factors
+
+    def _site_logs(self) -> Array:
+        return self._own_logs
+
+    def _log_weight(self, states: Array) -> Array:
+        return self._factors.log_weight(states) + sum_terms(self._own_logs, states)
+
+    def _possible(self, states: Array) -> Array:
+        soft = np.isfinite(self._factors.logs).all() and np.isfinite(self._own_logs).all()
+        return np.ones(len(states), bool) if soft else super()._possible(states)
+
+    @cached_property
+    def _constraints(self) -> Encoding:
+        """A clause against each zero of each table."""
+        factors, forbidden = self._factors, []
+        require_memory(50 * len(self.sizes) * self.width**2)
+        for start, scope in zip(factors.offsets.tolist(), factors.scopes.lists(), strict=True):
+            shape = self.sizes[scope]
+            zeros = np.argwhere(factors.logs[start : start + shape.prod()].reshape(shape) == -np.inf)
+            forbidden += (zeros + np.array(scope, np.int64) * self.width).tolist()
+            require_memory(300 * len(forbidden))
+        return Encoding.of_values(self.sizes, self.width, Rows.of(forbidden))
+
+    def encoding(self) -> Encoding | None:
+        return self._constraints if np.isin(self._factors.logs, (0, -np.inf)).all() else None
+
+    def find_state(self, budget: Budget) -> Array | None:
+        table = self.site_logs()
+        state = table.argmax(axis=1).astype(self.dtype)
+        if self.log_weight(state)[0] > -np.inf:
+            return state
+        return next((each.astype(self.dtype) for each in self._constraints.solutions(table, budget)), None)
+
+    def _why_impossible(self, state: Array) -> str:
+        for factor in np.flatnonzero(self._factors.entries(state) == -np.inf).tolist():
+            values = {
+                variable: int(state[variable]) for variable in self._factors.scopes.row(factor).tolist()
+            }
+            return f"a table gives weight 0 to {self.describe_values(values) or 'every state'}"
+        variable = int(self._own_logs[np.arange(len(state)), state].argmin())
+        return f"{self.describe_values({variable: state[variable]})} has weight 0"
+
+    def single_site_caution(self) -> str | None:
+        return None if np.isfinite(self._factors.logs).all() else super().single_site_caution()
+
+
+def _top(logs: Array) -> float:
+    return float(logs.max()) if np.isfinite(logs).any() else 0.0
+
+
+def _typed_table(text: str) -> Array:
+    """Rows end at a semicolon, a line's end or a bracket, so [[2, 1], [1, 2]] will do."""
+    rows = [re.findall(r"[^\s,&[(]+", row) for row in re.split(r"[;\n\])]|\\\\", text)]
+    table = [[_ENTRY.parse(entry) for entry in row] for row in rows if row]
+    if len(set(map(len, table))) > 1:
+        raise InputError("the table's rows differ in length")
+    return np.array(table, np.float64)
