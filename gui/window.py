@@ -46,7 +46,7 @@ class Window(QMainWindow):
         session.told.connect(self.banner.announce)
         session.document.opened.connect(self._apply_view)
         session.document.changed.connect(self._show_title)
-        theme.changed.connect(self._fit_sidebar)
+        theme.changed.connect(self.fit_sidebar)
         self.features = {feature.name: feature(self) for feature in FEATURES}
         self._show_title()
         self._apply_view()
@@ -142,7 +142,7 @@ class Window(QMainWindow):
             f"{document.experiment.title or 'Untitled'}{' •' * document.instance_modified} – Tallyscope"
         )
 
-    def _fit_sidebar(self) -> None:
+    def fit_sidebar(self) -> None:
         if self.cards[Slot.MAIN].isHidden() and self.lower_cards.isHidden():
             self.sidebar.setFixedWidth(self.width() - 2 * _GAP)
         else:
@@ -151,7 +151,7 @@ class Window(QMainWindow):
             )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_sidebar()
+        self.fit_sidebar()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

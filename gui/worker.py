@@ -75,7 +75,7 @@ class Worker:
                 for run in runs:
                     run.close()
             if not self._pace.running and runs:
-                self._steps_taken -= min(runs[0].trials, _MOST_TO_REPLAY)
+                self._steps_taken -= min(runs[0].trials, max(_MOST_TO_REPLAY, self._steps_taken))
 
     def _wait_with(self, known: Frame, error: str) -> None:
         while (self._solver.frame.truth, self._solver.frame.solving) == (known.truth, known.solving):
