@@ -45,6 +45,13 @@ class GridCells(Cells):
         _locate(self.edges, by_variable(np.asarray(states, np.float64)), cells)
         return cells
 
+    def describe(self, cell: int) -> str:
+        ranges = []
+        for name, edges, place in zip("xy", self.edges, (cell % _SIDE, cell // _SIDE), strict=True):
+            low = f"{edges[place]:.5g} ≤ " * (place > 0)
+            ranges.append(low + name + f" < {edges[place + 1]:.5g}" * (place < _SIDE - 1))
+        return ", ".join(ranges)
+
 
 @kernel
 def _locate(edges: Array, at: Array, cells: Array) -> None:

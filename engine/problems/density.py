@@ -69,7 +69,7 @@ class Density(Problem, Proposing):
         self.variables, self.sizes = ("x", "y"), np.zeros(2, np.int64)
         self.radii = np.hypot(*(self.points - self.centre).T)
         self.ring_width = (float(self.radii.max()) + 3.5 * self.bandwidth) / _RINGS
-        self.statistic = Statistic("ring around the centre", 0, _RINGS - 1)
+        self.statistic = Statistic("rings from the centre", 0, _RINGS - 1)
 
     def _scott_bandwidth(self) -> float:
         if self.spread < 1e-90 or not np.ptp(self.points, axis=0).any():

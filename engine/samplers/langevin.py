@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.base.counts import percent
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream
@@ -102,14 +102,14 @@ class Langevin(ScoreSampler, Chain):
         path = np.array([state, state + size * score, proposed])
         sentences = (
             f"The score at x = {state_text(problem, state)} is {state_text(problem, score)}.",
-            f"Drifted ε = {size:.3g} times that, and added noise of width √(2ε) = {math.sqrt(2 * size):.3g}.",
+            f"Added ε = {size:.3g} times that, and noise.",
         )
         end = state_text(problem, path[-1])
         if not self.adjusted:
             return Trial(moved[0], (*sentences, f"Moved to {end}, without checking μ."), details=path)
         accepted = bool((moved[0] == path[-1]).all())
         chance = percent(math.exp(min(log_chance, 0.0)))
-        outcome = f"{'Accepted' if accepted else 'Rejected'} {end}, whose Metropolis chance was {chance}."
+        outcome = f"{'Accepted' if accepted else 'Rejected'} {end}; its chance was {chance}."
         return Trial(moved[0], (*sentences, outcome), accepted, details=path)
 
 
@@ -166,8 +166,7 @@ class AnnealedLangevin(ScoreSampler):
         problem, path = self.problem, self._paths(stream)[:, index].copy()
         sentences = (
             f"Began as pure noise, at {state_text(problem, path[0])}.",
-            f"Followed the score at {plural(len(self._widths), 'level')}, as the bumps narrowed from "
-            f"{self._widths[0]:.3g} to {problem.bandwidth:.3g}.",
+            f"Followed the score at widths {self._widths[0]:.3g} to {problem.bandwidth:.3g}.",
             f"Ended at {state_text(problem, path[-1])}.",
         )
         return Trial(path[-1], sentences, details=path)

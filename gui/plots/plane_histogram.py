@@ -1,0 +1,138 @@
+"""A density's samples against its exact masses, cell by cell."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF
+from PySide6.QtGui import QHelpEvent, QPainter
+from PySide6.QtWidgets import QToolTip
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.counts import percent
+from tallyscope.engine.exact.gaussians import GridCells
+from tallyscope.engine.run.snapshot import Snapshot
+from tallyscope.engine.run.views import CELLS
+from tallyscope.engine.stats.distance import noise_radius
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS
+from tallyscope.gui.plots.convergence import series_name
+from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.graph_picture import draw_segments
+from tallyscope.gui.views.plane import Plane, shaded
+from tallyscope.gui.widgets import CENTRE, Canvas, LiveText, column, tip
+
+_FULL_COLOUR = 4  # a difference of this many times the sampling noise
+
+
+class CellMaps(Canvas):
+    """Each sampler's histogram, the exact one, and the first sampler's difference from it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.snapshots: Sequence[Snapshot] = ()
+        self.cells: GridCells | None = None
+        self.with_answer = True
+
+    def _planes(self, cells: GridCells) -> list[Plane]:
+        bounds = cells.edges[:, [0, -1]].T
+        return side_by_side(bounds, QRectF(self.rect()), len(self.snapshots) + 2 * self.with_answer)
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        if (cells := self.cells) is None:
+            return
+        planes, views = self._planes(cells), [each.views[CELLS] for each in self.snapshots]
+        areas = np.outer(*np.diff(cells.edges)[::-1]).ravel()
+        heights = [view.counts / max(1, view.samples) for view in views]
+        darkest = areas * (cells.masses / areas).max() * 1.1
+        for index, shares in enumerate(heights):
+            _paint_cells(painter, planes[index], cells, shares / darkest, theme.series(index))
+        titles = [series_name(each) for each in self.snapshots] if views[1:] else ["Sampled"]
+        if self.with_answer:
+            _paint_cells(painter, planes[-2], cells, cells.masses / darkest, "accent")
+            self._paint_difference(painter, planes[-1], cells, heights[0])
+            titles += ["Exact", f"{titles[0]} − exact"]
+        paint_frames(painter, planes, titles)
+
+    def _paint_difference(self, painter: QPainter, plane: Plane, cells: GridCells, shares: Array) -> None:
+        snapshot = self.snapshots[0]
+        if not snapshot.samples:
+            return
+        noise = noise_radius(cells.masses, snapshot.samples) + 1 / snapshot.samples
+        excess = (shares - cells.masses) / (_FULL_COLOUR * noise)
+        _paint_cells(painter, plane, cells, 0.8 * np.minimum(excess, 1), "bad")
+        _paint_cells(painter, plane, cells, 0.8 * np.minimum(-excess, 1), "accent")
+        middles = (cells.edges[:, 1:] + cells.edges[:, :-1]) / 2
+        centres = plane.pixels(np.stack(np.meshgrid(*middles), axis=-1).reshape(-1, 2))
+        flagged, arm = snapshot.flags.get(CELLS, np.zeros(len(shares), bool)), 2.5 * theme.scale
+        painter.setPen(theme.pen("ink"))
+        draw_segments(painter, np.tile(centres[flagged], 2) + np.array([-arm, 0, arm, 0]))
+        draw_segments(painter, np.tile(centres[flagged & (excess > 0)], 2) + np.array([0, -arm, 0, arm]))
+
+    def help_at(self, point: QPointF) -> str:
+        cells = self.cells
+        plane = cells and next((each for each in self._planes(cells) if each.rect.contains(point)), None)
+        if not cells or not plane:
+            return ""
+        cell, view = int(cells.locate(plane.place(point)[None])[0]), self.snapshots[0].views[CELLS]
+        count = int(view.counts[cell])
+        sampled = f"sampled {percent(count / max(1, view.samples))}: {count:,} of {view.samples:,}"
+        exact = [f"exactly {percent(cells.masses[cell])}"] * self.with_answer
+        return "\n".join([cells.describe(cell), sampled, *exact])
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            QToolTip.showText(event.globalPos(), tip(self.help_at(event.pos().toPointF())), self)
+            return True
+        return super().event(event)
+
+
+def _paint_cells(painter: QPainter, plane: Plane, cells: GridCells, strengths: Array, colour: str) -> None:
+    """As one image, in which a cell is as many pixels wide and high as it is on the screen."""
+    corners = plane.pixels(cells.edges.T).round()
+    widths, heights = np.abs(np.diff(corners, axis=0)).astype(int).T
+    table = (
+        strengths.reshape(len(heights), -1).astype(np.float32).repeat(widths, axis=1).repeat(heights, axis=0)
+    )
+    if table.size:
+        painter.drawImage(QPointF(corners[0, 0], corners[-1, 1]), shaded(table, colour))
+
+
+@PANELS.add
+class PlaneHistogram(DensityPanel):
+    name = "histogram-2d"
+    rank = 10
+    title = "Histogram"
+    help = "How often each cell of the plane was sampled, against its exact mass."
+    interval = 0.05
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.maps, caption = CellMaps(), LiveText(align=CENTRE)
+        caption.set_text(
+            "share of samples for each unit of area · + and − mark cells too far off to be chance"
+        )
+        self.setLayout(column(self.maps, caption, spacing=2))
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return super().applies(frame) and CELLS in frame.snapshot.views
+
+    def refresh(self, frame: Frame) -> None:
+        truth = frame.snapshot.truth
+        assert truth and isinstance(truth.cells, GridCells)
+        self.maps.snapshots, self.maps.cells = frame.snapshots, truth.cells
+        self.maps.with_answer = not self.session.hide_answer
+        self.maps.update()
+
+    def legend(self) -> Sequence[tuple[str, str, str]]:
+        return [("box", "bad", "+ too many"), ("box", "accent", "− too few")] * self.maps.with_answer
+
+    def table(self) -> Iterable[Sequence[object]]:
+        cells, snapshots = self.maps.cells, self.maps.snapshots
+        assert cells
+        header = [f"{series_name(each)}: count of {each.samples}" for each in snapshots]
+        names = map(cells.describe, range(len(cells.masses)))
+        counts = (each.views[CELLS].counts.tolist() for each in snapshots)
+        return [["cell", "exact chance", *header], *zip(names, cells.masses.tolist(), *counts, strict=True)]
