@@ -1,6 +1,7 @@
 """Elimination orders: how a problem's variables can be summed out while few are tied together."""
 
 import heapq
+import random
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ class Elimination:
 
 
 def best_elimination(
-    scopes: Iterable[Sequence[int]], sizes: Sequence[int], widest: int, budget: Budget
+    scopes: Iterable[Sequence[int]], sizes: Sequence[int], widest: int, budget: Budget, tries: int = 1
 ) -> Elimination | None:
     """The cheapest of a few orders, or None if each ties more than `widest` variables together."""
     graph: Neighbours = [set() for _ in sizes]
@@ -39,9 +40,13 @@ def best_elimination(
     if sum(map(len, graph)) > 2 * widest * len(graph):
         return None
     best = None
-    for chooser in (_sweeping, _least_fill):
+    ties, rng = list(range(len(graph))), random.Random(0)
+    for attempt in range(tries + 1):
         left = [set(others) for others in graph]
-        found = _eliminate(left, chooser(left, widest), sizes, widest, budget)
+        choices = _least_fill(left, widest, ties) if attempt else _sweeping(left)
+        found = _eliminate(left, choices, sizes, widest, budget)
+        if attempt:
+            rng.shuffle(ties)
         if found and (best is None or found.table_size < best.table_size):
             best = found
         if best and best.width <= 2:
@@ -69,14 +74,15 @@ def _eliminate(
     return Elimination(order, [sorted(others, key=turn.__getitem__) for others in graph], total)
 
 
-def _least_fill(graph: Neighbours, widest: int) -> Iterator[int]:
+def _least_fill(graph: Neighbours, widest: int, ties: list[int]) -> Iterator[int]:
     """Next is whichever adds the fewest edges. The caller updates the graph between choices."""
 
     def score(variable: int) -> tuple[int, int, int]:
         others = graph[variable]
         if len(others) > widest:
-            return len(others) ** 2, len(others), variable
-        return sum(len(others) - 1 - len(others & graph[other]) for other in others), len(others), variable
+            return (widest + 1) * len(others) ** 2, ties[variable], variable
+        fill = sum(len(others) - 1 - len(others & graph[other]) for other in others)
+        return fill * (widest + 1) + len(others), ties[variable], variable
 
     scores = {variable: score(variable) for variable in range(len(graph))}
     heap = sorted(scores.values())
@@ -90,7 +96,7 @@ def _least_fill(graph: Neighbours, widest: int) -> Iterator[int]:
                 heapq.heappush(heap, scores[other])
 
 
-def _sweeping(graph: Neighbours, widest: int) -> Iterator[int]:
+def _sweeping(graph: Neighbours) -> Iterator[int]:
     """Breadth first from a far corner, which is best for lattices."""
     order: dict[int, None] = {}
     for variable in range(len(graph)):

@@ -1,6 +1,7 @@
 """A circuit from a CNF, by a search whose cost follows the formula's structure."""
 
-import math
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from tallyscope.engine.exact import search_kernel as machine
 from tallyscope.engine.exact.circuit import Circuit, CircuitReference
 from tallyscope.engine.exact.complement import complement
 from tallyscope.engine.exact.listing import list_by_solver
-from tallyscope.engine.exact.ordering import best_elimination, branching_depths
+from tallyscope.engine.exact.ordering import Elimination, best_elimination, branching_depths
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.dnf import Dnf
 from tallyscope.engine.problems.encoding import Encoding
@@ -22,6 +23,8 @@ _METHOD = "a compiled circuit"
 _STEPS_A_ROUND = 2_000_000
 _WORK_A_ROUND = 0.015
 _ROUNDS_BEFORE_SOLVER = 40
+_ROUNDS_BEFORE_REPLANNING = 100
+_DECISIVE = 300
 _WIDEST_WORTH_FOLLOWING = 60
 
 
@@ -30,9 +33,10 @@ def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
     encoding = problem.encoding()
     if encoding is None:
         return None
-    search = Search(encoding.restricted(problem.site_logs()), budget)
     rounds, patience = 0, _ROUNDS_BEFORE_SOLVER
-    while (circuit := search.advance()) is None:
+    for circuit in _rounds(encoding.restricted(problem.site_logs()), budget):
+        if circuit:
+            return CircuitReference(problem, circuit, _METHOD, budget)
         rounds += 1
         # The search learns no clauses, so a solver is far quicker where solutions are few and hard to find.
         if rounds == patience:
@@ -41,7 +45,7 @@ def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
                     return listing
             except OutOfReach:
                 patience *= 4
-    return CircuitReference(problem, circuit, _METHOD, budget)
+    return None
 
 
 @route("negated search", rank=50)
@@ -49,19 +53,28 @@ def compile_negation(problem: Problem, budget: Budget) -> Reference | None:
     """A DNF's circuit is the complement of its negation's. Nothing is subtracted, so nothing cancels."""
     if not isinstance(problem, Dnf):
         return None
-    search = Search(problem.negation(), budget)
-    while (circuit := search.advance()) is None:
-        pass
+    circuit = next(filter(None, _rounds(problem.negation(), budget)))
     return CircuitReference(problem, complement(circuit, len(problem.sizes)), _METHOD, budget)
+
+
+def _rounds(encoding: Encoding, budget: Budget) -> Iterator[Circuit | None]:
+    """None after each round, then the circuit. A long search starts again if a better plan turns up."""
+    plan = _plan(encoding, budget, tries=1)
+    search = Search(encoding, plan, budget)
+    for turn in count():
+        if turn == _ROUNDS_BEFORE_REPLANNING and plan and len(plan.order) < 500:
+            better = _plan(encoding, budget, tries=50)
+            if better and better.table_size < plan.table_size / 2 and _strength(better) > _DECISIVE:
+                search = Search(encoding, better, budget)
+        yield search.advance()
 
 
 class Search:
     """Sets up the kernel's arrays, and makes room when it asks."""
 
-    def __init__(self, encoding: Encoding, budget: Budget):
+    def __init__(self, encoding: Encoding, plan: Elimination | None, budget: Budget):
         self._budget, self._size = budget, encoding.size
         size, rows = encoding.size, encoding.clauses
-        budget.spend(2e-7 * len(rows.items))
         codes = _codes(rows.items)
         units = np.unique(codes[rows.starts[:-1][rows.lengths == 1]])
         self._contradictory = bool((rows.lengths == 0).any()) or len(np.unique(units >> 1)) < len(units)
@@ -76,7 +89,7 @@ class Search:
                 keys,
                 leaf_of,
                 encoding.literals.size,
-                _priorities(Rows(rows.starts, codes >> 1), size, budget),
+                _priorities(plan, size),
             ),
         )
         clauses, variables = np.zeros((rows.size, 4), np.int64), np.zeros((size, 3), np.int64)
@@ -142,11 +155,19 @@ def _codes(literals: Array) -> Array:
     return 2 * (np.abs(literals) - 1) + (literals > 0)
 
 
-def _priorities(scopes: Rows, size: int, budget: Budget) -> Array:
-    """A bonus for branching along a tree decomposition, which counts for more the narrower that is."""
-    plan = best_elimination(scopes.lists(), [2] * size, _WIDEST_WORTH_FOLLOWING, budget)
+def _plan(encoding: Encoding, budget: Budget, tries: int) -> Elimination | None:
+    budget.spend(2e-7 * len(encoding.clauses.items))
+    scopes = Rows(encoding.clauses.starts, np.abs(encoding.clauses.items) - 1)
+    return best_elimination(scopes.lists(), [2] * encoding.size, _WIDEST_WORTH_FOLLOWING, budget, tries)
+
+
+def _strength(plan: Elimination) -> float:
+    """How much the plan outweighs the count of clauses that a variable is in: more, the narrower it is."""
+    return 1000 * max(0.0, min(len(plan.order) / max(plan.width, 1), 1000) - 1.7) ** 3
+
+
+def _priorities(plan: Elimination | None, size: int) -> Array:
     if plan is None or not size:
         return np.zeros(size, np.int64)
     depths = np.array(branching_depths(plan))
-    strength = 3200 * math.exp(min(size / max(plan.width, 1), 20)) / size
-    return (-strength * depths / max(depths.max(), 1)).astype(np.int64)
+    return (-_strength(plan) * depths / max(depths.max(), 1)).astype(np.int64)

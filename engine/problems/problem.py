@@ -125,14 +125,14 @@ class Problem(ABC):
         pins = dict(self.pins)
         for variable, given in values.items():
             index = self.index_of(variable)
-            value = self._parse_value(index, given)
+            value = self.parse_value(index, given)
             if pins.setdefault(index, value) != value:
                 raise InputError(f"{self.variables[index]} is already pinned to {pins[index]}")
         pinned = copy.copy(self)
         pinned.pins = MappingProxyType(pins)
         return pinned
 
-    def _parse_value(self, variable: int, given: Any) -> int:
+    def parse_value(self, variable: int, given: Any) -> int:
         allowed = self.values[: self.sizes[variable]].tolist()
         if isinstance(given, str):
             spellings = {self.value_label(variable, x).replace("−", "-"): x for x in allowed}

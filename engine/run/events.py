@@ -87,7 +87,7 @@ class Event:
         if atom.value is None and problem.sizes[variable] > 2:
             raise InputError(f"{atom.name} has more than two values; write {atom.written} = VALUE")
         try:
-            return Expression("atom", atom=(variable, problem._parse_value(variable, atom.value or "1")))
+            return Expression("atom", atom=(variable, problem.parse_value(variable, atom.value or "1")))
         except InputError:
             if atom.value not in problem.variables:
                 raise
