@@ -46,6 +46,10 @@ class Walks:
         progress = self._walk(Stream(0), size, Budget(), calls=1 + self.links.root // 2000)[1]
         return progress[_STEPS] / progress[_SAMPLE] if progress[_SAMPLE] else np.inf
 
+    def work(self) -> float:
+        """Nominal seconds for one tree."""
+        return 2e-8 + 5e-9 * min(self.steps_a_tree(), 1e9) + 2e-9 * self._edge_count
+
     def draw(self, stream: Stream, size: int, budget: Budget) -> Array:
         """Trees as edges × samples."""
         return self._walk(stream, size, budget)[0]

@@ -57,9 +57,8 @@ class RandomWalkTree(Sampler):
     def prepare(self) -> None:
         if (links := self.problem.links()) is None:
             raise NoSolutions
-        edges = len(self.problem.variables)
-        self._walks = Walks(links, edges, self.budget, self.covering)
-        self.block_size = block_size_for(2e-8 + 5e-9 * min(self._walks.steps_a_tree(), 1e9) + 2e-9 * edges)
+        self._walks = Walks(links, len(self.problem.variables), self.budget, self.covering)
+        self.block_size = block_size_for(self._walks.work())
 
     def draw(self, stream: Stream) -> Block:
         return Block(self._walks.draw(stream, self.block_size, self.budget).T)
@@ -100,6 +99,7 @@ class Wilson(RandomWalkTree):
         while node in exits:
             branch.append(exits.pop(node))
             node = int(walks.parents[branch[-1]])
+        name = self.problem.shape.vertices[vertex]
         way = "against the arcs" if self.problem.directed else "at random"
         erased = (
             f"Erasing its loops left {self._route(np.array(branch))}"
@@ -107,7 +107,7 @@ class Wilson(RandomWalkTree):
             else "It had no loops"
         )
         sentences = (
-            f"With {self.problem.shape.vertices[vertex]} as the root, the first walk went {way}: {self._route(walk)}.",
+            f"With {name} as the root, the first walk went {way}: {self._route(walk)}.",
             f"{erased}, so the tree gained {plural(len(branch), 'edge')}.",
             f"With a walk from each vertex still outside, the tree took {plural(steps, 'step')} in all.",
         )

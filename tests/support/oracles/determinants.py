@@ -77,4 +77,4 @@ def _dpp(rng):
     return dpp_case(features @ features.T, rng.choice((None, rng.randint(0, size))))
 
 
-MAKERS = {"spanning-trees": _trees}
+MAKERS = {"spanning-trees": _trees, "eulerian-circuits": _circuits, "dpp": _dpp}

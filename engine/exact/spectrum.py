@@ -1,0 +1,180 @@
+"""A DPP by its kernel's eigenvectors: it is a mixture of projections, one for each set of them."""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import Count
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.exact.determinantal import Determinantal, membership_table, nothing
+from tallyscope.engine.exact.projection import Projections
+from tallyscope.engine.exact.reference import Reference, route
+from tallyscope.engine.problems.dpp import FLAT, Dpp
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.stats.cells import MOST_CELLS, MOST_STATES, Cells, TreeCells
+
+_METHOD = "the kernel's eigenvalues"
+_MOST_TO_TRY = 5000
+_EVEN_LOG_RANGE = 12.0  # of the items' own weights; past it, small eigenvalues need a slower method
+
+
+class Spectrum(Determinantal):
+    """Of what the pins leave. `wanted` is how many more items a set takes, or None for any number."""
+
+    problem: Dpp
+    method = _METHOD
+
+    def __init__(self, problem: Dpp, free: Array, directions: Array, log_pinned: float):
+        self.problem, self.free, self._log_pinned = problem, free, log_pinned
+        self._inside = [item for item, value in problem.pins.items() if value]
+        self.wanted = None if problem.k is None else problem.k - len(self._inside)
+        self._basis, spans, _ = np.linalg.svd(directions, full_matrices=False)
+        self._basis, spans = self._basis[:, spans > FLAT], spans[spans > FLAT]
+        self.log_values, self._vectors = _eigenpairs(self._basis, spans, problem.log_qualities[free])
+        self.pin_work, self.pin_bytes = _work(problem), 32 * directions.size
+        size = float(np.exp(-np.logaddexp(0, -self.log_values)).sum()) if self.wanted is None else self.wanted
+        self.draw_work = 1e-7 + 5e-9 * len(problem.variables) + 1e-7 * size + 2e-9 * size**3
+
+    @cached_property
+    def _log_sums(self) -> Array:
+        """Entry [i, j] is the log of the sum of all products of j of the first i eigenvalues."""
+        assert self.wanted is not None
+        sums = np.full((len(self.log_values) + 1, self.wanted + 1), -np.inf)
+        sums[:, 0] = 0
+        for index, log in enumerate(self.log_values):
+            sums[index + 1, 1:] = np.logaddexp(sums[index, 1:], sums[index, :-1] + log)
+        return sums
+
+    @cached_property
+    def count(self) -> Count:
+        rest = np.logaddexp(0, self.log_values).sum() if self.wanted is None else self._log_sums[-1, -1]
+        return Count(self._log_pinned + float(rest))
+
+    @cached_property
+    def _takes(self) -> Array:
+        """Going from the last eigenvector back, the chance of taking each, by how many are still wanted."""
+        if self.wanted is None:
+            return np.exp(-np.logaddexp(0, -self.log_values))[:, None]
+        sums, takes = self._log_sums, np.zeros((len(self.log_values), self.wanted + 1))
+        totals = np.where(sums[1:, 1:] > -np.inf, sums[1:, 1:], np.inf)
+        takes[:, 1:] = np.exp(sums[:-1, :-1] + self.log_values[:, None] - totals)
+        return takes
+
+    @cached_property
+    def _shares(self) -> Array:
+        """Each eigenvector's chance of being taken."""
+        if self.wanted is None:
+            return self._takes[:, 0]
+        shares, still_wanted = (
+            np.empty(len(self.log_values)),
+            1.0 * (np.arange(self.wanted + 1) == self.wanted),
+        )
+        for index in reversed(range(len(shares))):
+            taking = still_wanted * self._takes[index]
+            shares[index], still_wanted = taking.sum(), still_wanted - taking + np.roll(taking, -1)
+        return shares
+
+    def marginals(self) -> Array:
+        chances, (possible, forced) = (
+            np.zeros(len(self.problem.variables)),
+            np.zeros((2, len(self.problem.variables)), bool),
+        )
+        chances[self.free] = self._vectors**2 @ self._shares
+        possible[self.free], forced[self._inside] = self.wanted != 0, True
+        if self.wanted == len(self.log_values):  # every set is a basis, and needs what nothing else gives
+            forced[self.free] = (self._basis**2).sum(axis=1) > 1 - 1e-13
+        return membership_table(chances, possible, forced)
+
+    def pin(self, values: Mapping[int, int]) -> Reference:
+        return _reference(self.problem.pin(values))
+
+    @cached_property
+    def projections(self) -> Projections:
+        return Projections(
+            self._vectors, self._takes, self.wanted or 0, self.free, self._inside, len(self.problem.variables)
+        )
+
+    def draw(self, stream: Stream, size: int) -> Array:
+        return self.projections.draw(stream, size, Budget())[0].T
+
+    def states(self, limit: int, budget: Budget) -> Array | None:
+        sizes = range(len(self.log_values) + 1) if self.wanted is None else [self.wanted]
+        if sum(math.comb(len(self.free), size) for size in sizes[:20]) > max(limit, _MOST_TO_TRY):
+            return None
+        sets = [chosen for size in sizes for chosen in combinations(self.free.tolist(), size)]
+        states = np.zeros((len(sets), len(self.problem.variables)), self.problem.dtype)
+        for state, chosen in zip(states, sets, strict=True):
+            state[[*chosen, *self._inside]] = 1
+        budget.spend(len(sets) * self.draw_work)
+        states = states[self.problem.log_weight(states) > -np.inf]
+        return states if len(states) <= limit else None
+
+    def statistic_distribution(self, budget: Budget) -> Array | None:
+        if self.wanted is not None:
+            return super().statistic_distribution(budget)
+        chances = 1.0 * (np.arange(len(self.problem.variables) + 1) == len(self._inside))
+        for take, leave in zip(self._shares, np.exp(-np.logaddexp(0, self.log_values)), strict=True):
+            chances = chances * leave + np.roll(chances, 1) * take
+        return chances
+
+    def cells(self, budget: Budget) -> Cells | None:
+        if self.wanted is not None or self.pin_work < 0.01 or self.states(MOST_STATES, budget) is not None:
+            return super().cells(budget)
+        table, halves = self.marginals(), self._vectors * np.sqrt(self._shares)
+
+        def marginals_given(fixed: dict[int, int]) -> Array:
+            """A Schur complement of the marginal kernel, which is far cheaper than a new spectrum."""
+            budget.check()
+            rows, inside = np.searchsorted(self.free, list(fixed)), np.array(list(fixed.values()), float)
+            across, chances = halves[rows] @ halves.T, table[:, 1].copy()
+            chances[self.free] -= (
+                across * np.linalg.solve(across[:, rows] - np.diag(1 - inside), across)
+            ).sum(axis=0)
+            chances[list(fixed)] = inside
+            chances[abs(chances - 0.5) > 0.5 - 1e-6] = 0  # too uneven to split on
+            return np.column_stack([1 - chances, chances])
+
+        return TreeCells.by_splitting(marginals_given, self.problem.values, 2 * MOST_CELLS)
+
+
+def _eigenpairs(basis: Array, spans: Array, log_qualities: Array) -> tuple[Array, Array]:
+    """Log eigenvalues and eigenvectors of D·basis·spans²·basisᵀ·D, each with a small relative error."""
+    from scipy.linalg.lapack import dgejsv
+
+    if not len(spans):
+        return spans, basis
+    log_range, log_middle = np.ptp(log_qualities), (log_qualities.max() + log_qualities.min()) / 2
+    if log_range:
+        features = np.exp((log_qualities - log_middle) / 2)[:, None] * basis * spans
+        if log_range < _EVEN_LOG_RANGE:
+            basis, spans, _ = np.linalg.svd(features, full_matrices=False)
+        else:
+            spans, basis, _, scales, *_ = dgejsv(features, joba=2, jobu=0, jobv=3, jobr=0, jobp=1)
+            spans *= scales[0] / scales[1]
+    return 2 * np.log(spans) + log_middle, basis
+
+
+def _work(problem: Dpp) -> float:
+    size, rank = problem.directions.shape
+    return 4e-4 + 1e-5 * rank + 2e-7 * size * rank + 1e-9 * size * rank**2
+
+
+def _reference(problem: Dpp) -> Reference:
+    if remainder := problem.remainder():
+        spectrum = Spectrum(problem, *remainder)
+        if 0 <= (spectrum.wanted or 0) <= len(spectrum.log_values):
+            return spectrum
+    return nothing(problem, _METHOD)
+
+
+@route("spectrum", rank=10)
+def by_eigenvalues(problem: Problem, budget: Budget) -> Reference | None:
+    if not isinstance(problem, Dpp):
+        return None
+    budget.spend(_work(problem))
+    return _reference(problem)
