@@ -33,9 +33,11 @@ class Spectrum(Determinantal):
         self.problem, self.free, self._log_pinned = problem, free, log_pinned
         self._inside = [item for item, value in problem.pins.items() if value]
         self.wanted = None if problem.k is None else problem.k - len(self._inside)
-        self._basis, spans, _ = np.linalg.svd(directions, full_matrices=False)
-        self._basis, spans = self._basis[:, spans > FLAT], spans[spans > FLAT]
-        self.log_values, self._vectors = _eigenpairs(self._basis, spans, problem.log_qualities[free])
+        if problem.pins:  # the items that are left may span less
+            basis, spans, _ = np.linalg.svd(directions, full_matrices=False)
+            directions = (basis * spans)[:, spans > FLAT]
+        self._directions = directions
+        self.log_values, self._vectors = _eigenpairs(directions, problem.log_qualities[free])
         self.pin_work, self.pin_bytes = _work(problem), 32 * directions.size
         size = float(np.exp(-np.logaddexp(0, -self.log_values)).sum()) if self.wanted is None else self.wanted
         self.draw_work = 1e-7 + 5e-9 * len(problem.variables) + 1e-7 * size + 2e-9 * size**3
@@ -87,7 +89,7 @@ class Spectrum(Determinantal):
         chances[self.free] = self._vectors**2 @ self._shares
         possible[self.free], forced[self._inside] = self.wanted != 0, True
         if self.wanted == len(self.log_values):  # every set is a basis, and needs what nothing else gives
-            forced[self.free] = (self._basis**2).sum(axis=1) > 1 - 1e-13
+            forced[self.free] = (np.linalg.qr(self._directions).Q ** 2).sum(axis=1) > 1 - 1e-13
         return membership_table(chances, possible, forced)
 
     def pin(self, values: Mapping[int, int]) -> Reference:
@@ -139,24 +141,24 @@ class Spectrum(Determinantal):
             chances[abs(chances - 0.5) > 0.5 - 1e-6] = 0  # too uneven to split on
             return np.column_stack([1 - chances, chances])
 
-        return TreeCells.by_splitting(marginals_given, self.problem.values, 2 * MOST_CELLS)
+        idle = self.problem.idle_variables()
+        return TreeCells.by_splitting(marginals_given, self.problem.values, 2 * MOST_CELLS, idle)
 
 
-def _eigenpairs(basis: Array, spans: Array, log_qualities: Array) -> tuple[Array, Array]:
-    """Log eigenvalues and eigenvectors of D·basis·spans²·basisᵀ·D, each with a small relative error."""
+def _eigenpairs(directions: Array, log_qualities: Array) -> tuple[Array, Array]:
+    """The logs of L's eigenvalues that are not 0, and their eigenvectors, without forming L."""
     from scipy.linalg.lapack import dgejsv
 
-    if not len(spans):
-        return spans, basis
-    log_range, log_middle = np.ptp(log_qualities), (log_qualities.max() + log_qualities.min()) / 2
-    if log_range:
-        features = np.exp((log_qualities - log_middle) / 2)[:, None] * basis * spans
-        if log_range < _EVEN_LOG_RANGE:
-            basis, spans, _ = np.linalg.svd(features, full_matrices=False)
-        else:
-            spans, basis, _, scales, *_ = dgejsv(features, joba=2, jobu=0, jobv=3, jobr=0, jobp=1)
-            spans *= scales[0] / scales[1]
-    return 2 * np.log(spans) + log_middle, basis
+    if not directions.size:
+        return np.empty(0), np.empty((len(directions), 0))
+    log_middle = (log_qualities.max() + log_qualities.min()) / 2
+    features = np.exp((log_qualities - log_middle) / 2)[:, None] * directions
+    if np.ptp(log_qualities) < _EVEN_LOG_RANGE:
+        vectors, spans, _ = np.linalg.svd(features, full_matrices=False)
+    else:  # Jacobi's method, which the rows' scales do not disturb
+        spans, vectors, _, scales, *_ = dgejsv(features, joba=2, jobu=0, jobv=3, jobr=0, jobp=1)
+        spans *= scales[0] / scales[1]
+    return 2 * np.log(spans) + log_middle, vectors
 
 
 def _work(problem: Dpp) -> float:
