@@ -7,10 +7,7 @@ from tallyscope.engine.base.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Product:
-    """Natural logarithms of the factors, each with its own interval. A factor with no samples yet is NaN.
-
-    ln Z is `log_first` plus the sum of the logs, or minus it where the factors are `chances`.
-    """
+    """Natural logarithms of the factors, each with its own interval. A factor with no samples yet is NaN."""
 
     axis: str
     labels: tuple[str, ...]
@@ -18,5 +15,9 @@ class Product:
     lows: Array
     highs: Array
     log_first: float
-    chances: bool = False
+    chances: bool = False  # if so, the factors divide
     exact_logs: Array | None = None
+
+    @property
+    def log_count(self) -> float:
+        return self.log_first + float(self.logs.sum()) * (-1 if self.chances else 1)

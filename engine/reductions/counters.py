@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Mapping
+from functools import cache
 
 import numpy as np
 
@@ -18,10 +19,9 @@ from tallyscope.engine.problems.problem import Problem
 Counter = Callable[[Mapping[int, int], int], Array]
 
 
-def _stream_of(pins: Mapping[int, int], variable: int) -> Stream:
-    """A counter that is asked twice must answer the same."""
-    question = repr((sorted(pins.items()), variable)).encode()
-    return Stream(int.from_bytes(hashlib.blake2b(question, digest_size=8).digest()))
+def _digest(pins: Mapping[int, int], variable: int, size: int) -> bytes:
+    """Random bytes that depend on the question alone, because a counter that is asked twice must agree."""
+    return hashlib.shake_128(repr((sorted(pins.items()), variable)).encode()).digest(size)
 
 
 def exact_counter(reference: Reference) -> Counter:
@@ -35,9 +35,9 @@ def exact_counter(reference: Reference) -> Counter:
     return counts
 
 
-def count_errors(pins: Mapping[int, int], variable: int, width: int) -> Array:
-    """+1 for each value whose count `spoilt` makes too high, and −1 for the others."""
-    return 2 * _stream_of(pins, variable).generator().integers(2, size=width) - 1
+def remembered(counter: Counter) -> Counter:
+    answer = cache(lambda pins, variable: counter(dict(pins), variable))
+    return lambda pins, variable: answer(tuple(pins.items()), variable)
 
 
 def spoilt(counter: Counter, factor: float) -> Counter:
@@ -45,7 +45,8 @@ def spoilt(counter: Counter, factor: float) -> Counter:
 
     def counts(pins: Mapping[int, int], variable: int) -> Array:
         logs = counter(pins, variable)
-        return logs + math.log(factor) * count_errors(pins, variable, len(logs))
+        coins = np.unpackbits(np.frombuffer(_digest(pins, variable, len(logs) // 8 + 1), np.uint8))
+        return logs + math.log(factor) * (2.0 * coins[: len(logs)] - 1)
 
     return counts if factor > 1 else counter
 
@@ -65,7 +66,7 @@ def estimating_counter(
                 return found.midpoint
 
     def counts(pins: Mapping[int, int], variable: int) -> Array:
-        stream, logs = _stream_of(pins, variable), np.full(problem.width, -np.inf)
+        stream, logs = Stream(int.from_bytes(_digest(pins, variable, 8))), np.full(problem.width, -np.inf)
         for column, value in enumerate(problem.values[: problem.sizes[variable]].tolist()):
             logs[column] = estimate({**pins, variable: value}, stream.child(column))
         return logs

@@ -55,6 +55,10 @@ def descent_bound(levels: int, error: Array | float) -> Array:
     return 1 - (1 - np.divide(error, 2 + error)) ** levels
 
 
+def usual_steps(levels: int, factor: float) -> int:
+    return levels + 2 * math.ceil((levels * factor) ** 2)
+
+
 class TreeSampler(Sampler):
     """A subclass's `prepare` calls `_plant`."""
 
@@ -175,14 +179,16 @@ class TreeWalk(TreeSampler):
     rank = 73
     parameters = (
         FACTOR,
-        Parameter("steps", int, None, "Steps from the root; by default 2 × (variables × factor)².", 0, 1e12),
+        Parameter(
+            "steps", int, None, "Steps from the root; by default about 2 × (variables × factor)².", 0, 1e12
+        ),
     )
     needs_reference = True
     climbs = True
 
     def prepare(self) -> None:
         if self.options["steps"] is None:
-            self.options["steps"] = math.ceil(2 * (self.levels * self.options["factor"]) ** 2)
+            self.options["steps"] = usual_steps(self.levels, self.options["factor"])
         # Only a walk that is long enough, and of the right parity, can end at a leaf.
         steps = max(self.options["steps"], self.levels)
         self._plant_on_reference(

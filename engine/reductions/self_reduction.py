@@ -128,7 +128,7 @@ class SelfReduction(Estimator):
             for level in self._levels
         ]
         logs, lows, highs = log_of(np.array(rows).T)
-        axis = "value fixed, given those to its left"
+        axis = "each value, given those to its left"
         return Product(axis, self._labels, logs, lows, highs, self._log_weight, True, self._exact_logs)
 
     def _describe_levels(self) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, log_sum
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.reductions.counters import Counter
@@ -59,6 +60,28 @@ class Tree:
             for node in np.unique(waiting[self._nodes["children"][waiting] == _UNGROWN]).tolist():
                 self._grow(node)
         return places
+
+    def exact_law(self, steps: int, most_nodes: int) -> tuple[Array, Array]:
+        """Grow the whole tree. Returns its states, and each one's chance given that a walk ends at a leaf."""
+        from scipy.sparse import coo_array
+
+        for node in range(most_nodes):
+            if node < self.size and self._nodes["children"][node] == _UNGROWN:
+                self._grow(node)
+        if self.size > most_nodes:
+            raise OutOfReach(f"the tree has more than {most_nodes:,} nodes")
+        nodes, below = self._nodes[: self.size], np.arange(1, self.size)
+        above = nodes["parent"][below]
+        chances = np.append(nodes["share"][below] * (1 - nodes["up"][above]), nodes["up"][below])
+        forwards = coo_array(
+            (chances, (np.append(below, above), np.append(above, below))), (self.size,) * 2
+        ).tocsr()
+        law = np.eye(1, self.size)[0]
+        for _ in range(steps):
+            self._budget.check()
+            law = forwards @ law
+        leaves = np.flatnonzero(nodes["children"] == 0)
+        return self.states(leaves), law[leaves] / law[leaves].sum()
 
     def is_leaf(self, nodes: Array) -> Array:
         return self._nodes["children"][nodes] == 0

@@ -1,0 +1,138 @@
+"""Studies: experiments on a theorem or a chain, each a plain function with an immutable result."""
+
+import math
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
+from tallyscope.engine.base.parameters import Parameter, resolve
+from tallyscope.engine.base.randomness import Stream, fresh_seed
+from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.estimators.estimator import EXACT_ALLOWANCE
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.run.experiment import Choice, checked_seed
+from tallyscope.engine.run.truth import Truth, establish_truth
+from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, samplers_for
+
+Function = TypeVar("Function", bound=Callable[..., "Result"])
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """Printing it gives its conclusion in sentences."""
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False
+
+    def as_json(self) -> dict[str, Any]:
+        return {each.name: _plain(getattr(self, each.name)) for each in fields(self)} | {"text": str(self)}
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no infinity and no NaN, so they become null."""
+    if isinstance(value, Result):
+        return value.as_json()
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a study works with."""
+
+    problem: Problem
+    truth: Truth | None
+    stream: Stream
+    budget: Budget
+    sampler: Choice = field(default_factory=Choice)
+
+    def required_truth(self) -> Truth:
+        if self.truth is None:
+            raise OutOfReach("this study needs the exact reference")
+        if self.truth.count.is_zero:
+            raise NoSolutions
+        return self.truth
+
+    def chain(self) -> Chain:
+        """The chosen sampler, or else the problem's first chain."""
+        chains = (each for each in samplers_for(self.problem) if each.kind is Kind.CHAIN)
+        chosen = SAMPLERS[self.sampler.name] if self.sampler.name else next(chains, None)
+        if chosen is None:
+            raise InputError("no Markov chain fits this problem")
+        if not issubclass(chosen, Chain):
+            raise InputError(f"this study needs a Markov chain, and {chosen.name} is not one")
+        return chosen(
+            self.problem, self.sampler.options, self.truth.reference if self.truth else None, self.budget
+        )
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    title: str
+    summary: str
+    parameters: tuple[Parameter, ...]
+    why_not: Callable[[Problem], str | None]
+    function: Callable[..., Result]
+    rank: int = 50
+
+    def checked(self, problem: Problem, options: Mapping[str, Any]) -> dict[str, Any]:
+        if reason := self.why_not(problem):
+            raise InputError(f"the study {self.name} does not fit this problem: {reason}")
+        return resolve(self.parameters, options, self.name)
+
+    def run(self, setting: Setting, options: Mapping[str, Any]) -> Result:
+        return self.function(setting, **self.checked(setting.problem, options))
+
+
+STUDIES: Registry[Study] = Registry("study", "tallyscope.engine.studies")
+
+
+def registered(
+    name: str, title: str, *parameters: Parameter, why_not: Callable[[Problem], str | None] = lambda _: None
+) -> Callable[[Function], Function]:
+    """The first line of the function's docstring is the study's summary."""
+
+    def register(function: Function) -> Function:
+        STUDIES.add(
+            Study(name, title, (function.__doc__ or "").partition("\n")[0], parameters, why_not, function)
+        )
+        return function
+
+    return register
+
+
+def study(
+    problem: Problem,
+    name: str,
+    sampler: str | None = None,
+    *,
+    seed: int | None = None,
+    timeout: float | None = None,
+    **options: Any,
+) -> Any:
+    """The result of the study of this name. Other keywords are the study's options."""
+    return study_with(problem, Choice(name, options), Choice(sampler), seed, timeout)
+
+
+def study_with(
+    problem: Problem, choice: Choice, sampler: Choice, seed: int | None, timeout: float | None
+) -> Result:
+    chosen, truth = STUDIES[choice.name or ""], None
+    chosen.checked(problem, choice.options)
+    stream = Stream(fresh_seed() if seed is None else checked_seed(seed))
+    with Budget(timeout) as budget:
+        with suppress(OutOfReach):
+            truth = establish_truth(problem, budget.limited(EXACT_ALLOWANCE))
+        return chosen.run(Setting(problem, truth, stream, budget, sampler), choice.options)

@@ -1,0 +1,175 @@
+"""How a Markov chain moves: its trace, its autocorrelation, and its approach to the target."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider
+
+from tallyscope.engine.base.counts import plural
+from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.stats.cells import TreeCells
+from tallyscope.engine.studies.mixing import Mixing
+from tallyscope.engine.studies.trace import Trace
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Slot
+from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
+from tallyscope.gui.plots.bars import BarChart, Bars, Series
+from tallyscope.gui.plots.chart import Axis, Band, Curve, Mark, Rule
+from tallyscope.gui.plots.convergence import log10, stepped_range
+from tallyscope.gui.plots.study_panel import StudyPanel
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.picture import partial_state
+from tallyscope.gui.widgets import column
+
+_MOST_POINTS = 400
+
+
+class ChainPanel(StudyPanel):
+    of_the_sampler = True
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return issubclass(frame.snapshot.sampler, Chain) and not (frame.truth and frame.truth.count.is_zero)
+
+
+@PANELS.add
+class TracePlot(ChainPanel):
+    name = study = "trace"
+    rank = 40
+    title = "Trace"
+    help = "Four runs of the chain from scattered starts; once it has mixed, they cannot be told apart."
+
+    def draw(self, result: Trace, frame: Frame) -> None:
+        values, sweeps = result.values, result.values.shape[1]
+        up = Axis(result.quantity, *stepped_range([values.min(), values.max()], 1, (0, 1)))
+        shown = np.arange(0, sweeps, result.thin * -(-sweeps // (result.thin * _MOST_POINTS)))
+        discarded = np.array([0, result.burn_in])
+        marks: list[Mark] = [Band("burn-in", discarded, np.full(2, up.low), np.full(2, up.high), "muted")]
+        marks += [Curve(f"run {k + 1}", shown, run[shown], theme.series(k)) for k, run in enumerate(values)][
+            ::-1
+        ]
+        if result.exact_mean is not None and not self.session.hide_answer:
+            marks.append(Rule("exact mean", result.exact_mean))
+        note = f"grey: burn-in · a sweep is {plural(result.steps_a_sweep, 'step')}"
+        self.display(Axis("sweeps", 0, sweeps), up, marks, note)
+
+    def legend(self) -> Sequence[tuple[str, str, str]]:
+        return super().legend()[::-1]
+
+
+@PANELS.add
+class AutocorrelationPlot(ChainPanel):
+    name = "autocorrelation"
+    study = "trace"
+    slot = Slot.RIGHT
+    rank = 40
+    title = "Autocorrelation"
+    help = "How alike the trace's values are so many sweeps apart, after its burn-in and thinning."
+
+    def draw(self, result: Trace, frame: Frame) -> None:
+        correlations, marks = result.autocorrelation, []
+        note = "it never changed"
+        if len(correlations):
+            correlations = correlations[: max(10, round(4 * result.kept / result.effective_size))][
+                : max(4, len(correlations) // 2)
+            ]
+            marks = [Curve("", result.thin * np.arange(len(correlations)), correlations)]
+            note = f"effective size {result.effective_size:,.0f} of {result.kept:,}"
+        across = Axis("lag in sweeps", 0, result.thin * max(1, len(correlations) - 1))
+        self.display(across, Axis("correlation", min(-0.1, correlations.min(initial=0)), 1.05), marks, note)
+
+
+@PANELS.add
+class MixingPlot(ChainPanel):
+    name = study = "mixing"
+    rank = 41
+    title = "Mixing"
+    help = "How far the chain is from its target after so many steps from one start."
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        truth = frame.snapshot.truth
+        return super().applies(frame) and bool(truth and truth.cells)
+
+    def draw(self, result: Mixing, frame: Frame) -> None:
+        assert result.distances is not None and result.floor
+        x, marks = log10(result.steps), list[Mark]()
+        low, _, high = (np.full(len(x), end) for end in result.floor)
+        marks.append(Band("a perfect sampler", x, low, high, "muted", 0.25))
+        whole, coarse = result.exact_distances, result.exact_cell_distances
+        if whole is not None and coarse is not None:
+            if np.allclose(whole, coarse):
+                marks.append(Curve("exact", x, whole, "ink"))
+            else:
+                marks += [
+                    Curve("exact", x, whole, "ink"),
+                    Curve("over the bars", x, coarse, "current", dashed=True),
+                ]
+        marks.append(Curve("replicas", x, result.distances, dots=True))
+        if result.spectrum and result.spectrum.mixing_time and np.isfinite(result.spectrum.mixing_time):
+            marks.append(Rule("mixing time", float(log10(result.spectrum.mixing_time)), vertical=True))
+        note = f"grey: {result.replicas:,} perfect samples"
+        self.display(
+            Axis.of_counts("steps", result.steps[-1]), Axis("total variation", -0.02, 1.02), marks, note
+        )
+
+
+@PANELS.add
+class ReplicaHistogram(ChainPanel):
+    name = "replicas"
+    study = "mixing"
+    rank = 42
+    optional = True
+    title = "Replicas"
+    help = "Where many replicas from one start stand after so many steps; drag the slider to let time pass."
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.bars, self.slider = BarChart(), QSlider(orientation=Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("Steps taken")
+        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.chart.hide()
+        self.figure.layout().insertLayout(0, column(self.bars, self.slider, spacing=2), 1)  # type: ignore[union-attr]
+        self._result: Mixing | None = None
+        self._labels: BarLabels = TextLabels([])
+        self._axis = ""
+        self.conclusion.set_lines(1)
+        self.slider.valueChanged.connect(self._show_moment)
+
+    def draw(self, result: Mixing, frame: Frame) -> None:
+        problem, truth = frame.snapshot.problem, frame.snapshot.truth
+        cells = truth.cells if truth else None
+        if isinstance(cells, TreeCells) and frame.picture:
+            fixed = (
+                cells.states
+                if cells.states is not None
+                else [partial_state(problem, each) for each in cells.fixed]
+            )
+            self._labels = StateLabels(frame.picture, np.array(fixed))
+        else:
+            names = 1 + np.arange(result.counts.shape[1]) if result.bins is None else result.bins
+            self._labels = TextLabels([f"{name:,}" for name in names.tolist()])
+        self._result, self._axis = result, "in each bar" if cells else f"against {problem.statistic.name}"
+        self.slider.setMaximum(len(result.steps) - 1)
+        self._show_moment()
+
+    def _show_moment(self) -> None:
+        if result := self._result:
+            moment = self.slider.value()
+            series = Series(result.counts[moment], result.replicas, np.zeros(result.counts.shape[1], bool))
+            self.bars.display(
+                Bars([series], None if self.session.hide_answer else result.chances, self._labels)
+            )
+            steps = plural(int(result.steps[moment]), "step")
+            self.caption.set_text(f"share of {result.replicas:,} replicas {self._axis}, after {steps}")
+
+    def legend(self) -> Sequence[tuple[str, str, str]]:
+        exact = self.bars.bars is not None and self.bars.bars.chances is not None
+        return [("box", "accent", "replicas"), *[("line", "ink", "exact")] * exact]
+
+    def table(self) -> Iterable[Sequence[object]]:
+        if result := self._result:
+            yield ["steps", *(f"replicas in bar {bar + 1}" for bar in range(result.counts.shape[1]))]
+            yield from np.column_stack([result.steps, result.counts]).tolist()

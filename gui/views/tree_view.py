@@ -1,0 +1,132 @@
+"""The latest trial's path through the self-reduction tree."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter, QPolygonF
+
+from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.reductions.from_counter import TreePath, TreeSampler
+from tallyscope.engine.reductions.tree import Fork
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.graph_picture import draw_segments
+from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, LiveText, column, draw_text
+
+_LEVEL_WIDTH = 88
+_ROW_HEIGHT = 40
+
+
+class TreeDrawing(Canvas):
+    """The root is on the left. Each level shows the children of the path's node, with their counts."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.subject: tuple[Problem, TreePath, bool] | None = None  # the flag shows the counts
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        if self.subject is None:
+            draw_text(painter, rect, "Step or run to follow a walk.", size=13)
+            return
+        problem, path, _ = self.subject
+        if path.depths:
+            strip = 0.3 * rect.height()
+            self._paint_depths(painter, rect.adjusted(0, rect.height() - strip, 0, 0), path)
+            rect = rect.adjusted(0, 0, 0, -strip - 4)
+        margin, header = theme.px(44), theme.px(20)
+        room = max(1, int((rect.width() - 2 * margin) / theme.px(_LEVEL_WIDTH)))
+        step = min(theme.px(150), (rect.width() - 2 * margin) / max(1, min(room, path.levels)))
+        body = rect.adjusted(0, header, 0, 0)
+        rows = max(2, int(body.height() / theme.px(_ROW_HEIGHT)))
+        forks = [(fork, _nearest(fork, rows)) for fork in path.forks[:room]]
+        pitch = min(theme.px(90), body.height() / max([2, *(len(shown) for _, shown in forks)]))
+        here = QPointF(rect.left() + margin / 2, body.center().y())
+        draw_text(painter, QRectF(rect.left(), rect.top(), margin, header), "root")
+        for depth, (fork, shown) in enumerate(forks):
+            x = rect.left() + margin / 2 + (depth + 1) * step
+            name = problem.variables[fork.variable]
+            draw_text(painter, QRectF(x - step / 2, rect.top(), step, header), name, colour="ink", bold=True)
+            ys = body.center().y() + pitch * (np.arange(len(shown)) - (len(shown) - 1) / 2) - theme.px(6)
+            children = {child: QPointF(x, y) for child, y in zip(shown, ys.tolist(), strict=True)}
+            for child in sorted(shown, key=lambda child: child == fork.taken):
+                self._paint_child(painter, here, children[child], fork, child, step)
+            here = children[fork.taken]
+        if len(path.forks) > room:
+            more = QRectF(here.x() + theme.px(14), here.y() - 10, rect.right() - here.x() - theme.px(14), 20)
+            draw_text(painter, more, f"+{len(path.forks) - room:,} more", LEFT, size=11)
+        painter.setPen(theme.pen("current", 8))
+        painter.drawPoint(QPointF(rect.left() + margin / 2, body.center().y()))
+
+    def _paint_child(
+        self, painter: QPainter, parent: QPointF, centre: QPointF, fork: Fork, child: int, step: float
+    ) -> None:
+        assert self.subject
+        (problem, path, shows_counts), taken, radius = self.subject, child == fork.taken, theme.px(11)
+        line = centre - parent
+        painter.setPen(theme.pen("current" if taken else "muted", 2.6 if taken else 1.0, dashed=not taken))
+        inset = line * (radius / np.hypot(line.x(), line.y()))
+        painter.drawLine(parent if fork is path.forks[0] else parent + inset, centre)
+        if not taken and fork is not path.forks[min(path.levels, len(path.forks)) - 1]:
+            painter.setPen(theme.colour("card", 0))
+            painter.setBrush(theme.colour("muted", 0.16))  # the subtree that the walk passed by
+            painter.drawPolygon(
+                QPolygonF([centre, *(centre + QPointF(2.6, side) * radius for side in (-0.8, 0.8))])
+            )
+        painter.setPen(theme.pen("current" if taken else "muted"))
+        painter.setBrush(theme.colour("current" if taken else "card"))
+        painter.drawEllipse(centre, radius, radius)
+        value = problem.value_label(fork.variable, fork.values[child])
+        box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+        draw_text(
+            painter, box, value, CENTRE, "card" if taken else "muted", 12 if len(value) < 3 else 10, taken
+        )
+        text = path.count_text(fork.log_counts[child]) if shows_counts else ""
+        text = " · ".join(filter(None, [text, percent(fork.shares[child]) * (len(text) < 7)]))
+        below = QRectF(centre.x() - step / 2, box.bottom() + 1, step, theme.px(15))
+        draw_text(painter, below, text, CENTRE, "ink" if taken else "muted", 11)
+
+    def _paint_depths(self, painter: QPainter, rect: QRectF, path: TreePath) -> None:
+        area = rect.adjusted(theme.px(44), theme.px(7), -2, -theme.px(7))
+        for y, text in ((area.top(), "root"), (area.bottom(), "leaves")):
+            painter.fillRect(QRectF(area.left(), y, area.width(), 1), theme.colour("faint"))
+            draw_text(painter, QRectF(0, y - 8, area.left() - 6, 16), text, RIGHT, size=11)
+        ys = area.top() + area.height() * np.array(path.depths) / path.levels
+        points = np.column_stack([np.linspace(area.left(), area.right(), len(ys)), ys])
+        painter.setPen(theme.pen("accent", 1.2))
+        draw_segments(painter, np.hstack([points[:-1], points[1:]]))
+
+
+def _nearest(fork: Fork, most: int) -> range:
+    """The children to draw: the one taken, and as many of its neighbours as fit."""
+    first = max(0, min(fork.taken - most // 2, len(fork.values) - most))
+    return range(first, min(len(fork.values), first + most))
+
+
+@PANELS.add
+class TreeView(Panel):
+    name = "tree"
+    slot = Slot.MAIN
+    rank = 40
+    title = "Tree"
+    help = "The latest walk through the self-reduction tree, which fixes one variable at each level."
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.drawing, self.caption = TreeDrawing(), LiveText(align=CENTRE)
+        self.setLayout(column(self.drawing, self.caption, spacing=2))
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return issubclass(frame.snapshot.sampler, TreeSampler)
+
+    def refresh(self, frame: Frame) -> None:
+        trial = frame.snapshot.trial
+        path = trial.details if trial and isinstance(trial.details, TreePath) else None
+        self.drawing.subject = (frame.snapshot.problem, path, not self.session.hide_answer) if path else None
+        self.drawing.update()
+        text = "under each value: its count, and its share of its parent's"
+        if path and path.depths:
+            text = f"where the walk ended · below: its last {plural(len(path.depths), 'step')}"
+        self.caption.set_text(text)
