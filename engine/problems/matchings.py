@@ -121,7 +121,7 @@ class PerfectMatchings(MatchingProblem):
             return f"the vertex {self.vertex_name(vertex)} has no neighbour"
         if pairing.size % 2:
             return f"the graph has {plural(pairing.size, 'vertex', 'vertices')}, an odd number"
-        components, sides = pairing.parts()
+        components, sides = pairing.parts
         sizes = np.bincount(components)[components]
         for vertex in np.flatnonzero(sizes % 2).tolist():
             return (
@@ -139,7 +139,7 @@ class PerfectMatchings(MatchingProblem):
         signs = pfaffian_signs(pairing, Budget()) if 0 < pairing.size <= _MOST_VERTICES_SHOWN else None
         if signs is None:
             return None
-        sides = pairing.parts()[1]
+        sides = pairing.parts[1]
         rows, columns = pairing.ends.ravel(), pairing.ends[:, ::-1].ravel()
         values = np.outer(signs * self.edge_weights[pairing.variables], [1, -1]).ravel()
         variables, title = np.repeat(pairing.variables, 2), "Kasteleyn matrix"

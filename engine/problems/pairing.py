@@ -10,6 +10,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.problems.blossom import edges_in_perfect_matchings, perfect_matching
 from tallyscope.engine.problems.problem import Problem
 
@@ -59,6 +60,7 @@ class Pairing:
         used = edges_in_perfect_matchings(self.neighbours, budget)
         return None if used is None else self.keeping(np.unique(self.incident.items[used]))
 
+    @cached_property
     def parts(self) -> tuple[Array, Array | None]:
         """A label for each vertex's component, and each vertex's side if the graph is bipartite."""
         from scipy.sparse import coo_array, csgraph
@@ -112,6 +114,10 @@ class PairingProblem(Problem):
         whole = (table < LARGEST_WHOLE).all() and (table == np.floor(table)).all()
         return table.astype(np.int64) if whole else None
 
+    @property
+    def is_bipartite(self) -> bool:
+        return self.pairing.parts[1] is not None
+
     def open_pairing(self) -> Pairing:
         """The edges that weights and pins allow. An edge that is pinned in has lost its neighbours."""
         pairing, table = self.pairing, self.site_logs()
@@ -119,12 +125,21 @@ class PairingProblem(Problem):
         if self.by_edge:
             forced = table[pairing.variables, 0] == -np.inf
             allowed &= (pairing.totals(forced)[pairing.ends] == forced[:, None]).all(axis=1)
+            allowed &= (table > -np.inf).any(axis=1).all()  # a loop that is pinned in leaves nothing
         return pairing.keeping(allowed)
 
-    def state_of(self, pairing: Pairing, edges: Array) -> Array:
-        state = np.zeros(len(self.variables), self.dtype)
-        state[pairing.variables[edges]] = pairing.values[edges]
-        return state
+    def trimmed_pairing(self, budget: Budget) -> Pairing:
+        """The edges that some possible state uses. Raises NoSolutions if there is no such state."""
+        trimmed = self.open_pairing().trimmed(budget)
+        if trimmed is None:
+            raise NoSolutions
+        return trimmed
+
+    def states_of(self, pairing: Pairing, edges: Array) -> Array:
+        """A state for each row of edges."""
+        states = np.zeros((len(edges), len(self.variables)), self.dtype)
+        states[np.arange(len(edges))[:, None], pairing.variables[edges]] = pairing.values[edges]
+        return states
 
     def table_of(self, pairing: Pairing, chances: Array) -> Array:
         """The marginals, given the chance of each edge of a trimmed pairing. Rounding makes no zero."""
@@ -140,5 +155,11 @@ class PairingProblem(Problem):
     def find_state(self, budget: Budget) -> Array | None:
         pairing = self.open_pairing()
         edges = pairing.some_perfect_matching(budget)
-        state = None if edges is None else self.state_of(pairing, edges)
-        return state if state is not None and self.obeys_pins(state[None])[0] else None
+        return None if edges is None else self.states_of(pairing, edges[None])[0]
+
+
+def why_not_perfect(problem: Problem) -> str | None:
+    """For samplers that pair off every vertex."""
+    if not isinstance(problem, PairingProblem) or not problem.perfect:
+        return "it needs the model perfect-matchings or permanent"
+    return None if problem.pairing.size else "the graph has no vertices"

@@ -24,6 +24,7 @@ class Permanent(PairingProblem):
     instance_type = Matrix
     noun = "permutation"
     by_edge = False
+    is_bipartite = True
     instance: Matrix
 
     def __init__(self, instance: Matrix, **settings: Any):

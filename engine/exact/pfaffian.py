@@ -1,0 +1,160 @@
+"""Perfect matchings of a planar graph, from its Kasteleyn matrix K.
+
+The count is the Pfaffian of K, and an edge uv is used with chance K[u, v] K⁻¹[v, u].
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import Count
+from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.exact.determinant import Determinant
+from tallyscope.engine.exact.pairing_reference import PairingReference, no_perfect_matching
+from tallyscope.engine.exact.pfaffian_draws import LOST_PRECISION, Dissection
+from tallyscope.engine.exact.reference import Reference, route
+from tallyscope.engine.problems.kasteleyn import pfaffian_signs
+from tallyscope.engine.problems.pairing import Pairing, PairingProblem
+from tallyscope.engine.problems.problem import Problem
+
+_TOLERANCE = 1e-8
+_ROWS_AT_ONCE = 64
+_WORK_FOR_MARGINALS = 10.0
+
+
+@route("pfaffian", rank=33)
+def orient(problem: Problem, budget: Budget) -> Reference | None:
+    if not isinstance(problem, PairingProblem) or not problem.perfect:
+        return None
+    pairing = problem.open_pairing()
+    if len(pairing.ends) > 20 * pairing.size or not pairing.size:
+        return None
+    trimmed = pairing.trimmed(budget)
+    if trimmed is None:
+        return no_perfect_matching(problem)
+    if (signs := pfaffian_signs(trimmed, budget)) is None:
+        return None
+    table = np.zeros((len(problem.variables), problem.width), np.int8)
+    table[trimmed.variables, trimmed.values] = signs
+    return Pfaffian(problem, trimmed, table, budget)
+
+
+class Pfaffian(PairingReference):
+    """In a bipartite graph only the block of K between the two sides is held."""
+
+    method = "a Pfaffian orientation"
+
+    def __init__(self, problem: PairingProblem, trimmed: Pairing, signs: Array, budget: Budget):
+        """`signs` is a table like site_logs. Taking edges away leaves it a Pfaffian orientation."""
+        super().__init__(problem, trimmed, budget)
+        self._signs = signs
+        sides = trimmed.parts[1]
+        self._bipartite = sides is not None
+        self._sides = np.zeros(trimmed.size, int) if sides is None else sides
+        self._places = np.where(self._sides, np.cumsum(self._sides), np.cumsum(1 - self._sides)) - 1
+        self._order = trimmed.size // (1 + self._bipartite)
+        self.pin_work = 2e-3 + 2e-5 * trimmed.size + 2e-9 * self._order**2 * math.log2(self._order + 1)
+        self.pin_bytes = 1000 * trimmed.size
+        self.draw_work = 1e-7 * trimmed.size + 2e-9 * trimmed.size * self._order
+
+    def _entries(self, weights: Array) -> Array:
+        """K[vertex, neighbour], beside the pairing's neighbours."""
+        pairing, edges = self._pairing, self._pairing.incident.items
+        signed = (weights * self._signs[pairing.variables, pairing.values])[edges]
+        return np.where(pairing.ends[edges, 0] == pairing.incident.owners, signed, -signed)
+
+    def _held(self, entries: Array) -> tuple[Array, Array, Array]:
+        vertices, others = self._pairing.neighbours.owners, self._pairing.neighbours.items
+        kept = self._sides[vertices] == 0
+        return self._places[vertices[kept]], self._places[others[kept]], entries[kept]
+
+    @cached_property
+    def _factorised(self) -> tuple[Array, "_Factors", float]:
+        """The entries in floating point, their LU factors, and the log count."""
+        # Balancing keeps the inverse small, which is what rounding errors grow with.
+        weights, log_scale = self._pairing.balanced(self._budget)
+        entries = self._entries(weights)
+        rows, columns, values = self._held(entries)
+        factors = _Factors(self._order, rows, columns, values)
+        mirrored = _Factors(self._order, self._order - 1 - columns, self._order - 1 - rows, values)
+        if not abs(factors.log - mirrored.log) < _TOLERANCE:
+            raise OutOfReach(LOST_PRECISION)
+        return entries, factors, log_scale + factors.log / (2 - self._bipartite)
+
+    @property
+    def log_count(self) -> float:
+        return self._factorised[2]
+
+    @cached_property
+    def count(self) -> Count:
+        whole, pairing = self.problem.whole_weights, self._pairing
+        if whole is None:
+            return Count(self.log_count)
+        weights = whole[pairing.variables, pairing.values]
+        entries = self._entries(weights if weights.max() < 2**31 else weights.astype(object))
+        determinant = abs(Determinant(self._order, *self._held(entries), self._budget).exact(self._budget))
+        return Count.of(determinant if self._bipartite else math.isqrt(determinant))
+
+    def _inverse_rows(self, side: int) -> Iterator[tuple[Array, Array]]:
+        """Some vertices of this side at a time, with their rows of K⁻¹ over the other side."""
+        members, factors = np.flatnonzero(self._sides == side), self._factorised[1]
+        for first in range(0, len(members), _ROWS_AT_ONCE):
+            self._budget.check()
+            vertices = members[first : first + _ROWS_AT_ONCE]
+            units = np.eye(self._order, len(vertices), -first, order="F")
+            yield vertices, factors.lu.solve(units, "T").T if side else -factors.lu.solve(units).T
+
+    def marginals(self) -> Array | None:
+        if self.pin_work > _WORK_FOR_MARGINALS:
+            return None
+        pairing, entries = self._pairing, self._factorised[0]
+        owners, others = pairing.neighbours.owners, pairing.neighbours.items
+        chances = np.zeros(len(pairing.ends))
+        for vertices, rows in self._inverse_rows(0):
+            slots = np.arange(pairing.incident.starts[vertices[0]], pairing.incident.starts[vertices[-1] + 1])
+            slots = slots[self._sides[owners[slots]] == 0]
+            inverse = rows[np.searchsorted(vertices, owners[slots]), self._places[others[slots]]]
+            chances[pairing.incident.items[slots]] = -entries[slots] * inverse
+        if not np.abs(pairing.totals(np.abs(chances)) - 1).max() < _TOLERANCE:
+            raise OutOfReach(LOST_PRECISION)
+        return self.problem.table_of(pairing, chances)
+
+    def pin(self, values: Mapping[int, int]) -> Reference:
+        problem = self.problem.pin(values)
+        pairing = problem.open_pairing()
+        trimmed = pairing.keeping(self._signs[pairing.variables, pairing.values] != 0).trimmed(self._budget)
+        return (
+            no_perfect_matching(problem)
+            if trimmed is None
+            else Pfaffian(problem, trimmed, self._signs, self._budget)
+        )
+
+    @cached_property
+    def _dissection(self) -> Dissection:
+        dissection = Dissection(self._pairing, self._sides, self._factorised[0], self._budget)
+        for side in range(1 + self._bipartite):
+            for vertices, rows in self._inverse_rows(side):
+                dissection.keep(vertices, rows, self._places)
+        return dissection
+
+    def draw(self, stream: Stream, size: int) -> Array:
+        states = np.zeros((size, len(self.problem.variables)), self.problem.dtype)
+        self._dissection.draw(stream, states)
+        return states
+
+
+class _Factors:
+    def __init__(self, order: int, rows: Array, columns: Array, values: Array):
+        from scipy.sparse import csc_array
+        from scipy.sparse.linalg import splu
+
+        try:
+            self.lu = splu(csc_array((values, (rows, columns)), (order, order)))
+        except RuntimeError:  # singular after rounding, though a perfect matching exists
+            raise OutOfReach(LOST_PRECISION) from None
+        self.log = float(np.log(np.abs(self.lu.U.diagonal())).sum())
