@@ -12,6 +12,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.sample_writing import as_cell
 
 MAX_ROWS = 6_000_000
 MAX_HEADING_ROWS = 10
@@ -75,6 +76,17 @@ def whole_number(word: str, line: int | None = None) -> int:
     if not re.fullmatch(r"\+?[0-9]{1,18}", word):
         raise InputError(f"{word[:30]!r} is not a whole number from 0 up", line=line)
     return int(word)
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Text is guarded against spreadsheets, and quoted where it could pass for a comment or separator."""
+
+    def cell(value: object) -> str:
+        if not isinstance(value, str):
+            return plain_number(value)  # type: ignore[arg-type]
+        return value if re.fullmatch(r"\w*", value) else quoted(as_cell(value))
+
+    return "".join(",".join(map(cell, row)) + "\n" for row in rows)
 
 
 def plain_number(value: float) -> str:

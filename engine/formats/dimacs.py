@@ -216,4 +216,14 @@ def _literals(words: list[str]) -> list[int]:
 
 for _form, _suffixes in (("cnf", (".cnf", ".dimacs")), ("dnf", (".dnf",))):
     _read = partial(read_dimacs, form=_form)
-    FORMATS.add(Format(_form, f"DIMACS {_form.upper()}", 10, _suffixes, HEADER.search, _read))
+    FORMATS.add(
+        Format(
+            _form,
+            f"DIMACS {_form.upper()}",
+            10,
+            _suffixes,
+            HEADER.search,
+            _read,
+            write={Formula: dimacs_text},
+        )
+    )

@@ -9,6 +9,7 @@ from tallyscope.engine.formats.cells import (
     MAX_HEADING_ROWS,
     Row,
     Table,
+    csv_text,
     is_number,
     plain_number,
     quoted,
@@ -82,12 +83,31 @@ def edge_list_text(graph: Graph, links: bool = False) -> str:
             f"{line} {plain_number(weight)}"
             for line, weight in zip(lines, graph.weights.tolist(), strict=True)
         ]
-    in_order = list(dict.fromkeys(graph.ends.ravel().tolist())) == list(range(len(names)))
+    in_order = _edges_declare_vertices(graph)
     if not in_order or any(_TAIL.fullmatch(_key(name)) for name in graph.vertices[: 2 * MAX_HEADING_ROWS]):
         lines = names + lines
     # Under a comment, nothing is taken for a title.
     comment = {None: "# edges", False: "# undirected", True: "# directed"}[graph.directed]
     return "\n".join([comment] * (link == " " or not in_order or lines[:1] == names[:1]) + lines) + "\n"
+
+
+def edge_table_text(graph: Graph) -> str:
+    """With the columns that Gephi reads. A row with no target declares a vertex."""
+    kind = [] if graph.directed is None else ["Directed" if graph.directed else "Undirected"]
+    rows: list[list[object]] = [
+        [graph.vertices[tail], graph.vertices[head], *kind] for tail, head in graph.ends.tolist()
+    ]
+    header: list[object] = ["Source", "Target", *["Type"] * len(kind)]
+    if graph.weights is not None:
+        header.append("Weight")
+        rows = [[*row, weight] for row, weight in zip(rows, graph.weights.tolist(), strict=True)]
+    if not _edges_declare_vertices(graph):
+        rows[:0] = ([name, *[""] * (len(header) - 1)] for name in graph.vertices)
+    return csv_text([header, *rows])
+
+
+def _edges_declare_vertices(graph: Graph) -> bool:
+    return list(dict.fromkeys(graph.ends.ravel().tolist())) == list(range(len(graph.vertices)))
 
 
 def has_edge_header(table: Table) -> bool:
@@ -115,7 +135,8 @@ def _header(row: Row, table: Table) -> _Columns | None:
     if table.separator == " " and any(len(row.cells) > len(other.cells) > 1 for other in table.rows[-1:]):
         return None  # a sentence, such as "Roads from here to there"
     ends = {row.cells[tail], row.cells[head]}
-    if any(ends.intersection(other.cells) for other in table.rows if other.cells != row.cells):
+    usual = (keys[tail], keys[head]) == ("source", "target") and table.separator != " "
+    if not usual and any(ends.intersection(other.cells) for other in table.rows if other.cells != row.cells):
         return None  # they are vertices, such as u and v
     if len(table.rows) == 1 or (len(keys) == 2 and keys[0] in ("u", "v1") and row is not table.rows[0]):
         return None
@@ -141,7 +162,7 @@ def _body(table: Table) -> tuple[list[Row], _Columns | None, tuple[str, ...]]:
         if columns := _header(row, table):
             weighted = "" if columns.weight is None else f", with weights in “{row.cells[columns.weight]}”"
             said = f"Edges go from “{row.cells[columns.tail]}” to “{row.cells[columns.head]}”{weighted}."
-            body = [other for other in rows[place + 1 :] if other.cells != row.cells]
+            body = [other for other in rows[place + 1 :] if other.text != row.text]
             return body, columns, (*skipped_titles(title.line for title in rows[:place]), said)
     start = next(
         (place for place in range(min(len(rows), MAX_HEADING_ROWS)) if not _is_heading(place, table)), 0
@@ -226,6 +247,12 @@ def _doubts(first: Row, edges: list[tuple[str, str]]) -> tuple[str, ...]:
 
 FORMATS.add(
     Format(
-        "edges", "an edge list", 90, (".edges", ".edgelist", ".el", ".ncol"), by_suffix_alone, read_edge_list
+        "edges",
+        "an edge list",
+        90,
+        (".edges", ".edgelist", ".el", ".ncol"),
+        by_suffix_alone,
+        read_edge_list,
+        write={Graph: edge_list_text},
     )
 )

@@ -5,7 +5,7 @@ import re
 from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.base.counts import listing
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import skipped_titles
+from tallyscope.engine.formats.cells import quoted, skipped_titles
 from tallyscope.engine.formats.reading import FORMATS, Format, Reading, by_suffix_alone
 from tallyscope.engine.problems.instances import MAX_PEOPLE, Preferences
 
@@ -26,6 +26,21 @@ def read_preferences(text: str) -> Reading:
     )
     note = f"The first side is {listing(list(first))}."
     return Reading(Preferences(first, second, *rows), (*skipped_titles(titles), note))
+
+
+def preferences_text(preferences: Preferences) -> str:
+    first, second = (
+        [name if re.fullmatch(r"\w+", name) else quoted(name) for name in side]
+        for side in (preferences.first, preferences.second)
+    )
+    sides = (first, preferences.first_lists, second), (second, preferences.second_lists, first)
+    return "\n".join(
+        "".join(
+            " ".join([f"{person}:", *(others[choice] for choice in choices)]) + "\n"
+            for person, choices in zip(people, lists.lists(), strict=True)
+        )
+        for people, lists, others in sides
+    )
 
 
 def _people(text: str) -> tuple[dict[str, str], dict[str, int], list[int]]:
@@ -55,7 +70,7 @@ def _people(text: str) -> tuple[dict[str, str], dict[str, int], list[int]]:
 def _choices(text: str, people: dict[str, str], line: int) -> list[str]:
     choices = [name.strip() for name in re.split(r"[,;>\t]", text) if name.strip()]
     if not all(name in people for name in choices):
-        choices = [bare or quoted.replace('""', '"') for quoted, bare in _CHOICE.findall(text)]
+        choices = [bare or inside.replace('""', '"') for inside, bare in _CHOICE.findall(text)]
     for name in choices:
         if name not in people:
             cause = "ties are not supported" if name[0] in "([{=" else f"{name} has no line of their own"
@@ -87,4 +102,14 @@ def _sides(lists: dict[str, list[str]], lines: dict[str, int]) -> dict[str, int]
     return {person: sides[person] for person in lists}
 
 
-FORMATS.add(Format("prefs", "preference lists", 60, (".prefs",), by_suffix_alone, read_preferences))
+FORMATS.add(
+    Format(
+        "prefs",
+        "preference lists",
+        60,
+        (".prefs",),
+        by_suffix_alone,
+        read_preferences,
+        write={Preferences: preferences_text},
+    )
+)

@@ -34,6 +34,8 @@ class Format:
     read: Callable[[str], Reading]
     # For a format that can hold several kinds of instance, the reader to use when one is wanted.
     read_as: Mapping[type | None, Callable[[str], Reading]] = field(default_factory=dict)
+    write: Mapping[type, Callable[[Any], str]] = field(default_factory=dict)  # by kind of instance
+    loses: str = ""  # what writing leaves out
 
 
 FORMATS: Registry[Format] = Registry("format", "tallyscope.engine.formats")

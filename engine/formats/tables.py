@@ -12,11 +12,12 @@ from tallyscope.engine.formats.cells import (
     MAX_HEADING_ROWS,
     Row,
     Table,
+    csv_text,
     is_number,
     skipped_titles,
     split_table,
 )
-from tallyscope.engine.formats.edge_list import edges_in, has_edge_header
+from tallyscope.engine.formats.edge_list import edge_table_text, edges_in, has_edge_header
 from tallyscope.engine.formats.reading import FORMATS, Format, Reading, by_suffix_alone
 from tallyscope.engine.formats.sample_writing import from_cell
 from tallyscope.engine.problems.graph import Graph
@@ -61,7 +62,7 @@ def read_graph(text: str) -> Reading:
     if grid is None:
         return edges_in(table)
     # Three weighted edges also make a square of numbers.
-    small = len(grid.entries) <= 3 and grid.row_names is None and grid.column_names is None
+    small = len(grid.entries) <= 3 and grid.row_names is None
     plain = np.isin(grid.entries, (0, 1)).all() or not grid.entries.diagonal().any()
     return edges_in(table) if small and not plain else _adjacency(grid)
 
@@ -205,14 +206,27 @@ def _points(table: Table) -> Reading:
     )
 
 
+def matrix_text(matrix: Matrix) -> str:
+    rows = matrix.entries.tolist()
+    if matrix.names is None:
+        return csv_text(rows)
+    columns = matrix.names if len(rows) == len(rows[0]) else map(str, range(1, len(rows[0]) + 1))
+    return csv_text([["", *columns], *([name, *row] for name, row in zip(matrix.names, rows, strict=True))])
+
+
+def points_text(points: Points) -> str:
+    return csv_text([["x", "y"], *points.positions.tolist()])
+
+
 FORMATS.add(
     Format(
         "table",
-        "a table",
+        "a CSV table",
         95,
         (".csv", ".tsv", ".txt", ".dat"),
         by_suffix_alone,
         read_table,
         {Graph: read_graph, Matrix: read_matrix, Points: read_points},
+        {Graph: edge_table_text, Matrix: matrix_text, Points: points_text},
     )
 )

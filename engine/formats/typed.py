@@ -165,4 +165,14 @@ def _looks_typed(text: str) -> bool:
     return bool(re.match(r"\s*+[(¬~!$][^\n]{0,200}?([∧∨&|]|\\(vee|wedge|lor|land)|\b(and|or)\b)", text))
 
 
-FORMATS.add(Format("formula", "a typed formula", 70, (".formula", ".tex"), _looks_typed, read_formula))
+FORMATS.add(
+    Format(
+        "formula",
+        "a typed formula",
+        70,
+        (".formula", ".tex"),
+        _looks_typed,
+        read_formula,
+        write={Formula: formula_text},
+    )
+)

@@ -1,8 +1,9 @@
 """Instances other than formulas and graphs, as plain data."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
-from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.arrays import Array, Rows, offsets
 
 MAX_MATRIX_ROWS = 3_000
 MAX_POINTS = 1_000_000
@@ -39,3 +40,7 @@ class Network:
     sizes: Array
     scopes: Rows
     tables: Array  # one after another
+
+    def listed_tables(self) -> list[list[float]]:
+        starts = offsets([int(self.sizes[scope].prod()) for scope in self.scopes.lists()])
+        return [self.tables[start:stop].tolist() for start, stop in pairwise(starts)]

@@ -5,12 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import fresh_seed
 from tallyscope.engine.formats.objects import instance_of
-from tallyscope.engine.formats.reading import naming, read_instance, suffix_of
+from tallyscope.engine.formats.reading import naming, read_instance, read_text, suffix_of
 from tallyscope.engine.formats.typed import in_form
+from tallyscope.engine.formats.uai import EVIDENCE_SUFFIX, network_beside, read_evidence
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.instances import Network
 from tallyscope.engine.problems.problem import MODELS, Problem, models_for
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
@@ -35,6 +38,8 @@ def open_experiment(
             path = _first_scene(path)
         if suffix_of(path) == SUFFIX:
             return _overridden(read_experiment(path), model, settings or {})
+        if suffix_of(path) == EVIDENCE_SUFFIX:
+            return _with_evidence(path, model, settings)
         reading = read_instance(path, wanted)
         return replace(
             _begun(reading.instance, model, settings or {}, guess_model), title=path.name
@@ -59,6 +64,17 @@ def _begun(instance: Any, model: str | None, settings: Mapping[str, Any], guess_
 def _suited(instance: Any, model: str | None) -> Any:
     form = getattr(MODELS[model], "form", None) if model else None
     return in_form(instance, form) if form and isinstance(instance, Formula) else instance
+
+
+def _with_evidence(path: Path, model: str | None, settings: Mapping[str, Any] | None) -> Opened:
+    text, network = read_text(path), network_beside(path)
+    experiment, notes = open_experiment(network, model, settings)
+    if not isinstance(experiment.instance, Network):
+        raise InputError(f"{network.name} is not a UAI network")
+    values, more = read_evidence(text, experiment.instance)
+    names = experiment.problem().variables
+    pinned = replace(experiment, pins={names[variable]: value for variable, value in values.items()})
+    return pinned, (*notes, f"The evidence pins {plural(len(values), 'variable')} of {network.name}.", *more)
 
 
 def _first_scene(folder: Path) -> Path:

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sized
-from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
+from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems import instances
 from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula
@@ -138,9 +137,7 @@ class SavedNetwork(Saved):
 
     @staticmethod
     def fields_of(network: Network) -> dict[str, Any]:
-        lengths = [int(network.sizes[scope].prod()) for scope in network.scopes.lists()]
-        tables = [network.tables[start:stop].tolist() for start, stop in pairwise(offsets(lengths))]
-        return {"kind": "network", **_listed(network), "tables": tables}
+        return {"kind": "network", **_listed(network), "tables": network.listed_tables()}
 
     def instance(self) -> Network:
         _within(self.sizes, 1, instances.MAX_VALUES, "a variable's size")

@@ -1,0 +1,138 @@
+"""UAI networks, Markov or Bayesian, and their evidence files."""
+
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.cells import number, plain_number, skipped_titles, whole_number
+from tallyscope.engine.formats.reading import FORMATS, Format, Reading, suffix_of
+from tallyscope.engine.problems.graph import MAX_VERTICES
+from tallyscope.engine.problems.instances import MAX_TABLE_ENTRIES, MAX_VALUES, Network
+
+EVIDENCE_SUFFIX = ".evid"
+_HEADER = re.compile(
+    r"^[ \t]*(MARKOV|BAYES)(?=[\s,;]*+(#.*\s*+)*+[0-9]+[\s,;])", re.IGNORECASE | re.MULTILINE
+)
+_COMMENT = re.compile(r"#.*|^[ \t]*c\s.*", re.MULTILINE)
+_MAX_SCOPE = 40
+
+
+class _Words:
+    """Numbers taken in turn, wherever the lines break."""
+
+    def __init__(self, text: str, first_line: int = 1):
+        self._text = _COMMENT.sub("", text).replace(",", " ").replace(";", " ")
+        self._words, self._first_line = self._text.split(), first_line
+        self._place = 0
+
+    @property
+    def left(self) -> int:
+        return len(self._words) - self._place
+
+    def error(self, cause: str, ahead: int = -1) -> InputError:
+        totals = np.cumsum([len(row.split()) for row in self._text.split("\n")])
+        place = min(self._place + ahead, len(self._words) - 1)
+        return InputError(cause, line=self._first_line + int(np.searchsorted(totals, place, side="right")))
+
+    def whole(self, what: str, low: int, high: int) -> int:
+        if not self.left:
+            raise self.error(f"the file ends before {what}")
+        self._place += 1
+        try:
+            value = whole_number(self._words[self._place - 1])
+        except InputError as error:
+            raise self.error(f"expected {what}, but {error.cause}") from None
+        if not low <= value <= high:
+            allowed = f"{low:,}" if low == high else f"from {low:,} to {high:,}"
+            raise self.error(f"{what} must be {allowed}, not {value:,}")
+        return value
+
+    def weights(self, size: int) -> Array:
+        if size > self.left:
+            raise self.error("the file ends within a table", self.left)
+        values = np.empty(size)
+        for place, word in enumerate(self._words[self._place : self._place + size]):
+            try:
+                values[place] = number(word)
+            except InputError as error:
+                raise self.error(error.cause, place) from None
+        if values.min() < 0:
+            raise self.error("a table's entries cannot be negative", int(values.argmin()))
+        self._place += size
+        return values
+
+
+def read_uai(text: str) -> Reading:
+    header = _HEADER.search(text)
+    if not header:
+        raise InputError("it must begin with MARKOV or BAYES, and then the number of variables")
+    above = _COMMENT.sub("", text[: header.start()]).split("\n")
+    words = _Words(text[header.end() :], len(above))
+    variables = words.whole("the number of variables", 1, MAX_VERTICES)
+    sizes = [words.whole("a variable's number of values", 1, MAX_VALUES) for _ in range(variables)]
+    scopes = []
+    for _ in range(words.whole("the number of tables", 0, MAX_TABLE_ENTRIES)):
+        length = words.whole("a scope's length", 0, min(variables, _MAX_SCOPE))
+        scopes.append([words.whole("a scope's variable", 0, variables - 1) for _ in range(length)])
+        if len(set(scopes[-1])) < length:
+            raise words.error("this scope repeats a variable")
+    lengths = [math.prod(sizes[variable] for variable in scope) for scope in scopes]
+    if sum(lengths) > MAX_TABLE_ENTRIES:
+        raise InputError(f"a network's tables may have at most {MAX_TABLE_ENTRIES:,} entries")
+    tables = [
+        words.weights(words.whole("this table's number of entries", length, length)) for length in lengths
+    ]
+    if words.left:
+        raise words.error(f"there is more after the last of the {len(scopes):,} tables", 0)
+    network = Network(np.array(sizes), Rows.of(scopes), np.concatenate([[], *tables]))
+    return Reading(network, skipped_titles(line for line, row in enumerate(above, 1) if row.strip()))
+
+
+def uai_text(network: Network) -> str:
+    lines = [
+        "MARKOV",
+        str(len(network.sizes)),
+        " ".join(map(str, network.sizes.tolist())),
+        str(network.scopes.size),
+    ]
+    lines += [" ".join(map(str, [len(scope), *scope])) for scope in network.scopes.lists()]
+    lines += [f"\n{len(table)}\n{' '.join(map(plain_number, table))}" for table in network.listed_tables()]
+    return "\n".join(lines) + "\n"
+
+
+def network_beside(evidence: Path) -> Path:
+    """The UAI file in the same folder whose name begins the evidence file's, the longest if several do."""
+    networks = {
+        path.name.lower().rpartition(".uai")[0]: path
+        for path in evidence.parent.iterdir()
+        if suffix_of(path) == ".uai"
+    }
+    fitting = [stem for stem in networks if evidence.name.lower().startswith(stem)]
+    if not fitting:
+        raise InputError("evidence needs its network beside it, as a.uai is beside a.uai.evid")
+    return networks[max(fitting, key=len)]
+
+
+def read_evidence(text: str, network: Network) -> tuple[dict[int, int], tuple[str, ...]]:
+    """Values by variable, and notes. Older files begin with the number of cases that they hold."""
+    words, peeking = _Words(text), _Words(text)
+    first = peeking.whole("the number of observations", 0, MAX_TABLE_ENTRIES)
+    cases = 1 if peeking.left == 2 * first else words.whole("the number of cases", 1, MAX_TABLE_ENTRIES)
+    values: dict[int, int] = {}
+    for _ in range(words.whole("the number of observations", 0, len(network.sizes))):
+        variable = words.whole("a variable", 0, len(network.sizes) - 1)
+        value = words.whole(f"the value of variable {variable}", 0, int(network.sizes[variable]) - 1)
+        if values.setdefault(variable, value) != value:
+            raise words.error(f"variable {variable} already has another value")
+    if (cases == 1) == bool(words.left):
+        raise words.error("the first number does not fit the observations that follow", 0)
+    return values, (f"Only the first of its {cases:,} cases was read.",) * (cases > 1)
+
+
+FORMATS.add(
+    Format("uai", "a UAI network", 15, (".uai",), _HEADER.search, read_uai, write={Network: uai_text})
+)

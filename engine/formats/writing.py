@@ -1,0 +1,82 @@
+"""Instances out, in any format that can hold them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tallyscope.engine.base.errors import InputError, unknown_name
+from tallyscope.engine.base.files import replacing
+from tallyscope.engine.formats.dimacs import dimacs_text
+from tallyscope.engine.formats.reading import FORMATS
+from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.problem import Problem
+
+_USUAL = (".cnf", ".dnf", ".edges", ".csv")
+
+
+@dataclass(frozen=True)
+class Export:
+    suffix: str
+    title: str
+    text: Callable[[], str]
+    loses: str = ""
+
+
+def instance_exports(instance: object) -> list[Export]:
+    """The usual one comes first."""
+    other_form = {"cnf": "dnf", "dnf": "cnf"}.get(getattr(instance, "form", ""))
+    found = [
+        Export(each.suffixes[0], each.title, partial(each.write[type(instance)], instance), each.loses)
+        for each in FORMATS
+        if type(instance) in each.write and each.name != other_form
+    ]
+    return sorted(found, key=lambda export: (*_USUAL, export.suffix).index(export.suffix))
+
+
+def usual_suffix(instance: object) -> str:
+    return instance_exports(instance)[0].suffix
+
+
+def exports(problem: Problem) -> list[Export]:
+    """Those of its instance, and a CNF if the model has a way to become one."""
+    found = instance_exports(problem.instance)
+    if not isinstance(problem.instance, Formula) and type(problem).encoding is not Problem.encoding:
+        found.append(Export(".cnf", "a CNF with the same count", lambda: dimacs_text(as_cnf(problem))))
+    return found
+
+
+def write_instance(problem: Problem, path: Path) -> Export:
+    """In the format that the path's suffix names."""
+    known = {export.suffix: export for export in exports(problem)}
+    if path.suffix.lower() not in known:
+        raise unknown_name("ending for this instance", path.suffix, known)
+    export = known[path.suffix.lower()]
+    text = export.text()
+    with replacing(path) as file:
+        file.write(text.encode())
+    return export
+
+
+def as_cnf(problem: Problem) -> Formula:
+    """A formula whose count is the problem's, pins and weights included."""
+    encoding, logs = problem.encoding(), problem.site_logs()
+    if encoding is None:
+        raise InputError(f"with these settings, {problem.name} has weights that a CNF cannot hold")
+    names: dict[int, str] = {}
+    weights: dict[int, float] = {}
+    for variable, column in np.argwhere(encoding.literals).tolist():
+        literal, log = int(encoding.literals[variable, column]), float(logs[variable, column])
+        if literal > 0:
+            names.setdefault(
+                literal, problem.describe_values({variable: problem.values[column]}).replace(" = ", "=")
+            )
+        if log not in (0, -np.inf):
+            if abs(log) > 690:
+                raise InputError("a weight is too large or too small for a CNF file")
+            weights[literal] = weights.get(literal, 1.0) * float(np.exp(log))
+            weights.setdefault(-literal, 1.0)
+    shown = None if encoding.determined else tuple(np.setdiff1d(np.abs(encoding.literals), [0]).tolist())
+    return Formula("cnf", encoding.size, encoding.restricted(logs).clauses, (), names, weights, shown)

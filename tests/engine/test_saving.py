@@ -1,0 +1,106 @@
+import json
+from dataclasses import fields, replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tallyscope.engine import InputError, count, load, sample
+from tallyscope.engine.run.examples import examples
+from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.opening import open_experiment
+from tallyscope.engine.run.saved.instances import SAVED_AS
+from tallyscope.engine.run.saving import experiment_text, parse_experiment, read_experiment, save_experiment
+
+SAVED = Path(__file__).parent / "saved"
+KINDS = ["formula", "graph", "matrix", "points", "preferences", "network"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_saved_files_open_whole(kind):
+    path = SAVED / f"{kind}.tally"
+    experiment = read_experiment(path)
+    assert json.loads(experiment_text(experiment)) == json.loads(path.read_text(encoding="utf-8"))
+
+
+def test_every_field_is_in_some_saved_file():
+    documents = [json.loads((SAVED / f"{kind}.tally").read_text(encoding="utf-8")) for kind in KINDS]
+    assert {field.name for field in fields(Experiment)} <= {key for each in documents for key in each}
+    for kind, document in zip(SAVED_AS, documents, strict=True):
+        assert {field.name for field in fields(kind)} <= set(document["instance"])
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("formula", 2.25), ("graph", 4), ("network", 156)])
+def test_saved_files_keep_their_counts(kind, expected):
+    assert 10 ** count(load(SAVED / f"{kind}.tally"), method="exact").log10 == pytest.approx(expected)
+
+
+def test_reopening_gives_the_same_samples(tmp_path):
+    experiment = replace(read_experiment(SAVED / "graph.tally"), seed=2**63 - 1)
+    save_experiment(experiment, tmp_path / "a.tally")
+    again = open_experiment(tmp_path)[0]
+    first, second = (sample(each.problem(), 50, seed=each.seed) for each in (experiment, again))
+    assert (first == second).all()
+
+
+def test_the_command_line_overrides_a_saved_experiment():
+    same, _ = open_experiment(SAVED / "graph.tally", settings={"q": "4"})
+    assert (same.settings, same.pins) == ({"q": "4"}, {"<b>": 0})
+    other, notes = open_experiment(SAVED / "graph.tally", "ising")
+    assert (other.settings, other.pins, other.samplers) == ({}, {}, (Choice(),)) and "left out" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "cause"),
+    [
+        ("formula", {"clauses": [[9]]}, "from 1 to 3, not 9"),
+        ("formula", {"clauses": [[0]]}, "not 0"),
+        ("formula", {"shown": [4]}, "not 4"),
+        ("graph", {"ends": [[0, -1], [0, 1]]}, "not -1"),
+        ("graph", {"vertices": ["a", "a", "b"]}, "same name"),
+        ("graph", {"colour": 1}, "colour"),
+        ("matrix", {"entries": [[1], [1, 2]]}, "differ in length"),
+        ("preferences", {"first_lists": [[5], []]}, "not 5"),
+        ("network", {"tables": [[1], [1]]}, "entry for each state"),
+    ],
+)
+def test_bad_instances_are_refused(kind, change, cause):
+    document = json.loads((SAVED / f"{kind}.tally").read_text(encoding="utf-8"))
+    document["instance"] |= change
+    with pytest.raises(InputError, match=cause):
+        parse_experiment(json.dumps(document))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"tallyscope": 2}', "newer"), ("[]", "not a Tally"), ("{", "JSON"), ("[" * 99_999, "nested")],
+    ids=range(4),
+)
+def test_other_files_are_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_experiment(text)
+
+
+_JSON = st.recursive(
+    st.sampled_from([None, True, -1, 0, 1, 7, 2**70, 0.5, "", "x"]),
+    lambda inner: st.lists(inner, max_size=3),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(KINDS), st.booleans(), _JSON, st.data())
+def test_a_damaged_experiment_opens_or_is_refused(kind, inside, value, data):
+    document = json.loads((SAVED / f"{kind}.tally").read_text(encoding="utf-8"))
+    part = document["instance"] if inside else document
+    part[data.draw(st.sampled_from(sorted(part)))] = value
+    try:
+        assert parse_experiment(json.dumps(document)).problem().describe()
+    except InputError as error:
+        assert error.cause
+
+
+def test_examples_are_described_and_fit_their_models():
+    for example in examples():
+        assert example.title and example.summary and load(example.path).describe()
