@@ -8,19 +8,40 @@ import numpy as np
 from tallyscope.engine.base.arrays import Rows, offsets
 from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.exact.circuit import Circuit, CircuitReference
+from tallyscope.engine.exact.listing import Listing
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.rotations import members
 from tallyscope.engine.problems.stable_matchings import StableMatchings
 
+_METHOD = "the rotation poset"
+_MOST_TO_LIST = 2000
 _Arc = tuple[list[int], list[int]]  # its leaves, and the sets of rotations that it leaves undecided
+
+
+@route("few rotations", rank=34)
+def list_by_rotations(problem: Problem, budget: Budget) -> Reference | None:
+    """Random lists have few stable matchings but wide tables, so a list answers far sooner than a circuit."""
+    if not isinstance(problem, StableMatchings):
+        return None
+    rotations, people, closed = problem.rotations, range(len(problem.variables)), [0]
+    for rotation, before in enumerate(rotations.before):
+        budget.spend(1e-7 * len(closed))
+        closed += [made | before for made in closed if before & ~made == 1 << rotation]
+        if len(closed) > _MOST_TO_LIST:
+            return None
+    states = np.empty((len(closed), len(people)), problem.dtype)
+    for state, made in zip(states, closed, strict=True):
+        budget.spend(2e-7 * len(people))
+        state[:] = [rotations.partner_after(person, made) for person in people]
+    return Listing(problem, states, _METHOD, np.where(problem.obeys_pins(states), 0.0, -np.inf))
 
 
 @route("rotations", rank=35)
 def compile_rotations(problem: Problem, budget: Budget) -> Reference | None:
     if not isinstance(problem, StableMatchings):
         return None
-    return CircuitReference(problem, _Compiler(problem, budget).circuit(), "the order of rotations", budget)
+    return CircuitReference(problem, _Compiler(problem, budget).circuit(), _METHOD, budget)
 
 
 class _Compiler:

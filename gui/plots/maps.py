@@ -39,8 +39,15 @@ def side_by_side(bounds: Array, rect: QRectF, number: int) -> list[Plane]:
 
 
 def paint_frames(painter: QPainter, planes: Sequence[Plane], titles: Sequence[str]) -> None:
+    """The maps look at the same place, so only the first has its y axis numbered."""
     painter.setClipping(False)
-    line, side = theme.px(16), theme.px(44)
+    line, side, first = theme.px(16), theme.px(44), planes[0].rect
+    (left, bottom), (right, top) = planes[0].place(first.bottomLeft()), planes[0].place(first.topRight())
+    for value, text in linear_ticks(bottom, top, max(3, int(first.height() / theme.px(50)))):
+        y = first.bottom() - (value - bottom) * planes[0].zoom
+        draw_text(painter, QRectF(first.left() - side, y - line / 2, side - 4, line), text, RIGHT, size=11)
+    draw_text(painter, QRectF(first.left() - line, first.top() - line - 4, line, line), "y", size=11)
+    across = linear_ticks(left, right, max(3, int(first.width() / theme.px(60))))
     for plane, title in zip(planes, titles, strict=True):
         rect = plane.rect
         painter.setPen(theme.pen("border"))
@@ -48,12 +55,7 @@ def paint_frames(painter: QPainter, planes: Sequence[Plane], titles: Sequence[st
         painter.drawRect(rect)
         heading = QRectF(rect.left() - side, rect.top() - line - 4, rect.width() + 2 * side, line)
         draw_text(painter, heading, title, colour="ink", bold=True)
-        (left, bottom), (right, top) = plane.place(rect.bottomLeft()), plane.place(rect.topRight())
-        for value, text in linear_ticks(left, right, max(3, int(rect.width() / theme.px(40)))):
-            x = plane.pixels([value, 0])[0]
+        for value, text in across:
+            x = rect.left() + (value - left) * plane.zoom
             draw_text(painter, QRectF(x - side, rect.bottom() + 2, 2 * side, line), text, size=11)
-        for value, text in linear_ticks(bottom, top, int(rect.height() / theme.px(40))):
-            y = plane.pixels([0, value])[1]
-            draw_text(painter, QRectF(rect.left() - side, y - line / 2, side - 4, line), text, RIGHT, size=11)
         draw_text(painter, QRectF(rect.right() + 2, rect.bottom() - line + 2, line, line), "x", size=11)
-        draw_text(painter, QRectF(rect.left() - line, rect.top() - line - 4, line, line), "y", size=11)

@@ -89,14 +89,11 @@ class CellMaps(Canvas):
 
 
 def _paint_cells(painter: QPainter, plane: Plane, cells: GridCells, strengths: Array, colour: str) -> None:
-    """As one image, in which a cell is as many pixels wide and high as it is on the screen."""
     corners = plane.pixels(cells.edges.T).round()
     widths, heights = np.abs(np.diff(corners, axis=0)).astype(int).T
-    table = (
-        strengths.reshape(len(heights), -1).astype(np.float32).repeat(widths, axis=1).repeat(heights, axis=0)
-    )
-    if table.size:
-        painter.drawImage(QPointF(corners[0, 0], corners[-1, 1]), shaded(table, colour))
+    if widths.any() and heights.any():
+        image = shaded(strengths.reshape(len(heights), -1), colour, widths, heights)
+        painter.drawImage(QPointF(corners[0, 0], corners[-1, 1]), image)
 
 
 @PANELS.add
@@ -105,7 +102,6 @@ class PlaneHistogram(DensityPanel):
     rank = 10
     title = "Histogram"
     help = "How often each cell of the plane was sampled, against its exact mass."
-    interval = 0.05
 
     def __init__(self, session: Session):
         super().__init__(session)

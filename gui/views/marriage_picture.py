@@ -1,7 +1,7 @@
 """A matching between two sides, with each partner marked in the preference lists."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from tallyscope.engine.base.arrays import Array, Rows
@@ -11,9 +11,9 @@ from tallyscope.gui.theme import theme
 from tallyscope.gui.views.graph_picture import draw_segments
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown
 from tallyscope.gui.views.plane import paint_dots
-from tallyscope.gui.widgets import LEFT, RIGHT, draw_text
+from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, draw_text
 
-_MOST_IN_A_THUMBNAIL = 10
+_MOST_IN_A_THUMBNAIL, _MOST_ROWS = 10, 100
 
 
 @PICTURES.add
@@ -88,24 +88,21 @@ class MarriagePicture(Picture):
         line, step = rect.height() / self._rows, rect.width() / max(1, lists.lengths.max())
         heading = QRectF(rect.left(), rect.top() - theme.px(18), rect.width(), theme.px(16))
         draw_text(painter, heading, "best → worst", size=11)
-        partners = dict(couples.tolist())
-        legible, gap = min(line, step) >= theme.px(14), min(2.0, line / 4)
-        painter.setPen(Qt.PenStyle.NoPen)
-        for person in range(0, lists.size, 1 + lists.size // 200):
-            choices, top = lists.row(person), rect.top() + person * line + gap / 2
-            painter.fillRect(
-                QRectF(rect.left(), top, len(choices) * step, line - gap), theme.tint("faint", 0.6)
-            )
-            for place in np.flatnonzero(choices == partners.get(person, -1)).tolist():
-                cell = QRectF(rect.left() + place * step, top, max(step, 2), max(line - gap, 2))
-                painter.fillRect(cell, theme.colour(colour))
-            for place, other in enumerate(choices.tolist() if legible else ()):
-                cell, chosen = (
-                    QRectF(rect.left() + place * step, top, step, line - gap),
-                    other == partners.get(person),
+        partners, gap = dict(couples.tolist()), min(2.0, line / 4)
+        plain, marked = theme.tint("faint", 0.6), theme.colour(colour)
+        painter.setFont(theme.font(10))
+        for person in range(0, lists.size, 1 + lists.size // _MOST_ROWS):
+            choices, top = lists.row(person).tolist(), rect.top() + person * line + gap / 2
+            painter.fillRect(QRectF(rect.left(), top, len(choices) * step, line - gap), plain)
+            chosen = choices.index(partners[person]) if partners.get(person) in choices else None
+            if chosen is not None:
+                painter.fillRect(
+                    QRectF(rect.left() + chosen * step, top, max(step, 2), max(line - gap, 2)), marked
                 )
-                short = names[other][: int(step / theme.px(7))]
-                draw_text(painter, cell, short, colour="card" if chosen else "muted", size=10, bold=chosen)
+            for place, other in enumerate(choices if min(line, step) >= theme.px(14) else ()):
+                painter.setPen(theme.colour("card" if place == chosen else "muted"))
+                cell = QRectF(rect.left() + place * step, top, step, line - gap)
+                painter.drawText(cell, CENTRE, names[other][: int(step / theme.px(7))])
 
     def _ends(self, rect: QRectF, couples: Array) -> Array:
         heights = rect.top() + (couples + 0.5) * rect.height() / self._rows

@@ -73,13 +73,12 @@ def paint_arrows(painter: QPainter, tails: Array, heads: Array, pen: QPen, barb:
     draw_segments(painter, np.hstack([starts, np.tile(heads, (3, 1))]))
 
 
-def shaded(strengths: Array, colour: str) -> QImage:
-    """Rows of strengths from 0 to 1, lowest row first, as a colour that fades to nothing."""
-    pixels = np.empty((*strengths.shape, 4), np.uint8)
-    ink = theme.colour(colour)
-    pixels[..., :3] = ink.red(), ink.green(), ink.blue()
-    pixels[..., 3] = 255 * np.clip(strengths[::-1], 0, 1)
-    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888).copy()
+def shaded(strengths: Array, colour: str, widths: Array | int = 1, heights: Array | int = 1) -> QImage:
+    """Rows of strengths from 0 to 1, lowest first, as a colour that fades to nothing. Sizes are in pixels."""
+    opacities = (255 * np.clip(strengths, 0, 1)).astype(np.uint32)
+    cells = opacities << 24 | theme.colour(colour).rgb() & 0xFFFFFF
+    pixels = np.ascontiguousarray(cells.repeat(widths, axis=1).repeat(heights, axis=0)[::-1])
+    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_ARGB32).copy()
 
 
 class PointsPicture(Picture):

@@ -8,7 +8,7 @@ from support.oracles.tours import marriage_case, preferences
 from tallyscope.engine import count, sample
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.exact.rotation_poset import compile_rotations
+from tallyscope.engine.exact.rotation_poset import compile_rotations, list_by_rotations
 from tallyscope.engine.problems.problem import build
 
 
@@ -19,7 +19,8 @@ def marriage(first, second):
 def test_rotations_match_brute_force_on_larger_instances():
     for seed in range(25):
         case = marriage_case(random.Random(seed), sizes=(5, 6))
-        assert_reference(case, compile_rotations(case.problem, Budget()))
+        for way in (compile_rotations, list_by_rotations):
+            assert_reference(case, way(case.problem, Budget()))
 
 
 @pytest.mark.parametrize(("size", "known"), [(4, 10), (8, 268), (16, 195_472), (32, 104_310_534_400)])
@@ -56,6 +57,8 @@ def test_fifty_a_side_has_as_many_distinct_stable_samples_as_its_count():
     problem, (his, hers) = marriage(*lists.tolist()), np.argsort(lists)
     distinct = np.unique(sample(problem, 5000, seed=1), axis=0)
     assert 1 < len(distinct) == int(count(problem).count)
+    circuit, listed = (way(problem, Budget()) for way in (compile_rotations, list_by_rotations))
+    np.testing.assert_allclose(circuit.marginals(), listed.marginals())
     for wives in distinct:
         wants = his < his[np.arange(50), wives][:, None]
         wanted = hers < hers[np.arange(50), np.argsort(wives)][:, None]
