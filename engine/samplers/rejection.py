@@ -100,34 +100,34 @@ class Rejection(Sampler):
 
     def prepare(self) -> None:
         problem, bias = self.problem, self.options["bias"]
-        self._nu = problem.proposal(bias) if isinstance(problem, Proposing) else _Independent(problem, bias)
-        self.log_scale = self._nu.log_bound - math.log(self.options["scale"])
+        self.nu = problem.proposal(bias) if isinstance(problem, Proposing) else _Independent(problem, bias)
+        self.log_scale = self.nu.log_bound - math.log(self.options["scale"])
         # A formula's chance of acceptance is then 0 or 1, which 64 trials a word can decide.
         plain = bias == 0.5 and self.options["scale"] == 1
         self._formula = problem if plain and isinstance(problem, BooleanProblem) else None
         if self._formula and problem.cheap_weights:
             self.block_size = block_size_for(self._formula.packed_work, least=64)
         else:
-            self.block_size = block_size_for(self._nu.trial_work)
+            self.block_size = block_size_for(self.nu.trial_work)
 
     def draw(self, stream: Stream) -> Block:
-        if self._formula and isinstance(self._nu, _Independent):
-            bits = self._nu.draw_bits(stream, self.block_size)
+        if self._formula and isinstance(self.nu, _Independent):
+            bits = self.nu.draw_bits(stream, self.block_size)
             keep = self._formula.satisfied(bits) & pack(np.ones(self.block_size, bool))
             return Block(lambda: kept_states(bits, keep), unpack(keep, self.block_size))
-        states = self._nu.draw(stream, self.block_size)
+        states = self.nu.draw(stream, self.block_size)
         accepted = stream.child(0).generator().standard_exponential(len(states)) > -self.log_chances(states)
         return Block(lambda: states.T[:, accepted].T, accepted)
 
     def log_chances(self, states: Array) -> Array:
         """log Cμ(x)/ν(x)."""
-        return self.problem.log_weight(states) - self._nu.log_density(states) - self.log_scale
+        return self.problem.log_weight(states) - self.nu.log_density(states) - self.log_scale
 
     def explain(self, stream: Stream, index: int) -> Trial:
         problem = self.problem
-        state = self._nu.draw(stream, self.block_size)[index].copy()
+        state = self.nu.draw(stream, self.block_size)[index].copy()
         accepted = bool(self.draw(stream).accepted[index])  # type: ignore[index]
-        drawn = f"Drew x = {state_text(problem, state)} {self._nu.phrase}."
+        drawn = f"Drew x = {state_text(problem, state)} {self.nu.phrase}."
         marks = problem.clause_roles(state) if isinstance(problem, BooleanProblem) else {}
         if fault := problem.why_impossible(state):
             return Trial(state, (drawn, f"μ(x) = 0: {fault}.", "Rejected."), False, marks)

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import fresh_seed
-from tallyscope.engine.formats.preference_writing import preferences_text
-from tallyscope.engine.formats.preferences import read_preferences
+from tallyscope.engine.formats.preferences import preferences_text, read_preferences
 from tallyscope.engine.problems.instances import Preferences
 from tallyscope.engine.problems.random_preferences import random_preferences
 from tallyscope.gui.frame import Frame

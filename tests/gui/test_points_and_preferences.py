@@ -6,8 +6,7 @@ from PySide6.QtTest import QTest
 from support.oracles.tours import preferences
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.base.arrays import Rows
-from tallyscope.engine.formats.preference_writing import preferences_text
-from tallyscope.engine.formats.preferences import read_preferences
+from tallyscope.engine.formats.preferences import preferences_text, read_preferences
 from tallyscope.engine.problems.instances import Points, Preferences
 from tallyscope.engine.run.experiment import Choice, Experiment
 
