@@ -131,7 +131,8 @@ class Answers(QWidget):
         if self._session.hide_answer:
             self.exact.display("Exact count", "?", "make a guess", "muted")
         elif frame.truth:
-            self.exact.display("Exact count", str(frame.truth.count), f"by {frame.truth.reference.method}")
+            heading = "Exact count" if frame.truth.reference.problem.discrete else "Exact integral"
+            self.exact.display(heading, str(frame.truth.count), f"by {frame.truth.reference.method}")
             self.exact.value.setToolTip(tip(digits) if (digits := _digits(frame)) else "")
         elif frame.solving:
             self.exact.display("Exact count", "Computing…", "beside the run", "muted")

@@ -77,7 +77,9 @@ class Sidebar(QWidget):
         model = MODELS[experiment.model]
         self.model.setText(f"{menu_text(model.title)} ▾")
         self.model.setToolTip(model.summary)
-        self.settings.display(model.parameters, experiment.settings)
+        problem = self._session.frame.problem
+        # A problem may know that fewer parameters apply to its instance.
+        self.settings.display((problem if type(problem) is model else model).parameters, experiment.settings)
 
     def _show_summary(self) -> None:
         problem, shown = self._session.frame.problem, self._session.shown
@@ -98,6 +100,7 @@ class Sidebar(QWidget):
         if (subject := (*subject, snapshot and snapshot.sampler)) == self._described:
             return
         self._described = subject
+        self._show_experiment()
         self._show_summary()
         show_text(
             self.notes, " ".join([*session.document.notes, *(frame.problem.notes if frame.problem else ())])
@@ -111,9 +114,10 @@ class Sidebar(QWidget):
         elif not snapshot and not frame.experiment.samplers[0].options:
             self.options.display((), {})
         if frame.picture:
-            tall_trial = frame.picture.belongs_in_trial
-            self._cards.setStretch(0, 40 if tall_trial else 66)
-            self._cards.setStretch(1, 60 if tall_trial else 34)
+            options = len(snapshot.sampler.parameters) if snapshot else 0
+            share = 60 if frame.picture.belongs_in_trial else min(50, 31 + 5 * options)
+            self._cards.setStretch(0, 100 - share)
+            self._cards.setStretch(1, share)
 
 
 def _condition_text(frame: Frame, hide_answer: bool) -> str:

@@ -6,7 +6,7 @@ import time
 
 from tallyscope.engine.base.errors import Cancelled, OutOfReach
 
-MEMORY_LIMIT = 1_500_000_000  # bytes that one exact computation may hold
+MEMORY_LIMIT = 2_500_000_000  # bytes that one exact computation may hold
 
 
 class Budget:

@@ -33,11 +33,10 @@ def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
     encoding = problem.encoding()
     if encoding is None:
         return None
-    rounds, patience = 0, _ROUNDS_BEFORE_SOLVER
-    for circuit in _rounds(encoding.restricted(problem.site_logs()), budget):
+    patience = _ROUNDS_BEFORE_SOLVER
+    for rounds, circuit in enumerate(_rounds(encoding.restricted(problem.site_logs()), budget), 1):
         if circuit:
             return CircuitReference(problem, circuit, _METHOD, budget)
-        rounds += 1
         # The search learns no clauses, so a solver is far quicker where solutions are few and hard to find.
         if rounds == patience:
             try:
@@ -105,7 +104,7 @@ class Search:
         self._at = np.zeros(machine.WORK + 1, np.int64)
         order, found = np.arange(size, dtype=np.uint32), np.zeros(size + 1, np.uint32)
         self._state = (clauses, variables, truth, trail, order, found, frames, pending, self._at)
-        self._held, self._memory = np.zeros(1, np.int32), np.zeros((1 << 12, 3), np.int64)
+        self._held, self._memory = np.zeros(1, np.int32), np.zeros((1 << 12, 2), np.int64)
         self._arc_starts = np.arange(0, 2 * size + 1, 2, dtype=np.int32)
         self._item_starts, self._items = offsets(leaf_of >= 0).astype(np.int32), leaf_of[leaf_of >= 0]
         registers = [machine.TRAIL, machine.NODES, machine.ARCS, machine.ITEMS]
@@ -125,21 +124,22 @@ class Search:
             if outcome == machine.PAUSED:
                 return None
             if outcome == machine.DONE:
-                return Circuit(self._arc_starts[: at[machine.NODES] + 1].copy(), *self._arcs())
+                self._memory = self._memory[:0].copy()
+                return Circuit(self._arc_starts[: at[machine.NODES] + 1], *self._arcs())
             self._make_room()
 
     def _arcs(self) -> tuple[Array, Array, Array, int]:
         at = self._at
         item_starts, items = self._item_starts[: at[machine.ARCS] + 1], self._items[: at[machine.ITEMS]]
-        return item_starts.copy(), items.copy(), np.empty(0), self._size
+        return item_starts, items, np.empty(0), self._size
 
     def _make_room(self) -> None:
         at, size = self._at, self._size
-        crowded = 2 * at[machine.REMEMBERED] > len(self._memory)
+        crowded = 4 * at[machine.REMEMBERED] > 3 * len(self._memory)
         circuit_bytes = 4 * (at[machine.ITEMS] + at[machine.HELD]) + 8 * at[machine.ARCS]
-        require_memory(self._memory.nbytes * (3 if crowded else 1) + 3 * circuit_bytes)
+        require_memory(self._memory.nbytes * (3 if crowded else 1) + 2 * circuit_bytes)
         if crowded:
-            old, self._memory = self._memory, np.zeros((2 * len(self._memory), 3), np.int64)
+            old, self._memory = self._memory, np.zeros((2 * len(self._memory), 2), np.int64)
             machine.rehash(old, self._memory)
         self._held = _with_room(self._held, at[machine.HELD] + 2 * size + 2)
         self._items = _with_room(self._items, at[machine.ITEMS] + at[machine.HELD])
@@ -148,7 +148,11 @@ class Search:
 
 
 def _with_room(array: Array, needed: int) -> Array:
-    return array if needed <= len(array) else np.concatenate([array, np.zeros(needed + 4096, array.dtype)])
+    if needed <= len(array):
+        return array
+    larger = np.zeros(2 * needed + 4096, array.dtype)  # pages cost nothing until they are written
+    larger[: len(array)] = array
+    return larger
 
 
 def _codes(literals: Array) -> Array:

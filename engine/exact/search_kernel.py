@@ -1,8 +1,8 @@
 """The inner loop of the CNF compiler: branch, propagate, split into components, and remember each.
 
 All its state is in arrays, so that it can stop after bounded work, or for more room, and go on.
-A literal's code is 2 × variable + value. A component is known by a 128-bit sum of random keys for
-its variables and its shortened clauses; two of 10^8 share one with chance below 10^-22.
+A literal's code is 2 × variable + value. A component is known by a 96-bit sum of random keys for
+its variables and its shortened clauses; two of 10^8 share one with chance below 10^-13.
 """
 
 from tallyscope.engine.base.arrays import Array
@@ -22,10 +22,13 @@ _NOT_COUNTED = 1 << 50
 
 @inline
 def slot_of(memory: Array, key: int, check: int) -> int:
-    """Where a component is remembered, or the free slot where it would be."""
+    """Where a component is remembered, or the free slot where it would be.
+
+    A row holds the key, then the upper half of the check over the result + 3.
+    """
     mask = len(memory) - 1
     slot = key & mask
-    while memory[slot, 2] and (memory[slot, 0] != key or memory[slot, 1] != check):
+    while memory[slot, 1] and (memory[slot, 0] != key or (memory[slot, 1] ^ check) >> 32):
         slot = (slot + 1) & mask
     return slot
 
@@ -33,9 +36,9 @@ def slot_of(memory: Array, key: int, check: int) -> int:
 @kernel
 def rehash(old: Array, new: Array) -> None:
     for row in range(len(old)):
-        if old[row, 2]:
+        if old[row, 1]:
             slot = slot_of(new, old[row, 0], old[row, 1])
-            for column in range(3):
+            for column in range(2):
                 new[slot, column] = old[row, column]
 
 
@@ -167,7 +170,7 @@ def search(
             or at[ITEMS] + at[HELD] > len(items)
             or at[NODES] + 2 > len(arc_starts)
             or at[ARCS] + 3 > len(item_starts)
-            or 2 * at[REMEMBERED] > len(memory)
+            or 4 * at[REMEMBERED] > 3 * len(memory)
         ):
             return FULL
         frame = frames[at[DEPTH]]
@@ -227,7 +230,7 @@ def search(
                 if last == first + 1:
                     known = leaves + seed if variables[seed, COUNTED] else TRUE
                 else:
-                    known = memory[slot_of(memory, key, check), 2] - 3
+                    known = (memory[slot_of(memory, key, check), 1] & 0xFFFFFFFF) - 3
                 if known == FALSE:
                     at[RESULT] = FALSE
                     break
@@ -276,6 +279,6 @@ def search(
                 return DONE
             at[HELD] = frame[HELD_MARK]
             slot = slot_of(memory, frame[KEY], frame[CHECK])
-            memory[slot, 0], memory[slot, 1], memory[slot, 2] = frame[KEY], frame[CHECK], at[RESULT] + 3
+            memory[slot, 0], memory[slot, 1] = frame[KEY], (frame[CHECK] >> 32 << 32) + at[RESULT] + 3
             at[REMEMBERED] += 1
             at[DEPTH] -= 1

@@ -45,6 +45,6 @@ class Exact(Sampler):
         sentences = (
             f"The count by {self.reference.method} gives every choice its exact odds.",
             f"Drew x = {state_text(self.problem, state)}.",
-            f"Its chance was μ(x)/Z = {weight} / {total}.",
+            f"Its {'chance' if self.problem.discrete else 'density'} was μ(x)/Z = {weight} / {total}.",
         )
         return Trial(state, sentences)
