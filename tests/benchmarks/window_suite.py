@@ -1,0 +1,127 @@
+"""The real window, flat out on each example. It needs a display; `xvfb-run -a` gives one."""
+
+import os
+import tempfile
+import time
+
+import numpy as np
+from measuring import isolated, seconds
+
+_SECONDS = 4.0
+
+
+def _headless_rate(path):
+    from tallyscope.engine.base.budget import Budget
+    from tallyscope.engine.base.errors import OutOfReach
+    from tallyscope.engine.run.opening import open_experiment
+    from tallyscope.engine.run.run import Run
+    from tallyscope.engine.run.truth import establish_truth
+
+    experiment = open_experiment(path, guess_model=True)[0]
+    problem = experiment.problem()
+    try:
+        truth = establish_truth(problem, Budget(work=5))
+    except OutOfReach:
+        truth = None
+    run = Run(experiment, problem, truth, Budget())
+    for span in (1.5, _SECONDS):
+        first, started = run.trials, time.perf_counter()
+        while time.perf_counter() < started + span and not run.halted:
+            run.advance()
+    return (run.trials - first) / (time.perf_counter() - started)
+
+
+class _Observer:
+    """Steps through the measurements from a timer, inside the product's own event loop."""
+
+    def __init__(self, launched):
+        self.found = {}
+        self._script = self._measure(launched)
+
+    def tick(self):
+        next(self._script, None)
+
+    def _measure(self, launched):
+        from PySide6.QtWidgets import QApplication
+
+        from tallyscope.gui.window import Window
+
+        window = next(widget for widget in QApplication.topLevelWidgets() if isinstance(widget, Window))
+        session, found = window.session, self.found
+        window.resize(1440, 900)
+        yield
+        found["painted"] = time.time() - launched
+        while not (session.frame.snapshots and session.frame.snapshot.trials):
+            yield
+        found["sampling"] = time.time() - launched
+        patience = time.perf_counter() + 8
+        while session.frame.solving or session.frame.snapshot.truth is not session.frame.truth:
+            if time.perf_counter() > patience:
+                session.cancel_solving()
+            yield
+        yield from self._wait(1.5)
+        first, ticks, frames = session.frame.snapshot.trials, [], []
+        session.ticked.connect(lambda: frames.append(time.perf_counter()))
+        for _ in self._wait(_SECONDS):
+            ticks.append(time.perf_counter())
+            yield
+        span = ticks[-1] - ticks[0]
+        found |= {"rate": (session.frame.snapshot.trials - first) / span, "frames": len(frames) / span}
+        found["gaps"] = np.quantile(np.diff(ticks), [0.99, 1]).tolist()
+        started = time.perf_counter()
+        session.reset()
+        while not (session.is_current and session.frame.snapshots):
+            yield
+        found["reset"] = time.perf_counter() - started
+        window.close()
+
+    def _wait(self, span):
+        deadline = time.perf_counter() + span
+        while time.perf_counter() < deadline:
+            yield
+
+
+def _watch(path, launched):
+    os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
+    os._exit = lambda code: None  # the result has still to be sent
+    from PySide6.QtCore import Qt, QTimer
+
+    from tallyscope.gui.application import application
+    from tallyscope.gui.launch import main
+
+    application()
+    observer, timer = _Observer(launched), QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(observer.tick)
+    timer.start()
+    main([str(path), "--run"])
+    return observer.found
+
+
+def rows(seed, only):
+    from tallyscope.engine.run.examples import examples
+
+    yield (
+        "Example",
+        "Painted",
+        "Sampling",
+        "Frames a second",
+        "99% of gaps",
+        "Longest gap",
+        "Throughput",
+        "Reset",
+        "Memory",
+    )
+    for example in (example for example in examples() if only in example.name):
+        alone, _ = isolated(_headless_rate, example.path)
+        found, memory = isolated(_watch, example.path, time.time())
+        times = map(seconds, (found["painted"], found["sampling"]))
+        share = f"{found['rate'] / alone:.0%}" if alone else "stopped"
+        yield (
+            example.name,
+            *times,
+            f"{found['frames']:.0f}",
+            *map(seconds, found["gaps"]),
+            share,
+            seconds(found["reset"]),
+            f"{memory:.0f} MB",
+        )
