@@ -18,7 +18,7 @@ _MOST_PLAIN_DOTS = 3000
 
 
 class PointsCanvas(Canvas):
-    """The view holds still while the user draws, and fits the points again when asked or on opening."""
+    """The view holds still while the user draws, and fits again when points arrive from elsewhere."""
 
     def __init__(self, session: Session):
         super().__init__()
@@ -29,7 +29,16 @@ class PointsCanvas(Canvas):
         self._moved = False
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleName("The points")
+        self._known = session.experiment.instance
         session.document.opened.connect(self.fit)
+        session.document.changed.connect(self._follow_document)
+
+    def _follow_document(self) -> None:
+        instance = self._session.experiment.instance
+        if instance is not self._known:
+            self._known, pixels = instance, self.plane.pixels(self._positions)
+            if ((pixels < 0) | (pixels > (self.width(), self.height()))).any():
+                self.fit()
 
     @property
     def _positions(self) -> Array:
@@ -136,7 +145,8 @@ class PointsCanvas(Canvas):
             self._change(self._positions[kept], pins={})
 
     def _change(self, positions: Array, **more: object) -> None:
-        self._session.document.edit("points", instance=Points(positions), **more)
+        self._known = Points(positions)
+        self._session.document.edit("points", instance=self._known, **more)
         self.update()
 
 

@@ -8,7 +8,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import fresh_seed
 from tallyscope.engine.formats.preferences import preferences_text, read_preferences
 from tallyscope.engine.problems.instances import Preferences
-from tallyscope.engine.problems.random_preferences import random_preferences
+from tallyscope.engine.problems.random_instances import random_preferences
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session

@@ -7,6 +7,7 @@ from support.oracles.tours import preferences
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.formats.preferences import preferences_text, read_preferences
+from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.problems.instances import Points, Preferences
 from tallyscope.engine.run.experiment import Choice, Experiment
 
@@ -125,3 +126,12 @@ def test_awkward_names_and_empty_lists_survive_the_editors_text():
     read = read_preferences(preferences_text(written)).instance
     assert (read.first, read.second) == names
     assert list(read.first_lists.lists()) == [[1, 0], [0], []]
+
+
+def test_generated_points_come_into_view(open_window):
+    window = open_window(one_bump())
+    settle(window)
+    canvas = show_panel(window, "points").canvas
+    window.session.document.edit(instance=GENERATORS["points"]({"points": 50, "clusters": 50}))
+    pixels = canvas.plane.pixels(settle(window).problem.points)
+    assert all(canvas.rect().contains(QPointF(*each).toPoint()) for each in pixels)
