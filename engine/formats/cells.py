@@ -19,7 +19,7 @@ MAX_HEADING_ROWS = 10
 _SAMPLED_LINES = 400
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(#(?:\s.*|$))|(\S+)')
-_COMMENT = re.compile(r"#|%|//|sep=.$")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|%|//|sep=.$")  # but not a spreadsheet's #DIV/0!
 _NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2},[0-9]{3}")
 
@@ -35,6 +35,7 @@ class Table:
     rows: list[Row]  # without blank lines and comments
     comments: list[str]
     separator: str  # a space stands for any white space
+    notes: tuple[str, ...]
 
     def number(self, cell: str, line: int) -> float:
         if "," in cell and is_number(cell) and not self._decimal_commas:
@@ -110,6 +111,10 @@ def split_table(text: str) -> Table:
         raise InputError(f"a table may have at most {MAX_ROWS:,} lines")
     lines = [(line, row) for line, row in enumerate(text.split("\n"), 1) if row.strip(" \t\r,;\xa0")]
     comments = [row.strip() for _, row in lines if _COMMENT.match(row.strip())]
+    tags = [line for line, row in lines if re.match(r"#\w+[,;\t]", row)]
+    notes = tuple(
+        f"Lines that begin with #, such as line {line}, are comments; quote such a name." for line in tags[:1]
+    )
     if comments:
         lines = [(line, row) for line, row in lines if not _COMMENT.match(row.strip())]
     step = max(1, len(lines) // _SAMPLED_LINES)
@@ -120,7 +125,7 @@ def split_table(text: str) -> Table:
         raise InputError("it holds no data")
     while not any(row.cells[0] for row in rows):
         rows = [row._replace(cells=row.cells[1:]) for row in rows]
-    return Table(rows, comments, separator)
+    return Table(rows, comments, separator, notes)
 
 
 def words_of(row: str) -> list[str]:

@@ -1,7 +1,9 @@
 """Edge lists and edge tables: two names a line, and perhaps a weight. A lone name is a vertex."""
 
 import re
+import unicodedata
 from collections import Counter
+from itertools import dropwhile
 from typing import NamedTuple
 
 from tallyscope.engine.base.errors import InputError
@@ -45,6 +47,8 @@ def read_edge_list(text: str) -> Reading:
 
 def edges_in(table: Table) -> Reading:
     rows, columns, notes = _body(table)
+    if not rows:
+        raise InputError("it has a header but no edges")
     vertices: dict[str, None] = {}
     edges, weights = [], []
     directions = {_stated_direction(comment) for comment in table.comments} - {None}
@@ -65,6 +69,7 @@ def edges_in(table: Table) -> Reading:
             raise InputError("the second vertex is missing", line=row.line)
         if len(directions) > 1:
             raise InputError("directed and undirected edges are mixed; use one kind", line=row.line)
+    notes += table.notes + _near_twins(vertices)
     if not columns:
         notes += _doubts(rows[0], edges)
     graph = Graph.of(
@@ -138,7 +143,9 @@ def _header(row: Row, table: Table) -> _Columns | None:
     usual = (keys[tail], keys[head]) == ("source", "target") and table.separator != " "
     if not usual and any(ends.intersection(other.cells) for other in table.rows if other.cells != row.cells):
         return None  # they are vertices, such as u and v
-    if len(table.rows) == 1 or (len(keys) == 2 and keys[0] in ("u", "v1") and row is not table.rows[0]):
+    if (len(table.rows) == 1 and not usual) or (
+        len(keys) == 2 and keys[0] in ("u", "v1") and row is not table.rows[0]
+    ):
         return None
     weight = column(_WEIGHT)
     if weight is None and (tail, head, len(keys)) == (0, 1, 3):
@@ -181,8 +188,9 @@ def _is_heading(place: int, table: Table) -> bool:
         return not all(map(is_number, row.cells))
     if _LINKS.keys() & row.cells[1:2]:
         return False
-    numbered = (all(map(is_number, other.cells[:2])) for other in table.rows[place + 1 :])
-    return not any(map(is_number, row.cells[:2])) and all(numbered)
+    below = dropwhile(lambda other: not any(map(is_number, other.cells[:2])), table.rows[place:])
+    numbered = is_number(last.cells[0]) and all(all(map(is_number, other.cells[:2])) for other in below)
+    return numbered and not any(map(is_number, row.cells[:2]))
 
 
 def _is_edge(row: Row, table: Table) -> bool:
@@ -230,6 +238,15 @@ def _plain_fields(row: Row, table: Table) -> tuple[str, str, str, bool | None]:
         )
     tail, head, weight = [*cells, "", ""][:3]
     return tail, head, weight, direction
+
+
+def _near_twins(vertices: dict[str, None]) -> tuple[str, ...]:
+    seen: dict[str, str] = {}
+    for name in vertices:
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if len(key) > 2 and seen.setdefault(key, name) != name:
+            return (f"“{seen[key]}” and “{name}” are spelt differently, so they are two vertices.",)
+    return ()
 
 
 def _doubts(first: Row, edges: list[tuple[str, str]]) -> tuple[str, ...]:

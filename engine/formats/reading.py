@@ -3,6 +3,8 @@
 import bz2
 import gzip
 import lzma
+import re
+import unicodedata
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -84,6 +86,8 @@ def parse(text: str, suffix: str = "", wanted: type | None = None) -> Reading:
         raise InputError("it is empty")
     if "\0" in text:
         raise InputError("it is not UTF-8 text; save it again as UTF-8")
+    # Code fences come with text that was copied from a page, and macOS stores accents apart.
+    text = unicodedata.normalize("NFC", re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text)
     chosen = _format_of(text, suffix)
     reading = chosen.read_as.get(wanted, chosen.read)(text)
     return replace(reading, notes=(f"Read as {reading.kind or chosen.title}.", *reading.notes))

@@ -143,7 +143,7 @@ def _numbered_header(rows: list[Row]) -> bool:
     counting = [[str(number + start) for number in range(len(firsts))] for start in (0, 1)]
     if first in counting:
         return len(firsts) > 2
-    return first[1:] == firsts and not is_number(first[0])
+    return first[1:] == firsts and not is_number(first[0]) and all(map(str.isdecimal, firsts))
 
 
 def _distinct(names: tuple[str, ...] | None) -> tuple[str, ...] | None:
@@ -181,8 +181,14 @@ def _coordinate_header(table: Table) -> int | None:
         keys = [cell.lower() for cell in row.cells]
         if "x" in keys and "y" in keys and place + 1 < len(table.rows):
             below = table.rows[place + 1].cells
-            numeric = len(below) == len(keys) and is_number(below[keys.index("x")])
-            return place if numeric and below[0].lower() != keys[len(keys) > 2] else None
+            named_again = any(
+                cell.lower() in ("x", "y") for other in table.rows[place + 1 :] for cell in other.cells
+            )
+            return (
+                place
+                if any(map(is_number, below)) and not named_again and not any(map(is_number, keys))
+                else None
+            )
     return None
 
 

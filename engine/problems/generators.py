@@ -34,7 +34,7 @@ class Generator:
         return self.make(**resolve(self.parameters, settings, self.name))
 
 
-GENERATORS: Registry[Generator] = Registry("generator")
+GENERATORS: Registry[Generator] = Registry("generator", "tallyscope.engine.problems")
 
 
 def _generator(

@@ -29,6 +29,7 @@ PATHS = [
     (".txt", "The roads of my town\nfrom to weight\nb a 2\na c 0,5"),
     (".csv", 'Roads;;\n;;\n"Source";"Target";"Weight"\n"b";"a";2\n"a";"c";0,5\n;;\n'),
     (".csv", "id,Target,Source,Type,Weight\n0,a,b,Undirected,2\n1,c,a,Undirected,0.5"),
+    (".csv", "```csv\nsource,target,weight\nb,a,2\na,c,0.5\n```\n"),
     (".csv", "town,neighbour,km\nb,a,2\na,c,0.5"),
     (".csv", ",a,c,b\nb,2,0,0\na,0,0.5,2\nc,0.5,0,0"),
     (".tsv", "b\ta\tc\n0\t2\t0\n2\t0\t0.5\n0\t0.5\t0"),
@@ -100,6 +101,11 @@ def test_names_with_spaces(text):
     assert parse(text, ".edges").instance.vertices == ("New York", "Rome", "Oslo")
 
 
+def test_spellings_of_one_name():
+    reading = parse("Zoe\u0308,Ann\nZo\u00eb,ann", ".edges")
+    assert reading.instance.vertices == ("Zo\u00eb", "Ann", "ann") and "two vertices" in reading.notes[1]
+
+
 def test_vertices_may_be_named_like_a_header():
     assert len(parse("u v\nv w\nw u", ".edges").instance.ends) == 3
 
@@ -122,6 +128,9 @@ def test_dot_joins_subgraphs():
         (".edges", "a,b\nb,c\nc d\nd,e", 3, "separated by"),
         (".csv", 'source,target,weight\na,b,"1,234"', 2, "ambiguous"),
         (".csv", "1,2,3,4,5\n1,2,3,4\n1,2,3,4,5", 2, "4 entries"),
+        (".csv", "#DIV/0!,2,3,4,5\n1,2,3,4,5\n1,2,3,4,5", 1, "DIV"),
+        (".csv", "x,y\n1,\n2,", 2, "missing"),
+        (".csv", "source,target", None, "no edges"),
         (".col", "p edge 2 1\ne 0 1", 2, "from 1"),
         (".col", "p edge 99999999999 1\ne 1 2", None, "at most"),
         (".s6", ":~~~~~~~~", None, "at most"),
@@ -134,7 +143,7 @@ def test_dot_joins_subgraphs():
         (".uai", UAI.replace("4 5", "4 -5"), 12, "negative"),
         (".prefs", "a: x\nx: b", 2, "no line of their own"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_refusals_name_the_line_and_cause(suffix, text, line, cause):
     with pytest.raises(InputError, match=cause) as raised:
