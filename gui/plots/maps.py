@@ -43,11 +43,11 @@ def paint_frames(painter: QPainter, planes: Sequence[Plane], titles: Sequence[st
     painter.setClipping(False)
     line, side, first = theme.px(16), theme.px(44), planes[0].rect
     (left, bottom), (right, top) = planes[0].place(first.bottomLeft()), planes[0].place(first.topRight())
-    for value, text in linear_ticks(bottom, top, max(3, int(first.height() / theme.px(50)))):
+    for value, text in linear_ticks(bottom, top, max(4, int(first.height() / theme.px(50)))):
         y = first.bottom() - (value - bottom) * planes[0].zoom
         draw_text(painter, QRectF(first.left() - side, y - line / 2, side - 4, line), text, RIGHT, size=11)
     draw_text(painter, QRectF(first.left() - line, first.top() - line - 4, line, line), "y", size=11)
-    across = linear_ticks(left, right, max(3, int(first.width() / theme.px(60))))
+    across = linear_ticks(left, right, max(4, int(first.width() / theme.px(60))))
     for plane, title in zip(planes, titles, strict=True):
         rect = plane.rect
         painter.setPen(theme.pen("border"))

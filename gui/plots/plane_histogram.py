@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QToolTip
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import percent
 from tallyscope.engine.exact.gaussians import GridCells
+from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import CELLS
 from tallyscope.engine.stats.distance import noise_radius
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS
-from tallyscope.gui.plots.convergence import series_name
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
@@ -48,7 +48,7 @@ class CellMaps(Canvas):
         darkest = areas * (cells.masses / areas).max() * 1.1
         for index, shares in enumerate(heights):
             _paint_cells(painter, planes[index], cells, shares / darkest, theme.series(index))
-        titles = [series_name(each) for each in self.snapshots] if views[1:] else ["Sampled"]
+        titles = series_names(self.snapshots) if views[1:] else ["Sampled"]
         if self.with_answer:
             _paint_cells(painter, planes[-2], cells, cells.masses / darkest, "accent")
             self._paint_difference(painter, planes[-1], cells, heights[0])
@@ -128,7 +128,10 @@ class PlaneHistogram(DensityPanel):
     def table(self) -> Iterable[Sequence[object]]:
         cells, snapshots = self.maps.cells, self.maps.snapshots
         assert cells
-        header = [f"{series_name(each)}: count of {each.samples}" for each in snapshots]
+        header = [
+            f"{name}: count of {each.samples}"
+            for name, each in zip(series_names(snapshots), snapshots, strict=True)
+        ]
         names = map(cells.describe, range(len(cells.masses)))
         counts = (each.views[CELLS].counts.tolist() for each in snapshots)
         return [["cell", "exact chance", *header], *zip(names, cells.masses.tolist(), *counts, strict=True)]
