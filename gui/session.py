@@ -14,6 +14,7 @@ from tallyscope.gui.document import Document
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.solver import Solver
 from tallyscope.gui.tasks import Task, Threads
+from tallyscope.gui.views.layout import same_but_for_layout
 from tallyscope.gui.views.picture import Shown
 from tallyscope.gui.worker import Pace, Worker
 
@@ -132,6 +133,8 @@ class Session(QObject):
 
     def _follow_document(self) -> None:
         running = self._worker and replace(self._worker.experiment, **_PRESENTATION)  # type: ignore[arg-type]
+        if running and same_but_for_layout(running.instance, self.experiment.instance):
+            running = replace(running, instance=self.experiment.instance)
         if running != replace(self.experiment, **_PRESENTATION):  # type: ignore[arg-type]
             self.restart()
 

@@ -3,17 +3,18 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph, GraphProblem
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.layout import lattice_shape, positions_of
+from tallyscope.gui.views.layout import lattice_shape, positions_of, usual_spacing
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown, paint_values
 from tallyscope.gui.widgets import draw_text
 
@@ -22,10 +23,26 @@ _MOST_IN_DETAIL = 400  # vertices or edges; past this they are plain dots and ha
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """Vertices in pixels, and the radius that suits their spacing."""
+    """Vertices in pixels, and the radius that suits their spacing. Only `window` need be painted."""
 
     points: Array
     radius: float
+    window: QRectF | None = None
+    backdrops: dict[int, QPixmap] = field(default_factory=dict)  # all of a large graph's edges, by colour
+
+    @cached_property
+    def sides(self) -> Array:
+        """For each vertex, a bit for each side of the window that it lies beyond."""
+        if self.window is None:
+            return np.zeros(len(self.points), np.uint8)
+        (x, y), box, r = self.points.T, self.window, self.radius
+        beyond = x < box.left() - r, x > box.right() + r, y < box.top() - r, y > box.bottom() + r
+        return sum(side.view(np.uint8) << bit for bit, side in enumerate(beyond))  # type: ignore[return-value]
+
+    @cached_property
+    def sparse(self) -> bool:
+        """Whether few enough vertices are in view to draw each with care."""
+        return int((self.sides == 0).sum()) <= _MOST_IN_DETAIL
 
     def vertex_at(self, point: QPointF) -> int | None:
         gaps = np.hypot(*(self.points - point.toTuple()).T)
@@ -38,7 +55,8 @@ class GraphDrawing:
     def __init__(self, graph: Graph, positions: Array):
         self.graph, self.positions = graph, positions
         self.lattice = lattice_shape(positions) if len(positions) else None
-        self.spacing = _usual_spacing(positions)
+        self.reading_order = np.lexsort(positions.T) if self.lattice else None
+        self.spacing = usual_spacing(positions)
         self.detailed = max(len(graph.vertices), len(graph.ends) / 2) <= _MOST_IN_DETAIL
         # Parallel edges fan out, and a lattice's wrap-around edges bow so that they hide nothing.
         self._bends: dict[int, float] = {}
@@ -58,8 +76,15 @@ class GraphDrawing:
                 seen[pair] += 1
 
     def fitted(self, rect: QRectF) -> Placement:
+        return self.placed(*self.fitting(rect))
+
+    def placed(self, zoom: float, origin: Array, window: QRectF | None = None) -> Placement:
+        return Placement(self.positions * zoom + origin, self.radius_at(zoom), window)
+
+    def fitting(self, rect: QRectF) -> tuple[float, Array]:
+        """The zoom, and the pixel of the origin, that show all of it."""
         if not len(self.positions):
-            return Placement(self.positions, theme.px(14))
+            return theme.px(70), np.array(rect.center().toTuple())
         low, high = self.positions.min(axis=0), self.positions.max(axis=0)
         room, extent = np.array([rect.width(), rect.height()]), high - low
         loose = float((room / (extent + 0.8 * self.spacing)).min())
@@ -68,9 +93,7 @@ class GraphDrawing:
             1e-9,
             min(float(((room - margin) / np.maximum(extent, 1e-12)).min()), theme.px(130) / self.spacing),
         )
-        return Placement(
-            (self.positions - (low + high) / 2) * zoom + rect.center().toTuple(), self.radius_at(zoom)
-        )
+        return zoom, rect.center().toTuple() - (low + high) / 2 * zoom
 
     def radius_at(self, zoom: float) -> float:
         return min(theme.px(15), max(1.0, 0.34 * self.spacing * zoom))
@@ -103,19 +126,18 @@ class GraphDrawing:
     def paint_edges(
         self, painter: QPainter, at: Placement, edges: Array, colour: QColor, width: float
     ) -> None:
-        painter.setPen(
-            QPen(
-                colour,
-                width if self.detailed else min(width, 1.0) if width < 2 else width,
-                c=Qt.PenCapStyle.RoundCap,
-            )
-        )
+        if not self.detailed and at.sides.any():
+            sides = at.sides[self.graph.ends.take(edges, 0)]
+            edges = edges[(sides[:, 0] & sides[:, 1]) == 0]
+        careful = self.detailed or (at.sparse and len(edges) <= _MOST_IN_DETAIL)
+        thin = not careful and len(edges) > _MOST_IN_DETAIL  # Qt draws one-pixel lines many times faster
+        painter.setPen(QPen(colour, 1.0 if thin else width, c=Qt.PenCapStyle.RoundCap))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         straight = edges[~np.isin(edges, list(self._bends))] if self._bends else edges
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self.detailed)
-        draw_segments(painter, at.points[self.graph.ends[straight]].reshape(-1, 4))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, careful)
+        draw_segments(painter, at.points.take(self.graph.ends.take(straight, 0), 0).reshape(-1, 4))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if not self.detailed:
+        if not careful:
             return
         for edge in edges.tolist() if self._bends or self.graph.directed else ():
             path = self.edge_path(at, edge)
@@ -124,12 +146,41 @@ class GraphDrawing:
             if self.graph.directed:
                 _arrowhead(painter, path, at.radius, colour, width)
 
+    def paint_every_edge(self, painter: QPainter, at: Placement, colour: QColor, width: float) -> None:
+        """Those of a large graph are painted once for each placement, and faintly, so that crowds show."""
+        edges = np.arange(len(self.graph.ends))
+        if self.detailed or at.window is None:
+            return self.paint_edges(painter, at, edges, colour, width)
+        if colour.rgba() not in at.backdrops:
+            ratio = painter.device().devicePixelRatioF()
+            backdrop = at.backdrops[colour.rgba()] = QPixmap(at.window.size().toSize() * ratio)
+            backdrop.setDevicePixelRatio(ratio)
+            backdrop.fill(Qt.GlobalColor.transparent)
+            with QPainter(backdrop) as behind:
+                behind.translate(-at.window.topLeft())
+                self.paint_edges(behind, at, edges, self.thinned(colour, at), width)
+        return painter.drawPixmap(at.window.topLeft(), at.backdrops[colour.rgba()])
+
+    def thinned(self, colour: QColor, at: Placement) -> QColor:
+        """See-through, where so many edges cross that they would make one blot."""
+        crowded = not (at.sparse or self.lattice)
+        return theme.colour(colour.name(), min(1.0, 0.04 + 900 / len(at.points)) if crowded else 1.0)
+
+    def paint_plain(self, painter: QPainter, at: Placement) -> None:
+        """With no state on it."""
+        self.paint_every_edge(painter, at, theme.tint("muted", 0.55), min(1.6, 0.3 + at.radius / 6))
+        fill = theme.colour("card" if at.sparse else "muted")
+        self.paint_vertices(painter, at, [(np.arange(len(at.points)), fill)])
+
     def paint_vertices(
         self, painter: QPainter, at: Placement, groups: Sequence[tuple[Array, QColor]], named: bool = True
     ) -> None:
         """Each group is some vertices and their fill."""
-        for vertices, fill in groups:
-            if not self.detailed:
+        for group, fill in groups:
+            vertices = group[at.sides[group] == 0]
+            if not len(vertices):
+                continue
+            if not at.sparse:
                 painter.setPen(QPen(fill, 2 * at.radius, c=Qt.PenCapStyle.SquareCap))
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
                 painter.drawPointsNp(*np.ascontiguousarray(at.points[vertices].T))
@@ -186,16 +237,6 @@ def _arrowhead(painter: QPainter, path: QPainterPath, radius: float, colour: QCo
     painter.restore()
 
 
-def _usual_spacing(positions: Array) -> float:
-    """A short but typical distance from a vertex to its nearest neighbour on the page."""
-    if len(positions) < 2:
-        return 1.0
-    probes = positions[:: max(1, len(positions) // 64)]
-    gaps = (np.hypot(*(positions - probe).T) for probe in probes)
-    nearest = [gap[gap > 0].min() for gap in gaps if gap.any()]
-    return float(np.quantile(nearest, 0.25)) if nearest else 1.0
-
-
 @PICTURES.add
 class GraphPicture(Picture):
     """A value on each vertex. An editor calls `paint_at` and `variable_near` with its own placement."""
@@ -203,16 +244,24 @@ class GraphPicture(Picture):
     name = "vertices"
     rank = 80
     title = "Drawing"
+    has_own_tab = False
     problem: GraphProblem
 
     def __init__(self, problem: GraphProblem):
         super().__init__(problem)
-        self.drawing = GraphDrawing(problem.shape, positions_of(problem.instance))
+        self.drawing = GraphDrawing(problem.shape, positions_of(self._laid_out()))
         self.all_edges, self.all_vertices = (
             np.arange(len(problem.shape.ends)),
             np.arange(len(problem.shape.vertices)),
         )
-        self._reading_order = np.lexsort(self.drawing.positions.T)
+
+    def _laid_out(self) -> Graph:
+        return self.problem.instance
+
+    def move_to(self, positions: Array) -> None:
+        """Follow an editor that has moved vertices, which leaves the problem as it is."""
+        if positions is not self.drawing.positions:
+            self.drawing = GraphDrawing(self.drawing.graph, positions)
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:
@@ -239,11 +288,9 @@ class GraphPicture(Picture):
             (left, top), (right, bottom) = at.points.min(axis=0), at.points.max(axis=0)
             half = (right - left) / (drawing.lattice[0] - 1) / 2
             image = QRectF(QPointF(left - half, top - half), QPointF(right + half, bottom + half))
-            paint_values(painter, image, state[self._reading_order].reshape(drawing.lattice[::-1]), width)
+            paint_values(painter, image, state[drawing.reading_order].reshape(drawing.lattice[::-1]), width)
         else:
-            drawing.paint_edges(
-                painter, at, self.all_edges, theme.tint("muted", 0.45), min(1.6, 0.3 + at.radius / 6)
-            )
+            drawing.paint_every_edge(painter, at, theme.tint("muted", 0.45), min(1.6, 0.3 + at.radius / 6))
             fills = {
                 x: theme.colour("card") if x == UNKNOWN else theme.value_colour(x, width)
                 for x in np.unique(state).tolist()
@@ -254,6 +301,22 @@ class GraphPicture(Picture):
         if at.radius > 4 or len(state) > 100:
             drawing.paint_rings(painter, at, list(self.problem.pins), "accent", dashed=True)
         drawing.paint_rings(painter, at, shown.variables, shown.colour)
+
+
+@PICTURES.add
+class ImpliedGraphPicture(GraphPicture):
+    """For an instance that only implies a graph, as a network's tables do, and so has no editor."""
+
+    name = "implied-graph"
+    rank = 79
+    has_own_tab = True
+
+    @classmethod
+    def fits(cls, problem: Problem) -> bool:
+        return not isinstance(problem.instance, Graph) and super().fits(problem)
+
+    def _laid_out(self) -> Graph:
+        return self.problem.shape
 
 
 @PICTURES.add
@@ -281,15 +344,13 @@ class EdgePicture(GraphPicture):
             drawing.paint_edges(
                 painter, at, np.array(edges, np.int64), theme.tint(colour, 0.35), 2.5 * thick + 1
             )
-        drawing.paint_edges(
-            painter, at, np.flatnonzero(state == UNKNOWN), theme.tint("muted", 0.55), 0.4 * thick
-        )
-        if drawing.detailed or not drawing.lattice:
-            drawing.paint_edges(
-                painter, at, np.flatnonzero(state == 0), theme.tint("muted", 0.22), 0.4 * thick
-            )
-        drawing.paint_edges(
-            painter, at, np.flatnonzero(state == 1), theme.colour("bad" if shown.alarm else "ink"), thick
-        )
-        if at.radius >= 9:
+        if shown.state is None or at.sparse or not drawing.lattice:
+            faint = theme.tint("muted", 0.55 if shown.state is None else 0.3)
+            drawing.paint_every_edge(painter, at, faint, 0.4 * thick)
+        if shown.state is not None:
+            undecided = drawing.thinned(theme.tint("muted", 0.55), at)
+            drawing.paint_edges(painter, at, np.flatnonzero(state == UNKNOWN), undecided, 0.4 * thick)
+        chosen = drawing.thinned(theme.colour("bad" if shown.alarm else "ink"), at)
+        drawing.paint_edges(painter, at, np.flatnonzero(state == 1), chosen, thick)
+        if at.radius >= 9 or (at.window and at.sparse):  # an editor needs something to take hold of
             drawing.paint_vertices(painter, at, [(self.all_vertices, theme.colour("card"))])

@@ -1,0 +1,122 @@
+"""A chip for each variable, to condition on it. Those that do not fit are found by name."""
+
+from functools import partial
+from itertools import islice
+
+from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QLineEdit, QListWidget, QPushButton, QSizePolicy, QWidget
+
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.state_view import pin_menu, variable_help
+from tallyscope.gui.widgets import Popup, button, column, menu_text, tip
+
+_MOST_CHIPS = 12
+_MOST_LISTED = 200
+_GAP = 3
+
+
+class ConditionChips(QWidget):
+    def __init__(self, session: Session):
+        super().__init__()
+        self._session = session
+        self._subject: tuple[object, ...] = ()
+        self._variables: list[int] = []  # of the chips on show
+        self.chips = [self._chip(place) for place in range(_MOST_CHIPS)]
+        self.more = button("", self._list_all, "chip", "Find any variable by name.")
+        self.more.setParent(self)
+        self.more.setAccessibleName("More variables")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setStyleSheet("QPushButton[role='chip'] { padding: 0; }")
+
+    def _chip(self, place: int) -> QPushButton:
+        chip = button("", partial(self._toggle, place), "chip")
+        chip.setParent(self)
+        chip.setCheckable(True)
+        chip.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        chip.customContextMenuRequested.connect(partial(self._choose_value, place))
+        return chip
+
+    def _toggle(self, place: int) -> None:
+        self._session.toggle_pin(self._variables[place])
+        self._subject = ()
+
+    def _choose_value(self, place: int, point: QPoint) -> None:
+        if self._session.frame.problem:
+            pin_menu(self._session, self._variables[place], self).popup(self.chips[place].mapToGlobal(point))
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, theme.px(23))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        frame = self._session.frame
+        subject = frame.problem, frame.truth, self.size(), theme.scale, self._session.hide_answer
+        if subject == self._subject:
+            return
+        self._subject, problem = subject, frame.problem
+        self.updateGeometry()
+        names, pins = (problem.variables, problem.pins) if problem else ((), {})
+        metrics = QFontMetrics(theme.font(12))
+
+        def text(variable: int) -> str:
+            name = metrics.elidedText(names[variable], Qt.TextElideMode.ElideRight, theme.px(80))
+            return f"{name} = {pins[variable]}" if variable in pins else name
+
+        def width(words: str) -> int:
+            return max(theme.px(30), metrics.horizontalAdvance(words) + theme.px(14)) + _GAP
+
+        def needed(chosen: list[int]) -> int:
+            rest = len(names) - len(chosen)
+            return sum(width(text(each)) for each in chosen) + width(f"+{rest:,} ▾") * bool(rest) - _GAP
+
+        chosen = list(dict.fromkeys([*pins, *range(min(len(names), _MOST_CHIPS))]))[:_MOST_CHIPS]
+        while chosen and needed(chosen) > self.width():
+            chosen.pop()
+        self._variables = sorted(chosen)
+        left, spare = 0, min(theme.px(16), (self.width() - needed(chosen)) // max(1, len(chosen)))
+        for chip, variable in zip(self.chips, self._variables, strict=False):
+            chip.setText(menu_text(text(variable)))
+            chip.setChecked(variable in pins)
+            chip.setToolTip(tip(variable_help(self._session, variable)))
+            chip.setAccessibleName(f"Condition on {names[variable]}")
+            chip.setGeometry(left, 0, width(text(variable)) + spare - _GAP, self.height())
+            left += chip.width() + _GAP
+        for place, chip in enumerate(self.chips):
+            chip.setVisible(place < len(chosen))
+        self.more.setText(f"+{len(names) - len(chosen):,} ▾")
+        self.more.setGeometry(left, 0, width(self.more.text()) - _GAP, self.height())
+        self.more.setVisible(len(names) > len(chosen))
+
+    def _list_all(self) -> None:
+        session, problem = self._session, self._session.frame.problem
+        if problem is None:
+            return
+        search, found = QLineEdit(placeholderText="Find a variable"), QListWidget()
+        search.setAccessibleName("Find a variable")
+        found.setAccessibleName("Variables")
+        listed: list[int] = []
+
+        def fill(text: str) -> None:
+            matches = (place for place, name in enumerate(problem.variables) if text.lower() in name.lower())
+            listed[:] = islice(matches, _MOST_LISTED)
+            found.clear()
+            for place in listed:
+                held = f" = {problem.pins[place]}" if place in problem.pins else ""
+                found.addItem(problem.variables[place] + held)
+            found.setCurrentRow(0)
+
+        def choose() -> None:
+            if listed and session.frame.problem is problem:
+                session.toggle_pin(listed[found.currentRow()])
+            popup.close()
+
+        search.textChanged.connect(fill)
+        search.returnPressed.connect(choose)
+        found.itemClicked.connect(choose)
+        fill("")
+        popup = Popup(self.more, column(search, found))
+        search.setFocus()

@@ -1,0 +1,99 @@
+"""The tabs of a graph: the drawing, and the list of edges that stays in step with it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.edge_list import edge_list_text, read_edge_list
+from tallyscope.engine.formats.reading import Reading
+from tallyscope.engine.problems.graph import Graph
+from tallyscope.gui.editors.generate import generate_button
+from tallyscope.gui.editors.graph_canvas import GraphCanvas
+from tallyscope.gui.editors.graph_edits import EMPTY, in_order_of
+from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.session import Session
+from tallyscope.gui.views.layout import positions_following
+from tallyscope.gui.widgets import CENTRE, LiveText, button, column, row
+
+
+@PANELS.add
+class Drawing(Panel):
+    name = "drawing"
+    slot = Slot.INSTANCE
+    rank = 10
+    title = "Drawing"
+    help = "The graph with the latest sample on it. Draw on it, or click a vertex or edge to condition on it."
+    interval = 0.03
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        document = session.document
+        self.canvas, self.hint = GraphCanvas(session), LiveText(11, align=CENTRE)
+        self.generate = generate_button(session, "chip")
+        self.tidy = button("Tidy", self.canvas.tidy, "chip", "Lay the graph out afresh.")
+        self.undo, self.redo = button("Undo", document.undo, "chip"), button("Redo", document.redo, "chip")
+        buttons = row(self.generate, self.tidy, None, self.undo, self.redo, spacing=4)
+        self.setLayout(column(self.canvas, self.hint, buttons, spacing=3))
+        session.ticked.connect(self._show_hint)
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return isinstance(frame.experiment.instance, Graph)
+
+    def refresh(self, frame: Frame) -> None:
+        self.canvas.refresh()
+        self.undo.setEnabled(self.session.document.can_undo)
+        self.redo.setEnabled(self.session.document.can_redo)
+        self._show_hint()
+
+    def _show_hint(self) -> None:
+        self.busy = self.canvas.drawing is None or self.canvas.tidying
+        if self.isVisible():
+            self.hint.set_text(*self.canvas.hint())
+
+
+@PANELS.add
+class EdgeList(TextPanel):
+    name = "edge-list"
+    rank = 30
+    title = "Edge list"
+    help = "One edge a line, as “a b”, “a -> b” or “a b 2.5” with a weight. A name by itself is a vertex."
+    instance_type = Graph
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.editor.setPlaceholderText("One edge a line:\na b\nb c 2.5\n\nor with directions:\na -> b")
+
+    def length(self, graph: Graph) -> int:
+        return len(graph.vertices) + len(graph.ends)
+
+    def write(self, graph: Graph) -> str:
+        """Only lone vertices are listed, since `read` keeps the order of the others."""
+        names, joined = graph.vertices, set(graph.ends.ravel().tolist())
+        lone = Graph.of([], (name for vertex, name in enumerate(names) if vertex not in joined))
+        parts = (edge_list_text(part, links=True) for part in (_edges_alone(graph), lone) if part.vertices)
+        lines = (line for part in parts for line in part.splitlines(keepends=True) if line[0] != "#")
+        return "# directed\n" * bool(graph.directed and not joined) + "".join(lines)
+
+    def preview(self, graph: Graph) -> str:
+        return self.write(_edges_alone(graph.keeping(np.arange(min(len(graph.ends), PREVIEW_LINES))))) + "…"
+
+    def read(self, text: str) -> Reading:
+        before = self.instance
+        if all(line.lstrip()[:1] in ("", "#") for line in text.split("\n")):
+            return Reading(EMPTY)
+        added = not text.startswith("%")
+        try:
+            reading = read_edge_list("# edges\n" * added + text)  # under which no line is taken for a title
+        except InputError as error:
+            raise InputError(error.cause, line=error.line and error.line - added) from None
+        graph = in_order_of(reading.instance, before)
+        return replace(reading, instance=replace(graph, positions=positions_following(graph, before)))
+
+
+def _edges_alone(graph: Graph) -> Graph:
+    pairs = ((graph.vertices[tail], graph.vertices[head]) for tail, head in graph.ends.tolist())
+    return Graph.of(pairs, weights=graph.weights, directed=graph.directed)

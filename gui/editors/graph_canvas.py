@@ -1,0 +1,273 @@
+"""Drawing a graph with the mouse. There are no modes: what a gesture does depends on where it is made."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+import numpy as np
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QMenu, QToolTip
+
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.gui.editors import graph_edits as edits
+from tallyscope.gui.editors.graph_commands import GraphCommands
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.state_view import pin_menu, variable_help
+from tallyscope.gui.widgets import tip
+
+_LEAST_DRAG = 5  # pixels
+_MOST_RINGS = 2000
+_SELECTING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+
+
+@dataclass(frozen=True)
+class _Spot:
+    """A point, and what lies under it."""
+
+    point: QPointF
+    vertex: int | None = None
+    edge: int | None = None
+
+    @property
+    def parts(self) -> tuple[set[int], set[int]]:
+        return {self.vertex} - {None}, {self.edge} - {None}  # type: ignore[return-value]
+
+
+class _Drag(Enum):
+    LINK = auto()  # ends as an edge on another vertex, and as a move anywhere else
+    MOVE = auto()
+    PAN = auto()
+    BOX = auto()
+
+
+class GraphCanvas(GraphCommands):
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self._pressed: _Spot | None = None
+        self._pointer: _Spot | None = None
+        self._drag: _Drag | None = None
+        self._pinned_by_click: Experiment | None = None
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("The graph")
+
+    def forget_places(self) -> None:
+        super().forget_places()
+        self._pressed = self._pointer = self._drag = None
+
+    def _spot(self, point: QPointF, edges_too: bool = True) -> _Spot:
+        assert self.drawing
+        vertex = self.placement.vertex_at(point)
+        wanted = edges_too and vertex is None
+        return _Spot(point, vertex, self.drawing.edge_at(self.placement, point) if wanted else None)
+
+    def _variable_at(self, point: QPointF) -> int | None:
+        picture = self.picture
+        return picture.variable_near(self.placement, point) if picture and self.drawing else None
+
+    def hint(self) -> tuple[str, str]:
+        """What the mouse would do here and now, and the colour to say it in."""
+        if self.field.error:
+            return self.field.error, "bad"
+        if self.field.isVisible():
+            return "Enter accepts, and Escape cancels", "muted"
+        return ("Laying out the graph…" if self.tidying else self._advice()), "muted"
+
+    def _advice(self) -> str:
+        spot = self._pointer
+        if self._drag is _Drag.LINK:
+            return "Drop on a vertex to join, elsewhere to move"
+        if self.vertices or self.edges:
+            return "Delete removes the selection · right-click for more"
+        if spot is None or self.drawing is None:
+            return "Click to add a vertex · drag between two to join"
+        if spot.vertex is None and spot.edge is None:
+            return "Click: new vertex · drag: pan · Shift-drag: select"
+        variable, picture = self._variable_at(spot.point), self.picture
+        pinned = picture and variable in picture.problem.pins
+        click = "select" if variable is None else "release" if pinned else "condition"
+        rest = "double-click: weight" if spot.vertex is None else "drag: join or move"
+        return f"Click: {click} · {rest} · right-click"
+
+    # The mouse
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.follow_document()
+        if self.drawing and event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            self._pressed = self._pointer = self._spot(event.position())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.drawing is None:
+            return
+        point, pressed, before = event.position(), self._pressed, self._pointer
+        if pressed and not self._drag and QLineF(pressed.point, point).length() >= _LEAST_DRAG:
+            self._drag, before = self._drag_from(pressed, event), pressed
+        if self._drag is _Drag.PAN and before:
+            self.pan(point - before.point)
+        self._pointer = _Spot(point) if self._drag is _Drag.PAN else self._spot(point, not self._drag)
+        self.update()
+
+    def _drag_from(self, pressed: _Spot, event: QMouseEvent) -> _Drag:
+        if event.buttons() & Qt.MouseButton.MiddleButton:
+            return _Drag.PAN
+        if pressed.vertex in self.vertices and len(self.vertices) > 1:
+            return _Drag.MOVE
+        if event.modifiers() & _SELECTING:
+            return _Drag.BOX
+        # Where vertices are specks there is no space between them to pan by.
+        return _Drag.LINK if pressed.vertex is not None and self._can_grasp() else _Drag.PAN
+
+    def _can_grasp(self) -> bool:
+        return self.placement.sparse or self.placement.radius >= 4
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        pressed, drag, self._pressed, self._drag = self._pressed, self._drag, None, None
+        self.update()
+        if pressed is None or self.drawing is None or drag is _Drag.PAN:
+            return
+        if drag:
+            self._drop(drag, pressed, self._spot(event.position(), edges_too=False))
+        elif event.button() == Qt.MouseButton.LeftButton:
+            self._click(pressed, bool(event.modifiers() & _SELECTING))
+
+    def _click(self, spot: _Spot, selecting: bool) -> None:
+        vertices, edges = spot.parts
+        if selecting:
+            self.select(self.vertices ^ vertices, self.edges ^ edges)
+        elif (variable := self._variable_at(spot.point)) is not None:
+            self.select(set(), set())
+            self.session.toggle_pin(variable)
+            self._pinned_by_click = self.session.experiment
+        elif vertices or edges or self.vertices or self.edges:
+            self.select(vertices, edges)
+        else:
+            self.commit(edits.with_vertex(self.graph, self.position_at(spot.point)))
+
+    def _drop(self, drag: _Drag, start: _Spot, end: _Spot) -> None:
+        assert self.drawing
+        if drag is _Drag.BOX:
+            low, high = np.sort([start.point.toTuple(), end.point.toTuple()], axis=0)
+            inside = ((low <= self.placement.points) & (self.placement.points <= high)).all(axis=1)
+            self.select(self.vertices | set(np.flatnonzero(inside).tolist()), self.edges)
+        elif drag is _Drag.LINK and start.vertex is not None and end.vertex not in (None, start.vertex):
+            self.commit(edits.with_edge(self.graph, start.vertex, end.vertex))
+        else:
+            positions = self.drawing.positions.astype(np.float64)
+            moved = self.vertices if drag is _Drag.MOVE else start.parts[0]
+            positions[list(moved)] += self.position_at(end.point) - self.position_at(start.point)
+            self.move_vertices(positions)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.drawing is None or event.button() != Qt.MouseButton.LeftButton:
+            return
+        spot = self._spot(event.position())
+        if not any(spot.parts) or event.modifiers() & _SELECTING:
+            self.mousePressEvent(event)
+            return
+        if self._pinned_by_click is self.session.experiment and self._variable_at(spot.point) is not None:
+            self.session.document.undo()  # the first of the two clicks was not meant to condition
+        self.select(*spot.parts)
+        self.retype_selection()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        if not self._drag:
+            self._pointer = None
+            self.update()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.drawing is None:
+            return
+        spot = self._spot(QPointF(event.pos()))
+        if spot.vertex not in self.vertices and spot.edge not in self.edges:
+            self.select(*spot.parts)
+        variable = self._variable_at(spot.point)
+        menu = QMenu(self) if variable is None else pin_menu(self.session, variable, self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addSeparator()
+        self.fill_menu(menu)
+        menu.popup(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.drawing is None:
+            return super().keyPressEvent(event)
+        if event.matches(QKeySequence.StandardKey.SelectAll):
+            return self.select_all()
+        commands = {
+            Qt.Key.Key_Delete: self._delete,
+            Qt.Key.Key_Backspace: self._delete,
+            Qt.Key.Key_F2: self.retype_selection,
+            Qt.Key.Key_Escape: self.forget_places,
+            Qt.Key.Key_Plus: lambda: self.magnify(1.4),
+            Qt.Key.Key_Equal: lambda: self.magnify(1.4),
+            Qt.Key.Key_Minus: lambda: self.magnify(1 / 1.4),
+            Qt.Key.Key_0: self.fit,
+        }
+        return commands.get(event.key(), event.ignore)()  # type: ignore[call-overload]
+
+    def _delete(self) -> None:
+        if self._pointer and not (self.vertices or self.edges):
+            self.select(*self._pointer.parts)
+        self.delete_selection()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self.drawing:
+            spot = self._spot(QPointF(event.pos()))
+            variable = self._variable_at(spot.point)
+            lines = [] if variable is None else variable_help(self.session, variable).split("\n")
+            if spot.vertex is not None:
+                lines = lines or [self.graph.vertices[spot.vertex]]
+            if spot.edge is not None:
+                lines = lines or [self.graph.edge_name(spot.edge)]
+                if self.graph.weights is not None:
+                    lines.insert(1, f"weight {edits.weight_text(self.graph, spot.edge)}")
+            QToolTip.showText(event.globalPos(), tip("\n".join(lines)), self)
+            return True
+        return super().event(event)
+
+    # What the gesture would do
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        super().paint(painter, rect)
+        if self.drawing is None:
+            return
+        at, start, end = self.placement, self._pressed, self._pointer
+        self._highlight(painter, self.vertices, self.edges, 0.45)
+        if end and self._drag in (None, _Drag.LINK):
+            self._highlight(painter, *end.parts, 0.22)
+        if not (self._drag and start and end):
+            return
+        painter.setPen(theme.pen("accent", 1.0 if self._drag is _Drag.BOX else 2.0, dashed=True))
+        painter.setBrush(theme.colour("accent", 0.1))
+        if self._drag is _Drag.BOX:
+            painter.drawRect(QRectF(start.point, end.point).normalized())
+        elif self._drag is _Drag.MOVE:
+            shifted = replace(at, points=at.points + (end.point - start.point).toTuple())
+            self.drawing.paint_rings(
+                painter, shifted, list(self.vertices)[:_MOST_RINGS], "accent", dashed=True
+            )
+        elif self._drag is _Drag.LINK:
+            origin = QPointF(*at.points[start.vertex])
+            if end.vertex in (None, start.vertex):
+                target = origin + end.point - start.point
+                painter.drawEllipse(target, at.radius, at.radius)
+            else:
+                target = QPointF(*at.points[end.vertex])
+                painter.setPen(theme.pen("accent", 2.5))
+            if (length := QLineF(origin, target).length()) > 2 * at.radius:
+                inset = (target - origin) * (at.radius / length)
+                painter.drawLine(origin + inset, target - inset)
+
+    def _highlight(self, painter: QPainter, vertices: set[int], edges: set[int], opacity: float) -> None:
+        assert self.drawing
+        at, colour = self.placement, theme.colour("accent", opacity)
+        pen = QPen(colour, theme.px(8 if at.radius > 4 else 4))
+        painter.setPen(pen)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for edge in edges:
+            painter.drawPath(self.drawing.edge_path(at, edge))
+        pen.setWidthF(pen.widthF() * 0.7)
+        painter.setPen(pen)
+        chosen = np.array(list(vertices), np.int64)
+        for x, y in at.points[chosen[at.sides[chosen] == 0][:_MOST_RINGS]].tolist():
+            painter.drawEllipse(QPointF(x, y), at.radius + 3, at.radius + 3)

@@ -1,0 +1,133 @@
+"""What can be done to the graph and its selected parts, from menus, keys or the mouse."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QMenu
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.problems.edge_sets import edge_names
+from tallyscope.engine.problems.graph import Graph
+from tallyscope.gui.editors import graph_edits as edits
+from tallyscope.gui.editors.graph_view import GraphView
+from tallyscope.gui.editors.inline_field import InlineField
+from tallyscope.gui.editors.revising import revise
+from tallyscope.gui.session import Session
+from tallyscope.gui.tasks import Task
+from tallyscope.gui.views.layout import automatic_layout, same_but_for_layout
+from tallyscope.gui.widgets import add_choice
+
+
+class GraphCommands(GraphView):
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.vertices: set[int] = set()  # the selection
+        self.edges: set[int] = set()
+        self.field = InlineField(self)
+        self._tidying: Task | None = None
+
+    @property
+    def tidying(self) -> bool:
+        return self._tidying is not None and not self._tidying.over
+
+    def forget_places(self) -> None:
+        self.select(set(), set())
+        self.field.dismiss()
+
+    def select(self, vertices: set[int], edges: set[int]) -> None:
+        self.vertices, self.edges = vertices, edges
+        self.update()
+
+    def select_all(self) -> None:
+        self.select(set(range(len(self.graph.vertices))), set())
+
+    def commit(self, graph: Graph, **how: Any) -> None:
+        self.hold()
+        revise(self.session, graph, **how)
+        self.refresh()
+
+    def move_vertices(self, positions: Array) -> None:
+        self.hold()
+        self.session.document.edit(instance=replace(self.session.experiment.instance, positions=positions))
+        self.refresh()
+
+    def tidy(self) -> None:
+        instance = self.session.experiment.instance
+
+        def arrange(positions: Array) -> None:
+            if same_but_for_layout(instance, self.session.experiment.instance):
+                self.move_vertices(positions)
+                self.fit()
+
+        if self.drawing and instance.vertices and not self.tidying:
+            self._tidying = self.session.background(lambda _: automatic_layout(instance), arrange)
+
+    def delete_selection(self) -> None:
+        if self.vertices or self.edges:
+            # A parallel edge takes over a deleted one's name, but must not take over its pin.
+            names = edge_names(self.graph) if self.edges and self.session.experiment.pins else ()
+            removed = [names[edge] for edge in self.edges] if names else []
+            self.commit(edits.without(self.graph, self.vertices, self.edges), removed=removed)
+
+    def toggle_directed(self) -> None:
+        settings = {
+            name: value for name, value in self.session.experiment.settings.items() if name != "directed"
+        }
+        self.commit(replace(self.graph, directed=not self.graph.directed), relabelled=True, settings=settings)
+
+    def rename(self, vertex: int) -> None:
+        place = QPointF(*self.placement.points[vertex])
+        self._ask(
+            place, "Name", self.graph.vertices[vertex], lambda text: edits.renamed(self.graph, vertex, text)
+        )
+
+    def reweigh(self, edge: int) -> None:
+        assert self.drawing
+        place = self.drawing.edge_path(self.placement, edge).pointAtPercent(0.5)
+        self._ask(
+            place,
+            "Weight",
+            edits.weight_text(self.graph, edge),
+            lambda text: edits.reweighted(self.graph, edge, text),
+        )
+
+    def _ask(self, place: QPointF, what: str, text: str, edited: Callable[[str], Graph]) -> None:
+        self.field.ask(place, what, text, lambda answer: self.commit(edited(answer), relabelled=True))
+
+    def retype_selection(self) -> None:
+        if len(self.vertices) + len(self.edges) == 1:
+            self.rename(*self.vertices) if self.vertices else self.reweigh(*self.edges)
+
+    def _join(self, tail: int, head: int) -> None:
+        self.commit(edits.with_edge(self.graph, tail, head))
+
+    def fill_menu(self, menu: QMenu) -> None:
+        """What applies to the selection, and then to the whole graph."""
+        if self.drawing is None:
+            return
+        if len(self.vertices) == 1 and not self.edges:
+            (vertex,) = self.vertices
+            add_choice(menu, "Rename…\tF2", self.retype_selection)
+            add_choice(menu, "Add a loop", partial(self._join, vertex, vertex))
+        if len(self.vertices) == 2 and not self.edges:
+            add_choice(menu, "Join by an edge", partial(self._join, *sorted(self.vertices)))
+        if len(self.edges) == 1 and not self.vertices:
+            (edge,) = self.edges
+            add_choice(menu, "Set the weight…\tF2", self.retype_selection)
+            add_choice(menu, "Add a parallel edge", partial(self._join, *self.graph.ends[edge].tolist()))
+            if self.graph.directed:
+                add_choice(
+                    menu, "Reverse", lambda: self.commit(edits.turned(self.graph, edge), relabelled=True)
+                )
+        if self.vertices or self.edges:
+            add_choice(menu, "Delete\tDel", self.delete_selection)
+        menu.addSeparator()
+        add_choice(menu, "Directed", self.toggle_directed, "Edges are arcs.", bool(self.graph.directed))
+        add_choice(menu, "Select all", self.select_all, "Shift and a click or a drag select some.")
+        add_choice(menu, "Tidy", self.tidy)
+        add_choice(menu, "Zoom in\t+", partial(self.magnify, 1.4))
+        add_choice(menu, "Zoom out\t−", partial(self.magnify, 1 / 1.4))
+        add_choice(menu, "Fit\t0", self.fit)

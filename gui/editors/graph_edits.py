@@ -1,0 +1,99 @@
+"""Edits of a graph that has positions. Each returns a new graph."""
+
+import math
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import chain, count
+from string import ascii_lowercase
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
+from tallyscope.engine.problems.problem import MODELS
+from tallyscope.engine.run.experiment import Experiment
+
+EMPTY = Graph((), np.zeros((0, 2), np.int32), directed=False, positions=np.zeros((0, 2)))
+
+
+def as_drawn(experiment: Experiment) -> Graph:
+    """With directions settled. A file that lists each edge both ways would otherwise double at an edit."""
+    graph = experiment.instance
+    if graph.directed is not None:
+        return graph
+    asked = (each for each in MODELS[experiment.model].parameters if each.name == "directed")
+    try:
+        return graph.read_as(any(each.parse(experiment.settings.get(each.name)) for each in asked))[0]
+    except InputError:
+        return graph.read_as(False)[0]
+
+
+def next_name(graph: Graph) -> str:
+    """A number among numbered vertices, and otherwise the first free letter."""
+    taken = set(graph.vertices)
+    if taken and all(name.isdecimal() and len(name) < 10 for name in taken):
+        return str(max(map(int, taken)) + 1)
+    names = chain(ascii_lowercase, (f"v{number}" for number in count(len(taken) + 1)))
+    return next(name for name in names if name not in taken)
+
+
+def with_vertex(graph: Graph, position: Array) -> Graph:
+    assert graph.positions is not None
+    check_graph_size(len(graph.vertices) + 1)
+    positions = np.vstack([graph.positions, position])
+    return replace(graph, vertices=(*graph.vertices, next_name(graph)), positions=positions)
+
+
+def with_edge(graph: Graph, tail: int, head: int) -> Graph:
+    check_graph_size(len(graph.vertices), len(graph.ends) + 1)
+    weights = None if graph.weights is None else np.append(graph.weights, 1.0)
+    return replace(graph, ends=np.vstack([graph.ends, [tail, head]]).astype(np.int32), weights=weights)
+
+
+def without(graph: Graph, vertices: Collection[int], edges: Collection[int]) -> Graph:
+    assert graph.positions is not None
+    stays = ~np.isin(np.arange(len(graph.vertices)), list(vertices))
+    rest = graph.keeping(stays[graph.ends].all(axis=1) & ~np.isin(np.arange(len(graph.ends)), list(edges)))
+    names = tuple(graph.vertices[vertex] for vertex in np.flatnonzero(stays).tolist())
+    ends = (np.cumsum(stays) - 1)[rest.ends].astype(np.int32)
+    return replace(rest, vertices=names, ends=ends, positions=graph.positions[stays])
+
+
+def in_order_of(graph: Graph, earlier: Graph) -> Graph:
+    """With the vertices that both have in their earlier order, and new ones after them."""
+    places = {name: place for place, name in enumerate(earlier.vertices)}
+    order = np.argsort([places.get(name, len(places)) for name in graph.vertices], kind="stable")
+    names = tuple(graph.vertices[vertex] for vertex in order.tolist())
+    return replace(graph, vertices=names, ends=np.argsort(order)[graph.ends].astype(np.int32))
+
+
+def renamed(graph: Graph, vertex: int, text: str) -> Graph:
+    name = " ".join(text.split())
+    if not name:
+        raise InputError("a vertex needs a name")
+    if name != graph.vertices[vertex] and name in graph.vertices:
+        raise InputError(f"there is already a vertex {name}")
+    return replace(graph, vertices=(*graph.vertices[:vertex], name, *graph.vertices[vertex + 1 :]))
+
+
+def weight_text(graph: Graph, edge: int) -> str:
+    return "1" if graph.weights is None else f"{graph.weights[edge]:.12g}"
+
+
+def reweighted(graph: Graph, edge: int, text: str) -> Graph:
+    try:
+        weight = float(text.replace("−", "-"))
+    except ValueError:
+        weight = math.nan
+    if not math.isfinite(weight):
+        raise InputError("a weight is a number, such as 2 or 0.5")
+    weights = np.ones(len(graph.ends)) if graph.weights is None else graph.weights.astype(np.float64)
+    weights[edge] = weight
+    return replace(graph, weights=weights_unless_all_one(weights))
+
+
+def turned(graph: Graph, edge: int) -> Graph:
+    ends = graph.ends.copy()
+    ends[edge] = graph.ends[edge, ::-1]
+    return replace(graph, ends=ends)

@@ -1,0 +1,224 @@
+"""The open graph with the model's live picture on it, panned and zoomed."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPixmap, QResizeEvent, QWheelEvent
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.problems.graph import Graph
+from tallyscope.gui.editors.graph_edits import as_drawn
+from tallyscope.gui.session import Session
+from tallyscope.gui.tasks import Task
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.graph_picture import GraphDrawing, GraphPicture, Placement
+from tallyscope.gui.views.layout import known_positions, positions_of, same_but_for_layout
+from tallyscope.gui.views.picture import Shown
+from tallyscope.gui.widgets import Canvas, button, draw_text
+
+_MOST_WEIGHTS_SHOWN = 60
+_SHARE_OF_TIME = 0.2  # that painting a large graph's samples may take
+
+
+class GraphView(Canvas):
+    """The view fits the graph until the user draws or pans, and from then on holds still."""
+
+    def __init__(self, session: Session):
+        super().__init__()
+        self.session = session
+        self.drawing: GraphDrawing | None = None  # None while the graph is being laid out
+        self.fit_button = button("Fit", self.fit, "chip", "Show the whole graph.")
+        self.fit_button.setParent(self)
+        self.fit_button.hide()
+        self._instance: Graph | None = None
+        self._reading: tuple[object, ...] = ()
+        self._laying_out: Task | None = None
+        self._held: tuple[float, Array] | None = None  # the zoom, and the pixel of the origin
+        self._placement: Placement | None = None
+        self._subject: tuple[object, ...] = ()
+        self._shown = Shown()
+        self._painted: QPixmap | None = None
+        self._rested_at = 0.0
+        session.document.opened.connect(self.fit)
+
+    @property
+    def graph(self) -> Graph:
+        assert self.drawing
+        return self.drawing.graph
+
+    @property
+    def picture(self) -> GraphPicture | None:
+        """The model's, unless it is still of an earlier graph."""
+        picture = self.session.frame.picture
+        if isinstance(picture, GraphPicture) and same_but_for_layout(
+            picture.problem.instance, self._instance
+        ):
+            return picture
+        return None
+
+    @property
+    def placement(self) -> Placement:
+        assert self.drawing
+        if self._placement is None:
+            self._placement = self.drawing.placed(*self._view(), QRectF(self.rect()))
+        return self._placement
+
+    def position_at(self, point: QPointF) -> Array:
+        zoom, origin = self._view()
+        return (point.toTuple() - origin) / zoom
+
+    def _view(self) -> tuple[float, Array]:
+        assert self.drawing
+        return self._held or self.drawing.fitting(QRectF(self.rect()).adjusted(2, 2, -2, -2))
+
+    def refresh(self) -> None:
+        self.follow_document()
+        picture, shown = self.picture, self.session.shown
+        if picture and self.drawing:
+            picture.move_to(self.drawing.positions)
+        subject = picture, id(shown.state), shown.variables, shown.caption
+        due = time.monotonic() > self._rested_at or not self.session.pace.running or shown.caption
+        if subject != self._subject and (due or subject[:1] != self._subject[:1]):
+            self._subject, self._shown, self._painted = subject, shown, None
+            self.update()
+
+    def follow_document(self) -> None:
+        experiment = self.session.experiment
+        instance, reading = experiment.instance, (experiment.model, experiment.settings.get("directed"))
+        if not isinstance(instance, Graph) or (instance is self._instance and reading == self._reading):
+            return
+        if self._laying_out:
+            self._laying_out.cancel()
+        if not same_but_for_layout(instance, self._instance):
+            self.forget_places()
+        self._instance, self._reading = instance, reading
+        if (positions := known_positions(instance)) is None:
+            self.drawing = None
+            self._laying_out = self.session.background(lambda _: positions_of(instance), self._laid_out)
+            self.fit()
+        else:
+            self._show(replace(as_drawn(experiment), positions=positions))
+
+    def forget_places(self) -> None:
+        """Called when vertices and edges may have been renumbered."""
+
+    def _laid_out(self, _: Array) -> None:
+        self._instance = None
+        self.refresh()
+
+    def _show(self, graph: Graph) -> None:
+        assert graph.positions is not None
+        before, self.drawing = self.drawing, GraphDrawing(graph, graph.positions)
+        if self._held and not (before and _mostly_in_place(before.positions, graph.positions)):
+            self.fit()
+        self._keep_in_sight()
+
+    # Panning and zooming
+
+    def fit(self) -> None:
+        self._held = None
+        self.fit_button.hide()
+        self.restyle()
+
+    def hold(self) -> None:
+        self._held = self._view()
+
+    def pan(self, shift: QPointF) -> None:
+        zoom, origin = self._view()
+        self._look(zoom, origin + shift.toTuple())
+
+    def magnify(self, factor: float, about: QPointF | None = None) -> None:
+        if self.drawing:
+            zoom, origin = self._view()
+            whole = self.drawing.fitting(QRectF(self.rect()))[0]
+            wanted = min(max(zoom * factor, whole / 5), max(5 * whole, theme.px(300) / self.drawing.spacing))
+            pivot = np.array((about or QRectF(self.rect()).center()).toTuple())
+            self._look(wanted, pivot + (origin - pivot) * wanted / zoom)
+
+    def _look(self, zoom: float, origin: Array) -> None:
+        self._held = zoom, origin
+        self.fit_button.show()
+        self._place_fit_button()
+        self.restyle()
+
+    def _keep_in_sight(self) -> None:
+        """Unless the user has chosen what to look at."""
+        self.restyle()
+        if self.drawing and self._held and self.fit_button.isHidden():
+            points = self.placement.points
+            if ((points < 0) | (points > self.size().toTuple())).any():
+                self.fit()
+
+    def _place_fit_button(self) -> None:
+        self.fit_button.adjustSize()
+        self.fit_button.move(self.width() - self.fit_button.width(), 0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width() and self.fit_button.isHidden():
+            self.fit()
+        self._place_fit_button()
+        self._keep_in_sight()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.magnify(1.0018 ** event.angleDelta().y(), event.position())
+
+    # Painting
+
+    def restyle(self) -> None:
+        self._placement = self._painted = None
+        self.update()
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        if self.drawing is None:
+            draw_text(painter, rect, "Laying out the graph…")
+        elif not self.graph.vertices:
+            painter.setPen(theme.pen("border", 1.2, dashed=True))
+            painter.drawRoundedRect(rect.adjusted(1, 1, -1, -1), 8, 8)
+            draw_text(painter, rect, "Click anywhere to add a vertex", size=13)
+        elif self.drawing.detailed:
+            self.paint_graph(painter, self.placement)
+        else:
+            painter.drawPixmap(0, 0, self._large_graph())
+
+    def _large_graph(self) -> QPixmap:
+        """Kept, so that moving the pointer over it costs nothing."""
+        if self._painted is None:
+            started, ratio = time.monotonic(), self.devicePixelRatioF()
+            self._painted = QPixmap(self.size() * ratio)
+            self._painted.setDevicePixelRatio(ratio)
+            self._painted.fill(theme.colour("card"))
+            with QPainter(self._painted) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.paint_graph(painter, self.placement)
+            self._rested_at = started + (time.monotonic() - started) / _SHARE_OF_TIME
+        return self._painted
+
+    def paint_graph(self, painter: QPainter, at: Placement) -> None:
+        assert self.drawing
+        picture = self.picture
+        if picture and self._subject[:1] == (picture,):
+            picture.paint_at(painter, at, self._shown)
+        else:
+            self.drawing.paint_plain(painter, at)
+        if self.graph.weights is not None and at.radius >= 7:
+            self._paint_weights(painter, at, self.graph.weights)
+
+    def _paint_weights(self, painter: QPainter, at: Placement, weights: Array) -> None:
+        assert self.drawing
+        edges = np.flatnonzero((at.sides[self.graph.ends] == 0).any(axis=1)).tolist()
+        for edge in edges if len(edges) <= _MOST_WEIGHTS_SHOWN else ():
+            text = f"{weights[edge]:.4g}"
+            box = QRectF(0, 0, theme.px(7 * len(text) + 5), theme.px(14))
+            box.moveCenter(self.drawing.edge_path(at, edge).pointAtPercent(0.5))
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.colour("card", 0.9))
+            painter.drawRoundedRect(box, 4, 4)
+            draw_text(painter, box, text, size=11)
+
+
+def _mostly_in_place(before: Array, after: Array) -> bool:
+    """Whether this is the same drawing, edited, rather than another."""
+    fewer, more = sorted((before @ [1, 1j], after @ [1, 1j]), key=len)
+    return len(more) <= 2 or 2 * np.isin(fewer, more).sum() >= len(more)

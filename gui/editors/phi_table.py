@@ -1,0 +1,137 @@
+"""The table φ of a Markov network on a graph, typed cell by cell."""
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableWidget, QTableWidgetItem
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.parameters import resolve
+from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.problems.markov_network import MarkovNetwork, _typed_table
+from tallyscope.gui.editors.formula_grid import HEADER_STYLE
+from tallyscope.gui.editors.inline_field import as_sentence
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.widgets import CENTRE, LiveText, button, column, row
+
+_MOST_VALUES = 16
+
+
+@PANELS.add
+class PhiTable(Panel):
+    name = "phi"
+    slot = Slot.INSTANCE
+    rank = 40
+    title = "Table φ"
+    help = (
+        "An edge's weight for each pair of values at its ends, and in the last row a vertex's own weight ψ."
+    )
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.grid, self.hint = QTableWidget(), LiveText(11, lines=2)
+        self.symmetric = QCheckBox("Symmetric")
+        self.symmetric.setChecked(True)
+        self.symmetric.setToolTip("Typing φ(a, b) also sets φ(b, a).")
+        self.more = button("+ Value", lambda: self._resize(1), "chip")
+        self.fewer = button("− Value", lambda: self._resize(-1), "chip")
+        self._weights: Array = np.ones((1, 0))  # φ, and ψ beneath it
+        self._subject: object = None
+        self.grid.setAccessibleName("The table φ")
+        self.grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.grid.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
+        self.grid.setCornerButtonEnabled(False)
+        self.grid.itemChanged.connect(self._typed)
+        self.setLayout(
+            column(
+                self.grid, self.hint, row(self.more, self.fewer, None, self.symmetric, spacing=4), spacing=3
+            )
+        )
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return frame.experiment.model == MarkovNetwork.name and isinstance(frame.experiment.instance, Graph)
+
+    def refresh(self, frame: Frame) -> None:
+        experiment = self.session.experiment
+        if (
+            subject := (experiment.settings, theme.palette)
+        ) == self._subject or experiment.model != MarkovNetwork.name:
+            return
+        self._subject = subject
+        self.grid.setStyleSheet(HEADER_STYLE.format(**vars(theme.palette)))
+        try:
+            self._weights = _weights(resolve(MarkovNetwork.parameters, experiment.settings, "φ"))
+            self.hint.set_text(
+                "Rows: the value at an edge's first end. Columns: at its second. 0 forbids a pair.", "muted"
+            )
+        except InputError as error:
+            self._weights = np.ones((1, 0))
+            self.hint.set_text(as_sentence(error.cause), "bad")
+        self._fill()
+
+    def _fill(self) -> None:
+        phi, names = self._weights[:-1], [str(value) for value in range(self._weights.shape[1])]
+        self.more.setEnabled(0 < len(phi) < _MOST_VALUES)
+        self.fewer.setEnabled(len(phi) > 1)
+        if not np.array_equal(phi, phi.T):
+            self.symmetric.setChecked(False)
+        with QSignalBlocker(self.grid):
+            self.grid.setRowCount(len(names) + 1)
+            self.grid.setColumnCount(len(names))
+            self.grid.setHorizontalHeaderLabels(names)
+            self.grid.setVerticalHeaderLabels([*names, "ψ"])
+            for (line, place), weight in np.ndenumerate(self._weights):
+                item = self.grid.item(line, place)
+                if item is None:
+                    self.grid.setItem(line, place, item := QTableWidgetItem())
+                item.setText(_text(np.array([[weight]])))
+                item.setTextAlignment(CENTRE)
+
+    def _typed(self, item: QTableWidgetItem) -> None:
+        try:
+            typed = _typed_table(item.text())
+            if typed.size != 1:
+                raise InputError("each cell holds one number, such as 2 or 0.5")
+        except InputError as error:
+            self.hint.set_text(as_sentence(error.cause), "bad")
+            return self._fill()
+        weights, line, place = self._weights.copy(), item.row(), item.column()
+        weights[line, place] = typed.item()
+        if self.symmetric.isChecked() and line < weights.shape[1]:
+            weights[place, line] = typed.item()
+        return self._commit(weights)
+
+    def _resize(self, change: int) -> None:
+        size = self._weights.shape[1] + change
+        kept, weights = min(size, size - change), np.ones((size + 1, size))
+        weights[:kept, :kept], weights[-1, :kept] = self._weights[:kept, :kept], self._weights[-1, :kept]
+        self._commit(weights)
+
+    def _commit(self, weights: Array) -> None:
+        experiment = self.session.experiment
+        psi = "" if (weights[-1] == 1).all() else _text(weights[-1:])
+        pins = {
+            name: value
+            for name, value in experiment.pins.items()
+            if str(value) in map(str, range(weights.shape[1]))
+        }
+        self._subject = None
+        self.session.document.edit(settings={"phi": _text(weights[:-1]), "psi": psi}, pins=pins)
+        self.refresh(self.session.frame)
+
+
+def _weights(settings: dict[str, str]) -> Array:
+    phi, psi = _typed_table(settings["phi"]), _typed_table(settings["psi"]).ravel()
+    if phi.shape != (len(phi), len(phi)) or len(psi) not in (0, len(phi)):
+        raise InputError("φ must be square, with one weight in ψ for each of its rows; mend them below")
+    if len(phi) > _MOST_VALUES:
+        raise InputError(f"this table holds at most {_MOST_VALUES} values; type a larger φ below")
+    return np.vstack([phi, psi if len(psi) else np.ones(len(phi))])
+
+
+def _text(table: Array) -> str:
+    return "; ".join(" ".join(repr(weight).removesuffix(".0") for weight in line) for line in table.tolist())

@@ -1,0 +1,93 @@
+"""A tab that shows the instance as text, and turns what is typed there into a new instance."""
+
+from typing import Any, ClassVar
+
+from tallyscope.engine.formats.reading import Reading
+from tallyscope.gui.editors.revising import revise
+from tallyscope.gui.editors.typed_text import TypedText
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import Panel, Slot
+from tallyscope.gui.session import Session
+from tallyscope.gui.tasks import Task
+from tallyscope.gui.views.layout import same_but_for_layout
+from tallyscope.gui.widgets import button, column, row
+
+PREVIEW_LINES = 200
+_MOST_AT_ONCE = 15_000  # literals or edge ends
+_MOST_ON_REQUEST = 400_000
+
+
+class TextPanel(Panel):
+    """Of a large instance it shows the beginning, and writes out the rest only when asked."""
+
+    slot = Slot.INSTANCE
+    instance_type: ClassVar[type]
+    editor_type: ClassVar[type[TypedText]] = TypedText
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.instance: Any = None
+        self.editor = self.editor_type(session, self.title, self.read, self._accept)
+        self.edit_all = button("Edit all", self._write_all, "link", "Write out the whole of it.")
+        self._writing: Task | None = None
+        about = row(self.editor.message, self.edit_all)
+        about.setStretch(0, 1)
+        self.box = column(self.editor, about, spacing=4)
+        self.box.setStretch(0, 1)
+        self.setLayout(self.box)
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return isinstance(frame.experiment.instance, cls.instance_type)
+
+    def hasHeightForWidth(self) -> bool:
+        return False  # or a message would make the whole card grow under the typist
+
+    def length(self, instance: Any) -> int:
+        raise NotImplementedError
+
+    def write(self, instance: Any) -> str:
+        raise NotImplementedError
+
+    def preview(self, instance: Any) -> str:
+        raise NotImplementedError
+
+    def read(self, text: str) -> Reading:
+        """In a thread. The notes are shown under the text."""
+        raise NotImplementedError
+
+    def refresh(self, frame: Frame) -> None:
+        instance = self.session.experiment.instance
+        if not isinstance(instance, self.instance_type):
+            return
+        changed, self.instance = not same_but_for_layout(instance, self.instance), instance
+        if not changed:
+            return
+        if self._writing:
+            self._writing.cancel()
+        length, self.busy = self.length(instance), False
+        self._show(
+            self.write(instance) if length <= _MOST_AT_ONCE else self.preview(instance),
+            length > _MOST_AT_ONCE,
+        )
+        if length > _MOST_ON_REQUEST:
+            self.edit_all.hide()
+            self.editor.say("Only the beginning is shown: it is too large to edit here.")
+
+    def _show(self, text: str, partial: bool = False) -> None:
+        self.busy = False
+        self.editor.setReadOnly(partial)
+        self.editor.display(text)
+        self.editor.say("Only the beginning is shown." if partial else "")
+        self.edit_all.setVisible(partial)
+
+    def _write_all(self) -> None:
+        instance, self.busy = self.instance, True
+        self.edit_all.hide()
+        self._writing = self.session.background(lambda _: self.write(instance), self._show)
+
+    def _accept(self, reading: Reading) -> None:
+        if same_but_for_layout(self.session.experiment.instance, self.instance):
+            self.instance, self.editor.settled = reading.instance, self.editor.toPlainText()
+            self.editor.say(" ".join(reading.notes))
+            revise(self.session, reading.instance, self.name)

@@ -1,0 +1,164 @@
+"""Text that is read as it is typed. Errors are marked in place, and undoing is the document's."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit
+
+from tallyscope.engine.base.arrays import Array, offsets
+from tallyscope.engine.base.errors import InputError
+from tallyscope.gui.editors.inline_field import as_sentence
+from tallyscope.gui.session import Session
+from tallyscope.gui.tasks import Task
+from tallyscope.gui.theme import theme
+from tallyscope.gui.widgets import label, set_role, show_text
+
+_PAUSE_MILLISECONDS = 220
+_LONGEST_MESSAGE = 150
+
+
+class TypedText(QPlainTextEdit):
+    """`read` runs in a thread and may raise InputError; `accept` gets its result. `message` needs a place."""
+
+    def __init__(
+        self, session: Session, name: str, read: Callable[[str], Any], accept: Callable[[Any], object]
+    ):
+        super().__init__(undoRedoEnabled=False, tabChangesFocus=True)
+        self.session, self._read, self._accept = session, read, accept
+        self.message = label(role="error", wrap=True)
+        self.message.hide()
+        self.error: InputError | None = None
+        self.settled = ""  # the text of what is in the document
+        self._reading: Task | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause.timeout.connect(self.read_now)
+        self.setAccessibleName(name)
+        self.setAcceptDrops(False)  # a dropped file is for the window to open
+        self.textChanged.connect(self._typed)
+        theme.changed.connect(self.restyle)
+        self.restyle()
+
+    @property
+    def waiting(self) -> bool:
+        return self._pause.isActive() or (self._reading is not None and not self._reading.over)
+
+    def restyle(self) -> None:
+        font = theme.font(13, fixed=True)
+        self.setFont(font)
+        self.document().setDocumentMargin(theme.px(5))
+        self._mark_error()
+
+    def display(self, text: str) -> None:
+        """Replace whatever was typed, keeping the user's place."""
+        self._stop()
+        self.settled = text
+        if text != self.toPlainText():
+            place, scrolled = self.textCursor().position(), self.verticalScrollBar().value()
+            with QSignalBlocker(self):
+                self.setPlainText(text)
+            cursor = self.textCursor()
+            cursor.setPosition(min(place, self.document().characterCount() - 1))
+            self.setTextCursor(cursor)
+            self.verticalScrollBar().setValue(scrolled)
+        self.show_error(None)
+
+    def show_error(self, error: InputError | None) -> None:
+        self.error = error
+        self._mark_error()
+        where = f"line {error.line}: " if error and error.line and self.blockCount() > 1 else ""
+        self.say(as_sentence(where + error.cause) if error else "", "error")
+
+    def say(self, text: str, role: str = "note") -> None:
+        set_role(self.message, role)
+        show_text(self.message, text if len(text) < _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…")
+
+    def _mark_error(self) -> None:
+        marks = []
+        if self.error and self.error.line:
+            block = self.document().findBlockByNumber(min(self.error.line, self.blockCount()) - 1)
+            line = block.text()
+            start, stop = _word_at(line, self.error.column - 1) if self.error.column else (0, len(line))
+            cursor, places = QTextCursor(block), block.position() + qt_places(line)
+            cursor.setPosition(int(places[start]))
+            cursor.setPosition(int(places[stop]), QTextCursor.MoveMode.KeepAnchor)
+            look = QTextCharFormat()
+            look.setUnderlineStyle(QTextCharFormat.UnderlineStyle.WaveUnderline)
+            look.setUnderlineColor(theme.colour("bad"))
+            look.setForeground(theme.colour("bad"))
+            look.setBackground(theme.tint("bad", 0.18))
+            mark: Any = QTextEdit.ExtraSelection()
+            mark.cursor, mark.format = cursor, look
+            marks.append(mark)
+        self.setExtraSelections(marks)
+
+    def _stop(self) -> None:
+        self._pause.stop()
+        if self._reading:
+            self._reading.cancel()
+
+    def _typed(self) -> None:
+        self._stop()
+        self._pause.start()
+
+    def read_now(self) -> None:
+        self._stop()
+        text = self.toPlainText()
+        if text == self.settled:
+            return self.show_error(None)
+
+        def read(_: object) -> Any:
+            try:
+                return self._read(text)
+            except InputError as error:
+                return error
+
+        def finish(result: Any) -> None:
+            self.show_error(result if isinstance(result, InputError) else None)
+            if self.error is None:
+                self._accept(result)
+
+        self._reading = self.session.background(read, finish)
+        return None
+
+    def undo(self) -> None:
+        """Typing that has not reached the document goes first."""
+        if self.toPlainText() == self.settled:
+            self.session.document.undo()
+        else:
+            self.display(self.settled)
+
+    def redo(self) -> None:
+        self.session.document.redo()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Undo):
+            self.undo()
+        elif event.matches(QKeySequence.StandardKey.Redo):
+            self.redo()
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu: QMenu = self.createStandardContextMenu()
+        for action in menu.actions():
+            if command := {"edit-undo": self.undo, "edit-redo": self.redo}.get(action.objectName()):
+                action.triggered.connect(command)
+                action.setEnabled(True)
+        menu.aboutToHide.connect(menu.deleteLater)
+        menu.popup(event.globalPos())
+
+
+def qt_places(text: str) -> Array:
+    """Where Qt puts each of Python's characters, and the end: it counts those past U+FFFF twice."""
+    return offsets(1 + (np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32) > 0xFFFF))
+
+
+def _word_at(line: str, column: int) -> tuple[int, int]:
+    start = max(0, min(column, len(line.rstrip()) - 1))
+    stop = start + 1
+    while stop < len(line) and line[start : stop + 1].isalnum():
+        stop += 1
+    return start, min(stop, len(line))
