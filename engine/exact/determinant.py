@@ -12,7 +12,7 @@ from tallyscope.engine.base.kernels import inline, kernel
 from tallyscope.engine.exact.modular import from_remainders, word_primes
 from tallyscope.engine.exact.sparse_order import SparseOrder, least_degree_turns
 
-_LANES = 16  # primes that share one pass, and so one choice of pivots
+_LANES = 32  # primes that share one pass, and so one choice of pivots
 _UPDATES_A_CALL = 1_000_000
 
 
@@ -129,6 +129,14 @@ def _inverse(value: int, prime: int) -> int:
     return before + prime if before < 0 else before
 
 
+@inline
+def _reduced(value: int, prime: int, reciprocal: float) -> int:
+    """value % prime, for a value below 2^63, several times quicker than by division."""
+    value, prime = np.int64(value), np.int64(prime)  # type: ignore[assignment]
+    rest = value - np.int64(value * reciprocal) * prime
+    return np.uint64(rest + prime * (rest < 0) - prime * (rest >= prime))  # type: ignore[return-value]
+
+
 @kernel
 def _eliminate(
     given_starts: Array,
@@ -152,6 +160,7 @@ def _eliminate(
     """
     size, updates, lanes = len(pivots), 0, np.uint64(len(primes))
     multiples, scale = primes << np.uint64(32), np.zeros(len(primes), np.uint32)
+    reciprocals = 1.0 / primes
     for turn in range(first, size):
         if updates > _UPDATES_A_CALL or starts[turn] + size > len(rows):
             return turn
@@ -175,22 +184,25 @@ def _eliminate(
             row = pivots[earlier]
             seen[row] = False
             for lane in range(_LANES):
-                scale[lane] = primes[lane] - column[row * _LANES + lane] % primes[lane]
+                scale[lane] = primes[lane] - _reduced(
+                    column[row * _LANES + lane], primes[lane], reciprocals[lane]
+                )
                 column[row * _LANES + lane] = 0
             reach = rows[starts[earlier] : starts[earlier + 1]]
             updates += len(reach) + 8
             for index in range(starts[earlier], starts[earlier + 1]):
                 target, source = np.uint64(rows[index]) * lanes, np.uint64(index) * lanes
-                for lane in range(_LANES):
-                    step = np.uint64(lane)
-                    total = column[target + step] + np.uint64(factors[source + step]) * np.uint64(scale[lane])
-                    column[target + step] = min(total, total - multiples[lane])
+                for step in range(lanes):  # a length unknown to the compiler is vectorised, not unrolled
+                    total = column[target + step] + np.uint64(factors[source + step]) * np.uint64(scale[step])
+                    column[target + step] = min(total, total - multiples[step])
         pivot, filled = -1, 0
         for row in free[:loose]:
             alive = False
             for lane in range(_LANES):
-                column[row * _LANES + lane] %= primes[lane]
-                alive |= column[row * _LANES + lane] != 0 and products[lane] != 0
+                column[row * _LANES + lane] = _reduced(
+                    column[row * _LANES + lane], primes[lane], reciprocals[lane]
+                )
+                alive |= (column[row * _LANES + lane] != 0) & (products[lane] != 0)
             if alive and (pivot < 0 or row < pivot):
                 pivot = row
         if pivot < 0:
@@ -203,7 +215,9 @@ def _eliminate(
             seen[row], at = False, starts[turn] + filled
             rows[at] = row
             for lane in range(_LANES):
-                factors[at * _LANES + lane] = column[row * _LANES + lane] * scale[lane] % primes[lane]
+                factors[at * _LANES + lane] = _reduced(
+                    column[row * _LANES + lane] * scale[lane], primes[lane], reciprocals[lane]
+                )
                 column[row * _LANES + lane] = 0
             filled += row != pivot
         starts[turn + 1] = starts[turn] + filled

@@ -70,6 +70,7 @@ class Dpp(Problem):
         if width is None:
             spread = math.hypot(x.std(), y.std())
             width = float(f"{1.5 * spread / math.sqrt(self.k or len(x) ** 0.75):.2g}") or 1.0
+        self.bandwidth = width
         self.notes += (f"L is the Gaussian kernel on the points, with bandwidth {width:g}.",)
         return np.exp(-0.5 * np.minimum(distances / width, 100) ** 2)
 

@@ -1,7 +1,6 @@
 """Wilson's algorithm and the Aldous–Broder algorithm."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -19,15 +18,6 @@ from tallyscope.engine.samplers.sampler import SAMPLERS, Block, Kind, Sampler, T
 
 _MOST_STEPS_A_NODE = 500
 _MOST_NAMED = 9
-
-
-@dataclass(frozen=True, eq=False)
-class Walk:
-    """A trial's details: the root, and the first walk's start and edges."""
-
-    root: int
-    first: int
-    edges: Array
 
 
 class RandomWalkTree(Sampler):
@@ -94,7 +84,7 @@ class Wilson(RandomWalkTree):
         arrivals = np.append(walks.parents[links] == root, True)
         walk = links[: arrivals.argmax() + 1]
         exits = dict(zip(walks.children[walk].tolist(), walk.tolist(), strict=True))
-        first = node = int(walks.children[walk[0]])
+        node = int(walks.children[walk[0]])
         branch = []
         while node in exits:
             branch.append(exits.pop(node))
@@ -111,8 +101,7 @@ class Wilson(RandomWalkTree):
             f"{erased}, so the tree gained {plural(len(branch), 'edge')}.",
             f"With a walk from each vertex still outside, the tree took {plural(steps, 'step')} in all.",
         )
-        details = Walk(vertex, self._vertex(first), walks.edges[walk])
-        return Trial(state, sentences, variables=tuple(walks.edges[branch].tolist()), details=details)
+        return Trial(state, sentences, variables=tuple(walks.edges[branch].tolist()))
 
 
 @SAMPLERS.add
@@ -136,5 +125,4 @@ class AldousBroder(RandomWalkTree):
             f"It had seen every vertex after {plural(steps, 'step')}.",
             "The edges by which it first came to each vertex are the tree.",
         )
-        vertex = self._vertex(root)
-        return Trial(state, sentences, details=Walk(vertex, vertex, self._walks.edges[links]))
+        return Trial(state, sentences)

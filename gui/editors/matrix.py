@@ -1,0 +1,194 @@
+"""Typing and pasting a matrix."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QCheckBox, QHeaderView, QSpinBox, QTableView
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.problems.instances import Matrix
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.widgets import CENTRE, column, label, row, show_text, tip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_LARGEST_ORDER = 2000
+
+
+class MatrixModel(QAbstractTableModel):
+    def __init__(self, typed: Callable[[int, int, str], None]):
+        super().__init__()
+        self.matrix, self._typed = Matrix(np.empty((0, 0))), typed
+
+    def display(self, matrix: Matrix) -> None:
+        if matrix.entries.shape == self.matrix.entries.shape and matrix.names == self.matrix.names:
+            self.matrix = matrix  # a reset would lose the cursor
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1))
+        else:
+            self.beginResetModel()
+            self.matrix = matrix
+            self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self.matrix.entries.shape[0]
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return self.matrix.entries.shape[1]
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        names = self.matrix.names if orientation == Qt.Orientation.Vertical else None
+        return (names[section][:12] if names else str(section)) if role == Role.DisplayRole else None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        value = float(self.matrix.entries[index.row(), index.column()])
+        if role == Role.DisplayRole:
+            return f"{value:.3g}"
+        if role in (Role.EditRole, Role.ToolTipRole):
+            return repr(value).removesuffix(".0")
+        if role == Role.ForegroundRole:
+            return theme.colour("ink" if value else "muted")
+        return CENTRE if role == Role.TextAlignmentRole else None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        self._typed(index.row(), index.column(), str(value))
+        return True
+
+
+class MatrixTable(QTableView):
+    def __init__(self, editor: "MatrixEditor"):
+        super().__init__()
+        self._editor = editor
+        self.setAccessibleName("The matrix's entries")
+        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
+        self.setMinimumHeight(1)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            header.setMinimumSectionSize(1)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not (ranges := self.selectionModel().selection()):
+            super().keyPressEvent(event)
+            return
+        span, entries = ranges[0], self._editor.entries
+        block = entries[span.top() : span.bottom() + 1, span.left() : span.right() + 1]
+        if event.matches(QKeySequence.StandardKey.Copy):
+            QApplication.clipboard().setText("\n".join("\t".join(map(repr, line)) for line in block.tolist()))
+        elif event.matches(QKeySequence.StandardKey.Paste):
+            self._editor.paste(span.top(), span.left(), QApplication.clipboard().text())
+        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self._editor.put(span.top(), span.left(), np.zeros_like(block))
+        else:
+            super().keyPressEvent(event)
+
+
+@PANELS.add
+class MatrixEditor(Panel):
+    name = "entries"
+    slot = Slot.INSTANCE
+    rank = 30
+    title = "Entries"
+    help = "Type a number or a fraction over an entry, or paste rows from a spreadsheet."
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self._model, self.grid = MatrixModel(self._type), MatrixTable(self)
+        self.grid.setModel(self._model)
+        self.order = QSpinBox(minimum=1, maximum=_LARGEST_ORDER, keyboardTracking=False)
+        self.order.setAccessibleName("Order")
+        self.order.valueChanged.connect(self._resize)
+        self.symmetric = QCheckBox("Keep symmetric")
+        self.symmetric.setToolTip(tip("Changes each entry's mirror image with it, as a DPP's kernel needs."))
+        self.error = label(role="error", wrap=True)
+        self.error.hide()
+        self.setLayout(column(self.grid, self.error, row(label("Order"), self.order, None, self.symmetric)))
+        self._made: Matrix | None = None
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return isinstance(frame.experiment.instance, Matrix)
+
+    @property
+    def entries(self) -> Array:
+        return self._model.matrix.entries
+
+    def refresh(self, frame: Frame) -> None:
+        matrix = self.session.experiment.instance
+        if isinstance(matrix, Matrix) and matrix is not self._model.matrix:
+            self._model.display(matrix)
+            self.order.setValue(len(matrix.entries))
+            if matrix is not self._made:
+                self.symmetric.setChecked(np.array_equal(matrix.entries, matrix.entries.T))
+            self.error.hide()
+        room = (self.grid.viewport().width() - 1) // max(1, self.entries.shape[1])
+        self.grid.horizontalHeader().setDefaultSectionSize(min(theme.px(70), max(theme.px(42), room)))
+        self.grid.verticalHeader().setDefaultSectionSize(theme.px(23))
+
+    def _type(self, top: int, left: int, text: str) -> None:
+        try:
+            self.put(top, left, np.array([[_number(text)]]))
+        except InputError as error:
+            show_text(self.error, f"Row {top}, column {left} is unchanged: {error}.")
+
+    def paste(self, top: int, left: int, text: str) -> None:
+        from tallyscope.engine.formats.tables import read_matrix
+
+        try:
+            block = read_matrix(text).instance.entries
+            if max(top + block.shape[0], left + block.shape[1]) > _LARGEST_ORDER:
+                raise InputError(f"the order would be more than {_LARGEST_ORDER:,}")
+            self.put(top, left, block)
+        except InputError as error:
+            show_text(self.error, f"Nothing was pasted: {error}.")
+
+    def put(self, top: int, left: int, block: Array) -> None:
+        """Write a block of entries, growing the matrix if it must."""
+        rows, columns = slice(top, top + block.shape[0]), slice(left, left + block.shape[1])
+        entries = self._resized(max(*self.entries.shape, rows.stop, columns.stop))
+        if self.symmetric.isChecked():
+            entries[columns, rows] = block.T
+        entries[rows, columns] = block
+        self.error.hide()
+        if not np.array_equal(entries, self.entries):
+            self._commit(entries)
+
+    def _resized(self, order: int) -> Array:
+        """New rows are the identity's, which keeps a kernel valid and a permanent as it was."""
+        entries, kept = np.eye(order), self.entries[:order, :order]
+        entries[: kept.shape[0], : kept.shape[1]] = kept
+        return entries
+
+    def _resize(self, order: int) -> None:
+        if order != len(self.entries):
+            self._commit(self._resized(order), "order")
+
+    def _commit(self, entries: Array, gesture: str = "") -> None:
+        names, order = self._model.matrix.names, len(entries)
+        if names:
+            spare = map(str, range(len(names), len(names) + 2 * order))
+            names = tuple(dict.fromkeys([*names, *spare]))[:order]
+        pins = self.session.experiment.pins if order >= len(self.entries) else {}
+        self._made = Matrix(entries, names)
+        self.session.document.edit(gesture, instance=self._made, pins=pins)
+        self.refresh(self.session.frame)
+
+
+def _number(text: str) -> float:
+    above, slash, below = text.replace("−", "-").partition("/")
+    try:
+        value = float(above.strip() or 0) / (float(below) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        value = math.nan
+    if not math.isfinite(value):
+        raise InputError(f"{text.strip()[:30]!r} is not a number")
+    return value

@@ -1,0 +1,28 @@
+"""Arborescences, whose root is marked."""
+
+import numpy as np
+from PySide6.QtGui import QPainter
+
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.spanning_trees import SpanningTrees
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.graph_picture import EdgePicture, Placement
+from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Shown
+
+
+@PICTURES.add
+class ArborescencePicture(EdgePicture):
+    name = "arborescence"
+    rank = 50
+    problem: SpanningTrees
+
+    @classmethod
+    def fits(cls, problem: Problem) -> bool:
+        return isinstance(problem, SpanningTrees) and problem.directed
+
+    def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
+        super().paint_at(painter, at, shown)
+        if shown.state is not None and UNKNOWN not in shown.state:
+            roots = np.setdiff1d(self.all_vertices, self.problem.ends[shown.state == 1, 1])
+            marked = Placement(at.points, max(at.radius, 2.5))
+            self.drawing.paint_vertices(painter, marked, [(roots, theme.colour("accent"))])
