@@ -96,9 +96,9 @@ class EulerianCircuits(EdgeProblem):
             f"{self.variables[arc]} then {self.variables[after]}" for arc, after in values.items()
         )
 
-    def _parse_value(self, variable: int, given: Any) -> int:
+    def parse_value(self, variable: int, given: Any) -> int:
         named = isinstance(given, str) and not given.strip().isdecimal()
-        return self.index_of(given.strip()) if named else super()._parse_value(variable, given)
+        return self.index_of(given.strip()) if named else super().parse_value(variable, given)
 
     def trails(self) -> Trails | None:
         """What the pins leave to be joined, or None if no circuit obeys them."""
