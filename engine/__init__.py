@@ -1,4 +1,4 @@
-"""Tallyscope's Python API: `load` a problem, then `count` it or `sample` from it."""
+"""Tallyscope's Python API: `load` a problem, then `count` it, `sample` from it or `check` a sampler on it."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,17 +6,36 @@ from typing import TYPE_CHECKING, Any
 from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
 
 if TYPE_CHECKING:
+    from tallyscope.engine.diagnosis.checking import assert_no_fault, check
     from tallyscope.engine.run.counting import count
     from tallyscope.engine.run.opening import load
     from tallyscope.engine.run.sampling import sample
+    from tallyscope.engine.studies.study import study
 
-__all__ = ["InputError", "NoSolutions", "OutOfReach", "count", "load", "sample"]
+__all__ = [
+    "InputError",
+    "NoSolutions",
+    "OutOfReach",
+    "assert_no_fault",
+    "check",
+    "count",
+    "load",
+    "sample",
+    "study",
+]
 
 # Imported on first use, so that `tallyscope --help` need not wait for numba.
-_HOMES = {"count": "counting", "load": "opening", "sample": "sampling"}
+_HOMES = {
+    "assert_no_fault": "diagnosis.checking",
+    "check": "diagnosis.checking",
+    "count": "run.counting",
+    "load": "run.opening",
+    "sample": "run.sampling",
+    "study": "studies.study",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.run.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

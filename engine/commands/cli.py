@@ -13,6 +13,8 @@ DONE, FAULT_FOUND, BAD_INPUT, UNDECIDED = range(4)
 COMMANDS = {
     "count": ("tallyscope.engine.commands.count", "count exactly, or estimate with an interval"),
     "sample": ("tallyscope.engine.commands.sample", "draw samples"),
+    "check": ("tallyscope.engine.commands.check", "test a sampler: is it wrong, where, and why"),
+    "study": ("tallyscope.engine.commands.study", "study a chain or an approximation scheme"),
     "list": ("tallyscope.engine.commands.listing", "list models, samplers, methods or examples"),
 }
 

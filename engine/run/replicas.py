@@ -1,10 +1,18 @@
 """A chain's other replicas: those that test its stationary distribution, and the one on screen."""
 
+from dataclasses import replace
+
+from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.run.balance import broken_balance
+from tallyscope.engine.run.bias import bias_findings
+from tallyscope.engine.run.finding import Fault, Finding
 from tallyscope.engine.run.judge import Judge
 from tallyscope.engine.run.tally import Tally
 from tallyscope.engine.run.truth import Truth
+from tallyscope.engine.run.views import Views
 from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.external.source import External
 from tallyscope.engine.samplers.feed import Feed
 from tallyscope.engine.samplers.sampler import Block, Kind, Sampler, Trial, block_size_for
 
@@ -34,15 +42,40 @@ class _FromExactStarts(Sampler):
 
 
 class StationarityTest:
-    """One replica from an exact start for each replica from the fixed start."""
+    """Replicas from exact starts: one for each from the fixed start, or equal work for a user's slow code."""
 
     def __init__(self, chain: Chain, truth: Truth, stream: Stream):
-        self.tally, self.judge = Tally(chain.problem, truth.cells), Judge()
-        self._feed = Feed(_FromExactStarts(chain, truth), stream)
+        self._chain, self._truth, self._stream = chain, truth, stream
+        self.tally, self.judge = Tally(chain.problem, truth), Judge()
+        self.replicas_a_trial = (
+            min(max(1, chain.steps // chain.sweep), 100) if isinstance(chain, External) else 1
+        )
+        self._feed = Feed(_FromExactStarts(chain, truth), stream.child(0))
+        self._balance: list[Finding] | None = None
 
-    def advance_to(self, trials: int) -> None:
-        for block, start, stop in self._feed.spans(self.tally.samples, trials):
+    def advance_to(self, trials: int, most: float) -> None:
+        for block, start, stop in self._feed.spans(
+            self.tally.samples, int(min(trials * self.replicas_a_trial, most))
+        ):
             self.tally.add(block.samples_between(start, stop))
+
+    def weigh(self, views: Views) -> None:
+        self.judge.weigh(views.of(self.tally))
+        if self.judge.convicted_at and self._balance is None:
+            self._balance = list(
+                filter(None, [broken_balance(self._chain, self._truth, self._stream.child(1))])
+            )
+
+    def findings(self, views: Views) -> list[Finding]:
+        drift = bias_findings(
+            self._chain.problem, self._truth, self.tally, views.of(self.tally), self.judge.flags
+        )
+        detail = f"exact samples are no longer exact after {plural(self._chain.sweep, 'step')}"
+        return [
+            Finding(Fault.STATIONARITY, "μ is not stationary", detail),
+            *(self._balance or ()),
+            *(replace(each, detail=f"{each.detail}, one sweep from exact") for each in drift),
+        ]
 
 
 class FollowedReplica:

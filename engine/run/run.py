@@ -1,31 +1,43 @@
 """One sampler on one problem, advanced in short pieces."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.estimators.estimator import METHODS, Context, Estimator, methods_for
 from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.judge import Judge
-from tallyscope.engine.run.replicas import FollowedReplica, StationarityTest
+from tallyscope.engine.run.examination import Examination
+from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.replicas import FollowedReplica
 from tallyscope.engine.run.snapshot import POINT, Point, Snapshot
-from tallyscope.engine.run.tally import Tally
 from tallyscope.engine.run.truth import Truth
-from tallyscope.engine.run.verdict import ChainEvidence, reach_verdict
-from tallyscope.engine.run.views import Views
+from tallyscope.engine.run.verdict import failure_verdict
 from tallyscope.engine.run.watchers import WATCHERS, Watcher
 from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.samplers.external.source import (
+    External,
+    Intake,
+    NeedsPermission,
+    SamplerFailed,
+    Source,
+    tell_sample,
+)
 from tallyscope.engine.samplers.feed import Feed
-from tallyscope.engine.samplers.sampler import SAMPLERS, Trial, default_sampler
+from tallyscope.engine.samplers.sampler import SAMPLERS, Sampler, Trial, default_sampler
 from tallyscope.engine.stats.distance import noise_floor, total_variation
 from tallyscope.engine.stats.intervals import chance_interval, histogram_mean
 
 # Children of the seed's stream. `sample` and `count` use the first, so they match the window.
-TRIALS, ESTIMATOR, EXACT_STARTS, FOLLOWED = range(4)
+TRIALS, ESTIMATOR, EXAMINATION, FOLLOWED = range(4)
+_MOST_TAKEN = 1 << 15
 _CHECKPOINT_RATIO = 1.08
 
 
@@ -34,8 +46,23 @@ def next_checkpoint(trials: int) -> int:
     return max(trials + 1, int(trials * _CHECKPOINT_RATIO))
 
 
+@dataclass(frozen=True)
+class Terms:
+    """How a check's run differs from one that is watched."""
+
+    most_samples: float = math.inf
+    watched: bool = True  # it has a running count and watchers, and waits for a file to grow
+    instance_file: Path | None = None  # what a command's {file} stands for
+
+
+_WATCHED = Terms()
+
+
 class Run:
-    """Its results depend on the experiment and the number of trials alone."""
+    """Its results depend on the experiment and the number of trials alone.
+
+    A user's sampler that fails does not raise: the run halts, and its snapshots hold the failure.
+    """
 
     def __init__(
         self,
@@ -45,17 +72,23 @@ class Run:
         budget: Budget,
         which: int = 0,
         threads: int = 1,
+        terms: Terms = _WATCHED,
     ):
         """Runs experiment.samplers[which] on `problem`, which must be the experiment's."""
         self.experiment, self.problem, self.truth = experiment, problem, truth
         self.trials = 0
         self.halted: str | None = None
-        self.tally, self.judge = Tally(problem, truth.cells if truth else None), Judge()
-        self._views = Views(problem, truth)
+        self.failure: SamplerFailed | None = None
+        self.examination = Examination(problem, truth)
+        self.tally, self.judge = self.examination.tally, self.examination.judge
+        self._terms, self._budget = terms, budget
         self._checkpoint, self._history = 1, np.empty(0, POINT)
+        self._concluded_at = 0
+        self._published: tuple[object, ...] = ()
+        self._sampler: Sampler | None = None
         self._feed: Feed | None = None
+        self._intake: Intake | None = None
         self._estimator: Estimator | None = None
-        self._stationarity: StationarityTest | None = None
         self._followed: FollowedReplica | None = None
         self._told: tuple[int, Trial | None] = 0, None
         self._caution: str | None = None
@@ -66,63 +99,137 @@ class Run:
             SAMPLERS[choice.name] if choice.name else default_sampler(problem, truth is not None)
         )
         self._options = dict(choice.options)
+        self.label = self.sampler_type.title
+        if issubclass(self.sampler_type, External):
+            self.label = self.sampler_type.label(choice.options.get(self.sampler_type.subject))
         try:
-            self._start(Stream(experiment.seed), budget, threads)
+            with self._surviving_failure():
+                self._start(experiment.method_for(which), Stream(experiment.seed), budget, threads)
         except NoSolutions:
-            self._feed, self.halted = None, "No solutions, so nothing to sample"
+            self._halt("No solutions, so nothing to sample")
+        except BaseException:
+            self.close()
+            raise
 
-    def _start(self, stream: Stream, budget: Budget, threads: int) -> None:
+    def _start(self, counting: Choice, stream: Stream, budget: Budget, threads: int) -> None:
         experiment, problem = self.experiment, self.problem
         reference = self.truth.reference if self.truth else None
-        sampler = self.sampler_type(problem, self._options, reference, budget)
+        sampler = self._sampler = self.sampler_type(problem, self._options, reference, budget)
+        self.sampler_type = type(sampler)
         self._options, self._caution = sampler.options, sampler.caution(problem, reference)
-        self._feed = Feed(sampler, stream.child(TRIALS), threads)
+        if isinstance(sampler, Source):
+            sampler.instance_file = self._terms.instance_file
+            self._intake = Intake(sampler, stream.child(TRIALS), follow=self._terms.watched)
+        else:
+            self._feed = Feed(sampler, stream.child(TRIALS), 1 if isinstance(sampler, External) else threads)
         if isinstance(sampler, Chain):
             self._followed = FollowedReplica(sampler, stream.child(FOLLOWED))
-            if self.truth and self.truth.reference.can_draw:
-                self._stationarity = StationarityTest(sampler, self.truth, stream.child(EXACT_STARTS))
+        self.examination.begin(sampler, stream.child(EXAMINATION))
+        if not self._terms.watched:
+            return
         watchers = (watcher.for_run(experiment, sampler, self.truth) for watcher in WATCHERS)
         self._watchers = [watcher for watcher in watchers if watcher]
         natural = (method for method in methods_for(problem) if method.accompanies(sampler))
-        if method := METHODS[experiment.method.name] if experiment.method.name else next(natural, None):
+        if method := METHODS[counting.name] if counting.name else next(natural, None):
             accuracy = experiment.epsilon, experiment.delta
             context = Context(
                 problem, reference, stream.child(ESTIMATOR), budget, *accuracy, threads, self._feed
             )
-            self._estimator = method(context, experiment.method.options)
+            self._estimator = method(context, counting.options)
+
+    @contextmanager
+    def _surviving_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except SamplerFailed as failure:
+            self.failure = failure
+            self._halt(
+                "Waiting for permission" if isinstance(failure, NeedsPermission) else "The sampler failed"
+            )
 
     def advance(self, most: float = math.inf) -> int:
-        """Make up to `most` trials, but no more than a few milliseconds' worth. Returns how many."""
-        if self.halted or self._feed is None:
-            return 0
-        first, size = self.trials, self._feed.sampler.block_size
-        last = int(min(first + most, self._checkpoint, (first // size + 1) * size))
-        for block, start, stop in self._feed.spans(first, last):
-            samples = block.samples_between(start, stop)
-            self.tally.add(samples)
-            for watcher in self._watchers:
-                watcher.add(samples, stop - start)
-            self._rejects = block.accepted is not None
-        self.trials = last
-        for companion in (self._estimator, self._stationarity):
-            if companion:
-                companion.advance_to(last)
-        if last == self._checkpoint:
+        """Make up to `most` trials, but no more than a few milliseconds' worth. Returns how many.
+
+        That may be none while a user's sampler is busy, or a file has yet to grow.
+        """
+        first = self.trials
+        if not self.halted:
+            with self._surviving_failure():
+                self._advance(int(min(most, self._checkpoint - first)))
+        return self.trials - first
+
+    def _advance(self, most: int) -> None:
+        samples, trials = self._take(most) if self._intake else self._draw(most)
+        if not trials:
+            return
+        possible = self.examination.add(samples)
+        for watcher in self._watchers:
+            watcher.add(possible, trials)
+        self.trials += trials
+        if self._estimator:
+            self._estimator.advance_to(self.trials)
+        if self.examination.stationarity:
+            self.examination.stationarity.advance_to(self.trials, self._terms.most_samples)
+        if self.trials == self._checkpoint:
             self._reach_checkpoint()
-        return last - first
+
+    def _draw(self, most: int) -> tuple[Array, int]:
+        assert self._feed
+        number, start = divmod(self.trials, self._feed.sampler.block_size)
+        block, stop = self._feed.block(number), min(start + most, self._feed.sampler.block_size)
+        samples, room = block.samples_between(start, stop), self._terms.most_samples - self.tally.samples
+        self._rejects = block.accepted is not None
+        if len(samples) > room:
+            samples = samples[: int(room)]
+            kept = (
+                np.arange(stop - start)
+                if block.accepted is None
+                else np.flatnonzero(block.accepted[start:stop])
+            )
+            stop = start + int(kept[len(samples)])
+        return samples, stop - start
+
+    def _take(self, most: int) -> tuple[Array, int]:
+        assert self._intake and isinstance(self._sampler, Source)
+        self._budget.check()
+        samples = self._intake.take(
+            int(min(most, _MOST_TAKEN, self._terms.most_samples - self.tally.samples))
+        )
+        if not len(samples) and (self._intake.ended or self._sampler.caught_up):
+            self.conclude()
+        if self._intake.ended:
+            self._halt("No more samples")
+        return samples, len(samples)
 
     def advance_to(self, trials: int) -> None:
-        while self.trials < trials and self.advance(trials - self.trials):
-            pass
+        """It stops short if the run halts, or a file holds no more for now."""
+        while self.trials < trials and not self.halted:
+            if not self.advance(trials - self.trials) and (not self._intake or self.caught_up):
+                return
+
+    @property
+    def caught_up(self) -> bool:
+        return isinstance(self._sampler, Source) and self._sampler.caught_up
+
+    def conclude(self) -> None:
+        """Weigh the samples since the last checkpoint too, because no more are coming."""
+        if self.trials > self._concluded_at:
+            self._concluded_at = self.trials
+            with self._surviving_failure():
+                self.examination.conclude()
 
     def close(self) -> None:
         """End any child process. The run's snapshots stay good, but it can go no further."""
-        self.halted = self.halted or "Closed"
+        self._halt("Closed")
+
+    def _halt(self, reason: str) -> None:
+        self.halted, self._followed = self.halted or reason, None
+        if isinstance(self._sampler, External):
+            self._feed = None
+            self._sampler.close()
 
     def _reach_checkpoint(self) -> None:
-        self.judge.weigh(self._views.of(self.tally))
-        if self._stationarity:
-            self._stationarity.judge.weigh(self._views.of(self._stationarity.tally))
+        self.examination.weigh()
         for watcher in self._watchers:
             watcher.reach_checkpoint()
         point = self._point()
@@ -137,7 +244,7 @@ class Run:
         if estimate := self._estimator and self._estimator.estimate():
             known.update(estimate=estimate.log, estimate_low=estimate.low, estimate_high=estimate.high)
             known.update(estimate_error=estimate.relative_error)
-        if tally.samples > tally.impossible:
+        if tally.possible:
             ends = statistic.low + np.array(histogram_mean(tally.statistic_counts, delta))
             known.update(zip(("mean", "mean_low", "mean_high"), ends.tolist(), strict=True))
         if self._rejects:
@@ -153,8 +260,9 @@ class Run:
                     strict=True,
                 )
             )
-        if self.judge.flags:
-            known.update(evidence=self.judge.log_evidence)
+        judge = (self.examination.stationarity or self).judge
+        if judge.flags:
+            known.update(evidence=judge.log_evidence)
         return Point(self.trials, tally.samples, **known)
 
     def explain(self, sweeps: float = 0) -> None:
@@ -162,16 +270,36 @@ class Run:
 
         It reruns a block, so ask only as often as people can read.
         """
-        if self._feed and self.trials > self._told[0]:
-            trial = self._followed.move_on(sweeps) if self._followed else self._feed.explain(self.trials - 1)
-            self._told = self.trials, trial
+        if self.trials <= self._told[0]:
+            return
+        with self._surviving_failure():
+            if self._followed:
+                self._told = self.trials, self._followed.move_on(sweeps)
+            elif self._feed:
+                self._told = self.trials, self._feed.explain(self.trials - 1)
+            elif self._intake and self._intake.latest is not None:
+                self._told = self.trials, tell_sample(self.problem, self._intake.latest, self.trials)
+
+    @property
+    def _output(self) -> str:
+        return self._sampler.output if isinstance(self._sampler, External) else ""
+
+    @property
+    def _news(self) -> tuple[object, ...]:
+        return self.trials, self.halted, self._concluded_at, self._output
+
+    @property
+    def has_news(self) -> bool:
+        """Whether the last snapshot is out of date, which it can be without a new trial."""
+        return self._news != self._published
 
     def snapshot(self) -> Snapshot:
+        self._published = self._news
         now, trial, cells = self._point(), self._told[1], self.truth.cells if self.truth else None
-        sampler, estimator = self._feed.sampler if self._feed else None, self._estimator
-        chain = None
-        if isinstance(sampler, Chain):
-            chain = ChainEvidence(sampler.steps, self._stationarity.judge if self._stationarity else None)
+        sampler, estimator = self._sampler, self._estimator
+        views = self.examination.views.of(self.tally)
+        diagnosis = self.examination.diagnose(views)
+        verdict = failure_verdict(self.failure) if self.failure else diagnosis.verdict
         in_a_cell = trial and cells and self.problem.log_weight(trial.state)[0] > -np.inf
         return Snapshot(
             self.problem,
@@ -181,9 +309,9 @@ class Run:
             type(estimator) if estimator else None,
             self.trials,
             self.tally.samples,
-            self._views.of(self.tally),
-            dict(self.judge.flags),
-            reach_verdict(self.problem, self.truth, self.tally, self.judge, chain),
+            views,
+            self.examination.flags,
+            verdict,
             estimator.estimate() if estimator else None,
             now,
             np.append(self._history[self._history["trials"] < self.trials], np.array([now], POINT)),
@@ -195,4 +323,10 @@ class Run:
             least_acceptance=sampler.least_acceptance if sampler else None,
             caution=self._caution,
             halted=self.halted,
+            label=self.label,
+            findings=diagnosis.findings,
+            checks=diagnosis.checks,
+            impossible=self.tally.impossible,
+            output=self._output,
+            failure=self.failure,
         )

@@ -10,9 +10,11 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.estimators.estimator import Estimate, Estimator
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.run.finding import Finding
 from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.verdict import Verdict
 from tallyscope.engine.run.views import View
+from tallyscope.engine.samplers.external.source import SamplerFailed
 from tallyscope.engine.samplers.sampler import Sampler, Trial
 
 
@@ -64,3 +66,9 @@ class Snapshot:
     least_acceptance: float | None = None
     caution: str | None = None
     halted: str | None = None  # why the run can go no further
+    label: str = ""  # the sampler's title, or the name of the user's file
+    findings: tuple[Finding, ...] = ()  # worst first
+    checks: tuple[str, ...] = ()  # sentences on what was tested, and what could still hide
+    impossible: int = 0  # samples
+    output: str = ""  # what the user's sampler printed, or how its file was read
+    failure: SamplerFailed | None = None

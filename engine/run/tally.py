@@ -5,7 +5,8 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array, by_variable
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.stats.cells import Cells
+from tallyscope.engine.run.pairs import PAIR_SAMPLES
+from tallyscope.engine.run.truth import Truth
 
 _IMPOSSIBLE_KEPT = 20
 
@@ -13,23 +14,30 @@ _IMPOSSIBLE_KEPT = 20
 class Tally:
     """Impossible samples count towards `samples` and `impossible`, and in no histogram."""
 
-    def __init__(self, problem: Problem, cells: Cells | None):
-        self._problem, self._cells = problem, cells
-        self.samples = self.impossible = 0
+    def __init__(self, problem: Problem, truth: Truth | None):
+        cells, pairs = (truth.cells, truth.pairs) if truth else (None, None)
+        self._problem, self._cells, self._pairs = problem, cells, pairs
+        self.samples = self.impossible = self.pair_samples = 0
         self.first_impossible: list[tuple[int, Array]] = []  # each with its number from 1
         self._cell_counts = np.zeros(len(cells.masses) + 1 if cells else 1, np.int64)
         self.value_counts = np.zeros(
             (len(problem.variables), problem.width) if problem.discrete else (0, 2), np.int64
         )
         self.statistic_counts = np.zeros(problem.statistic.high - problem.statistic.low + 1, np.int64)
+        self.pair_counts = np.zeros(pairs.chances.shape if pairs else (0, 0), np.int64)
+
+    @property
+    def possible(self) -> int:
+        return self.samples - self.impossible
 
     @property
     def cell_counts(self) -> Array:
         return self._cell_counts[:-1]
 
-    def add(self, states: Array) -> None:
+    def add(self, states: Array) -> tuple[Array, Array]:
+        """Returns the possible states, and the statistic of each."""
         if not len(states):
-            return
+            return states, np.empty(0, np.int64)
         problem = self._problem
         possible = problem.in_range(states)
         sound = states if possible.all() else states[possible]
@@ -45,6 +53,10 @@ class Tally:
             _count_values(by_variable(sound), self.value_counts)
         if self._cells:
             _count(self._cells.locate(sound), 0, self._cell_counts)
+        if self._pairs and len(counted := sound[: PAIR_SAMPLES - self.pair_samples]):
+            self._pairs.count(counted, self.pair_counts)
+            self.pair_samples += len(counted)
+        return sound, statistic
 
     def _note_impossible(self, states: Array, rows: Array) -> None:
         room = _IMPOSSIBLE_KEPT - len(self.first_impossible)

@@ -9,6 +9,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.exact.reference import Reference, find_reference
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.run.pairs import Pairs, exact_pairs
 from tallyscope.engine.stats.cells import Cells
 
 
@@ -19,6 +20,7 @@ class Truth:
     cells: Cells | None = None
     marginals: Array | None = None
     statistic: Array | None = None  # the chance of each value, from the statistic's `low` up
+    pairs: Pairs | None = None
 
     @property
     def statistic_mean(self) -> float | None:
@@ -37,4 +39,7 @@ def establish_truth(problem: Problem, budget: Budget) -> Truth:
         return Truth(reference, reference.count)
     marginals = reference.marginals()
     cells = None if marginals is None and problem.discrete else reference.cells(budget)
-    return Truth(reference, reference.count, cells, marginals, reference.statistic_distribution(budget))
+    pairs = None if marginals is None else exact_pairs(reference, marginals, budget)
+    return Truth(
+        reference, reference.count, cells, marginals, reference.statistic_distribution(budget), pairs
+    )

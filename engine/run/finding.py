@@ -1,0 +1,97 @@
+"""One thing that is wrong with a sampler, in the problem's own terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.counts import listing
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.sampler import state_text
+
+_LONGEST_STATE = 16
+
+
+class Fault(StrEnum):
+    IMPOSSIBLE = "impossible"
+    TOO_FREQUENT = "too-frequent"
+    TOO_RARE = "too-rare"
+    NEVER_SEEN = "never-seen"
+    MARGINAL = "marginal"
+    PAIR = "pair"
+    STATISTIC = "statistic"
+    TREND = "trend"
+    SHAPE = "shape"
+    DEPENDENCE = "dependence"
+    REPLAY = "replay"
+    TOO_EVEN = "too-even"
+    NEVER_REPEATS = "never-repeats"
+    REPEATS_TOO_SOON = "repeats-too-soon"
+    SLOW_MIXING = "slow-mixing"
+    STATIONARITY = "stationarity"
+    DETAILED_BALANCE = "detailed-balance"
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """Its place on the instance is a whole `state`, some `values`, or both."""
+
+    kind: Fault
+    title: str
+    detail: str
+    state: Array | None = None
+    values: Mapping[int, int] = field(default_factory=dict)
+    cell: int | None = None  # its bar in the histogram
+    seen: float | None = None
+    expected: float | None = None
+    other_state: Array | None = None
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.detail}."
+
+    def as_json(self, problem: Problem) -> dict[str, Any]:
+        states = {"state": self.state, "other_state": self.other_state}
+        known = {
+            "kind": self.kind.value,
+            "text": str(self),
+            **{key: _plain(state) for key, state in states.items() if state is not None},
+            "values": {problem.variables[v]: int(x) for v, x in self.values.items()} or None,
+            "seen": self.seen,
+            "expected": self.expected,
+        }
+        return {key: value for key, value in known.items() if value is not None}
+
+
+def _plain(state: Array) -> list[Any]:
+    return [value if np.isfinite(value) else None for value in state.tolist()]
+
+
+def is_set(problem: Problem, variable: int = 0) -> bool:
+    """Whether the variable says that something is out or in."""
+    return bool(problem.discrete and len(problem.sizes) and problem.value_label(variable, 1) == "in")
+
+
+def name_state(problem: Problem, state: Array, telling: Mapping[int, int] | None = None) -> str:
+    """Such as "tree a–b, b–c". A long state goes by the values in `telling`, which no other state has."""
+    members = np.flatnonzero(state).tolist()
+    if is_set(problem) and len(members) <= _LONGEST_STATE // 2:
+        return f"{problem.noun} {{{', '.join(problem.variables[v] for v in members)}}}"
+    if len(state) > _LONGEST_STATE and telling:
+        return f"the {problem.noun} with {name_values(problem, telling)}"
+    return f"{problem.noun} {state_text(problem, state)}"
+
+
+def name_values(problem: Problem, values: Mapping[int, int]) -> str:
+    def named(variable: int, value: int) -> str:
+        if is_set(problem, variable):
+            return f"{problem.variables[variable]} {problem.value_label(variable, value)}"
+        return problem.describe_values({variable: value})
+
+    return listing([named(variable, value) for variable, value in values.items()], most=9)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,27 @@
+import numpy as np
+
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.rejection import Rejection
+from tallyscope.engine.samplers.sampler import SAMPLERS, Kind
+
+
+@SAMPLERS.add
+class Clipped(Rejection):
+    name = "broken-clipped-acceptance"
+    title = "Rejection with a clipped chance"
+    summary = "Fits C to typical draws and clips Cμ(x)/ν(x) at 1, so the heaviest states come up too rarely."
+    kind = Kind.BROKEN
+    rank = 103
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        if not (problem.weighted and problem.factors()):
+            return "it needs weights that link the variables"
+        return super().why_not(problem)
+
+    def prepare(self) -> None:
+        super().prepare()
+        logs = self.log_chances(self.nu.draw(Stream(0), self.block_size))
+        if np.isfinite(logs).any():
+            self.log_scale += float(np.quantile(logs[np.isfinite(logs)], 0.75))

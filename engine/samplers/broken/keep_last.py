@@ -1,0 +1,35 @@
+from dataclasses import replace
+
+import numpy as np
+
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.samplers.karp_luby import KarpLuby
+from tallyscope.engine.samplers.sampler import SAMPLERS, Block, Kind, Trial, state_text
+
+
+@SAMPLERS.add
+class KeepLast(KarpLuby):
+    name = "broken-karp-luby-keep-last"
+    title = "Karp–Luby that repeats on rejection"
+    summary = "Repeats the last sample when it rejects, as Metropolis would, so samples are not independent."
+    kind = Kind.BROKEN
+    rank = 104
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.log_scale = self.least_acceptance = None
+
+    def draw(self, stream: Stream) -> Block:
+        sound = super().draw(stream)
+        assert sound.accepted is not None
+        latest = np.cumsum(sound.accepted) - 1
+        return Block(sound.samples[latest[latest >= 0]], latest >= 0)
+
+    def explain(self, stream: Stream, index: int) -> Trial:
+        trial, again = super().explain(stream, index), self.draw(stream).samples_between(index, index + 1)
+        if trial.accepted or not len(again):
+            return trial
+        told = f"Output the last sample again, wrongly: {state_text(self.problem, again[0])}."
+        return replace(
+            trial, state=again[0].copy(), sentences=(*trial.sentences, told), accepted=True, clauses={}
+        )

@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+from tallyscope.engine.base.arrays import Rows
+from tallyscope.engine.exact.reference import find_reference
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.sat import Sat
+from tallyscope.engine.samplers.broken.mistake import Mistake
+from tallyscope.engine.samplers.sampler import SAMPLERS
+
+
+@SAMPLERS.add
+class LastClause(Mistake):
+    name = "broken-off-by-one"
+    title = "Off by one"
+    summary = "Its loop over the clauses stops one short, so some samples break the last clause."
+    how = "Drew a solution of every clause but the last."
+    rank = 114
+    problem: Sat
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        plain = isinstance(problem, Sat) and problem.instance.clauses.size and not problem.instance.gates
+        return None if plain else "it needs a formula in conjunctive normal form"
+
+    def prepare(self) -> None:
+        super().prepare()
+        formula = self.problem.instance
+        starts, items = formula.clauses
+        shorter = Sat(replace(formula, clauses=Rows(starts[:-1], items[: starts[-2]]))).pin(self.problem.pins)
+        self.reference = find_reference(shorter, self.budget)

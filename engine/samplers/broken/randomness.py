@@ -1,0 +1,69 @@
+"""Sound algorithms, spoilt by how they use their random numbers."""
+
+import numpy as np
+
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.broken.mistake import Mistake, every_state
+from tallyscope.engine.samplers.sampler import SAMPLERS, Block
+
+_BATCH = 1000
+_SEEDS, _VALUES_KEPT = 1 << 15, 1 << 24
+
+
+@SAMPLERS.add
+class Modulo(Mistake):
+    name = "broken-modulo"
+    title = "Modulo bias"
+    summary = "Takes random bytes modulo the number of states, so the first states get one extra turn each."
+    how = "Took as few random bytes as would do, modulo the number of states."
+    rank = 110
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        return "it needs every state to weigh the same" if problem.weighted else None
+
+    def prepare(self) -> None:
+        super().prepare()
+        self._states = every_state(self.name, self.reference, self.budget)
+
+    def draw(self, stream: Stream) -> Block:
+        numbers = stream.generator().integers(
+            256 if len(self._states) <= 256 else 256**2, size=self.block_size
+        )
+        return Block(self._states[numbers % len(self._states)])
+
+
+@SAMPLERS.add
+class ReusedSeed(Mistake):
+    name = "broken-reused-seed"
+    title = "A reused seed"
+    summary = (
+        "Seeds its generator afresh for each batch, with the same seed, so each batch repeats the first."
+    )
+    how = "Took the next sample of a batch that is the same as every other."
+    rank = 111
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.block_size = min(self.block_size, _BATCH)
+
+    def draw(self, stream: Stream) -> Block:
+        return super().draw(Stream(stream.seed))
+
+
+@SAMPLERS.add
+class ShortSeed(Mistake):
+    name = "broken-short-seed"
+    title = "A short seed"
+    summary = "Draws each sample from a seed of 15 bits or fewer, so most of a large space can never come up."
+    how = "Drew a short seed, and made the whole sample from it."
+    rank = 112
+
+    def prepare(self) -> None:
+        super().prepare()
+        seeds = min(_SEEDS, _VALUES_KEPT // max(1, len(self.problem.variables)), 256 * self.block_size)
+        self._outputs = np.ascontiguousarray(self.reference.draw(Stream(0), seeds))
+
+    def draw(self, stream: Stream) -> Block:
+        return Block(self._outputs[stream.generator().integers(len(self._outputs), size=self.block_size)])

@@ -1,0 +1,119 @@
+"""A Python file of the user's, in a child process, or a function of theirs, in this one."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.chain import STEPS, Chain
+from tallyscope.engine.samplers.external.functions import Functions
+from tallyscope.engine.samplers.external.host import Host
+from tallyscope.engine.samplers.external.source import External, SamplerFailed, Source, require_permission
+from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Trial
+
+
+class _Hosted:
+    """A file's functions. A host that is lent, to save starting one, is left running."""
+
+    def __init__(self, path: str, problem: Problem, budget: Budget, lent: Host | None):
+        require_permission(Code.name, path)
+        if not Path(path).is_file():
+            raise SamplerFailed("there is no such file", file=path)
+        self.host, self._budget, self._lent = lent or Host(path), budget, lent
+        definition = problem.instance, problem.name, problem.settings, dict(problem.pins)
+        try:
+            self.role = self.host.call(budget, "load", path, *definition)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, SamplerFailed):
+                error.traceback = self.host.child.output + error.traceback
+            raise
+
+    def pieces(self, stream: Stream) -> Iterator[Array | None]:
+        self.host.ask("begin", stream)
+        while True:
+            if (piece := self.host.answer()) is not None:
+                self.host.ask("more")
+            yield piece
+
+    def walk(self, states: Array, steps: int, stream: Stream) -> Array:
+        return self.host.call(self._budget, "walk", states, steps, stream)
+
+    def close(self) -> None:
+        if not self._lent:
+            self.host.child.close()
+
+
+@SAMPLERS.add
+class Code(External):
+    """Only the loaded code can say whether it is a chain, so this makes one of its two subclasses."""
+
+    name = "code"
+    title = "Your Python code"
+    summary = "A file of yours that defines sample, sample_batch or step."
+    _functions: _Hosted | Functions
+
+    def __new__(
+        cls, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
+    ) -> "Code":
+        subject, host = options.get("file", ""), options.get("host")
+        functions = (
+            Functions(subject, problem)
+            if callable(subject) or hasattr(subject, "__dict__")
+            else _Hosted(str(subject), problem, budget, host if isinstance(host, Host) else None)
+        )
+        made = object.__new__(CodeChain if functions.role == "step" else CodeSource)
+        made._functions = functions
+        return made
+
+    def __init__(
+        self, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
+    ):
+        # A file that was a chain at its last save may still carry a number of steps.
+        unused = ("host",) if isinstance(self, Chain) else ("host", STEPS.name)
+        try:
+            super().__init__(
+                problem, {k: v for k, v in options.items() if k not in unused}, reference, budget
+            )
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def output(self) -> str:
+        return self._functions.host.child.output if isinstance(self._functions, _Hosted) else ""
+
+    def close(self) -> None:
+        if isinstance(self._functions, _Hosted):
+            self._functions.close()
+
+
+class CodeSource(Code, Source):
+    def prepare(self) -> None:
+        pass
+
+    def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
+        return self._functions.pieces(stream)
+
+
+class CodeChain(Code, Chain):
+    kind = Kind.CHAIN
+    step_work = 1e-5
+
+    def _update(self, states: Array, steps: int, stream: Stream) -> None:
+        states[:] = self._functions.walk(states, steps, stream)
+
+    def explain_move(self, state: Array, stream: Stream) -> Trial:
+        after = self.walk(state[None], 1, stream)[0]
+        changed = np.flatnonzero(after != state).tolist()
+        if not changed:
+            return Trial(after, ("Your step left the state as it was.",))
+        values = self.problem.describe_values({variable: after[variable] for variable in changed[:6]})
+        more = ", and more" * (len(changed) > 6)
+        return Trial(after, (f"Your step set {values}{more}.",), variables=tuple(changed))

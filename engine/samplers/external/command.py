@@ -1,0 +1,105 @@
+"""Any program that prints samples, run once for each batch."""
+
+import hashlib
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from io import BufferedRandom
+from itertools import count
+from pathlib import Path
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.formats.writing import usual_suffix, write_instance
+from tallyscope.engine.samplers.external.process import Child
+from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed, Source, require_permission
+from tallyscope.engine.samplers.external.text import SampleText
+from tallyscope.engine.samplers.sampler import SAMPLERS
+
+_BATCHES = (100, 900, 4000, 15_000, 30_000, 50_000, 100_000)  # round totals, so that little is wasted
+_MOST_OUTPUT = 2_000_000_000  # bytes from one batch
+
+
+@SAMPLERS.add
+class Command(Source):
+    name = "command"
+    title = "A command"
+    summary = "A program that prints samples. {file}, {n} and {seed} are filled in for each batch."
+    subject = "command"
+
+    @classmethod
+    def label(cls, subject: object) -> str:
+        text = " ".join(Path(word).name or word for word in str(subject).split())
+        return text if len(text) <= 32 else f"{text[:31]}…"
+
+    def prepare(self) -> None:
+        self._command = str(self.given)
+        require_permission(self.name, self._command)
+        try:
+            self._words = shlex.split(self._command)
+        except ValueError as error:
+            raise SamplerFailed(f"the command cannot be split into words: {error}") from None
+        if not self._words:
+            raise SamplerFailed("the command is empty")
+        self._child: Child | None = None
+        self._reading = ""
+        self._held = ExitStack()
+
+    @property
+    def output(self) -> str:
+        return "\n".join(filter(None, [self._reading, self._child.output if self._child else None]))
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+        self._held.close()
+
+    def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
+        file = str(self.instance_file or self._write_instance()) if "{file}" in self._command else ""
+        varies = "{n}" in self._command or "{seed}" in self._command
+        previous = None
+        for number in count():
+            rng, size = stream.child(number).generator(), _BATCHES[min(number, len(_BATCHES) - 1)]
+            fields = {"{n}": str(size), "{seed}": str(rng.integers(1, 2**31 - 1)), "{file}": file}
+            with tempfile.TemporaryFile() as printed:
+                yield from self._run(fields, printed)
+                if not varies:  # such as `cat`, whose second run has nothing new to give
+                    printed.seek(0)
+                    if previous == (previous := hashlib.file_digest(printed, "sha256").digest()):
+                        return
+                printed.seek(0)
+                text, found = SampleText(f"the output of {self._words[0]}", self.problem, rng), 0
+                for piece in text.pieces(printed, follow=False):
+                    self.ordered &= text.ordered
+                    self._reading = self._reading if number else text.reading
+                    found += 0 if piece is None else len(piece)
+                    yield piece
+            if not found:
+                raise SamplerFailed("it printed no samples", file=self._command)
+
+    def _run(self, fields: dict[str, str], printed: BufferedRandom) -> Iterator[None]:
+        words = self._words
+        for field, value in fields.items():
+            words = [word.replace(field, value) for word in words]
+        try:
+            child = self._child = Child(words, subprocess.DEVNULL, printed)
+        except OSError as error:
+            raise SamplerFailed(f"it cannot be run: {error.strerror}", file=words[0]) from None
+        while child.process.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                child.process.wait(WAIT)
+            if printed.raw.tell() > _MOST_OUTPUT:
+                raise SamplerFailed(f"it printed more than {_MOST_OUTPUT / 1e9:g} GB", file=self._command)
+            yield None
+        child.close()
+        if child.process.returncode not in (0, 10):  # SAT solvers say "satisfiable" with 10
+            last_words = "".join(f": {line}" for line in child.output.strip().splitlines()[-1:])
+            raise SamplerFailed(f"it {child.how_it_ended()}{last_words}", file=self._command)
+
+    def _write_instance(self) -> Path:
+        folder = Path(self._held.enter_context(tempfile.TemporaryDirectory()))
+        path = folder / f"instance{usual_suffix(self.problem.instance)}"
+        write_instance(self.problem, path)
+        return path

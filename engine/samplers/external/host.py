@@ -1,0 +1,69 @@
+"""The run's end of the child process that holds a user's Python file."""
+
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import IO, Any
+
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.samplers.external.process import Child
+from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
+
+
+class Host:
+    def __init__(self, path: str):
+        self._path = path
+        words = [sys.executable, "-u", "-P", "-X", "utf8", "-m", f"{__package__}.hosted"]
+        self.child = Child(words, subprocess.PIPE, subprocess.PIPE)
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._asked = 0
+        self._turn = threading.Lock()
+        threading.Thread(target=_relay, args=(self.child.process.stdout, self._replies), daemon=True).start()
+
+    def ask(self, method: str, *arguments: Any) -> None:
+        requests = self.child.process.stdin
+        assert requests
+        self._asked += 1
+        with suppress(OSError, ValueError):  # it has ended, which `answer` reports
+            pickle.dump((method, arguments), requests)
+            requests.flush()
+
+    def answer(self) -> Any:
+        """The answer to the latest request, or None if it is not ready."""
+        try:
+            reply = self._replies.get(timeout=WAIT)
+        except queue.Empty:
+            if self.child.process.poll() is None:
+                return None
+            reply = None
+        if reply is None:
+            with suppress(subprocess.TimeoutExpired):
+                self.child.process.wait(1)
+            self.child.close()
+            raise SamplerFailed(f"its process {self.child.how_it_ended()}", file=self._path)
+        self._asked -= 1
+        succeeded, result = reply
+        if self._asked:
+            return None
+        if succeeded:
+            return result
+        failure = SamplerFailed(result[0], line=result[1], file=self._path)
+        failure.traceback = result[2]
+        raise failure
+
+    def call(self, budget: Budget, method: str, *arguments: Any) -> Any:
+        with self._turn:
+            self.ask(method, *arguments)
+            while (result := self.answer()) is None:
+                budget.check()
+            return result
+
+
+def _relay(stream: IO[bytes], replies: queue.SimpleQueue[Any]) -> None:
+    with stream, suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            replies.put(pickle.load(stream))
+    replies.put(None)

@@ -1,0 +1,67 @@
+"""A child process that cannot outlive its run, and whose printing is kept within bounds."""
+
+import os
+import signal
+import subprocess
+import threading
+import weakref
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import IO, Any
+
+_OUTPUT_KEPT = 20_000  # bytes
+
+
+class Child:
+    def __init__(self, words: Sequence[str], stdin: Any, stdout: Any):
+        self.process = subprocess.Popen(
+            words, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, start_new_session=True
+        )
+        self._printed = bytearray()
+        self._listener = threading.Thread(
+            target=_keep_tail, args=(self.process.stderr, self._printed), daemon=True
+        )
+        self._listener.start()
+        guard = None
+        if os.name == "posix":
+            # Its input ends when this process does, even if that is killed outright.
+            script = f"read line; kill -9 -{self.process.pid}"
+            guard = subprocess.Popen(
+                ["/bin/sh", "-c", script],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        self._end = weakref.finalize(self, _end, self.process, guard)
+
+    @property
+    def output(self) -> str:
+        return bytes(self._printed).decode(errors="replace")
+
+    def close(self) -> None:
+        self._end()
+        self._listener.join(0.5)
+
+    def how_it_ended(self) -> str:
+        code = self.process.wait()
+        return f"exited with code {code}" if code >= 0 else f"crashed ({signal.strsignal(-code)})"
+
+
+def _keep_tail(stream: IO[bytes], kept: bytearray) -> None:
+    with stream:
+        while piece := os.read(stream.fileno(), 1 << 16):
+            kept[:] = (kept + piece)[-_OUTPUT_KEPT:]
+
+
+def _end(process: subprocess.Popen[bytes], guard: subprocess.Popen[bytes] | None) -> None:
+    """End the process and everything that it started."""
+    if guard:
+        guard.communicate()
+    elif process.poll() is None:
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+    process.kill()
+    process.wait()
+    if process.stdin:
+        with suppress(OSError):
+            process.stdin.close()

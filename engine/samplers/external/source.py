@@ -1,0 +1,130 @@
+"""What the user's samplers share: they may be slow, fail or run out, and code needs permission."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.sampler import Block, Kind, Sampler, Trial, state_text
+
+WAIT = 0.03  # seconds for which a source waits before it lets its run attend to other things
+
+# Held apart from experiments, so that no saved file can grant it.
+_allowed: set[tuple[str, str]] = set()
+
+
+class SamplerFailed(InputError):
+    """The user's sampler gave no usable samples. `traceback` covers their own code only."""
+
+    traceback = ""
+
+
+class NeedsPermission(SamplerFailed):
+    def __init__(self, code: str):
+        super().__init__(f"the experiment would run {code}; if you trust that, add --allow-code")
+        self.code = code
+
+
+def allow(sampler: str, code: str) -> None:
+    """Record that the user has asked for this file or command to be run."""
+    _allowed.add((sampler, code))
+
+
+def require_permission(sampler: str, code: str) -> None:
+    if (sampler, code) not in _allowed:
+        raise NeedsPermission(code)
+
+
+class External(Sampler):
+    """A sampler of the user's."""
+
+    kind = Kind.APPROXIMATE
+    rank = 200
+    offered = False
+    subject: ClassVar[str] = "file"  # the option that says what to run or read
+
+    def __init__(
+        self, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
+    ):
+        self.given = options.get(self.subject, "")
+        settings = {name: value for name, value in options.items() if name != self.subject}
+        super().__init__(problem, settings, reference, budget)
+
+    @property
+    def output(self) -> str:
+        """What it printed, or how its first lines were read."""
+        return ""
+
+    @classmethod
+    def label(cls, subject: object) -> str:
+        return Path(subject).name if isinstance(subject, str) else getattr(subject, "__name__", cls.title)
+
+    def close(self) -> None:
+        """End any child process."""
+
+
+class Source(External):
+    """Its samples come in pieces of any size, in an order that the seed fixes."""
+
+    block_size = 1
+    ordered = True  # the samples come in the order in which they were drawn
+    one_chain = False  # they are the successive states of one Markov chain
+    caught_up = False  # every sample so far has been read
+    instance_file: Path | None = None  # where the instance was read from, if it is unchanged since
+
+    @abstractmethod
+    def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
+        """None means "nothing yet". With `follow`, it waits for more at the end of a file."""
+
+    def draw(self, stream: Stream) -> Block:
+        raise InputError(f"{self.title.lower()} can be checked or watched, but not sampled from")
+
+    def explain(self, stream: Stream, index: int) -> Trial:
+        return Trial(self.draw(stream).samples[index], ())
+
+
+def sample_text(problem: Problem, state: Array) -> str:
+    """Like state_text, for a sample whose values may be anything."""
+    if problem.discrete and problem.in_range(state[None])[0]:
+        return state_text(problem, state.astype(problem.dtype))
+    return " ".join(f"{value:g}" for value in state[:16].tolist()) + "…" * (len(state) > 16)
+
+
+def tell_sample(problem: Problem, state: Array, number: int) -> Trial | None:
+    """None if the sample's values are such that it cannot be drawn."""
+    if not problem.in_range(state[None])[0]:
+        return None
+    state, fault = state.astype(problem.dtype), problem.why_impossible(state)
+    outcome = f"It is impossible: {fault}." if fault else "It is possible, and was tallied."
+    return Trial(state, (f"Sample {number:,} is x = {sample_text(problem, state)}.", outcome))
+
+
+class Intake:
+    """Takes a source's samples a few at a time."""
+
+    def __init__(self, source: Source, stream: Stream, follow: bool):
+        self._pieces = source.pieces(stream, follow)
+        self._held: Array = np.empty((0, 0))
+        self.latest: Array | None = None
+        self.ended = False
+
+    def take(self, most: int) -> Array:
+        """Up to so many samples, and none if they are not ready."""
+        if not len(self._held):
+            try:
+                if (piece := next(self._pieces)) is not None:
+                    self._held = piece
+            except StopIteration:
+                self.ended = True
+        taken, self._held = self._held[:most], self._held[most:]
+        if len(taken):
+            self.latest = taken[-1]
+        return taken
