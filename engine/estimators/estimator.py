@@ -24,6 +24,11 @@ DELTA = Parameter(
 EXACT_ALLOWANCE = 20.0
 
 
+def two_sided_accuracy(epsilon: float) -> float:
+    """The relative error at which an interval's high end is 1 + epsilon times its low end."""
+    return epsilon / (2 + epsilon)
+
+
 @dataclass(frozen=True)
 class Estimate:
     """Natural logarithms of a count and of its interval's ends. `log` is −inf until there is a hit."""
@@ -132,6 +137,10 @@ class Estimator(ABC):
     @abstractmethod
     def estimate(self) -> Estimate | None:
         """None until there is anything to say."""
+
+    def answer(self, estimate: Estimate) -> float:
+        """The log count to give at the end."""
+        return estimate.midpoint
 
     def exhausted(self) -> str | None:
         """Why more trials would change nothing, if they would not."""

@@ -1,13 +1,14 @@
 """The lecture's FPRAS as it is proved: Chebyshev's inequality at a fixed budget, then the median trick."""
 
 import math
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from tallyscope.engine.base.arrays import log_of, log_sum
 from tallyscope.engine.estimators.acceptance import AcceptanceEstimator, lecture_budget
-from tallyscope.engine.estimators.estimator import METHODS, Estimate
+from tallyscope.engine.estimators.estimator import METHODS, Estimate, two_sided_accuracy
 from tallyscope.engine.samplers.karp_luby import KarpLuby
 
 
@@ -32,9 +33,13 @@ class FixedBudget(AcceptanceEstimator):
     rank = 70
     sampler_type = KarpLuby
 
+    @property
+    def _accuracy(self) -> float:
+        return self.context.epsilon
+
     def prepare(self) -> None:
         super().prepare()
-        self._each = math.ceil(lecture_budget(self._feed.sampler, self.context.epsilon))
+        self._each = math.ceil(lecture_budget(self._feed.sampler, self._accuracy))
         self._runs = runs_for(self.context.delta)
         self._totals = [0]  # accepted by the end of each run
 
@@ -52,8 +57,27 @@ class FixedBudget(AcceptanceEstimator):
         if not self.exhausted():
             return None
         log = float(log_of(np.median(np.diff(self._totals)) / self._each) + self._feed.sampler.log_scale)
-        low, high = log - math.log1p(self.context.epsilon), log - math.log1p(-self.context.epsilon)
+        low, high = log - math.log1p(self._accuracy), log - math.log1p(-self._accuracy)
         return Estimate(log, low, high, 1 - self.context.delta, guaranteed=True, trials=self._trials)
 
     def landmarks(self) -> dict[str, float]:
         return {"one run: 3m/ε²": self._each, f"median of {self._runs}": self._each * self._runs}
+
+
+@METHODS.add
+class OneSided(FixedBudget):
+    name = "one-sided"
+    title = "Fixed budget, one-sided"
+    summary = "The fixed budget in the lecture's form: a Z with the count in [Z, (1 + ε)Z]."
+    rank = 71
+
+    @property
+    def _accuracy(self) -> float:
+        return two_sided_accuracy(self.context.epsilon)
+
+    def estimate(self) -> Estimate | None:
+        estimate = super().estimate()
+        return estimate and replace(estimate, log=estimate.low)
+
+    def answer(self, estimate: Estimate) -> float:
+        return estimate.low

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Dilution(Path):
 
     def __init__(self, problem: Problem, budget: Budget):
         super().__init__(problem, budget)
-        self.chain = SAMPLERS[self._CHAINS[problem.name]](problem, {}, None, budget)
+        self.chain = cast(Chain, SAMPLERS[self._CHAINS[problem.name]](problem, {}, None, budget))
         self.log_first = float(problem.log_weight(self.chain.start)[0])
         self._pinned_in = sum(problem.pins.values())
         self.first_step = math.exp(-max(0.0, float(log_sum(problem.site_logs()[:, 1]))))

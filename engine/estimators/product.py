@@ -7,7 +7,7 @@ from tallyscope.engine.base.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Product:
-    """Natural logarithms of the factors, each with its own interval. A factor with no samples yet is NaN."""
+    """Natural logarithms of the factors, each with its own interval."""
 
     axis: str
     labels: tuple[str, ...]

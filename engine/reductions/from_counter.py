@@ -115,13 +115,13 @@ class TreeSampler(Sampler):
     def _tell(self, state: Array, path: TreePath) -> Trial:
         problem, sentences = self.problem, []
         for fork in [fork for fork in path.forks if len(fork.values) > 1][:2]:
-            labels = [problem.value_label(fork.variable, value) for value in fork.values]
+            choices = [problem.describe_values({fork.variable: value}) for value in fork.values]
             counts = [
-                f"{path.count_text(log)} with {x}" for log, x in zip(fork.log_counts, labels, strict=True)
+                f"{path.count_text(log)} if {x}" for log, x in zip(fork.log_counts, choices, strict=True)
             ]
             sentences.append(
-                f"For {problem.variables[fork.variable]} the counter says {listing(counts, 3)}: "
-                f"took {labels[fork.taken]}, with chance {percent(fork.shares[fork.taken])}."
+                f"The counter says {listing(counts, 3)}. "
+                f"Took {choices[fork.taken]}, with chance {percent(fork.shares[fork.taken])}."
             )
         chance = format_log(sum(math.log(fork.shares[fork.taken]) for fork in path.forks), 3)
         sentences.append(f"The walk ended at x = {state_text(problem, state)}; its chance was {chance}.")

@@ -33,8 +33,6 @@ class _Level:
     last: int
     sampler: Sampler | None
     blocks: int = 0
-    samples: int = 0
-    agreements: int = 0
     failures: int = 0  # since the last agreement
     waits: Array = field(
         default_factory=lambda: np.empty(0, np.int64)
@@ -82,6 +80,7 @@ class SelfReduction(Estimator):
         self._drawn = -_BLOCKS_ON_CREDIT * self._sampler.block_size
         # Finished passes: running totals of samples used and of harmonic sums, up to each.
         self._costs, self._sums = np.zeros(1, np.int64), np.zeros(1)
+        self._failures = np.zeros((1, 1), np.int64)  # the same, for each level
         self._passes_before = self._shown = 0
         self._work = self._all_work()
 
@@ -116,17 +115,11 @@ class SelfReduction(Estimator):
         return Estimate(log, low, high, 1 - delta, guaranteed=exact, trials=int(self._costs[self._shown]))
 
     def details(self) -> Product | None:
-        if not self._labels:
+        passes, delta = float(self._passes_before + self._shown), self.context.delta
+        if not passes:
             return None
-        rows = [
-            (
-                level.agreements / level.samples,
-                *chance_interval(float(level.agreements), float(level.samples), self.context.delta),
-            )
-            if level.samples
-            else (np.nan,) * 3
-            for level in self._levels
-        ]
+        samples = (passes + self._failures[:, self._shown]).tolist()
+        rows = [(passes / drawn, *chance_interval(passes, drawn, delta)) for drawn in samples]
         logs, lows, highs = log_of(np.array(rows).T)
         axis = "each value, given those to its left"
         return Product(axis, self._labels, logs, lows, highs, self._log_weight, True, self._exact_logs)
@@ -208,8 +201,6 @@ class SelfReduction(Estimator):
         level.waits = np.concatenate([level.waits, np.diff(marks) - 1])
         level.failures = len(samples) - 1 - int(marks[-1])
         level.blocks += 1
-        level.samples += len(samples)
-        level.agreements += len(agreements)
 
     def _finish_passes(self) -> None:
         passes = min(len(level.waits) for level in self._levels)
@@ -218,5 +209,6 @@ class SelfReduction(Estimator):
             level.waits = level.waits[passes:]
         harmonic = np.concatenate([[0.0], np.cumsum(1 / np.arange(1, waits.max() + 1))])
         self._passes_before += len(self._costs) - 1
+        self._failures = self._failures[:, -1:] + np.cumsum(np.pad(waits, ((0, 0), (1, 0))), axis=1)
         self._costs = np.cumsum(np.concatenate([self._costs[-1:], (waits + 1).sum(axis=0)]))
         self._sums = np.cumsum(np.concatenate([self._sums[-1:], harmonic[waits].sum(axis=0)]))

@@ -20,6 +20,7 @@ from tallyscope.engine.estimators.estimator import (
     Context,
     Estimate,
     methods_for,
+    two_sided_accuracy,
 )
 from tallyscope.engine.exact.reference import Reference, find_reference
 from tallyscope.engine.problems.problem import Problem
@@ -93,7 +94,7 @@ def count_with(
     epsilon, delta = EPSILON.parse(epsilon), DELTA.parse(delta)
     stream = Stream(fresh_seed() if seed is None else checked_seed(seed), (TRIALS,))
     if one_sided:
-        epsilon /= 2 + epsilon
+        epsilon = two_sided_accuracy(epsilon)
     if method not in (known := ["auto", "exact", *(each.name for each in METHODS)]):
         raise unknown_name("method", method, known)
     with Budget(timeout) as budget:
@@ -113,7 +114,7 @@ def count_with(
             estimate = _estimate(context, method, options, math.inf if timeout else PATIENCE, progress)
         except NoSolutions:
             return _exact_result(problem, Count.of(0), "a search for a solution")
-        log = estimate.low if one_sided else estimate.midpoint
+        log = estimate.low if one_sided else estimate.log
         return _estimated_result(context, method, replace(estimate, log=log))
 
 
@@ -160,7 +161,7 @@ def _estimate(
             estimator.advance_to(trials)
             estimate = estimator.estimate()
             if estimate and estimate.is_within(context.epsilon):
-                return estimate
+                return replace(estimate, log=estimator.answer(estimate))
             if reason := estimator.exhausted():
                 raise OutOfReach(reason)
             if estimate and progress:

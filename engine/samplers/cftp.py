@@ -1,6 +1,7 @@
 """Coupling from the past (Propp and Wilson, 1996), for systems of two spins."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,11 @@ class CouplingFromThePast(Sampler):
         totals = log_sum(logs)
         chances = np.where(totals > -np.inf, np.exp(logs[:, 1] - np.nan_to_num(totals)), forced)
         self._attracts = bool(log_phi[0, 0] + log_phi[1, 1] >= 2 * log_phi[0, 1])
-        self._tables = (*(part.astype(np.uint32) for part in (*neighbours, firsts)), chances, self._attracts)
+        self._tables: tuple[Any, ...] = (
+            *(part.astype(np.uint32) for part in (*neighbours, firsts)),
+            chances,
+            self._attracts,
+        )
         self._widest = (own[:, 0] == -np.inf) + _UNDECIDED * (own[:, 1] > -np.inf)
         self._sweep_work = 1e-8 + 3e-9 * len(own) + 5e-10 * len(neighbours.items)
         self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)

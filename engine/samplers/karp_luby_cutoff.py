@@ -43,7 +43,6 @@ class KarpLubyCutoff(Sampler):
         clauses = len(self._inner.cube_logs)
         self._rounds = self.options["rounds"] = self.options["rounds"] or 3 * clauses
         self._log_bound = float(log_failure_bound(1 / clauses, self._rounds))
-        self.least_acceptance = -math.expm1(self._log_bound)
         self.block_size = self._inner.block_size // 4
 
     def _trials(self, stream: Stream) -> Iterator[tuple[Block, Array]]:

@@ -1,5 +1,7 @@
 """Karp–Luby–Madras: test clauses at random, so that a trial is short just where acceptance is rare."""
 
+from typing import Any
+
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, log_sum
@@ -89,7 +91,7 @@ class KarpLubyMadras(Sampler):
 
 
 @inline
-def _coin(seed: int, variable: int, chances: Array) -> bool:
+def _coin(seed: int, variable: Any, chances: Array) -> bool:
     return uniform_at(seed, variable) < chances[variable]
 
 

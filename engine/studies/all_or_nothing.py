@@ -19,7 +19,7 @@ from tallyscope.engine.problems.sat import Sat
 from tallyscope.engine.studies.study import Result, Setting, registered
 
 _MOST_COPIES = 1024
-_MOST_VARIABLES = 20_000
+_MOST_VARIABLES = 8192
 _WORK = 2.0
 
 
@@ -78,11 +78,13 @@ class AllOrNothing(Result):
     bounds: Array
 
     def __str__(self) -> str:
-        worst = math.expm1(min(self.bounds[-1], 700))
+        root, worst = (
+            percent(math.expm1(log)) if log < 1 else f"a factor of {format_log(log, 3)}"
+            for log in (self.root_errors[-1], self.bounds[-1])
+        )
         return (
             f"On {plural(int(self.copies[-1]), 'copy', 'copies')} the counter is off by a factor of "
-            f"{format_log(self.crude_errors[-1], 3)}, yet its root is off by "
-            f"{percent(math.expm1(min(self.root_errors[-1], 700)))}, of at most {percent(worst)}."
+            f"{format_log(self.crude_errors[-1], 3)}. Its root is off by {root}; the bound is {worst}."
         )
 
 

@@ -175,8 +175,8 @@ def median_trick(setting: Setting, epsilon: float, delta: float, repeats: int) -
         repeats,
         runs,
         ((medians < low) | (medians > high)).mean(axis=1),
-        np.array([sum(math.exp(log_median_failure(size, side)) for side in sides) for size in runs]),
-        np.exp([log_median_failure(size) for size in runs]),
+        np.array([sum(math.exp(log_median_failure(size, side)) for side in sides) for size in runs.tolist()]),
+        np.exp([log_median_failure(size) for size in runs.tolist()]),
     )
 
 

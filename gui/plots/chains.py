@@ -127,7 +127,7 @@ class ReplicaHistogram(ChainPanel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.bars, self.slider = BarChart(), QSlider(orientation=Qt.Orientation.Horizontal)
+        self.bars, self.slider = BarChart(), QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Steps taken")
         self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.chart.hide()

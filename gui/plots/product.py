@@ -81,11 +81,9 @@ class ProductPlot(ChartPanel):
 
 
 def _equation(product: Product) -> str:
-    factors = [
-        "?" if math.isnan(log) else format_log(log, 3 - product.chances) for log in product.logs.tolist()
-    ]
+    factors = [format_log(log, 3 - product.chances) for log in product.logs.tolist()]
     if len(factors) > (_MOST_WRITTEN if product.chances else 2):
         factors = [*factors[: 1 + 2 * product.chances], "…", factors[-1]]
     first, chain = format_log(product.log_first, 3) if product.log_first else "1", " × ".join(factors)
-    total = f" ≈ {format_log(product.log_count, 3)}" if math.isfinite(product.log_count) else ""
-    return f"{first} / ({chain}){total}" if product.chances else f"{first} × {chain}{total}"
+    expression = f"{first} / ({chain})" if product.chances else f"{first} × {chain}"
+    return f"{expression} ≈ {format_log(product.log_count, 3)}"

@@ -78,7 +78,7 @@ class NegationPlot(StudyPanel):
             Curve("Karp–Luby", x, log10(result.karp_luby_errors)),
         ]
         up = Axis("typical relative error", *_range_of(*(mark.y for mark in marks)), percent_power_ticks)
-        self.display(Axis("trials", x[0], max(x[-1], x[0] + 1), power_ticks), up, marks)
+        self.display(Axis("trials", x[0], max(x[-1], x[0] + 1) + 0.1, power_ticks), up, marks)
 
 
 @PANELS.add
@@ -100,7 +100,7 @@ class AllOrNothingPlot(StudyPanel):
             Curve("bound on the root", x, bounds, "ink", dashed=True),
             Curve("t-th root", x, roots, dots=True),
         ]
-        low, high = _range_of(bounds, roots, crude[:2])
+        low, high = _range_of(bounds, roots, crude[:5])
         up = Axis("relative error", low, high, percent_power_ticks)
         self.display(Axis("copies t", -0.05, max(1, x[-1]) + 0.05, power_ticks), up, marks)
 

@@ -16,7 +16,7 @@ from tallyscope.gui.views.graph_picture import draw_segments
 from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, LiveText, column, draw_text
 
 _LEVEL_WIDTH = 88
-_ROW_HEIGHT = 40
+_ROW_HEIGHT = 42
 
 
 class TreeDrawing(Canvas):
@@ -38,7 +38,7 @@ class TreeDrawing(Canvas):
         margin, header = theme.px(44), theme.px(20)
         room = max(1, int((rect.width() - 2 * margin) / theme.px(_LEVEL_WIDTH)))
         step = min(theme.px(150), (rect.width() - 2 * margin) / max(1, min(room, path.levels)))
-        body = rect.adjusted(0, header, 0, 0)
+        body = rect.adjusted(0, header + theme.px(4), 0, -theme.px(4))
         rows = max(2, int(body.height() / theme.px(_ROW_HEIGHT)))
         forks = [(fork, _nearest(fork, rows)) for fork in path.forks[:room]]
         pitch = min(theme.px(90), body.height() / max([2, *(len(shown) for _, shown in forks)]))
@@ -48,7 +48,7 @@ class TreeDrawing(Canvas):
             x = rect.left() + margin / 2 + (depth + 1) * step
             name = problem.variables[fork.variable]
             draw_text(painter, QRectF(x - step / 2, rect.top(), step, header), name, colour="ink", bold=True)
-            ys = body.center().y() + pitch * (np.arange(len(shown)) - (len(shown) - 1) / 2) - theme.px(6)
+            ys = body.center().y() + pitch * (np.arange(len(shown)) - (len(shown) - 1) / 2)
             children = {child: QPointF(x, y) for child, y in zip(shown, ys.tolist(), strict=True)}
             for child in sorted(shown, key=lambda child: child == fork.taken):
                 self._paint_child(painter, here, children[child], fork, child, step)
@@ -68,7 +68,7 @@ class TreeDrawing(Canvas):
         painter.setPen(theme.pen("current" if taken else "muted", 2.6 if taken else 1.0, dashed=not taken))
         inset = line * (radius / np.hypot(line.x(), line.y()))
         painter.drawLine(parent if fork is path.forks[0] else parent + inset, centre)
-        if not taken and fork is not path.forks[min(path.levels, len(path.forks)) - 1]:
+        if not taken and (fork is not path.forks[-1] or len(path.forks) < path.levels):
             painter.setPen(theme.colour("card", 0))
             painter.setBrush(theme.colour("muted", 0.16))  # the subtree that the walk passed by
             painter.drawPolygon(
@@ -84,8 +84,16 @@ class TreeDrawing(Canvas):
         )
         text = path.count_text(fork.log_counts[child]) if shows_counts else ""
         text = " · ".join(filter(None, [text, percent(fork.shares[child]) * (len(text) < 7)]))
-        below = QRectF(centre.x() - step / 2, box.bottom() + 1, step, theme.px(15))
-        draw_text(painter, below, text, CENTRE, "ink" if taken else "muted", 11)
+        # The first of two children is labelled above, clear of the edges.
+        top = box.top() - theme.px(16) if (child, len(fork.values)) == (0, 2) else box.bottom() + 1
+        draw_text(
+            painter,
+            QRectF(centre.x() - step / 2, top, step, theme.px(15)),
+            text,
+            CENTRE,
+            "ink" if taken else "muted",
+            11,
+        )
 
     def _paint_depths(self, painter: QPainter, rect: QRectF, path: TreePath) -> None:
         area = rect.adjusted(theme.px(44), theme.px(7), -2, -theme.px(7))
@@ -126,7 +134,7 @@ class TreeView(Panel):
         path = trial.details if trial and isinstance(trial.details, TreePath) else None
         self.drawing.subject = (frame.snapshot.problem, path, not self.session.hide_answer) if path else None
         self.drawing.update()
-        text = "under each value: its count, and its share of its parent's"
+        text = "at each value: its count, and its share of its parent's"
         if path and path.depths:
             text = f"where the walk ended · below: its last {plural(len(path.depths), 'step')}"
         self.caption.set_text(text)
