@@ -7,6 +7,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, log_of
 from tallyscope.engine.base.counts import LN_10, format_log
+from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
@@ -56,8 +57,8 @@ class HistoryPanel(ChartPanel):
         self, frame: Frame, name: str, scale: Callable[[Array], Array], banded: bool = True
     ) -> list[Mark]:
         marks: list[Mark] = []
-        for index, snapshot in enumerate(frame.snapshots):
-            history, colour, label = snapshot.history, theme.series(index), series_name(snapshot)
+        for index, label in enumerate(series_names(frame.snapshots)):
+            history, colour = frame.snapshots[index].history, theme.series(index)
             x = log10(history[self.against])
             if banded:
                 marks.insert(
@@ -75,9 +76,10 @@ class HistoryPanel(ChartPanel):
                 for name in names
             ),
         ]
-        for snapshot in self.session.frame.snapshots:
+        snapshots = self.session.frame.snapshots
+        for label, snapshot in zip(series_names(snapshots), snapshots, strict=True):
             for point in snapshot.history[list(names)].tolist():
-                yield [series_name(snapshot), *("" if math.isnan(value) else value for value in point)]
+                yield [label, *("" if math.isnan(value) else value for value in point)]
 
 
 def _funnel(frame: Frame, name: str) -> list[float]:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QToolTip
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import CELLS, MARGINALS, STATISTIC
 from tallyscope.engine.stats.cells import TreeCells
@@ -16,7 +17,6 @@ from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
-from tallyscope.gui.plots.convergence import series_name
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Shown, partial_state
@@ -32,6 +32,7 @@ class HistogramPanel(Panel):
     slot = Slot.MAIN
     interval = 0.0
     view: ClassVar[str]
+    flag_meaning: ClassVar[str] = "Too far off to be chance."
 
     def __init__(self, session: Session):
         super().__init__(session)
@@ -118,14 +119,14 @@ class HistogramPanel(Panel):
             f"sampled {percent(series.shares[bar])}: {int(series.counts[bar]):,} of {series.samples:,}",
         ]
         lines += [] if bars.chances is None else [f"exactly {percent(bars.chances[bar])}"]
-        lines += ["Too far off to be chance."] * bool(series.flagged[bar])
+        lines += [self.flag_meaning] * bool(series.flagged[bar])
         QToolTip.showText(QCursor.pos(), tip("\n".join(lines)), self.chart)
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         bars, snapshots = self.chart.bars, self._frame.snapshots if self._frame else ()
         entries = [
-            ("box", theme.series(index), series_name(each) if snapshots[1:] else "sampled")
-            for index, each in enumerate(snapshots)
+            ("box", theme.series(index), name if snapshots[1:] else "sampled")
+            for index, name in enumerate(series_names(snapshots))
         ]
         if bars and len(bars.series) == 1 and bars.series[0].flagged.any():
             entries.append(("box", "bad", "off"))
@@ -147,8 +148,8 @@ class HistogramPanel(Panel):
             "event",
             "exact chance",
             *(
-                f"{series_name(each)}: count of {view.samples}"
-                for each, view in zip(snapshots, views, strict=True)
+                f"{name}: count of {view.samples}"
+                for name, view in zip(series_names(snapshots), views, strict=True)
             ),
         ]
         return [header, *zip(names, exact, *(view.counts.tolist() for view in views), strict=True)]
