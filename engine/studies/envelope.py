@@ -1,0 +1,53 @@
+"""Rejection sampling's picture: Cμ under ν."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import product
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.samplers.rejection import Rejection
+
+_MOST_STATES, _DRAWS, _SLICE_POINTS = 256, 96, 240
+
+
+class Extent(Enum):
+    EVERY_STATE = auto()
+    DRAWS = auto()  # from ν, each in units of its own ν(x)
+    SLICE = auto()  # along the first coordinate of a continuous problem
+
+
+@dataclass(frozen=True, eq=False)
+class Envelope:
+    extent: Extent
+    states: Array
+    proposed: Array  # ν
+    accepted: Array  # Cμ
+    log_constant: float  # ln C
+
+
+def envelope_of(sampler: Rejection, seed: int) -> Envelope:
+    problem, nu = sampler.problem, sampler.nu
+    if not problem.discrete:
+        extent, states = Extent.SLICE, _slice(sampler)
+    elif np.log(problem.sizes).sum() < math.log(_MOST_STATES + 0.5):
+        every = product(*(problem.values[:size].tolist() for size in problem.sizes))
+        states = np.array(list(every), problem.dtype)
+        extent, states = Extent.EVERY_STATE, states[nu.log_density(states) > -np.inf]
+    else:
+        states = nu.draw(Stream(seed), _DRAWS)
+        extent, states = Extent.DRAWS, states[np.argsort(-sampler.log_chances(states), kind="stable")]
+    proposed = np.ones(len(states)) if extent is Extent.DRAWS else np.exp(nu.log_density(states))
+    accepted = proposed * np.exp(sampler.log_chances(states))
+    return Envelope(extent, states, proposed, accepted, -sampler.log_scale)
+
+
+def _slice(sampler: Rejection) -> Array:
+    """Through a state of the problem, and as wide as ν reaches."""
+    reach = sampler.nu.draw(Stream(0), 512)[:, 0]
+    states = np.tile(sampler.some_state(), (_SLICE_POINTS, 1))
+    states[:, 0] = np.linspace(reach.min(), reach.max(), _SLICE_POINTS)
+    return states

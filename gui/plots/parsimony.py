@@ -1,0 +1,121 @@
+"""A problem's solutions, each beside the one satisfying assignment that its reduction gives it."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from tallyscope.engine.base.counts import plural
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.studies.parsimony import Pairing, pair_solutions
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.plots.findings import Findings
+from tallyscope.gui.session import Session
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.picture import Picture
+from tallyscope.gui.widgets import CENTRE, Canvas, LiveText, column, draw_text
+
+_MOST_VARIABLES = 16
+_SHAPE = 1.9  # of a pair: its width over its height
+
+
+class Pairs(Canvas):
+    """Each pair is a state's thumbnail, an arrow, and a row of bits for each variable."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pairing: Pairing | None = None
+        self.picture: Picture | None = None
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        pairing, picture = self.pairing, self.picture
+        if pairing is None or picture is None or not len(pairing.states):
+            return
+        size = len(pairing.states)
+
+        def height_with(columns: int) -> float:
+            return min(rect.width() / columns / _SHAPE, rect.height() / math.ceil(size / columns))
+
+        columns = max(range(1, size + 1), key=height_with)
+        width, line = rect.width() / columns, rect.height() / math.ceil(size / columns)
+        height = min(height_with(columns), theme.px(130))
+        for index, (state, bits) in enumerate(zip(pairing.states, pairing.assignments, strict=True)):
+            box = QRectF(index % columns * width, index // columns * line, width, line).adjusted(3, 3, -3, -3)
+            painter.setPen(theme.pen("border"))
+            painter.setBrush(theme.colour("field"))
+            painter.drawRoundedRect(box, 6, 6)
+            side = 0.78 * height
+            left, top = box.center().x() - 1.05 * side, box.center().y() - side / 2
+            picture.paint_thumbnail(painter, QRectF(left, top, side, side), state)
+            draw_text(
+                painter, QRectF(left + side, top, 0.4 * side, side), "↔", size=0.24 * side / theme.scale
+            )
+            rows = bits.reshape(len(state), -1).tolist()
+            step = min(side / len(rows), 0.95 * side / len(rows[0]))
+            for place, values in enumerate(rows):
+                cell = QRectF(
+                    left + 1.4 * side, box.center().y() + (place - len(rows) / 2) * step, 0.7 * side, step
+                )
+                draw_text(
+                    painter, cell, "".join(map(str, values)), colour="ink", size=0.85 * step / theme.scale
+                )
+
+
+@PANELS.add
+class ParsimonyPanel(Panel):
+    name = "parsimony"
+    slot = Slot.MAIN
+    rank = 62
+    title = "Reduction to #SAT"
+    help = (
+        "The problem as a formula, solved on its own. Its satisfying assignments pair off with the solutions."
+    )
+    optional = True
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.findings: Findings[Pairing] = Findings(self)
+        self.headline, self.pairs = LiveText(14, "ink", bold=True, align=CENTRE), Pairs()
+        self.caption = LiveText(align=CENTRE)
+        self.setLayout(column(self.headline, self.pairs, self.caption, spacing=2))
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        problem = frame.snapshot.problem
+        small = 0 < len(problem.variables) <= _MOST_VARIABLES and problem.width <= 8
+        pictured = frame.truth and frame.picture and frame.picture.thumbnail_height(theme.px(80), False)
+        return bool(small and pictured and not problem.weighted and problem.encoding())
+
+    def refresh(self, frame: Frame) -> None:
+        problem = frame.snapshot.problem
+        found = self.findings.follow(problem, lambda budget: [pair_solutions(problem, budget)])
+        pairing = found[0] if found and not self.session.hide_answer else None
+        if pairing is not self.pairs.pairing:
+            self.pairs.pairing, self.pairs.picture = pairing, frame.picture
+            self.pairs.update()
+        if pairing is None or frame.truth is None:
+            self.headline.set_text(
+                self.findings.error or "Hidden until you reveal the answer" * bool(found), "muted"
+            )
+            self.caption.set_text("")
+            return
+        counts = f"Solutions: {frame.truth.count} ↔ satisfying assignments: {pairing.count}"
+        self.headline.set_text(counts, "ink")
+        shown = [f"{plural(len(pairing.states), 'pair')} shown"] * (
+            pairing.count.integer != len(pairing.states)
+        )
+        self.caption.set_text(
+            " · ".join([f"The formula: {pairing.formula.describe()}", _reading(problem), *shown])
+        )
+
+    def table(self) -> Iterable[Sequence[object]]:
+        yield ["solution", "assignment"]
+        if pairing := self.pairs.pairing:
+            for pair in zip(pairing.states.tolist(), pairing.assignments.tolist(), strict=True):
+                yield [" ".join(map(str, values)) for values in pair]
+
+
+def _reading(problem: Problem) -> str:
+    return "a bit for each vertex" if problem.width == 2 else "a row for each vertex, with a 1 at its colour"

@@ -1,0 +1,115 @@
+"""Two hundred repeats of the experiment: every interval, and the misses against the promise."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QMenu
+
+from tallyscope.engine.base.counts import percent
+from tallyscope.engine.studies.repeat import PROMISES, REPEATS, Interval, Promise, Repeater, is_broken
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import PANELS, Slot
+from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
+from tallyscope.gui.plots.convergence import stepped_range
+from tallyscope.gui.plots.findings import Findings, keep_setting, own_settings
+from tallyscope.gui.session import Session
+from tallyscope.gui.widgets import LiveText, add_choice, menu_button, row, tip
+
+_LARGEST_RATIO = 4.0
+
+
+@PANELS.add
+class RepeatPanel(ChartPanel):
+    name = "repeat"
+    slot = Slot.LEFT
+    rank = 40
+    title = f"Repeat ×{REPEATS}"
+    help = (
+        f"The whole experiment {REPEATS} times: does the interval miss the count more often than it promises?"
+    )
+
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self.findings: Findings[Interval] = Findings(self)
+        self.tally = LiveText(13, "ink", bold=True)
+        self.promise = menu_button("Interval", self._fill_promises, "link")
+        top = row(self.tally, self.promise)
+        top.setStretch(0, 1)
+        self.box.insertLayout(0, top)
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        snapshot = frame.snapshot
+        known = snapshot.truth and not snapshot.truth.count.is_zero
+        return bool(known and snapshot.method and snapshot.sampler.offered)
+
+    def _promises(self) -> list[Promise]:
+        frame = self.session.frame
+        return [each for each in PROMISES if frame.snapshots and each.fits(frame.snapshot)]
+
+    def _chosen(self) -> Promise:
+        name = own_settings(self).get("interval")
+        return next((each for each in self._promises() if each.name == name), PROMISES[0])
+
+    def _fill_promises(self, menu: QMenu) -> None:
+        for each in self._promises():
+            choose = partial(keep_setting, self, "interval", each.name)
+            add_choice(menu, each.title, choose, each.help, each is self._chosen())
+
+    def refresh(self, frame: Frame) -> None:
+        promise, experiment, snapshot = self._chosen(), frame.experiment, frame.snapshot
+        self.promise.setText(f"{promise.title} ▾")
+        self.promise.setToolTip(tip(promise.help))
+        intervals = self.findings.follow(
+            (experiment, snapshot.truth, promise),
+            lambda budget: Repeater(experiment, snapshot, budget).intervals(promise),
+        )
+        self._show_tally(intervals, promise.chance(experiment))
+        logs = np.array([each[:3] for each in intervals]).reshape(-1, 3)
+        ratios, missed = np.exp(np.minimum(logs, 50)), np.array([each.missed for each in intervals], bool)
+        numbers = np.arange(1.0, len(intervals) + 1)
+        marks: list[Mark] = [
+            _strokes(numbers[~missed], ratios[~missed], "accent", 0.55),
+            _strokes(numbers[missed], ratios[missed], "bad", 0.9),
+            Curve("", numbers[missed], ratios[missed, 0], "bad", dots=True),
+            Rule("", 1.0),
+        ]
+        reach = np.quantile(np.minimum(ratios[:, 1:], _LARGEST_RATIO), [0.02, 0.98]) if intervals else ()
+        low, high = stepped_range([*reach, 1.0], 0.02, (0, 2))
+        trials = max((each.trials for each in intervals), default=0)
+        self.display(
+            Axis("repeat", 0, REPEATS + 1),
+            Axis("interval ÷ exact count", max(0.0, low), high),
+            marks,
+            f"{trials:,} trials each · red dot: a miss" if trials else "",
+        )
+
+    def _show_tally(self, intervals: Sequence[Interval], chance: float) -> None:
+        misses = sum(each.missed for each in intervals)
+        if self.findings.error or not intervals:
+            self.tally.set_text(
+                self.findings.error or "Repeating…", "bad" if self.findings.error else "muted"
+            )
+            return
+        broken = is_broken(misses, len(intervals), chance)
+        promised = "1/3" if chance == 1 / 3 else percent(chance)
+        self.tally.set_text(
+            f"{misses} of {len(intervals)} missed · {'breaks' if broken else 'fits'} the promised {promised}",
+            "bad" if broken else "good",
+        )
+
+    def table(self) -> Iterable[Sequence[object]]:
+        yield ["repeat", "trials", "estimate ÷ exact", "low ÷ exact", "high ÷ exact", "missed"]
+        for number, each in enumerate(list(self.findings.items), 1):
+            ratios = ["" if log != log else math.exp(log) if log < 700 else math.inf for log in each[:3]]
+            yield [number, each.trials, *ratios, int(each.missed)]
+
+
+def _strokes(numbers: np.ndarray, ratios: np.ndarray, colour: str, opacity: float) -> Band:
+    """One band that pinches shut between the repeats, and so shows as a stroke for each."""
+    across = numbers[:, None] + np.array([-0.33, -0.33, 0.33, 0.33])
+    inside = np.array([False, True, True, False])
+    low, high = (np.where(inside, ratios[:, [end]], 1.0).ravel() for end in (1, 2))
+    return Band("", across.ravel(), low, high, colour, opacity)
