@@ -1,0 +1,241 @@
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QImage, QTextDocument
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QSlider
+
+from support.window import choose, click, settle, show_panel, wait_until
+from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.lessons import add_scene, read_lesson
+from tallyscope.gui.features import presenting
+from tallyscope.gui.lessons.caption import Caption
+from tallyscope.gui.lessons.typesetting import caption_text
+from tallyscope.gui.panel import Slot
+from tallyscope.gui.theme import theme
+
+FOUR_CLAUSES = Experiment(Formula.of("dnf", 6, [(1, -2, 3), (-1, 2, 4), (3, 4, -5), (1, 5, -6)]), "dnf")
+
+
+def press(window, key, modifier=Qt.KeyboardModifier.NoModifier):
+    window.activateWindow()
+    wait_until(window.isActiveWindow)
+    QTest.keyClick(window, key, modifier)
+
+
+def reached(window, trials):
+    session = window.session
+    wait_until(
+        lambda: session.is_current and session.frame.snapshots and session.frame.snapshot.trials == trials
+    )
+
+
+@pytest.fixture
+def folder(tmp_path):
+    lesson = tmp_path / "My lesson"
+    lesson.mkdir()
+    add_scene(
+        replace(FOUR_CLAUSES, title="One", caption="Guess $Z$.", view={"hide_answer": True, "trials": 0}),
+        lesson,
+    )
+    add_scene(
+        replace(FOUR_CLAUSES, title="Two", caption="Look.", view={"trials": 50, "cards": ["main"]}), lesson
+    )
+    return lesson
+
+
+def test_samplers_and_methods_race_and_can_be_removed(open_window):
+    window = open_window(FOUR_CLAUSES, (1280, 720))
+    comparing = window.features["comparing"]
+    settle(window)
+    choose(comparing.button.menu(), "Karp–Luby without rejection")
+    settle(window)
+    choose(comparing.button.menu(), "Monte Carlo")
+    settle(window)
+    choose(comparing.button.menu(), "Self-reduction")
+    frame = settle(window, 5000)
+    assert [each.trials for each in frame.snapshots] == [5000] * 4
+    assert [frame.snapshots[which].method.name for which in (0, 2, 3)] == [
+        "karp-luby",
+        "monte-carlo",
+        "self-reduction",
+    ]
+    wait_until(lambda: comparing.cards[1].verdict.text() == "Biased · 5,000 trials")
+    assert float(comparing.cards[2].value.text()) == pytest.approx(26, rel=0.1)
+    assert not window.answers.estimate.isVisible() and window.size() == QSize(1280, 720)
+    choose(comparing.cards[0].more.menu(), "Remove")
+    assert [each.method.name for each in settle(window).snapshots[1:]] == ["monte-carlo", "self-reduction"]
+    choose(comparing.button.menu(), "Equal time")
+    assert window.session.pace.equal_time
+    choose(comparing.button.menu(), "Stop comparing")
+    wait_until(window.answers.estimate.isVisible)
+
+
+def test_the_union_table_follows_the_trial(open_window):
+    window = open_window(FOUR_CLAUSES)
+    settle(window, 7)
+    wait_until(lambda: window.session.frame.snapshot.trial)
+    panel, trial = show_panel(window, "union"), window.session.frame.snapshot.trial
+    clause, place = panel.cells.current
+    assert (panel.cells.union.firsts[place] == clause) == trial.accepted
+    assert "26 of 32 pairs" in panel.caption.text()
+
+
+def test_the_envelope_follows_its_sliders(open_window):
+    window = open_window(replace(FOUR_CLAUSES, samplers=(Choice("rejection"),)))
+    settle(window)
+    panel = show_panel(window, "envelope")
+    assert "40.6%" in panel.caption.text()
+    slider = next(each for each in panel.findChildren(QSlider) if each.accessibleName() == "scale")
+    QTest.keyClick(slider, Qt.Key.Key_Home)
+    wait_until(lambda: "0.406%" in panel.caption.text())
+
+
+def test_repeating_tallies_the_misses(open_window):
+    window = open_window(FOUR_CLAUSES)
+    settle(window)
+    panel = show_panel(window, "repeat")
+    assert "of 200 missed · fits the promised 5%" in panel.tally.text()
+    choose(panel.promise.menu(), "Textbook, watched")
+    wait_until(lambda: "of 200 missed · breaks" in panel.tally.text())
+    assert panel.tally.text().startswith(f"{sum(line[-1] for line in list(panel.table())[1:])} of")
+
+
+def test_the_answer_stays_hidden_until_a_guess_is_judged(open_window):
+    window = open_window(FOUR_CLAUSES)
+    guessing = window.features["guessing"]
+    press(window, Qt.Key.Key_H)
+    settle(window, 100)
+    assert window.answers.exact.value.text() == "?"
+    assert window.cards[Slot.MAIN].panel.chart.bars.chances is None
+    QTest.keyClicks(guessing.guess, "lots")
+    click(guessing.reveal_button)
+    assert window.session.hide_answer and "not a number" in guessing.heading.text()
+    guessing.guess.clear()
+    QTest.keyClicks(guessing.guess, "13 39 100\r")
+    assert window.banner.message.text().endswith("was 39, and the count is 26: 50% too high.")
+    wait_until(lambda: window.answers.exact.value.text() == "26" and window.answers.verdict.isVisible())
+
+
+@pytest.mark.parametrize("screen", [QSize(960, 540), QSize(1280, 720), QSize(1920, 1080)])
+def test_presenting_fits_the_screen_and_can_be_left(open_window, monkeypatch, screen):
+    scale = presenting.scale_for(screen)
+    monkeypatch.setattr(presenting, "scale_for", lambda _: scale)
+    window = open_window(FOUR_CLAUSES)
+    settle(window, 100)
+    click(window.features["presenting"].button)
+    QApplication.processEvents()
+    assert window.isFullScreen() and theme.scale == scale
+    assert window.minimumSizeHint().expandedTo(screen) == screen
+    press(window, Qt.Key.Key_4, Qt.KeyboardModifier.ControlModifier)
+    assert [slot for slot, card in window.cards.items() if card.isVisible()] == [Slot.LEFT]
+    press(window, Qt.Key.Key_Escape)
+    assert theme.scale == scale and all(card.isVisible() for card in window.cards.values())
+    press(window, Qt.Key.Key_Escape)
+    assert not window.isFullScreen() and theme.scale == 1 and window.menuBar().isVisible()
+
+
+def test_a_remote_plays_a_folder_whose_scenes_keep_edits_until_restored(open_window, folder):
+    window = open_window(FOUR_CLAUSES)
+    player, session = window.features["lessons"], window.session
+    window.open_path(folder)
+    wait_until(lambda: player.lesson)
+    assert player.strip.heading.text() == "My lesson  ·  One" and session.hide_answer
+    press(window, Qt.Key.Key_PageDown)
+    assert player.place == 0 and not session.hide_answer
+    press(window, Qt.Key.Key_PageDown)
+    reached(window, 50)
+    assert not session.pace.running and not window.sidebar.isVisible()
+    session.toggle_pin(0)
+    reached(window, 50)
+    press(window, Qt.Key.Key_PageUp)
+    assert not session.experiment.pins and window.sidebar.isVisible()
+    choose(player.strip.place.menu(), "Two")
+    reached(window, 50)
+    assert session.experiment.pins == {"x1": 1}
+    click(player.strip.restore)
+    reached(window, 50)
+    assert session.frame.truth.count.integer == 26 and not player.strip.restore.isVisible()
+
+
+def test_opening_one_scene_joins_its_lesson_and_a_bad_folder_loses_nothing(open_window, folder):
+    window = open_window(FOUR_CLAUSES)
+    player = window.features["lessons"]
+    window.open_path(folder / "02-two.tally")
+    wait_until(lambda: player.lesson)
+    reached(window, 50)
+    assert player.place == 1 and not window.session.pace.running
+    (folder / "03-bad.tally").write_text("{")
+    window.open_path(folder)
+    wait_until(lambda: "03-bad.tally" in window.banner.message.text())
+    assert window.session.experiment.title == "Two" and player.lesson
+
+
+@pytest.mark.parametrize("value", [None, "x", -1, 1e300, True, [[]], {"a": 1}])
+def test_a_view_may_hold_anything(open_window, value):
+    window = open_window(FOUR_CLAUSES)
+    keys = "speed", "trials", "cards", "hide_answer", "equal_time", "repeat"
+    window.session.document.open(replace(FOUR_CLAUSES, view=dict.fromkeys(keys, value)))
+    assert settle(window).truth.count.integer == 26
+
+
+def test_a_lecturer_writes_a_caption_and_saves_a_scene(open_window, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    window = open_window(FOUR_CLAUSES)
+    writing = window.features["writing"]
+    settle(window, 30)
+    show_panel(window, "union")
+    choose(window.menus["Lesson"], "Write the caption")
+    QTest.keyClicks(writing.title, "Pairs")
+    QTest.keyClicks(writing.text, "There are $2^5$.")
+    click(writing.save_button)
+    wait_until(lambda: "Saved 01-pairs.tally" in window.banner.message.text())
+    saved = read_lesson(tmp_path).scenes[0].experiment
+    assert (saved.caption, saved.view["trials"], saved.view["tabs"]["main"]) == (
+        "There are $2^5$.",
+        30,
+        "union",
+    )
+
+
+def test_a_caption_sets_mathematics_and_loads_nothing(open_window, tmp_path):
+    picture = tmp_path / "picture.png"
+    assert QImage(4, 4, QImage.Format.Format_RGB32).save(str(picture))
+    text = f"![a]({picture}) <img src='{picture}'> <formula>7</formula> "
+    text += "$\\frac12$ $\\frac{$ costs $5 or $6\n\n> Try"
+    parts = caption_text(text)
+    assert len(parts.formulas) == 1 and parts.invitation == "<p>Try</p>\n"
+    caption = Caption()
+    caption.setParent(open_window(FOUR_CLAUSES))
+    caption.display(text)
+    document = caption.explanation.document()
+    assert document.toPlainText().count("\ufffc") == 1
+    assert "<img src=" in document.toPlainText() and "costs $5 or $6" in document.toPlainText()
+    assert document.resource(QTextDocument.ResourceType.ImageResource, QUrl.fromLocalFile(picture)) is None
+
+
+def test_the_gallery_draws_every_example_and_opens_one(open_window):
+    window = open_window(FOUR_CLAUSES)
+    gallery = window.features["gallery"]
+    settle(window)
+    choose(window.features["opening"].examples_button.menu(), "Gallery…")
+    wait_until(lambda: len(gallery.pictures) == len(gallery.examples))
+    for place, example in enumerate(gallery.examples):
+        image = gallery.wall.item(place).icon().pixmap(gallery.wall.iconSize()).toImage()
+        assert len(set(bytes(image.constBits()))) > 2, example.name
+    click(gallery.wall.viewport(), gallery.wall.visualItemRect(gallery.wall.item(1)).center())
+    wait_until(lambda: window.session.experiment.title == gallery.examples[1].title)
+
+
+def test_help_explains_what_is_on_screen_and_lists_each_key_once(open_window):
+    window = open_window(FOUR_CLAUSES)
+    glossary = window.features["glossary"]
+    settle(window)
+    press(window, Qt.Key.Key_F1)
+    assert "Disjoint union" in glossary.terms.toPlainText() and "100 steps" in glossary.keys.toPlainText()
+    QTest.keyClicks(glossary.search, "fugac")
+    assert "Fugacity" in glossary.terms.toPlainText() and "Seed" not in glossary.terms.toPlainText()
+    keys = [key.toString() for action in window.actions() for key in action.shortcuts()]
+    assert len(keys) == len(set(keys))
