@@ -4,11 +4,11 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtTest import QTest
 
 from support.oracles.tours import preferences
-from support.window import choose, click, settle, show_panel, wait_until
+from support.window import click, settle, show_panel, wait_until
 from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.formats.preferences import preferences_text, read_preferences
-from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.problems.instances import Points, Preferences
+from tallyscope.engine.problems.random_instances import clustered_points, random_preferences
 from tallyscope.engine.run.experiment import Choice, Experiment
 
 OPPOSED = preferences([[0, 1], [1, 0]], [[1, 0], [0, 1]])
@@ -88,27 +88,27 @@ def test_step_moves_the_replicas_on(open_window):
 def test_typed_lists_are_counted_and_a_mistake_loses_nothing(open_window):
     window = open_window(Experiment(OPPOSED, "stable-matchings"))
     assert settle(window).truth.count.integer == 2
-    editor = show_panel(window, "preferences")
-    editor.text.setPlainText("a0: b0 b1\na1: b1 b0\nb0: a0 a1\nb1: a0 a")
-    wait_until(editor.error.isVisible)
-    assert editor.error.text().startswith("Line 4")
+    editor = show_panel(window, "preferences").editor
+    editor.setPlainText("a0: b0 b1\na1: b1 b0\nb0: a0 a1\nb1: a0 a")
+    wait_until(lambda: "a has no line" in editor.message.text())
     assert window.session.experiment.instance is OPPOSED
-    editor.text.moveCursor(editor.text.textCursor().MoveOperation.End)
-    QTest.keyClicks(editor.text, "1")
-    wait_until(editor.error.isHidden)
+    editor.moveCursor(editor.textCursor().MoveOperation.End)
+    QTest.keyClicks(editor, "1")
+    wait_until(lambda: window.session.experiment.instance is not OPPOSED)
     assert settle(window).truth.count.integer == 1
     window.session.document.undo()
     settle(window)
-    assert editor.text.toPlainText() == preferences_text(OPPOSED)
+    assert editor.toPlainText() == preferences_text(OPPOSED)
 
 
-def test_random_lists_of_fifty_a_side(open_window):
-    window = open_window(Experiment(OPPOSED, "stable-matchings"))
-    settle(window)
-    choose(show_panel(window, "preferences").random.menu(), "50 a side")
-    frame = settle(window, 100)
-    assert len(frame.problem.variables) == 50
-    assert frame.snapshot.verdict.outcome != "invalid-samples"
+def test_long_random_lists_are_sampled_and_shown_in_part(open_window):
+    window = open_window(Experiment(random_preferences(100, 1), "stable-matchings"))
+    assert settle(window, 100).snapshot.verdict.outcome == "no-bias-found"
+    panel = show_panel(window, "preferences")
+    assert panel.editor.isReadOnly()
+    click(panel.edit_all)
+    wait_until(lambda: not panel.busy)
+    assert panel.editor.toPlainText() == preferences_text(window.session.experiment.instance)
 
 
 def test_clicking_a_person_holds_their_partner(open_window):
@@ -132,6 +132,6 @@ def test_generated_points_come_into_view(open_window):
     window = open_window(one_bump())
     settle(window)
     canvas = show_panel(window, "points").canvas
-    window.session.document.edit(instance=GENERATORS["points"]({"points": 50, "clusters": 50}))
+    window.session.document.edit(instance=clustered_points(50, 50, 1))
     pixels = canvas.plane.pixels(settle(window).problem.points)
     assert all(canvas.rect().contains(QPointF(*each).toPoint()) for each in pixels)
