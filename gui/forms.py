@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSli
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import Parameter
-from tallyscope.gui.widgets import column, label, set_role, show_text, tip
+from tallyscope.gui.widgets import column, label, row, set_role, show_text, tip
 
 _SLIDER_STEPS = 250
 
@@ -55,19 +55,26 @@ class ParameterForm(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(3)
         grid.setColumnStretch(1, 1)
+        switches = []
         for line, parameter in enumerate(parameters):
-            name = label(parameter.label)
             controls = self._controls(parameter)
-            for widget in (name, *controls):
-                widget.setToolTip(tip(parameter.help))
+            for control in controls:
+                control.setToolTip(tip(parameter.help))
+                control.setAccessibleName(parameter.name)
+            if parameter.type is bool:
+                switches += controls
+                continue
+            name = label(parameter.label)
+            name.setToolTip(tip(parameter.help))
             grid.addWidget(name, line, 0)
             for place, control in enumerate(controls):
-                control.setAccessibleName(parameter.name)
                 grid.addWidget(control, line, 1 + place, 1, 3 - len(controls))
+        if switches:
+            grid.addLayout(row(*switches, None, spacing=14), len(parameters), 0, 1, 3)
 
     def _controls(self, parameter: Parameter) -> list[QWidget]:
         if parameter.type is bool:
-            box = QCheckBox()
+            box = QCheckBox(parameter.label)
             box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             box.clicked.connect(lambda checked: self._commit(parameter, checked))
             self._setters[parameter.name] = lambda value: box.setChecked(bool(value))

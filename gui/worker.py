@@ -99,14 +99,7 @@ class Worker:
             if explaining := unexplained and self._explanation_is_due():
                 self._explain()
                 unexplained = False
-            if (
-                moved
-                or explaining
-                or any(
-                    run.halted != old.halted
-                    for run, old in zip(self._runs, self.frame.snapshots, strict=True)
-                )
-            ):
+            if moved or explaining or any(run.has_news for run in self._runs):
                 self._publish(
                     snapshots=tuple(run.snapshot() for run in self._runs), rate=self._measured_rate()
                 )

@@ -1,4 +1,4 @@
-"""Measure speed and memory: python tests/benchmarks/run.py [peers|window|commands|models] [--seed N] [--only TEXT]
+"""Measure speed and memory.
 
 Each measurement is made in a process of its own, on one thread unless it says otherwise, after a
 warm-up that leaves the kernels cached. Tables are printed as Markdown.
