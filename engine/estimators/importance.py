@@ -39,9 +39,7 @@ class ImportanceEstimate(Estimate):
         floor = f"at least {format_log(self.floor, self.figures)}"
         if not self.guaranteed:
             return f"{super().interval_text} · {floor}, guaranteed"
-        lack = (
-            f"no upper end yet: {math.floor(self.effective_size)} of {LEAST_EFFECTIVE_SIZE} effective samples"
-        )
+        lack = f"an upper end needs {LEAST_EFFECTIVE_SIZE} effective samples, not {int(self.effective_size)}"
         return f"{floor} · {100 * self.confidence:g}%, guaranteed · {lack}"
 
 

@@ -24,10 +24,10 @@ _SMALL_VERTICES, _SMALL_WORK = 300, 0.15
 _PAIRS_AT_ONCE = 1 << 20
 
 
-@route("small matching circuit", rank=32)
+@route("small matching circuit", rank=29)
 def eliminate_if_small(problem: Problem, budget: Budget) -> Reference | None:
     """A circuit draws far faster than a Pfaffian or Glynn's formula, so it goes first where it is cheap."""
-    if not isinstance(problem, PairingProblem) or not problem.perfect:
+    if not isinstance(problem, PairingProblem):
         return None
     pairing = problem.open_pairing()
     if pairing.size > _SMALL_VERTICES or len(pairing.ends) > max(_WIDEST_IF_SMALL**2, 3 * pairing.size):

@@ -50,7 +50,7 @@ def _glynn(problem: PairingProblem, largest: int, budget: Budget) -> Reference |
     if blocks is None:
         return None
     if (order := max(block.order for block in blocks)) > largest:
-        raise OutOfReach(f"it needs a permanent of order {order:,}, and the limit is {glynn.LARGEST_ORDER}")
+        raise OutOfReach(f"order {order:,} is past the limit of {glynn.LARGEST_ORDER}")
     return PermanentReference(problem, trimmed, blocks, budget)
 
 

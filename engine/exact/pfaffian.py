@@ -5,6 +5,7 @@ The count is the Pfaffian of K, and an edge uv is used with chance K[u, v] Kâ»Â
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -21,14 +22,32 @@ from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.kasteleyn import pfaffian_signs
 from tallyscope.engine.problems.pairing import Pairing, PairingProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.stats.cells import Cells
 
 _TOLERANCE = 1e-8
 _ROWS_AT_ONCE = 64
-_WORK_FOR_MARGINALS = 10.0
+_WORK_FOR_A_CHECK, _WORK_FOR_MARGINALS = 0.2, 10.0
 
 
 @route("pfaffian", rank=33)
-def orient(problem: Problem, budget: Budget) -> Reference | None:
+def orient_if_sound(problem: Problem, budget: Budget) -> Reference | None:
+    """Very uneven weights can defeat floating point, and a circuit, which never subtracts, is tried first."""
+    reference = _orient(problem, budget)
+    if isinstance(reference, Pfaffian) and problem.weighted:
+        checkable = reference.pin_work < _WORK_FOR_A_CHECK
+        return reference if reference.is_sound and not (checkable and reference.marginals() is None) else None
+    return reference
+
+
+@route("pfaffian count", rank=37)
+def orient_for_the_count(problem: Problem, budget: Budget) -> Reference | None:
+    reference = _orient(problem, budget) if problem.weighted else None
+    if isinstance(reference, Pfaffian) and reference.problem.whole_weights is None and not reference.is_sound:
+        raise OutOfReach(LOST_PRECISION)
+    return reference
+
+
+def _orient(problem: Problem, budget: Budget) -> Reference | None:
     if not isinstance(problem, PairingProblem) or not problem.perfect:
         return None
     pairing = problem.open_pairing()
@@ -58,9 +77,14 @@ class Pfaffian(PairingReference):
         self._sides = np.zeros(trimmed.size, int) if sides is None else sides
         self._places = np.where(self._sides, np.cumsum(self._sides), np.cumsum(1 - self._sides)) - 1
         self._order = trimmed.size // (1 + self._bipartite)
-        self.pin_work = 2e-3 + 2e-5 * trimmed.size + 2e-9 * self._order**2 * math.log2(self._order + 1)
         self.pin_bytes = 1000 * trimmed.size
         self.draw_work = 1e-7 * trimmed.size + 2e-9 * trimmed.size * self._order
+
+    @property
+    def pin_work(self) -> float:  # type: ignore[override]
+        lu = self._factorised[1].lu
+        solving = 1e-9 * self._order * (lu.nnz if lu else 0) * (2 - self._bipartite)
+        return 2e-3 + 2e-5 * self._pairing.size + solving
 
     def _entries(self, weights: Array) -> Array:
         """K[vertex, neighbour], beside the pairing's neighbours."""
@@ -77,18 +101,26 @@ class Pfaffian(PairingReference):
     def _factorised(self) -> tuple[Array, "_Factors", float]:
         """The entries in floating point, their LU factors, and the log count."""
         # Balancing keeps the inverse small, which is what rounding errors grow with.
-        weights, log_scale = self._pairing.balanced(self._budget)
+        weights, log_scale = self._pairing.balanced(self._budget, min(20 + self._order // 8, 1000))
         entries = self._entries(weights)
-        rows, columns, values = self._held(entries)
-        factors = _Factors(self._order, rows, columns, values)
-        mirrored = _Factors(self._order, self._order - 1 - columns, self._order - 1 - rows, values)
-        if not abs(factors.log - mirrored.log) < _TOLERANCE:
-            raise OutOfReach(LOST_PRECISION)
+        factors = _Factors(self._order, *self._held(entries))
         return entries, factors, log_scale + factors.log / (2 - self._bipartite)
+
+    @cached_property
+    def is_sound(self) -> bool:
+        """Whether floating point can be trusted: eliminating in another order gives the same determinant."""
+        entries, factors, _ = self._factorised
+        rows, columns, values = self._held(entries)
+        mirrored = _Factors(self._order, self._order - 1 - columns, self._order - 1 - rows, values)
+        return abs(factors.log - mirrored.log) < _TOLERANCE
 
     @property
     def log_count(self) -> float:
-        return self._factorised[2]
+        if self.is_sound:
+            return self._factorised[2]
+        if self.problem.whole_weights is None:
+            raise OutOfReach(LOST_PRECISION)
+        return self.count.log
 
     @cached_property
     def count(self) -> Count:
@@ -107,10 +139,13 @@ class Pfaffian(PairingReference):
             self._budget.check()
             vertices = members[first : first + _ROWS_AT_ONCE]
             units = np.eye(self._order, len(vertices), -first, order="F")
-            yield vertices, factors.lu.solve(units, "T").T if side else -factors.lu.solve(units).T
+            if self._bipartite:
+                yield vertices, factors.lu.solve(units, "T").T if side else -factors.lu.solve(units).T
+            else:  # the true inverse is skew, and the largest part of the rounding error is not
+                yield vertices, (factors.lu.solve(units, "T") - factors.lu.solve(units)).T / 2
 
     def marginals(self) -> Array | None:
-        if self.pin_work > _WORK_FOR_MARGINALS:
+        if self.pin_work > _WORK_FOR_MARGINALS or not self.is_sound:
             return None
         pairing, entries = self._pairing, self._factorised[0]
         owners, others = pairing.neighbours.owners, pairing.neighbours.items
@@ -120,9 +155,13 @@ class Pfaffian(PairingReference):
             slots = slots[self._sides[owners[slots]] == 0]
             inverse = rows[np.searchsorted(vertices, owners[slots]), self._places[others[slots]]]
             chances[pairing.incident.items[slots]] = -entries[slots] * inverse
-        if not np.abs(pairing.totals(np.abs(chances)) - 1).max() < _TOLERANCE:
-            raise OutOfReach(LOST_PRECISION)
-        return self.problem.table_of(pairing, chances)
+        adds_up = np.abs(pairing.totals(np.abs(chances)) - 1).max() < 100 * _TOLERANCE
+        return self.problem.table_of(pairing, chances) if adds_up else None
+
+    def cells(self, budget: Budget) -> Cells | None:
+        with suppress(OutOfReach):  # a pin can leave a matrix that floating point cannot invert
+            return super().cells(budget)
+        return None
 
     def pin(self, values: Mapping[int, int]) -> Reference:
         problem = self.problem.pin(values)
@@ -136,6 +175,8 @@ class Pfaffian(PairingReference):
 
     @cached_property
     def _dissection(self) -> Dissection:
+        if not self.is_sound:
+            raise OutOfReach(LOST_PRECISION)
         dissection = Dissection(self._pairing, self._sides, self._factorised[0], self._budget)
         for side in range(1 + self._bipartite):
             for vertices, rows in self._inverse_rows(side):
@@ -156,5 +197,6 @@ class _Factors:
         try:
             self.lu = splu(csc_array((values, (rows, columns)), (order, order)))
         except RuntimeError:  # singular after rounding, though a perfect matching exists
-            raise OutOfReach(LOST_PRECISION) from None
-        self.log = float(np.log(np.abs(self.lu.U.diagonal())).sum())
+            self.lu, self.log = None, math.nan
+        else:
+            self.log = float(np.log(np.abs(self.lu.U.diagonal())).sum())

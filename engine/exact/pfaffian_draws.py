@@ -89,7 +89,7 @@ def _dissect(neighbours: list[list[int]], budget: Budget) -> tuple[Array, Array,
         levels = _levels(neighbours, piece, levels[-1][0])
         sizes = [len(level) for level in levels]
         cuts = [
-            size / (1 + min(upto - size, len(piece) - upto))
+            size / (0.1 + min(upto - size, len(piece) - upto))
             for size, upto in zip(sizes, accumulate(sizes), strict=True)
         ]
         separator = levels[cuts.index(min(cuts))]

@@ -128,9 +128,9 @@ class PerfectMatchings(MatchingProblem):
                 f"the component of {self.vertex_name(vertex)} has {sizes[vertex]:,} vertices, an odd number"
             )
         alike = sizes // 2 if sides is None else np.bincount(2 * components + sides)[2 * components + sides]
-        for vertex in np.flatnonzero(2 * alike != sizes).tolist():
-            name, others = self.vertex_name(vertex), sizes[vertex] - alike[vertex]
-            return f"{name} is one of {alike[vertex]:,} vertices whose edges all go to {others:,} others"
+        for vertex in np.flatnonzero(2 * alike > sizes).tolist():
+            name, others = self.vertex_name(vertex), plural(sizes[vertex] - alike[vertex], "neighbour")
+            return f"{name} is one of {alike[vertex]:,} vertices that have only {others} between them"
         return None
 
     @cached_property

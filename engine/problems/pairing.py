@@ -15,7 +15,6 @@ from tallyscope.engine.problems.blossom import edges_in_perfect_matchings, perfe
 from tallyscope.engine.problems.problem import Problem
 
 LARGEST_WHOLE = 2**53  # a larger float may have lost digits on being read
-_BALANCING_ROUNDS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +70,7 @@ class Pairing:
         first, second = csgraph.connected_components(cover, directed=False)[1].reshape(2, -1)
         return np.minimum(first, second), None if (first == second).any() else (first > second).astype(int)
 
-    def balanced(self, budget: Budget) -> tuple[Array, float]:
+    def balanced(self, budget: Budget, rounds: int = 300) -> tuple[Array, float]:
         """Weights that add up to about 1 at each vertex, and the log of what that divides the count by.
 
         Scaling a vertex's edges scales every perfect matching alike. The pairing must be trimmed.
@@ -82,7 +81,7 @@ class Pairing:
         # Widely spread weights are approached through their roots, where Sinkhorn's iteration is quick.
         for halvings in range(math.ceil(math.log2(max(1.0, np.ptp(self.logs) / 8))), -1, -1):
             logs, shifts = (self.logs - self.logs.max()) / 2**halvings, 2 * shifts
-            for _ in range(_BALANCING_ROUNDS):
+            for _ in range(rounds):
                 budget.spend(2e-5 + 2e-8 * len(logs))
                 excess = np.log(self.totals(np.exp(logs - shifts[tails] - shifts[heads])))
                 shifts += excess / 2

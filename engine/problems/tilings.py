@@ -15,5 +15,5 @@ def aztec_diamond(order: int) -> Graph:
     return Graph(board.vertices[: inside.sum()], ends, None, False, board.positions[inside])
 
 
-_ORDER = Parameter("order", int, 20, "Half the number of rows.", 1, 100)
+_ORDER = Parameter("order", int, 20, "Half the number of rows.", 1, 70)
 GENERATORS.add(Generator("aztec-diamond", "Aztec diamond", 3, Graph, (_ORDER,), aztec_diamond))

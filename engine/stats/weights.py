@@ -50,7 +50,10 @@ class Weights:
         inverse_root = np.where(
             b * b >= 4 * a * c, (b + np.sqrt(np.abs(b * b - 4 * a * c))) / (2 * c), 0
         ).max()
-        return self.log_mean - math.log1p(1 / inverse_root) if inverse_root > 0 else -math.inf
+        # The stakes risk half of alpha. Markov's inequality, which holds for running means, takes the rest.
+        return self.log_mean + math.log(
+            max(alpha / 2, inverse_root / (1 + inverse_root) if inverse_root > 0 else 0)
+        )
 
     def log_interval(self, alpha: float) -> tuple[float, float] | None:
         """Approximate, since a rare heavy weight may not have come yet. None while a few weights dominate."""

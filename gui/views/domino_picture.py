@@ -72,7 +72,8 @@ class DominoPicture(EdgePicture):
             return
         side, state = _side(dominoes, at), shown.state
         roomy = side > theme.px(_SMALLEST_WITH_VERTICES)
-        reach = min(side / 2 - min(1.0, side / 16), 1.25 * at.radius + 1.5)
+        joint = 0 if side < 4 else 1 if side < _SMALLEST_ROUNDED else 2
+        reach = min((side - joint) / 2, 1.25 * at.radius + (0 if roomy else 2))
         if roomy:
             self.drawing.paint_edges(painter, at, self.all_edges, theme.tint("muted", 0.3), 1.5)
         self._paint_tiles(painter, dominoes, at, state, reach, board=not roomy)
@@ -104,7 +105,7 @@ class DominoPicture(EdgePicture):
         extent = squares.max(axis=0) + 1
         side = float((rect.size().toTuple() / extent).min())
         at = Placement((squares + 0.5 - extent / 2) * side + rect.center().toTuple(), side / 2)
-        self._paint_tiles(painter, dominoes, at, state, side / 2 - 0.4, board=True)
+        self._paint_tiles(painter, dominoes, at, state, side / 2 - 0.5, board=True)
 
     def _paint_tiles(
         self, painter: QPainter, dominoes: Dominoes, at: Placement, state: Array, reach: float, board: bool

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from support.window import settle
+from tallyscope.engine.problems.generators import cycle, grid, torus
+from tallyscope.engine.problems.instances import Matrix
+from tallyscope.engine.problems.problem import build
+from tallyscope.engine.problems.tilings import aztec_diamond
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.gui.theme import theme
+from tallyscope.gui.views.domino_picture import dominoes_of
+from tallyscope.gui.views.picture import Shown, picture_for
+
+RECT = QRectF(0, 0, 300, 300)
+
+
+def painted(picture, state):
+    image = QImage(300, 300, QImage.Format.Format_RGB32)
+    image.fill(theme.colour("card"))
+    with QPainter(image) as painter:
+        picture.paint(painter, RECT, Shown(state))
+    return image
+
+
+def test_the_four_frozen_corners_have_four_colours(open_window):
+    window = open_window(Experiment(aztec_diamond(12), "perfect-matchings"))
+    picture = settle(window, 1).picture
+    image, points = painted(picture, window.session.shown.state), picture.drawing.fitted(RECT).points
+    corners = points[[*points.argmin(axis=0), *points.argmax(axis=0)]]
+    colours = {image.pixelColor(int(x), int(y)).name() for x, y in corners}
+    assert colours == {theme.palette.accent, theme.palette.current, *theme.palette.others[:2]}
+
+
+@pytest.mark.parametrize(
+    ("graph", "tiled"), [(grid.make(2, 3), True), (torus.make(4, 4), False), (cycle.make(6), False)]
+)
+def test_only_a_square_lattice_is_tiled(graph, tiled):
+    assert (dominoes_of(picture_for(build(graph, "matchings", {})).drawing) is not None) == tiled
+
+
+def test_a_permutation_is_drawn_where_it_is_clicked(qapp):
+    picture, state = picture_for(build(Matrix(np.ones((30, 30))), "permanent", {})), np.roll(np.arange(30), 7)
+    image = painted(picture, state)
+    for y in range(7, 295, 49):
+        row = picture.variable_at(RECT, QPointF(150, y))
+        dark = [x for x in range(300) if image.pixelColor(x, y) == theme.colour("ink")]
+        assert np.mean(dark) // 10 == state[row]
+
+
+def test_the_window_estimates_a_permanent_that_is_out_of_reach(open_window):
+    frame = settle(open_window(Experiment(Matrix(np.ones((50, 50))), "permanent")), 100)
+    assert frame.truth is None
+    assert frame.snapshot.estimate.log == pytest.approx(np.log(np.arange(1, 51)).sum())
