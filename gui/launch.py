@@ -1,4 +1,4 @@
-"""The entry point. Qt is imported only for the window."""
+"""The entry point. Qt is imported only for the window and `figure`."""
 
 import argparse
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tallyscope.engine.commands import cli
 from tallyscope.engine.commands.options import add_problem_options
 
-COMMANDS = {**cli.COMMANDS}
+COMMANDS = {**cli.COMMANDS, "figure": ("tallyscope.gui.figure", "save a picture or a report of a run")}
 
 
 class _Version(argparse.Action):

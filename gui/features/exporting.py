@@ -1,0 +1,121 @@
+"""File ▸ Export: the instance, the samples, and any plot as a picture or as its data."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu
+
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import plural
+from tallyscope.engine.base.files import replacing
+from tallyscope.engine.formats.sample_writing import csv_rows, sample_lines
+from tallyscope.engine.formats.writing import exports
+from tallyscope.engine.run.sampling import sample_blocks
+from tallyscope.gui.features.saving import suggested_stem
+from tallyscope.gui.file_dialog import choose_destination
+from tallyscope.gui.panel import FEATURES, Feature
+from tallyscope.gui.pictures import PICTURE_KINDS, card_picture, view_picture
+from tallyscope.gui.tabs import TabCard
+from tallyscope.gui.widgets import add_choice, live_menu, menu_button
+
+if TYPE_CHECKING:
+    from tallyscope.gui.window import Window
+
+_MOST_SAMPLES, _MOST_VALUES = 1_000_000, 50_000_000
+_CSV = {".csv": "CSV table"}
+
+
+@FEATURES.add
+class Exporting(Feature):
+    name = "exporting"
+    rank = 14
+
+    def __init__(self, window: "Window"):
+        super().__init__(window)
+        self.extras: list[Callable[[QMenu], None]] = []
+        window.menus["File"].addMenu(live_menu("E&xport", self.fill, window))
+        self.button = menu_button("Export", self.fill, help="The instance, the samples, or any plot.")
+        window.toolbar.closing.addWidget(self.button)
+
+    def fill(self, menu: QMenu) -> None:
+        frame = self.session.frame
+        add_choice(menu, "Instance…", self._export_instance, "In a format that other programs read.")
+        menu.actions()[-1].setEnabled(frame.problem is not None)
+        add_choice(menu, "Samples…", self._export_samples, "Those of this run so far, as CSV.")
+        menu.actions()[-1].setEnabled(bool(frame.snapshots and frame.snapshot.samples))
+        menu.addSeparator()
+        add_choice(menu, "Picture of the whole view…", self._export_view, "As PNG, SVG or PDF.")
+        pictures, tables = menu.addMenu("Picture of"), menu.addMenu("Data of")
+        for card in self.window.cards.values():
+            if card.panel and card.isVisible():
+                title = f"{card.panel.title_for(frame)}…"
+                add_choice(pictures, title, partial(self._export_card, card))
+                if card.panel.table() is not None:
+                    add_choice(tables, title, partial(self._export_table, card))
+        tables.setEnabled(not tables.isEmpty())
+        for extra in self.extras:
+            extra(menu)
+
+    def _ask(self, what: str, kinds: dict[str, str]) -> Path | None:
+        stem = suggested_stem(self.window) + ("" if what == "instance" else f"-{what}")
+        return choose_destination(self.window, "Export", stem, kinds)
+
+    def _write(self, path: Path, pieces: Callable[[Budget], Iterable[bytes]], remark: str = "") -> None:
+        def write(budget: Budget) -> None:
+            with budget.limited(math.inf) as own, replacing(path) as file:
+                for piece in pieces(own):
+                    own.check()
+                    file.write(piece)
+
+        self.session.tell(f"Exporting {path.name}…")
+        self.session.background(
+            write,
+            lambda _: self.session.tell(f"Exported {path.name}{remark}."),
+            lambda reason: self.session.complain(f"Not exported: {reason}"),
+        )
+
+    def _export_instance(self) -> None:
+        assert self.session.frame.problem is not None
+        offered = {export.suffix: export for export in exports(self.session.frame.problem)}
+        titles = {
+            suffix: each.title.removeprefix("an ").removeprefix("a ") for suffix, each in offered.items()
+        }
+        if path := self._ask(
+            "instance", {suffix: text[0].upper() + text[1:] for suffix, text in titles.items()}
+        ):
+            export = offered[path.suffix.lower()]
+            remark = f"; this format has no {export.loses}" if export.loses else ""
+            self._write(path, lambda _: [export.text().encode()], remark)
+
+    def _export_samples(self) -> None:
+        """A run keeps only tallies, so its samples are drawn again from its seed."""
+        snapshot, seed = self.session.frame.snapshot, self.session.frame.experiment.seed
+        problem, reference = snapshot.problem, snapshot.truth.reference if snapshot.truth else None
+        n = min(snapshot.samples, _MOST_SAMPLES, _MOST_VALUES // max(1, len(problem.variables)))
+
+        def lines(budget: Budget) -> Iterable[bytes]:
+            sampler = snapshot.sampler(problem, snapshot.options, reference, budget)
+            return sample_lines(problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True)
+
+        if path := self._ask("samples", _CSV):
+            cut = f"the first {n:,} of {snapshot.samples:,} samples; `tallyscope sample` writes any number"
+            self._write(path, lines, f", with {cut if n < snapshot.samples else plural(n, 'sample')}")
+
+    def _export_view(self) -> None:
+        if path := self._ask("view", PICTURE_KINDS):
+            picture = view_picture(self.window, path.suffix.lower())
+            self._write(path, lambda _: [picture])
+
+    def _export_card(self, card: TabCard) -> None:
+        if card.panel and (path := self._ask(card.panel.name, PICTURE_KINDS)) and card.panel:
+            picture = card_picture(card, path.suffix.lower())
+            self._write(path, lambda _: [picture])
+
+    def _export_table(self, card: TabCard) -> None:
+        if card.panel:
+            table = csv_rows(card.panel.table() or ())
+            if path := self._ask(card.panel.name, _CSV):
+                self._write(path, lambda _: [table])

@@ -1,0 +1,84 @@
+"""A card or the whole window as a PNG, SVG or PDF file."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF
+from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtWidgets import QWidget
+
+from tallyscope.gui.tabs import TabCard
+from tallyscope.gui.theme import theme
+from tallyscope.gui.widgets import LEFT, draw_text
+from tallyscope.gui.window import Window
+
+PICTURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
+_PNG_SCALE = 2
+
+
+def view_picture(window: Window, suffix: str) -> bytes:
+    """Everything under the toolbar."""
+    window.refresh_now()
+    ground = window.centralWidget()
+    top = window.toolbar.height() if window.toolbar.isVisible() else 0
+    if window.banner.isVisible():
+        window.banner.hide()
+        ground.layout().activate()  # type: ignore[union-attr]
+    area = QRect(0, top, ground.width(), ground.height() - top)
+    return _picture(area.size(), suffix, ground, lambda painter: ground.render(painter, QPoint(), area))
+
+
+def card_picture(card: TabCard, suffix: str) -> bytes:
+    """The card's panel and legend, with its title in place of the tabs."""
+    card.update_now()
+    assert card.panel is not None
+    title, place = card.panel.title_for(card.session.frame), QRectF(card.strip.geometry())
+
+    def paint(painter: QPainter) -> None:
+        card.render(painter, QPoint())
+        draw_text(painter, place, title, LEFT, "ink", 14, bold=True)
+
+    policy = card.strip.sizePolicy()
+    policy.setRetainSizeWhenHidden(True)
+    card.strip.setSizePolicy(policy)
+    card.strip.hide()
+    try:
+        return _picture(card.size(), suffix, card, paint)
+    finally:
+        card.strip.show()
+
+
+def _picture(size: QSize, suffix: str, source: QWidget, paint: Callable[[QPainter], None]) -> bytes:
+    output = QBuffer()
+    output.open(QIODevice.OpenModeFlag.WriteOnly)
+    device = _device(size, suffix, source.logicalDpiX(), output)
+    with QPainter(device) as painter:
+        painter.fillRect(QRect(QPoint(), size), theme.colour("card"))
+        paint(painter)
+    if isinstance(device, QImage):
+        device.save(output, "PNG")  # type: ignore[call-overload]
+    return bytes(output.data().data())
+
+
+def _device(size: QSize, suffix: str, dots_an_inch: int, output: QBuffer) -> QPaintDevice:
+    if suffix == ".svg":
+        from PySide6.QtSvg import QSvgGenerator
+
+        drawing = QSvgGenerator()
+        drawing.setOutputDevice(output)
+        drawing.setResolution(dots_an_inch)
+        drawing.setSize(size)
+        drawing.setViewBox(QRect(QPoint(), size))
+        drawing.setTitle("Tallyscope")
+        drawing.setDescription("")
+        return drawing
+    if suffix == ".pdf":
+        document = QPdfWriter(output)
+        document.setResolution(dots_an_inch)
+        inches = QSizeF(size) / dots_an_inch
+        document.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        document.setPageMargins(QMarginsF())
+        document.setCreator("Tallyscope")
+        return document
+    image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PNG_SCALE)
+    return image

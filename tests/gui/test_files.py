@@ -1,0 +1,159 @@
+import csv
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from support.window import choose, click, settle, wait_until
+from tallyscope.engine import count, load
+from tallyscope.engine.problems.generators import GENERATORS
+from tallyscope.engine.run.examples import examples
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.saving import read_experiment
+
+FIRST = examples()[0].path
+Answer = QMessageBox.StandardButton
+
+
+def answer(*replies):
+    """Give the next dialogs these replies: a button to click, a path to choose, or None to cancel."""
+
+    def reply():
+        dialog = QApplication.activeModalWidget()
+        if dialog is None:
+            return QTimer.singleShot(5, reply)
+        if isinstance(dialog, QMessageBox):
+            click(dialog.button(replies[0]))
+        elif replies[0] is None:
+            dialog.reject()
+        else:
+            dialog.focusWidget().setText(str(replies[0]))
+            dialog.accept()
+        return answer(*replies[1:])
+
+    if replies:
+        QTimer.singleShot(0, reply)
+
+
+def pick(window, text, *replies):
+    answer(*replies)
+    choose(window.menus["File"], text)
+
+
+def export(window, text, path):
+    pick(window, text, path)
+    wait_until(lambda: not window.banner.message.text().startswith("Exporting"))
+    assert window.banner.message.text().startswith("Exported")
+
+
+def redraw(window):
+    window.session.document.edit(instance=GENERATORS["dnf"]({"variables": 5}))
+
+
+def test_a_saved_experiment_reopens_as_the_same_run(open_window, tmp_path):
+    window = open_window(FIRST)
+    window.session.document.open(window.session.experiment, FIRST)
+    shipped = FIRST.read_bytes()
+    redraw(window)
+    window.session.set_pin("x2", 1)
+    before = settle(window, 500).snapshot
+    pick(window, "Save", tmp_path / "beta 0.4")
+    assert FIRST.read_bytes() == shipped and window.windowTitle() == "beta 0.4 – Tallyscope"
+    other = open_window(FIRST)
+    pick(other, "beta 0.4.tally")
+    wait_until(lambda: other.session.document.path)
+    other.session.reset()
+    assert settle(other, 500).snapshot.history.tobytes() == before.history.tobytes()
+    other.session.document.edit(seed=9)
+    pick(other, "Save")
+    assert read_experiment(tmp_path / "beta 0.4.tally").seed == 9
+
+
+def test_unsaved_work_is_never_dropped_unasked(open_window, tmp_path):
+    window = open_window(FIRST)
+    window.session.document.edit(seed=5)
+    assert window.may_discard()
+    redraw(window)
+    for replies in [(Answer.Cancel,), (Answer.Save, None), (Answer.Save, tmp_path / ("n" * 254))]:
+        answer(*replies)
+        assert not window.close() and window.isVisible()
+    answer(Answer.Save, tmp_path / "kept.tally")
+    assert window.close() and read_experiment(tmp_path / "kept.tally").instance.size == 5
+
+
+def test_a_crash_loses_no_drawing(open_window, tmp_path):
+    window, folder = open_window(FIRST), tmp_path / "data" / "unsaved"
+    redraw(window)
+    wait_until(lambda: list(folder.glob("*.tally")))
+    assert not open_window(FIRST).features["recovery"].offer.isVisible()
+    shutil.copy(next(folder.glob("*.tally")), folder / "crashed.tally")
+    answer(Answer.Discard)
+    window.close()
+    assert [path.name for path in folder.iterdir()] == ["crashed.tally"]
+    after = open_window(FIRST)
+    click(after.features["recovery"].recover)
+    wait_until(lambda: after.session.experiment.instance.size == 5)
+    assert after.session.document.instance_modified and (folder / "crashed.tally").exists()
+    pick(after, "Save", tmp_path / "back.tally")
+    wait_until(lambda: not list(folder.iterdir()))
+
+
+def test_exported_samples_are_those_of_the_run(open_window, tmp_path):
+    window = open_window(FIRST)
+    snapshot = settle(window, 700).snapshot
+    export(window, "Samples…", tmp_path / "samples.csv")
+    states = np.loadtxt(tmp_path / "samples.csv", int, delimiter=",", skiprows=1)
+    assert len(states) == snapshot.samples
+    assert snapshot.problem.measure(states.astype(np.int8))[1].mean() == pytest.approx(snapshot.now.mean)
+
+
+def test_an_exported_instance_has_the_same_count(open_window, tmp_path):
+    window = open_window(Experiment(GENERATORS["cycle"]({"vertices": 5}), "colorings"))
+    settle(window)
+    export(window, "Instance…", tmp_path / "a.cnf")
+    export(window, "Instance…", tmp_path / "a.graphml")
+    assert (
+        count(load(tmp_path / "a.cnf")).count
+        == count(load(tmp_path / "a.graphml", "colorings")).count
+        == "30"
+    )
+
+
+def test_pictures_and_data(open_window, tmp_path):
+    window = open_window(FIRST)
+    settle(window, 700)
+    for suffix in ("png", "svg", "pdf"):
+        export(window, "Picture of the whole view…", tmp_path / f"view.{suffix}")
+    assert QImage(str(tmp_path / "view.png")).width() == 2 * window.width()
+    assert "Karp" in "".join(ElementTree.parse(tmp_path / "view.svg").getroot().itertext())
+    assert (tmp_path / "view.pdf").read_bytes().startswith(b"%PDF")
+    menu = window.features["exporting"].button.menu()
+    menu.aboutToShow.emit()
+    answer(tmp_path / "data.csv")
+    next(each for each in menu.actions() if each.text() == "Data of").menu().actions()[0].trigger()
+    wait_until((tmp_path / "data.csv").exists)
+    assert len(list(csv.reader((tmp_path / "data.csv").open(encoding="utf-8")))) > 20
+
+
+def test_figure_needs_no_display(tmp_path, monkeypatch):
+    for name in ("DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    command = [
+        sys.executable,
+        "-m",
+        "tallyscope.gui.launch",
+        "figure",
+        FIRST,
+        "-n",
+        "500",
+        "--size",
+        "640x400",
+    ]
+    subprocess.run([*command, "--plot", "states", "-o", tmp_path / "a.png"], check=True, timeout=200)
+    assert QImage(str(tmp_path / "a.png")).size().toTuple() == (1280, 800)
