@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 
 def choose_destination(parent: QWidget, caption: str, stem: str, kinds: Mapping[str, str]) -> Path | None:
-    """`kinds` describes each suffix. The dialog adds the chosen one itself, so it warns before overwriting."""
+    """`kinds` describes each suffix. The dialog adds the chosen one, so it warns before overwriting."""
     suffixes = {f"{title} (*{suffix})": suffix[1:] for suffix, title in kinds.items()}
     dialog = QFileDialog(parent, caption, str(QSettings().value("folder", "")))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

@@ -122,6 +122,9 @@ class Offscreen:
             self._application.processEvents()
             if self._session.frame.error:
                 raise InputError(self._session.frame.error)
+            for snapshot in self._session.frame.snapshots:
+                if snapshot.failure:
+                    raise snapshot.failure
             if condition():
                 return
             self._budget.check()

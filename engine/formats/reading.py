@@ -16,7 +16,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.registry import Registry
 
 MAX_CHARACTERS = 200_000_000
-_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ FORMATS: Registry[Format] = Registry("format", "tallyscope.engine.formats")
 def read_text(path: Path) -> str:
     """A UTF-8 file, compressed or not, with any line ends."""
     try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
+        with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
             text = file.read(MAX_CHARACTERS + 1)
     except UnicodeDecodeError:
         raise InputError("it is not UTF-8 text; save it again as UTF-8", file=str(path)) from None
@@ -61,7 +61,7 @@ def read_text(path: Path) -> str:
 
 def suffix_of(path: Path) -> str:
     """The suffix that names the format, under any that names a compression."""
-    return (Path(path.stem) if path.suffix.lower() in _OPENERS else path).suffix.lower()
+    return (Path(path.stem) if path.suffix.lower() in OPENERS else path).suffix.lower()
 
 
 @contextmanager

@@ -40,17 +40,16 @@ def usual_suffix(instance: object) -> str:
     return instance_exports(instance)[0].suffix
 
 
-def exports(problem: Problem) -> list[Export]:
-    """Those of its instance, and a CNF if the model has a way to become one."""
-    found = instance_exports(problem.instance)
-    if not isinstance(problem.instance, Formula) and type(problem).encoding is not Problem.encoding:
-        found.append(Export(".cnf", "a CNF with the same count", lambda: dimacs_text(as_cnf(problem))))
-    return found
+def model_exports(problem: Problem) -> list[Export]:
+    """A CNF, if the model has a way to become one."""
+    if isinstance(problem.instance, Formula) or type(problem).encoding is Problem.encoding:
+        return []
+    return [Export(".cnf", "a CNF with the same count", lambda: dimacs_text(as_cnf(problem)))]
 
 
 def write_instance(problem: Problem, path: Path) -> Export:
     """In the format that the path's suffix names."""
-    known = {export.suffix: export for export in exports(problem)}
+    known = {export.suffix: export for export in instance_exports(problem.instance) + model_exports(problem)}
     if path.suffix.lower() not in known:
         raise unknown_name("ending for this instance", path.suffix, known)
     export = known[path.suffix.lower()]

@@ -88,11 +88,11 @@ class MarkovNetwork(GraphProblem):
         )
 
     def _take_phi(self) -> None:
-        log_phi = log_of(_typed_table(self.settings["phi"]))
+        log_phi = log_of(typed_table(self.settings["phi"]))
         spins = len(log_phi)
         if not 0 < spins <= MAX_VALUES or log_phi.shape != (spins, spins):
             raise InputError("φ must be a square table, such as “2 1; 1 2”")
-        log_psi = log_of(_typed_table(self.settings["psi"])).ravel()
+        log_psi = log_of(typed_table(self.settings["psi"])).ravel()
         if len(log_psi) not in (0, spins):
             raise InputError(f"ψ needs {plural(spins, 'weight')}, one for each row of φ")
         if not np.array_equal(log_phi, log_phi.T):
@@ -173,7 +173,7 @@ def _top(logs: Array) -> float:
     return float(logs.max()) if np.isfinite(logs).any() else 0.0
 
 
-def _typed_table(text: str) -> Array:
+def typed_table(text: str) -> Array:
     """Rows end at a semicolon, a line's end or a bracket, so [[2, 1], [1, 2]] will do."""
     rows = [re.findall(r"[^\s,&[(]+", row) for row in re.split(r"[;\n\])]|\\\\", text)]
     table = [[_ENTRY.parse(entry) for entry in row] for row in rows if row]

@@ -16,6 +16,7 @@ from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.instances import Network
 from tallyscope.engine.problems.problem import MODELS, Problem, models_for
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.lessons import scene_paths
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
 
 Opened = tuple[Experiment, tuple[str, ...]]
@@ -35,7 +36,7 @@ def open_experiment(
     path = Path(source)
     with naming(path):
         if path.is_dir():
-            path = _first_scene(path)
+            path = scene_paths(path)[0]
         if suffix_of(path) == SUFFIX:
             return _overridden(read_experiment(path), model, settings or {})
         if suffix_of(path) == EVIDENCE_SUFFIX:
@@ -75,13 +76,6 @@ def _with_evidence(path: Path, model: str | None, settings: Mapping[str, Any] | 
     names = experiment.problem().variables
     pinned = replace(experiment, pins={names[variable]: value for variable, value in values.items()})
     return pinned, (*notes, f"The evidence pins {plural(len(values), 'variable')} of {network.name}.", *more)
-
-
-def _first_scene(folder: Path) -> Path:
-    scenes = sorted(folder.glob(f"*{SUFFIX}"))
-    if not scenes:
-        raise InputError(f"it is a folder with no {SUFFIX} file in it")
-    return scenes[0]
 
 
 def _overridden(saved: Experiment, model: str | None, settings: Mapping[str, Any]) -> Opened:

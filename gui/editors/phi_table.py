@@ -8,7 +8,7 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.markov_network import MarkovNetwork, _typed_table
+from tallyscope.engine.problems.markov_network import MarkovNetwork, typed_table
 from tallyscope.gui.editors.formula_grid import HEADER_STYLE
 from tallyscope.gui.editors.inline_field import as_sentence
 from tallyscope.gui.frame import Frame
@@ -93,7 +93,7 @@ class PhiTable(Panel):
 
     def _typed(self, item: QTableWidgetItem) -> None:
         try:
-            typed = _typed_table(item.text())
+            typed = typed_table(item.text())
             if typed.size != 1:
                 raise InputError("each cell holds one number, such as 2 or 0.5")
         except InputError as error:
@@ -125,7 +125,7 @@ class PhiTable(Panel):
 
 
 def _weights(settings: dict[str, str]) -> Array:
-    phi, psi = _typed_table(settings["phi"]), _typed_table(settings["psi"]).ravel()
+    phi, psi = typed_table(settings["phi"]), typed_table(settings["psi"]).ravel()
     if phi.shape != (len(phi), len(phi)) or len(psi) not in (0, len(phi)):
         raise InputError("φ must be square, with one weight in ψ for each of its rows; mend them below")
     if len(phi) > _MOST_VALUES:

@@ -12,7 +12,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.files import replacing
 from tallyscope.engine.formats.sample_writing import csv_rows, sample_lines
-from tallyscope.engine.formats.writing import exports
+from tallyscope.engine.formats.writing import instance_exports, model_exports
 from tallyscope.engine.run.sampling import sample_blocks
 from tallyscope.gui.features.saving import suggested_stem
 from tallyscope.gui.file_dialog import choose_destination
@@ -43,7 +43,6 @@ class Exporting(Feature):
     def fill(self, menu: QMenu) -> None:
         frame = self.session.frame
         add_choice(menu, "Instance…", self._export_instance, "In a format that other programs read.")
-        menu.actions()[-1].setEnabled(frame.problem is not None)
         add_choice(menu, "Samples…", self._export_samples, "Those of this run so far, as CSV.")
         menu.actions()[-1].setEnabled(bool(frame.snapshots and frame.snapshot.samples))
         menu.addSeparator()
@@ -78,8 +77,11 @@ class Exporting(Feature):
         )
 
     def _export_instance(self) -> None:
-        assert self.session.frame.problem is not None
-        offered = {export.suffix: export for export in exports(self.session.frame.problem)}
+        problem = self.session.frame.problem if self.session.is_current else None
+        found = instance_exports(self.session.experiment.instance) + (
+            model_exports(problem) if problem else []
+        )
+        offered = {export.suffix: export for export in found}
         titles = {
             suffix: each.title.removeprefix("an ").removeprefix("a ") for suffix, each in offered.items()
         }

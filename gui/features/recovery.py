@@ -114,7 +114,7 @@ class Recovery(Feature):
             if (orphan := _Draft(path)).lock.tryLock(0):
                 self._orphan = orphan
                 self.message.setText(
-                    f"Tallyscope stopped with unsaved work, from {datetime.fromtimestamp(when):%d %B at %H:%M}."
+                    f"Unsaved work was left behind on {datetime.fromtimestamp(when):%d %B at %H:%M}."
                 )
                 self.offer.show()
                 return

@@ -99,7 +99,7 @@ class Saving(Feature):
 
 
 def is_users_experiment(path: Path) -> bool:
-    """Whether Save may write over it: never an imported file, an example or a lesson that came with the product."""
+    """Whether Save may write over it: never an imported file, or one that came with the product."""
     return path.suffix.lower() == SUFFIX and not _is_shipped(path)
 
 

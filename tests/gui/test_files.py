@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
 from support.window import choose, click, settle, wait_until
 from tallyscope.engine import count, load
@@ -33,7 +33,7 @@ def answer(*replies):
         elif replies[0] is None:
             dialog.reject()
         else:
-            dialog.focusWidget().setText(str(replies[0]))
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(replies[0]))
             dialog.accept()
         return answer(*replies[1:])
 
@@ -80,7 +80,7 @@ def test_unsaved_work_is_never_dropped_unasked(open_window, tmp_path):
     window.session.document.edit(seed=5)
     assert window.may_discard()
     redraw(window)
-    for replies in [(Answer.Cancel,), (Answer.Save, None), (Answer.Save, tmp_path / ("n" * 254))]:
+    for replies in [(Answer.Cancel,), (Answer.Save, None), (Answer.Save, tmp_path / "missing" / "a.tally")]:
         answer(*replies)
         assert not window.close() and window.isVisible()
     answer(Answer.Save, tmp_path / "kept.tally")
@@ -155,5 +155,5 @@ def test_figure_needs_no_display(tmp_path, monkeypatch):
         "--size",
         "640x400",
     ]
-    subprocess.run([*command, "--plot", "states", "-o", tmp_path / "a.png"], check=True, timeout=200)
+    subprocess.run([*command, "--plot", "histogram", "-o", tmp_path / "a.png"], check=True, timeout=200)
     assert QImage(str(tmp_path / "a.png")).size().toTuple() == (1280, 800)

@@ -11,7 +11,7 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.formats.reading import _OPENERS
+from tallyscope.engine.formats.reading import OPENERS
 from tallyscope.engine.formats.sample_reading import compact
 from tallyscope.engine.samplers.external.source import SamplerFailed, Source
 from tallyscope.engine.samplers.external.text import SampleText
@@ -48,7 +48,7 @@ class SamplesFile(Source):
         name = str(self.given)
         text = self._text = SampleText(name, self.problem, stream.generator())
         try:
-            with _OPENERS.get(Path(name).suffix.lower(), open)(name, "rb") as file:
+            with OPENERS.get(Path(name).suffix.lower(), open)(name, "rb") as file:
                 for piece in text.pieces(file, follow, keep_order=self.one_chain):
                     self.ordered, self.caught_up = text.ordered, piece is None
                     yield piece
