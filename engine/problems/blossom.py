@@ -1,5 +1,7 @@
 """Edmonds' blossom search: a perfect matching of any graph, and the edges that perfect matchings use."""
 
+from typing import Any
+
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
@@ -78,7 +80,7 @@ def _search(
             vertex = queue[done]
             done += 1
             for slot in range(starts[vertex], starts[vertex + 1]):
-                other = np.int64(others[slot])
+                other: Any = np.int64(others[slot])
                 steps += 1
                 if labels[other] == _UNSEEN:
                     parents[other] = vertex

@@ -35,7 +35,9 @@ class HuberLaw(Sampler):
     def prepare(self) -> None:
         self._pairing = pairing = self.problem.trimmed_pairing(self.budget)
         self._weights, log_scale = pairing.balanced(self.budget)
-        self._table = Biadjacency.of(pairing, pairing.parts[1], np.arange(len(pairing.ends)))
+        sides = pairing.parts[1]
+        assert sides is not None
+        self._table = Biadjacency.of(pairing, sides, np.arange(len(pairing.ends)))
         self._bounded = BoundedMatrix(self._table.matrix(self._weights))
         self.log_scale, self.trial_work = log_scale + self._bounded.log_bound, self._bounded.trial_work
         self.block_size = block_size_for(self.trial_work)

@@ -4,6 +4,7 @@ A proposal x has the weight μ(x)/q(x), or 0 at a dead end, and the weights' mea
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,8 @@ class Importance(Sampler):
         slots, logs = np.full((number, pairing.size // 2), -1, np.int32), np.empty(number)
         _propose(
             stream.key(),
-            *(part.view(f"u{part.itemsize}") for part in pairing.neighbours),
+            pairing.neighbours.starts.view(np.uint64),
+            pairing.neighbours.items.view(np.uint32),
             self._weights,
             self._masses,
             self._order,
@@ -178,7 +180,7 @@ def _propose(
                 waiting -= 1
             while degrees[order[turn]] < 0:
                 turn += 1
-            vertex = np.int64(urgent[waiting - 1] if waiting else order[turn])
+            vertex = np.int64(urgent[waiting - 1] if waiting else order[turn])  # type: ignore[assignment]
             waiting = _take(starts, others, weights, vertex, masses, degrees, urgent, waiting)
             first, total = np.int64(starts[vertex]), 0.0
             for slot in range(starts[vertex], starts[vertex + 1]):
@@ -190,7 +192,8 @@ def _propose(
                 break
             rng, chance = uniform(rng)
             chosen = first + pick(running[: np.int64(starts[vertex + 1]) - first], chance * total)
-            partner, slots[proposal, pair] = np.int64(others[chosen]), chosen
+            partner: Any = np.int64(others[chosen])
+            slots[proposal, pair] = chosen
             log_weight += math.log(total * max(masses[partner], 1e-12))
             waiting = _take(starts, others, weights, partner, masses, degrees, urgent, waiting)
         logs[proposal] = log_weight

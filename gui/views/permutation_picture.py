@@ -91,9 +91,7 @@ class PermutationPicture(Picture):
         pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         painter.setPen(pen)
         if len(rows):
-            painter.drawPointsNp(
-                grid.left + (state[rows] + 0.5) * grid.cell, grid.top + (rows + 0.5) * grid.cell
-            )
+            painter.drawPointsNp(*(np.array([state[rows], rows]) + 0.5) * grid.cell + [[grid.left], [grid.top]])
 
     def _paint_text(self, painter: QPainter, grid: Grid, state: Array) -> None:
         size = min(12.0, 0.42 * grid.cell / theme.scale)
