@@ -51,8 +51,12 @@ class MatrixTree(Determinantal):
 
     def marginals(self) -> Array:
         links, edges = self._mesh.links, len(self.problem.variables)
-        possible = links.possible(Budget())
-        forced = possible & (np.bincount(links.children, possible)[links.children] == 1)
+        if self.problem.directed:
+            possible = links.possible(Budget())
+            forced = possible & (np.bincount(links.children, possible)[links.children] == 1)
+        else:  # without weights, an edge that is no bridge has a chance of at most 1 − 1/nodes
+            possible = np.full(len(links.edges), True)
+            forced = np.bincount(links.edges, self._even.chances)[links.edges] > 1 - 0.5 / (links.root + 1)
         chances, possible, forced = (
             np.bincount(links.edges + 1, each, edges + 1)[1:]
             for each in (self._mesh.chances * possible, possible, forced)

@@ -56,6 +56,8 @@ class Dpp(Problem):
         self.kernel = self._similarities(instance) if isinstance(instance, Points) else instance.entries
         if self.positions is None and self.settings["bandwidth"]:
             self.notes += ("The bandwidth is ignored, since the kernel is given.",)
+        elif self.positions is None:
+            self.parameters = self.parameters[::2]  # type: ignore[misc,assignment]
         self._cosines = self._checked_cosines()
         self.directions = _directions(self._cosines)
         self._require_semidefinite()
@@ -68,9 +70,7 @@ class Dpp(Problem):
         x, y = points.positions.T
         distances, width = np.hypot(x - x[:, None], y - y[:, None]), self.settings["bandwidth"]
         if width is None:
-            spread = math.hypot(x.std(), y.std())
-            width = float(f"{1.5 * spread / math.sqrt(self.k or len(x) ** 0.75):.2g}") or 1.0
-        self.bandwidth = width
+            width = float(f"{spacing(points.positions, self.k or round(len(x) ** (2 / 3))):.2g}")
         self.notes += (f"L is the Gaussian kernel on the points, with bandwidth {width:g}.",)
         return np.exp(-0.5 * np.minimum(distances / width, 100) ** 2)
 
@@ -228,6 +228,15 @@ class Dpp(Problem):
         sentence = f"A set's weight is the determinant of its own rows and columns; {total}."
         values = self.kernel[rows, columns] * self.settings["scale"]
         return ShownMatrix("Kernel L", sentence, self.variables, rows, columns, values, principal=True)
+
+
+def spacing(positions: Array, number: int) -> float:
+    """About how far apart so many of the points are, when each is as far as can be from those before."""
+    gaps, found = np.hypot(*(positions - positions[0]).T), 1.0
+    for _ in range(max(1, number - 1)):
+        found = float(gaps.max()) or found
+        gaps = np.minimum(gaps, np.hypot(*(positions - positions[gaps.argmax()]).T))
+    return found
 
 
 def _directions(cosines: Array) -> Array:

@@ -1,6 +1,7 @@
 """What the models whose states are sets of edges share."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +25,8 @@ class EdgeProblem(GraphProblem):
             bool(self.instance.directed if directed is None else directed)
         )
         self.variables = edge_names(self.shape)
+        as_given = replace(DIRECTED, default=bool(self.instance.directed))
+        self.parameters = tuple(as_given if each is DIRECTED else each for each in self.parameters)  # type: ignore[misc]
 
     def index_of(self, variable: str | int) -> int:
         return super().index_of(

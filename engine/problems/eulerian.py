@@ -74,7 +74,9 @@ class EulerianCircuits(EdgeProblem):
             raise InputError("the graph has no arcs for a circuit to follow")
         self.sizes, self.ends = np.full(arcs, arcs), np.ascontiguousarray(self.shape.ends, np.int32)
         self._require_balance()
-        self.statistic = Statistic(f"arcs from {self.variables[0]} back to {names[self.ends[0, 0]]}", 1, arcs)
+        onward = self.ends[:, 0] != self.ends[:, 1]
+        self._departure = int((np.bincount(self.ends[:, 0], onward)[self.ends[:, 0]] * onward).argmax())
+        self.statistic = Statistic(f"arcs to return to {names[self.ends[self._departure, 0]]}", 1, arcs)
         parts = components(len(names), self.ends)[1][self.ends[:, 0]]
         if (apart := parts != parts[0]).any():
             one, other = names[self.ends[0, 0]], names[self.ends[apart.argmax(), 0]]
@@ -130,7 +132,9 @@ class EulerianCircuits(EdgeProblem):
 
     def _first_returns(self, states: Array) -> Array:
         lengths = np.empty(len(states), np.int64)
-        _measure_returns(self.ends, by_variable(states.astype(self.dtype, copy=False)), lengths)
+        _measure_returns(
+            self.ends, self._departure, by_variable(states.astype(self.dtype, copy=False)), lengths
+        )
         return lengths
 
     def measure(self, states: Array) -> tuple[Array, Array]:
@@ -203,13 +207,13 @@ def _follow_exits(
 
 
 @kernel
-def _measure_returns(ends: Array, values: Array, lengths: Array) -> None:
+def _measure_returns(ends: Array, first: int, values: Array, lengths: Array) -> None:
     """The arcs walked from the first until back at its tail, or 0 for a state that is no circuit."""
     for sample in range(len(lengths)):
-        arc, back, sound = np.uint32(0), len(ends), True
+        arc, back, sound = np.uint32(first), len(ends), True
         for walked in range(1, len(ends) + 1):
             following = np.uint32(values[arc, sample])
-            sound &= ends[arc, 1] == ends[following, 0] and (following == 0) == (walked == len(ends))
-            back = min(back, walked if ends[arc, 1] == ends[0, 0] else back)
+            sound &= ends[arc, 1] == ends[following, 0] and (following == first) == (walked == len(ends))
+            back = min(back, walked if ends[arc, 1] == ends[first, 0] else back)
             arc = following
         lengths[sample] = back if sound else 0

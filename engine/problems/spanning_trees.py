@@ -37,7 +37,7 @@ class SpanningTrees(EdgeSet):
         self.statistic = Statistic("leaves", 0, self.size)
         self._require_comparable_weights()
         if self.directed:
-            self.notes += ("Trees point away from their root, and every root counts.",)
+            self.notes += ("Trees point away from a root; all roots count.",)
         if obstacle := self._obstacle(self.edge_weights > 0):
             self.notes += (f"There is no spanning tree: {obstacle}.",)
 

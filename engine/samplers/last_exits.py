@@ -52,6 +52,6 @@ class LastExits(Sampler):
         sentences = (
             f"Drew a tree of last exits towards {root}: {exits or 'it needs no arcs'}.",
             "Put each vertex's other exits in a random order.",
-            f"Following them gives the circuit {', '.join(stops + ['…'] * (len(arcs) >= _MOST_NAMED))}.",
+            f"Following them gives {', '.join(stops)}{' and so on' * (len(arcs) >= _MOST_NAMED)}.",
         )
         return Trial(state, sentences, variables=tuple(tree))

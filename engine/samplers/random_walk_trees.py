@@ -32,7 +32,8 @@ class RandomWalkTree(Sampler):
     @classmethod
     def caution(cls, problem: Problem, reference: Reference | None) -> str | None:
         assert isinstance(problem, SpanningTrees)
-        links = problem.links() if problem.weighted or problem.directed else None
+        doubtful = problem.weighted or problem.directed or problem.size > 2 * _MOST_STEPS_A_NODE
+        links = problem.links() if doubtful else None
         if links is None:
             return None
         try:
@@ -68,7 +69,7 @@ class RandomWalkTree(Sampler):
     def _route(self, links: Array) -> str:
         nodes = [self._walks.children[links[0]], *self._walks.parents[links[: _MOST_NAMED - 1]]]
         names = [self.problem.shape.vertices[self._vertex(node)] for node in nodes]
-        return ", ".join(names + ["…"] * (len(links) >= _MOST_NAMED))
+        return ", ".join(names) + " and so on" * (len(links) >= _MOST_NAMED)
 
 
 @SAMPLERS.add

@@ -7,19 +7,19 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.dpp import Dpp
+from tallyscope.engine.problems.dpp import Dpp, spacing
 
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
     items: Array
-    close_pairs: Array  # rows of two items that are within the bandwidth of each other
+    close_pairs: Array  # rows of two items that are much nearer than an even spread would put them
 
     @classmethod
     def of(cls, problem: Dpp, items: Array) -> "Scatter":
         assert problem.positions is not None
         x, y = problem.positions[items].T
-        close = np.hypot(x - x[:, None], y - y[:, None]) < problem.bandwidth
+        close = np.hypot(x - x[:, None], y - y[:, None]) < 0.7 * spacing(problem.positions, len(items))
         return cls(items, items[np.argwhere(np.triu(close, 1))])
 
 

@@ -78,7 +78,7 @@ class Repulsion(Panel):
         self.canvas.update()
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
-        return (("line", "current", "closer than the bandwidth"),)
+        return (("line", "current", "close pair"),)
 
     def table(self) -> Iterable[Sequence[object]] | None:
         picture, sides = self.canvas.picture, zip(_SIDES, self.canvas.scatters, strict=False)
