@@ -198,7 +198,13 @@ class Session(QObject):
     def choose_model(self, model: str) -> None:
         if model != self.experiment.model:
             self.document.edit(
-                model=model, settings={}, pins={}, samplers=(Choice(),), method=Choice(), event=""
+                model=model,
+                settings={},
+                pins={},
+                samplers=(Choice(),),
+                method=Choice(),
+                event="",
+                rival_methods=(),
             )
 
     def set_pin(self, variable: str, value: int | None) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QSizePolicy
 
 from tallyscope.engine.base.counts import percent
 from tallyscope.engine.formats.expressions import written_name
@@ -80,8 +81,14 @@ class EventPlot(ChartPanel):
         self.field, self.answer = _EventField(session), LiveText(colour="ink")
         self._event: str | None = None
         self._problem: Problem | None = None
-        heading = row(label("P("), self.field, label(")"), spacing=3)
-        self.box.insertLayout(0, column(heading, self.field.message, self.answer, spacing=3))
+        heading = row(label("P("), self.field, label(")"), self.answer, spacing=3)
+        heading.setStretch(1, 1)
+        heading.setStretch(3, 1)
+        self.field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.box.insertLayout(0, column(heading, self.field.message, spacing=3))
+
+    def hasHeightForWidth(self) -> bool:
+        return False  # or a message would make the whole card grow
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
@@ -109,9 +116,11 @@ class EventPlot(ChartPanel):
         low, high = stepped_range(seen, 1e-6 if len(seen) > 1 else 1, (0, 1))
         across = Axis.of_counts("samples", max(snapshot.samples for snapshot in frame.snapshots))
         up = Axis("probability", max(0.0, low), min(1.02, high), percent_ticks)
-        self.display(across, up, marks, f"band: {100 * (1 - frame.experiment.delta):g}% interval")
+        kind = "guaranteed" if first and first.guaranteed else "approximate"
+        self.display(
+            across, up, marks, f"band: {100 * (1 - frame.experiment.delta):g}%, {kind}" if first else ""
+        )
         self.answer.set_text(self._answer(first))
-        self.answer.setVisible(self.field.message.isHidden())
 
     def _summaries(self, frame: Frame) -> list[EventSummary]:
         watched = (snapshot.watched.get("event") for snapshot in frame.snapshots)
@@ -131,12 +140,11 @@ class EventPlot(ChartPanel):
 
     def _answer(self, summary: EventSummary | None) -> str:
         if summary is None:
-            return "Type an event as a formula, and press Enter."
+            return "Type an event, then press Enter"
         if not len(summary.history):
-            return "No samples yet."
+            return ""
         _, chance, low, high = summary.history[-1].tolist()
-        kind = "guaranteed" if summary.guaranteed else "approximate: this sampler's own"
-        return f"{percent(chance)} · {percent(low)} to {percent(high)} · {kind}"
+        return f"≈ {percent(chance)} ({percent(low)} to {percent(high)})"
 
     def table(self) -> Iterable[Sequence[object]]:
         frame = self.session.frame

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPointF, QRectF, Qt
 from PySide6.QtGui import QCursor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QMenu, QStyle, QStyledItemDelegate, QTableView
+from PySide6.QtWidgets import QHeaderView, QMenu, QStyle, QStyledItemDelegate, QTableView, QWidget
 
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
@@ -148,6 +148,7 @@ class FormulaGrid(Panel):
         view.setItemDelegate(_CellPainter(view))
         view.setAccessibleName("Clauses by variables")
         view.setShowGrid(False)
+        view.setCornerWidget(QWidget(autoFillBackground=True))
         view.setMouseTracking(True)
         view.setTabKeyNavigation(False)
         view.setCornerButtonEnabled(False)

@@ -143,6 +143,8 @@ class FormulaText(TextPanel):
 
     def refresh(self, frame: Frame) -> None:
         super().refresh(frame)
+        if self.instance is None:  # the frame still shows a formula, but something else has been opened
+            return
         self.chips.refresh()
         editor, problem = self.editor, frame.problem
         if (subject := (self.instance, editor.settled)) != self._marked:

@@ -76,6 +76,6 @@ def generate_button(session: Session, role: str = "") -> QPushButton:
         "Generate",
         lambda menu: fill_generators(session, made, menu),
         role,
-        "A graph or formula from a family.",
+        "An instance from a family, such as a grid or a random CNF.",
     )
     return made

@@ -5,12 +5,23 @@ from enum import Enum, auto
 
 import numpy as np
 from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPen,
+)
 from PySide6.QtWidgets import QMenu, QToolTip
 
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.gui.editors import graph_edits as edits
 from tallyscope.gui.editors.graph_commands import GraphCommands
+from tallyscope.gui.editors.inline_field import as_sentence
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.state_view import pin_menu, variable_help
@@ -28,6 +39,7 @@ class _Spot:
     point: QPointF
     vertex: int | None = None
     edge: int | None = None
+    variable: int | None = None
 
     @property
     def parts(self) -> tuple[set[int], set[int]]:
@@ -47,7 +59,7 @@ class GraphCanvas(GraphCommands):
         self._pressed: _Spot | None = None
         self._pointer: _Spot | None = None
         self._drag: _Drag | None = None
-        self._pinned_by_click: Experiment | None = None
+        self._pinned_by_click: tuple[_Spot, Experiment] | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("The graph")
@@ -59,12 +71,11 @@ class GraphCanvas(GraphCommands):
     def _spot(self, point: QPointF, edges_too: bool = True) -> _Spot:
         assert self.drawing
         vertex = self.placement.vertex_at(point)
-        wanted = edges_too and vertex is None
-        return _Spot(point, vertex, self.drawing.edge_at(self.placement, point) if wanted else None)
-
-    def _variable_at(self, point: QPointF) -> int | None:
-        picture = self.picture
-        return picture.variable_near(self.placement, point) if picture and self.drawing else None
+        if not edges_too:
+            return _Spot(point, vertex)
+        edge = self.drawing.edge_at(self.placement, point) if vertex is None else None
+        picture = self.picture if (vertex, edge) != (None, None) else None
+        return _Spot(point, vertex, edge, picture.variable_near(self.placement, point) if picture else None)
 
     def hint(self) -> tuple[str, str]:
         """What the mouse would do here and now, and the colour to say it in."""
@@ -84,7 +95,7 @@ class GraphCanvas(GraphCommands):
             return "Click to add a vertex · drag between two to join"
         if spot.vertex is None and spot.edge is None:
             return "Click: new vertex · drag: pan · Shift-drag: select"
-        variable, picture = self._variable_at(spot.point), self.picture
+        variable, picture = spot.variable, self.picture
         pinned = picture and variable in picture.problem.pins
         click = "select" if variable is None else "release" if pinned else "condition"
         rest = "double-click: weight" if spot.vertex is None else "drag: join or move"
@@ -94,6 +105,7 @@ class GraphCanvas(GraphCommands):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.follow_document()
+        self._pinned_by_click = None
         if self.drawing and event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
             self._pressed = self._pointer = self._spot(event.position())
 
@@ -126,19 +138,22 @@ class GraphCanvas(GraphCommands):
         self.update()
         if pressed is None or self.drawing is None or drag is _Drag.PAN:
             return
-        if drag:
-            self._drop(drag, pressed, self._spot(event.position(), edges_too=False))
-        elif event.button() == Qt.MouseButton.LeftButton:
-            self._click(pressed, bool(event.modifiers() & _SELECTING))
+        try:
+            if drag:
+                self._drop(drag, pressed, self._spot(event.position(), edges_too=False))
+            elif event.button() == Qt.MouseButton.LeftButton:
+                self._click(pressed, bool(event.modifiers() & _SELECTING))
+        except InputError as error:
+            self.session.complain(as_sentence(error.cause))
 
     def _click(self, spot: _Spot, selecting: bool) -> None:
         vertices, edges = spot.parts
         if selecting:
             self.select(self.vertices ^ vertices, self.edges ^ edges)
-        elif (variable := self._variable_at(spot.point)) is not None:
+        elif (variable := spot.variable) is not None:
             self.select(set(), set())
             self.session.toggle_pin(variable)
-            self._pinned_by_click = self.session.experiment
+            self._pinned_by_click = spot, self.session.experiment
         elif vertices or edges or self.vertices or self.edges:
             self.select(vertices, edges)
         else:
@@ -162,11 +177,12 @@ class GraphCanvas(GraphCommands):
         if self.drawing is None or event.button() != Qt.MouseButton.LeftButton:
             return
         spot = self._spot(event.position())
-        if not any(spot.parts) or event.modifiers() & _SELECTING:
+        if self._pinned_by_click and self._pinned_by_click[1] is self.session.experiment:
+            spot = self._pinned_by_click[0]
+            self.session.document.undo()  # the first of the two clicks was not meant to condition
+        elif not any(spot.parts) or event.modifiers() & _SELECTING:
             self.mousePressEvent(event)
             return
-        if self._pinned_by_click is self.session.experiment and self._variable_at(spot.point) is not None:
-            self.session.document.undo()  # the first of the two clicks was not meant to condition
         self.select(*spot.parts)
         self.retype_selection()
 
@@ -181,7 +197,7 @@ class GraphCanvas(GraphCommands):
         spot = self._spot(QPointF(event.pos()))
         if spot.vertex not in self.vertices and spot.edge not in self.edges:
             self.select(*spot.parts)
-        variable = self._variable_at(spot.point)
+        variable = spot.variable
         menu = QMenu(self) if variable is None else pin_menu(self.session, variable, self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addSeparator()
@@ -213,7 +229,7 @@ class GraphCanvas(GraphCommands):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.drawing:
             spot = self._spot(QPointF(event.pos()))
-            variable = self._variable_at(spot.point)
+            variable = spot.variable
             lines = [] if variable is None else variable_help(self.session, variable).split("\n")
             if spot.vertex is not None:
                 lines = lines or [self.graph.vertices[spot.vertex]]
@@ -265,7 +281,13 @@ class GraphCanvas(GraphCommands):
         painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for edge in edges:
+            outside = QPainterPath()
+            outside.addRect(QRectF(self.rect()))
+            for x, y in at.points[np.unique(self.graph.ends[edge])].tolist():
+                outside.addEllipse(QPointF(x, y), at.radius, at.radius)
+            painter.setClipPath(outside)
             painter.drawPath(self.drawing.edge_path(at, edge))
+            painter.setClipping(False)
         pen.setWidthF(pen.widthF() * 0.7)
         painter.setPen(pen)
         chosen = np.array(list(vertices), np.int64)

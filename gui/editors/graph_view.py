@@ -2,10 +2,11 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFontMetrics, QPainter, QPixmap, QResizeEvent, QWheelEvent
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph
@@ -13,12 +14,19 @@ from tallyscope.gui.editors.graph_edits import as_drawn
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import GraphDrawing, GraphPicture, Placement
+from tallyscope.gui.views.graph_picture import (
+    GraphDrawing,
+    GraphPicture,
+    Placement,
+    is_on_screen,
+    painted_pixels,
+)
 from tallyscope.gui.views.layout import known_positions, positions_of, same_but_for_layout
 from tallyscope.gui.views.picture import Shown
 from tallyscope.gui.widgets import Canvas, button, draw_text
 
-_MOST_WEIGHTS_SHOWN = 60
+_MOST_CAPTIONS = 60
+_MOST_AT_ONCE = 60_000  # edges; a larger graph is made ready in a thread
 _SHARE_OF_TIME = 0.2  # that painting a large graph's samples may take
 
 
@@ -76,8 +84,6 @@ class GraphView(Canvas):
     def refresh(self) -> None:
         self.follow_document()
         picture, shown = self.picture, self.session.shown
-        if picture and self.drawing:
-            picture.move_to(self.drawing.positions)
         subject = picture, id(shown.state), shown.variables, shown.caption
         due = time.monotonic() > self._rested_at or not self.session.pace.running or shown.caption
         if subject != self._subject and (due or subject[:1] != self._subject[:1]):
@@ -94,24 +100,24 @@ class GraphView(Canvas):
         if not same_but_for_layout(instance, self._instance):
             self.forget_places()
         self._instance, self._reading = instance, reading
-        if (positions := known_positions(instance)) is None:
-            self.drawing = None
-            self._laying_out = self.session.background(lambda _: positions_of(instance), self._laid_out)
-            self.fit()
+
+        def ready(_: object = None) -> GraphDrawing:
+            positions = positions_of(instance)
+            return GraphDrawing(replace(as_drawn(experiment), positions=positions), positions)
+
+        before, self.drawing = self.drawing, None
+        if known_positions(instance) is None or len(instance.ends) > _MOST_AT_ONCE:
+            self._laying_out = self.session.background(ready, partial(self._show, before))
+            self.update()
         else:
-            self._show(replace(as_drawn(experiment), positions=positions))
+            self._show(before, ready())
 
     def forget_places(self) -> None:
         """Called when vertices and edges may have been renumbered."""
 
-    def _laid_out(self, _: Array) -> None:
-        self._instance = None
-        self.refresh()
-
-    def _show(self, graph: Graph) -> None:
-        assert graph.positions is not None
-        before, self.drawing = self.drawing, GraphDrawing(graph, graph.positions)
-        if self._held and not (before and _mostly_in_place(before.positions, graph.positions)):
+    def _show(self, before: GraphDrawing | None, drawing: GraphDrawing) -> None:
+        self.drawing = drawing
+        if self._held and not (before and _mostly_in_place(before.positions, drawing.positions)):
             self.fit()
         self._keep_in_sight()
 
@@ -143,12 +149,14 @@ class GraphView(Canvas):
         self._place_fit_button()
         self.restyle()
 
-    def _keep_in_sight(self) -> None:
+    def _keep_in_sight(self, margin: float = 0) -> None:
         """Unless the user has chosen what to look at."""
         self.restyle()
         if self.drawing and self._held and self.fit_button.isHidden():
             points = self.placement.points
-            if ((points < 0) | (points > self.size().toTuple())).any():
+            if (
+                (points < 0) | (points > (self.width(), self.height() - margin * self.placement.radius))
+            ).any():
                 self.fit()
 
     def _place_fit_button(self) -> None:
@@ -159,7 +167,7 @@ class GraphView(Canvas):
         if event.size().width() != event.oldSize().width() and self.fit_button.isHidden():
             self.fit()
         self._place_fit_button()
-        self._keep_in_sight()
+        self._keep_in_sight(margin=event.size().height() < event.oldSize().height())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.magnify(1.0018 ** event.angleDelta().y(), event.position())
@@ -177,45 +185,54 @@ class GraphView(Canvas):
             painter.setPen(theme.pen("border", 1.2, dashed=True))
             painter.drawRoundedRect(rect.adjusted(1, 1, -1, -1), 8, 8)
             draw_text(painter, rect, "Click anywhere to add a vertex", size=13)
-        elif self.drawing.detailed:
+        elif not is_on_screen(painter):
             self.paint_graph(painter, self.placement)
         else:
-            painter.drawPixmap(0, 0, self._large_graph())
-
-    def _large_graph(self) -> QPixmap:
-        """Kept, so that moving the pointer over it costs nothing."""
-        if self._painted is None:
-            started, ratio = time.monotonic(), self.devicePixelRatioF()
-            self._painted = QPixmap(self.size() * ratio)
-            self._painted.setDevicePixelRatio(ratio)
-            self._painted.fill(theme.colour("card"))
-            with QPainter(self._painted) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.paint_graph(painter, self.placement)
-            self._rested_at = started + (time.monotonic() - started) / _SHARE_OF_TIME
-        return self._painted
+            if self._painted is None:  # it is kept, so that moving the pointer over it costs nothing
+                started = time.monotonic()
+                self._painted = painted_pixels(painter, rect, partial(self.paint_graph, at=self.placement))
+                self._rested_at = started + (time.monotonic() - started) / _SHARE_OF_TIME
+            painter.drawPixmap(0, 0, self._painted)
 
     def paint_graph(self, painter: QPainter, at: Placement) -> None:
         assert self.drawing
         picture = self.picture
         if picture and self._subject[:1] == (picture,):
+            picture.move_to(self.drawing.positions)
             picture.paint_at(painter, at, self._shown)
         else:
             self.drawing.paint_plain(painter, at)
-        if self.graph.weights is not None and at.radius >= 7:
-            self._paint_weights(painter, at, self.graph.weights)
+        if at.radius >= 7:
+            self._paint_weights(painter, at)
+            self._paint_long_names(painter, at)
 
-    def _paint_weights(self, painter: QPainter, at: Placement, weights: Array) -> None:
+    def _paint_weights(self, painter: QPainter, at: Placement) -> None:
         assert self.drawing
-        edges = np.flatnonzero((at.sides[self.graph.ends] == 0).any(axis=1)).tolist()
-        for edge in edges if len(edges) <= _MOST_WEIGHTS_SHOWN else ():
-            text = f"{weights[edge]:.4g}"
-            box = QRectF(0, 0, theme.px(7 * len(text) + 5), theme.px(14))
-            box.moveCenter(self.drawing.edge_path(at, edge).pointAtPercent(0.5))
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.colour("card", 0.9))
-            painter.drawRoundedRect(box, 4, 4)
-            draw_text(painter, box, text, size=11)
+        if (weights := self.graph.weights) is not None:
+            edges = np.flatnonzero((at.sides[self.graph.ends] == 0).any(axis=1)).tolist()
+            for edge in edges if len(edges) <= _MOST_CAPTIONS else ():
+                middle = self.drawing.edge_path(at, edge).pointAtPercent(0.5)
+                if self.rect().contains(middle.toPoint()):
+                    self._paint_caption(painter, middle, f"{weights[edge]:.4g}")
+
+    def _paint_long_names(self, painter: QPainter, at: Placement) -> None:
+        """A vertex has room for four letters."""
+        vertices = np.flatnonzero(at.sides == 0).tolist()
+        for vertex in vertices if len(vertices) <= _MOST_CAPTIONS // 2 else ():
+            if len(name := self.graph.vertices[vertex]) > 4:
+                (x, y), drop = at.points[vertex], at.radius + theme.px(9)
+                below = y + drop + theme.px(7) < self.height()
+                self._paint_caption(painter, QPointF(x, y + drop if below else y - drop), name)
+
+    def _paint_caption(self, painter: QPainter, centre: QPointF, text: str) -> None:
+        width = min(theme.px(110), QFontMetrics(theme.font(11)).horizontalAdvance(text) + 6)
+        box = QRectF(0, 0, width, theme.px(14))
+        box.moveCenter(centre)
+        box.moveLeft(max(0, min(box.left(), self.width() - width)))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.colour("card", 0.88))
+        painter.drawRoundedRect(box, 4, 4)
+        draw_text(painter, box, text, size=11)
 
 
 def _mostly_in_place(before: Array, after: Array) -> bool:

@@ -25,8 +25,8 @@ def revise(
     old = session.experiment
     if not MODELS[old.model].takes(instance):
         model = models_for(instance)[0].name
-        changes |= {"model": model, "settings": {}, "method": Choice()}
-        if problem := _problem(Experiment(instance, model)):
+        changes |= {"model": model, "settings": {}, "method": Choice(), "rival_methods": ()}
+        if any(choice.name for choice in old.samplers) and (problem := _problem(Experiment(instance, model))):
             fitting = tuple(choice for choice in old.samplers if _suits(choice, problem))
             changes["samplers"] = fitting or (Choice(),)
     if old.pins and "pins" not in changes:

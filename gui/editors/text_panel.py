@@ -72,7 +72,7 @@ class TextPanel(Panel):
         )
         if length > _MOST_ON_REQUEST:
             self.edit_all.hide()
-            self.editor.say("Only the beginning is shown: it is too large to edit here.")
+            self.editor.say("Too large to edit as text; this is its beginning.")
 
     def _show(self, text: str, partial: bool = False) -> None:
         self.busy = False

@@ -138,6 +138,8 @@ class TypedText(QPlainTextEdit):
             self.undo()
         elif event.matches(QKeySequence.StandardKey.Redo):
             self.redo()
+        elif event.matches(QKeySequence.StandardKey.Cancel):
+            self.clearFocus()  # which gives Space back to Run
         else:
             super().keyPressEvent(event)
 

@@ -3,12 +3,15 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.instances import Points
 from tallyscope.engine.problems.problem import models_for
+from tallyscope.engine.problems.random_instances import random_preferences
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.gui.editors.drawing import Drawing
 from tallyscope.gui.editors.event import EventPlot
@@ -61,6 +64,8 @@ class Editing(Feature):
         new = [
             window.add_action(file, "&New formula", self.new_formula, Keys.New),
             window.add_action(file, "New &graph", self.new_graph, "Ctrl+Shift+N"),
+            window.add_action(file, "New &points", lambda: self._begin(Points(np.empty((0, 2))))),
+            window.add_action(file, "New pre&ference lists", lambda: self._begin(random_preferences(4, 1))),
         ]
         file.insertActions(file.actions()[0], new)
         edit.addSeparator()
@@ -73,7 +78,15 @@ class Editing(Feature):
 
     def new_formula(self) -> None:
         if self._begin(_FIRST_FORMULA):
-            self._when_shown(FormulaText, lambda panel: (panel.editor.setFocus(), panel.editor.selectAll()))
+            self.session.frame_changed.connect(self._offer_to_type)
+
+    def _offer_to_type(self) -> None:
+        """The tabs follow the frame, which comes a moment after the experiment."""
+        if self.session.is_current:
+            self.session.frame_changed.disconnect(self._offer_to_type)
+            if panel := self._show(FormulaText):
+                panel.editor.setFocus()
+                panel.editor.selectAll()
 
     def new_graph(self) -> None:
         self._begin(EMPTY)
@@ -82,19 +95,8 @@ class Editing(Feature):
         if not self.window.may_discard():
             return False
         self.session.document.open(Experiment(instance, models_for(instance)[0].name))
-        self.session.set_running(True)
+        self.session.warm_up()
         return True
-
-    def _when_shown(self, kind: type[Panel], action: Any) -> None:
-        """The tabs follow the frame, which comes a moment after the experiment."""
-
-        def act() -> None:
-            if self.session.is_current:
-                self.session.frame_changed.disconnect(act)
-                if panel := self._show(kind):
-                    action(panel)
-
-        self.session.frame_changed.connect(act)
 
     def _show(self, kind: type[Panel]) -> Any:
         card = self.window.cards[kind.slot]

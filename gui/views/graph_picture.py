@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph, GraphProblem
@@ -19,6 +19,7 @@ from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown, pain
 from tallyscope.gui.widgets import draw_text
 
 _MOST_IN_DETAIL = 400  # vertices or edges; past this they are plain dots and hairlines
+_MOST_TO_POINT_AT = 100_000  # edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,16 +29,14 @@ class Placement:
     points: Array
     radius: float
     window: QRectF | None = None
-    backdrops: dict[int, QPixmap] = field(default_factory=dict)  # all of a large graph's edges, by colour
+    backdrops: dict[int, QPixmap] = field(default_factory=dict)  # all the edges, by colour
 
     @cached_property
     def sides(self) -> Array:
         """For each vertex, a bit for each side of the window that it lies beyond."""
         if self.window is None:
             return np.zeros(len(self.points), np.uint8)
-        (x, y), box, r = self.points.T, self.window, self.radius
-        beyond = x < box.left() - r, x > box.right() + r, y < box.top() - r, y > box.bottom() + r
-        return sum(side.view(np.uint8) << bit for bit, side in enumerate(beyond))  # type: ignore[return-value]
+        return _sides(self.points, self.window, self.radius)
 
     @cached_property
     def sparse(self) -> bool:
@@ -47,6 +46,30 @@ class Placement:
     def vertex_at(self, point: QPointF) -> int | None:
         gaps = np.hypot(*(self.points - point.toTuple()).T)
         return int(gaps.argmin()) if len(gaps) and gaps.min() <= max(self.radius + 2, 6) else None
+
+
+def _sides(points: Array, box: QRectF, margin: float) -> Array:
+    (x, y), wide = points.T, box.adjusted(-margin, -margin, margin, margin)
+    beyond = x < wide.left(), x > wide.right(), y < wide.top(), y > wide.bottom()
+    return np.asarray(sum(side.view(np.uint8) << bit for bit, side in enumerate(beyond)))
+
+
+def is_on_screen(painter: QPainter) -> bool:
+    """Whether pixels kept from an earlier painting would do, as they would not in an export."""
+    raster = painter.paintEngine().type() == QPaintEngine.Type.Raster
+    return raster and painter.deviceTransform().m11() == painter.device().devicePixelRatioF()
+
+
+def painted_pixels(like: QPainter, window: QRectF, paint: Callable[[QPainter], None]) -> QPixmap:
+    ratio = like.device().devicePixelRatioF()
+    pixels = QPixmap(window.size().toSize() * ratio)
+    pixels.setDevicePixelRatio(ratio)
+    pixels.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixels) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(-window.topLeft())
+        paint(painter)
+    return pixels
 
 
 class GraphDrawing:
@@ -112,12 +135,14 @@ class GraphDrawing:
         return path
 
     def edge_at(self, at: Placement, point: QPointF) -> int | None:
-        if not len(self.graph.ends):
+        if not len(self.graph.ends) or (len(self.graph.ends) > _MOST_TO_POINT_AT and not at.sparse):
             return None
-        starts, along = at.points[self.graph.ends[:, 0]], np.diff(at.points[self.graph.ends], axis=1)[:, 0]
-        offsets = np.array(point.toTuple()) - starts
-        shares = np.clip((offsets * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-9), 0, 1)
-        gaps = np.hypot(*(offsets - shares[:, None] * along).T)
+        sides = _sides(at.points, QRectF(point, point), 6)[self.graph.ends]
+        near = np.flatnonzero((sides[:, 0] & sides[:, 1]) == 0)
+        starts, ends = (at.points[self.graph.ends[near]] - point.toTuple()).transpose(1, 0, 2)
+        along, gaps = ends - starts, np.full(len(sides), np.inf)
+        shares = np.clip(-(starts * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-9), 0, 1)
+        gaps[near] = np.hypot(*(starts + shares[:, None] * along).T)
         for edge in self._bends:
             path = self.edge_path(at, edge)
             gaps[edge] = min(QLineF(path.pointAtPercent(step / 24), point).length() for step in range(25))
@@ -131,7 +156,7 @@ class GraphDrawing:
             edges = edges[(sides[:, 0] & sides[:, 1]) == 0]
         careful = self.detailed or (at.sparse and len(edges) <= _MOST_IN_DETAIL)
         thin = not careful and len(edges) > _MOST_IN_DETAIL  # Qt draws one-pixel lines many times faster
-        painter.setPen(QPen(colour, 1.0 if thin else width, c=Qt.PenCapStyle.RoundCap))
+        painter.setPen(QPen(colour, 1.0 if thin else width, c=Qt.PenCapStyle.SquareCap))  # round is slow
         painter.setBrush(Qt.BrushStyle.NoBrush)
         straight = edges[~np.isin(edges, list(self._bends))] if self._bends else edges
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, careful)
@@ -147,18 +172,17 @@ class GraphDrawing:
                 _arrowhead(painter, path, at.radius, colour, width)
 
     def paint_every_edge(self, painter: QPainter, at: Placement, colour: QColor, width: float) -> None:
-        """Those of a large graph are painted once for each placement, and faintly, so that crowds show."""
+        """They are painted once for each placement, and faintly where they crowd."""
         edges = np.arange(len(self.graph.ends))
-        if self.detailed or at.window is None:
-            return self.paint_edges(painter, at, edges, colour, width)
+        width = min(width, 1.0) if len(edges) > 150 else width
+
+        def paint(onto: QPainter) -> None:
+            self.paint_edges(onto, at, edges, self.thinned(colour, at), width)
+
+        if at.window is None or not is_on_screen(painter):
+            return paint(painter)
         if colour.rgba() not in at.backdrops:
-            ratio = painter.device().devicePixelRatioF()
-            backdrop = at.backdrops[colour.rgba()] = QPixmap(at.window.size().toSize() * ratio)
-            backdrop.setDevicePixelRatio(ratio)
-            backdrop.fill(Qt.GlobalColor.transparent)
-            with QPainter(backdrop) as behind:
-                behind.translate(-at.window.topLeft())
-                self.paint_edges(behind, at, edges, self.thinned(colour, at), width)
+            at.backdrops[colour.rgba()] = painted_pixels(painter, at.window, paint)
         return painter.drawPixmap(at.window.topLeft(), at.backdrops[colour.rgba()])
 
     def thinned(self, colour: QColor, at: Placement) -> QColor:
