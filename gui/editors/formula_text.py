@@ -24,7 +24,7 @@ from tallyscope.gui.panel import PANELS
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.clause_table import _ROLE_COLOURS
+from tallyscope.gui.views.clause_table import ROLE_COLOURS
 from tallyscope.gui.views.picture import Shown
 from tallyscope.gui.widgets import RIGHT, draw_text, label, row
 
@@ -58,7 +58,7 @@ class _MarkedText(TypedText):
 
     def _paint_clause(self, painter: QPainter, start: int, stop: int, role: str) -> None:
         first, last = self._ends(start, stop)
-        colour, block = _ROLE_COLOURS.get(role, "bad"), self.document().findBlock(start)
+        colour, block = ROLE_COLOURS.get(role, "bad"), self.document().findBlock(start)
         box, words = first.united(last).adjusted(-2, 0, 2, 0), block.text()
         around = words[: start - block.position()] + words[stop - block.position() :]
         alone = not re.search(r"[^\W0]", re.sub(r"\\[a-z]+|\b(and|or)\b", "", around))

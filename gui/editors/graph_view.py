@@ -14,15 +14,10 @@ from tallyscope.gui.editors.graph_edits import as_drawn
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import (
-    GraphDrawing,
-    GraphPicture,
-    Placement,
-    is_on_screen,
-    painted_pixels,
-)
+from tallyscope.gui.views.graph_picture import GraphDrawing, GraphPicture, Placement
 from tallyscope.gui.views.layout import known_positions, positions_of, same_but_for_layout
 from tallyscope.gui.views.picture import Shown
+from tallyscope.gui.views.pixels import is_on_screen, painted_pixels
 from tallyscope.gui.widgets import Canvas, button, draw_text
 
 _MOST_CAPTIONS = 60
@@ -211,7 +206,7 @@ class GraphView(Canvas):
         if (weights := self.graph.weights) is not None:
             edges = np.flatnonzero((at.sides[self.graph.ends] == 0).any(axis=1)).tolist()
             for edge in edges if len(edges) <= _MOST_CAPTIONS else ():
-                middle = self.drawing.edge_path(at, edge).pointAtPercent(0.5)
+                middle = self.drawing.edge_path(at, edge).pointAtPercent(0.42)  # edges often cross at 0.5
                 if self.rect().contains(middle.toPoint()):
                     self._paint_caption(painter, middle, f"{weights[edge]:.4g}")
 

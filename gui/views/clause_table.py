@@ -13,7 +13,7 @@ from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown
 from tallyscope.gui.widgets import LEFT, RIGHT, draw_text
 
-_ROLE_COLOURS = {"drawn": "current", "holds": "good"}
+ROLE_COLOURS = {"drawn": "current", "holds": "good"}
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class ClauseTable(Picture):
     def _paint_clause(self, painter: QPainter, table: _Table, line: int, clause: int, shown: Shown) -> None:
         band, role = table.band(line), shown.clauses.get(clause)
         if role:
-            colour = _ROLE_COLOURS.get(role, "bad")
+            colour = ROLE_COLOURS.get(role, "bad")
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.tint(colour, 0.14))
             painter.drawRoundedRect(band.adjusted(0, 0.5, 0, -0.5), 5, 5)

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPaintEngine, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygonF
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph, GraphProblem
@@ -16,6 +16,7 @@ from tallyscope.engine.problems.problem import Problem
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.layout import lattice_shape, positions_of, usual_spacing
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown, paint_values
+from tallyscope.gui.views.pixels import is_on_screen, painted_pixels
 from tallyscope.gui.widgets import draw_text
 
 _MOST_IN_DETAIL = 400  # vertices or edges; past this they are plain dots and hairlines
@@ -52,24 +53,6 @@ def _sides(points: Array, box: QRectF, margin: float) -> Array:
     (x, y), wide = points.T, box.adjusted(-margin, -margin, margin, margin)
     beyond = x < wide.left(), x > wide.right(), y < wide.top(), y > wide.bottom()
     return np.asarray(sum(side.view(np.uint8) << bit for bit, side in enumerate(beyond)))
-
-
-def is_on_screen(painter: QPainter) -> bool:
-    """Whether pixels kept from an earlier painting would do, as they would not in an export."""
-    raster = painter.paintEngine().type() == QPaintEngine.Type.Raster
-    return raster and painter.deviceTransform().m11() == painter.device().devicePixelRatioF()
-
-
-def painted_pixels(like: QPainter, window: QRectF, paint: Callable[[QPainter], None]) -> QPixmap:
-    ratio = like.device().devicePixelRatioF()
-    pixels = QPixmap(window.size().toSize() * ratio)
-    pixels.setDevicePixelRatio(ratio)
-    pixels.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixels) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.translate(-window.topLeft())
-        paint(painter)
-    return pixels
 
 
 class GraphDrawing:
@@ -112,6 +95,7 @@ class GraphDrawing:
         room, extent = np.array([rect.width(), rect.height()]), high - low
         loose = float((room / (extent + 0.8 * self.spacing)).min())
         margin = 2 * self.radius_at(loose) * (2.6 if self._bends else 1.25)
+        margin = min(margin, 0.3 * float(room.min()))  # or a thumbnail would be all margin
         zoom = max(
             1e-9,
             min(float(((room - margin) / np.maximum(extent, 1e-12)).min()), theme.px(130) / self.spacing),
@@ -293,6 +277,10 @@ class GraphPicture(Picture):
 
     def paint(self, painter: QPainter, rect: QRectF, shown: Shown) -> None:
         self.paint_at(painter, self.drawing.fitted(rect), shown)
+
+    def paint_thumbnail(self, painter: QPainter, rect: QRectF, state: Array) -> None:
+        at = self.drawing.fitted(rect)
+        self.paint_at(painter, Placement(at.points, min(at.radius, rect.width() / 9)), Shown(state))
 
     def variable_at(self, rect: QRectF, point: QPointF) -> int | None:
         return self.variable_near(self.drawing.fitted(rect), point)

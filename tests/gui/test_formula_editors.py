@@ -14,6 +14,7 @@ from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.gui.editors import formula_edits
 from tallyscope.gui.editors.formula_marks import FormulaMarks
+from tallyscope.gui.editors.formula_text import FormulaText
 
 CLAUSES = [[1, -2, 3], [-1, 2, 4], [3, 4, -5], [1, 5, -6]]
 RICH = Formula.of(
@@ -182,6 +183,23 @@ def test_the_grid_removes_renames_and_changes_form(window):
     choose(grid.form.menu(), "CNF: every row needs one true literal")
     assert (window.session.experiment.model, window.session.experiment.pins) == ("sat", {"rain": 0})
     assert count(window) == 4
+
+
+def test_a_new_formula_is_ready_to_be_typed_over(window):
+    choose(window.menus["File"], "New formula")
+    editor = shown_panel(window, "formula").editor
+    wait_until(editor.hasFocus)
+    QTest.keyClicks(editor, "r or s")
+    wait_until(lambda: not editor.waiting)
+    assert (editor.toPlainText(), count(window)) == ("r or s", 3)
+
+
+def test_the_text_tab_may_open_while_a_graph_takes_the_formulas_place(window):
+    window.session.document.edit(instance=GENERATORS["cycle"]({}), model="spanning-trees")
+    panel = FormulaText(window.session)
+    panel.refresh(window.session.frame)
+    assert panel.editor.toPlainText() == ""
+    panel.deleteLater()
 
 
 def test_a_huge_formula_shows_its_beginning_until_asked(open_window):
