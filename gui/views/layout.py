@@ -103,11 +103,21 @@ def _small_world(points: Array, neighbours: Rows) -> Array:
     generator = np.random.default_rng(0)
     for heat in np.geomspace(0.3, 0.003, rounds) * math.sqrt(size):
         _pull_and_push(*neighbours, generator.integers(size, size=(size, 8)), heat, points)
-    spots = (points - np.median(points, axis=0)) @ [1, 1j]
-    turns = np.angle(spots) / (2 * np.pi)
-    turns = (turns + 0.5 + np.argsort(np.argsort(turns)) / size) / 2
-    spots = np.sqrt((np.argsort(np.argsort(np.abs(spots))) + 0.5) / np.pi) * np.exp(2j * np.pi * turns)
-    return np.column_stack([spots.real, spots.imag])
+    # A sunflower's seeds are evenly spaced, and halving both sets alike pairs near points with near seeds.
+    seeds = np.sqrt((np.arange(size) + 0.5) / np.pi) * np.exp(
+        1j * np.pi * (3 - math.sqrt(5)) * np.arange(size)
+    )
+    disc = np.column_stack([seeds.real, seeds.imag])
+    points[_halving_order(points)] = disc[_halving_order(disc)]
+    return points
+
+
+def _halving_order(points: Array) -> Array:
+    """Sorted into halves by x, each of those into halves by y, and so on."""
+    order = places = np.arange(len(points))
+    for depth in range(len(points).bit_length()):
+        order = order[np.lexsort((points[order, depth % 2], (places << depth) // len(points)))]
+    return order
 
 
 def _as_grid(graph: Graph, neighbours: Rows) -> Array | None:
