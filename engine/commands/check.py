@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.cli import BAD_INPUT, DONE, FAULT_FOUND, UNDECIDED, note
 from tallyscope.engine.commands.options import add_job_options, open_problem
 from tallyscope.engine.commands.progress import progress_line
@@ -19,13 +21,29 @@ _LINES_ECHOED = 12
 def configure(parser: argparse.ArgumentParser) -> None:
     add_job_options(parser)
     add_source_options(parser)
+    parser.add_argument(
+        "--report",
+        type=Path,
+        metavar="OUT.html",
+        help="write a report, and beside it a .tally that reproduces it",
+    )
+    parser.add_argument(
+        "--shrink", type=Path, metavar="OUT.tally", help="save a small instance that still shows the fault"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from tallyscope.engine.diagnosis.checking import examine
+    from tallyscope.engine.diagnosis.report import write_report
+    from tallyscope.engine.diagnosis.shrinking import SECONDS, shrink, why_not_shrink
+    from tallyscope.engine.run.saving import save_experiment
 
     experiment, problem = open_problem(arguments)
     experiment = with_sources(arguments, experiment)
+    if arguments.shrink and (reason := why_not_shrink(experiment)):
+        raise InputError(f"--shrink cannot be used: {reason}")
+    if arguments.shrink and (len(experiment.samplers) > 1 or arguments.shrink.suffix.lower() != ".tally"):
+        raise InputError("--shrink takes one sampler, and a file name that ends in .tally")
     with progress_line("samples", arguments.n) as progress:
         results = examine(
             experiment,
@@ -42,6 +60,15 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps([each.as_json() for each in results]) if arguments.json else _table(results))
     elif not results[0].error:
         print(json.dumps(results[0].as_json()) if arguments.json else results[0])
+    if arguments.report:
+        beside = write_report(
+            arguments.report, experiment, [each.snapshot for each in results if each.snapshot]
+        )
+        note(f"Wrote {arguments.report} and {beside}.")
+    if arguments.shrink and results[0].told.is_fault:
+        shrunk = shrink(experiment, Budget(), results[0].samples, arguments.timeout or SECONDS)
+        save_experiment(shrunk.experiment, arguments.shrink)
+        note(f"{shrunk.summary} Wrote {arguments.shrink}.")
     return min(map(_exit_code, results), key=(BAD_INPUT, FAULT_FOUND, UNDECIDED, DONE).index)
 
 

@@ -236,7 +236,7 @@ def examine_one(
             run.conclude()
         except OutOfReach as reason:
             cut_short = str(reason)
-    snapshot, stationarity = run.snapshot(), run.examination.stationarity
+    snapshot = run.snapshot()
     verdict = snapshot.verdict
     failure: InputError | None = run.failure
     if cut_short and not verdict.is_fault:
@@ -247,7 +247,6 @@ def examine_one(
         failure = (
             NoSolutions() if truth and truth.count.is_zero else InputError("it holds no samples", file=name)
         )
-    samples = max(snapshot.samples, stationarity.tally.samples if stationarity else 0)
     name = (
         name
         if subject_of(choice)
@@ -255,7 +254,9 @@ def examine_one(
         if choice.name in ("code", "samples")
         else run.sampler_type.name
     )
-    return CheckResult(name, experiment.seed, verdict, samples, replace(snapshot, verdict=verdict), failure)
+    return CheckResult(
+        name, experiment.seed, verdict, snapshot.examined, replace(snapshot, verdict=verdict), failure
+    )
 
 
 def _complete(

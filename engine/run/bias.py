@@ -7,12 +7,14 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import percent, plural
 from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.run.finding import Fault, Finding, capitalised, name_state, name_values
+from tallyscope.engine.run.finding import Fault, Finding, capitalised, name_cell, name_values
 from tallyscope.engine.run.tally import Tally
 from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.views import CELLS, MARGINALS, PAIRS, STATISTIC, View
+from tallyscope.engine.stats.cells import TreeCells
 
 _MOST = {CELLS: 10, MARGINALS: 6, PAIRS: 4, STATISTIC: 3}
+_LEADING = {CELLS: 3, MARGINALS: 2, PAIRS: 1, STATISTIC: 0}
 _TREND_SIGMAS = 4.5
 _TREND_SHARE = 0.6  # of the misfit, which a straight line must explain
 
@@ -20,11 +22,11 @@ _TREND_SHARE = 0.6  # of the misfit, which a straight line must explain
 def bias_findings(
     problem: Problem, truth: Truth, tally: Tally, views: Mapping[str, View], flags: Mapping[str, Array]
 ) -> list[Finding]:
-    findings = list(_trends(problem, truth, views))
-    if CELLS in flags:
-        findings += [
-            _cell(problem, truth, views[CELLS], event) for event in _worst(views, CELLS, flags[CELLS])
-        ]
+    found = (
+        {CELLS: [_cell(problem, truth, views[CELLS], k) for k in _worst(views, CELLS, flags[CELLS])]}
+        if CELLS in flags
+        else {}
+    )
     for name, kind in ((MARGINALS, Fault.MARGINAL), (PAIRS, Fault.PAIR), (STATISTIC, Fault.STATISTIC)):
         if name not in flags or not flags[name].any():
             continue
@@ -38,8 +40,13 @@ def bias_findings(
                 f"{problem.statistic.name} = {view.events[event]}"
             )
             detail = f"in {percent(seen)} of samples; exactly {percent(exact)}"
-            findings.append(Finding(kind, title, detail, values=values, seen=seen, expected=exact))
-    return findings
+            found.setdefault(name, []).append(
+                Finding(kind, title, detail, values=values, seen=seen, expected=exact)
+            )
+    # The worst of each view come before the rest of any.
+    leading = [each for name, findings in found.items() for each in findings[: _LEADING[name]]]
+    rest = [each for name, findings in found.items() for each in findings[_LEADING[name] :]]
+    return [*_trends(problem, truth, views), *leading, *rest]
 
 
 def _shares(view: View, event: int) -> tuple[float, float]:
@@ -59,13 +66,8 @@ def _cell(problem: Problem, truth: Truth, view: View, cell: int) -> Finding:
     assert truth.cells
     seen, exact = _shares(view, cell)
     state = None if truth.cells.states is None else truth.cells.states[cell]
-    fixed = truth.cells.fixed[cell] if hasattr(truth.cells, "fixed") else {}
-    if state is not None:
-        title = name_state(problem, state, fixed)
-    else:
-        title = f"{problem.noun}s " + (
-            f"with {name_values(problem, fixed)}" if fixed else f"in cell {cell + 1}"
-        )
+    fixed = truth.cells.fixed[cell] if isinstance(truth.cells, TreeCells) else {}
+    title = name_cell(problem, truth.cells, cell)
     if not seen:
         kind, detail = (
             Fault.NEVER_SEEN,

@@ -1,7 +1,6 @@
 """Every test that a run's samples face, and what the tests say together."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.bias import bias_findings
 from tallyscope.engine.run.comparison import Comparison
-from tallyscope.engine.run.finding import Fault, Finding
+from tallyscope.engine.run.finding import Fault, Finding, impossible_finding
 from tallyscope.engine.run.independence import Independence, repeats_finding
 from tallyscope.engine.run.judge import Judge
 from tallyscope.engine.run.one_chain import OneChain
@@ -21,8 +20,8 @@ from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.verdict import Outcome, Verdict, bound_text
 from tallyscope.engine.run.views import CELLS, MARGINALS, PAIRS, REPEATS, STATISTIC, View, Views
 from tallyscope.engine.samplers.chain import Chain
-from tallyscope.engine.samplers.external.source import External, Source
-from tallyscope.engine.samplers.sampler import Kind, Sampler
+from tallyscope.engine.samplers.external.source import Source, is_suspect
+from tallyscope.engine.samplers.sampler import Sampler
 from tallyscope.engine.stats.distance import total_variation, total_variation_bound
 from tallyscope.engine.stats.intervals import drift_bound
 
@@ -47,7 +46,7 @@ class Examination:
         self._comparison: Comparison | None = None
         self._one_chain: OneChain | None = None
         self._one_look: tuple[Verdict, list[Finding]] | None = None
-        self._why_impossible = cache(lambda k: problem.why_impossible(self.tally.first_impossible[k][1]))
+        self._explained: dict[str, Finding] = {}
 
     def begin(self, sampler: Sampler, stream: Stream) -> None:
         problem, truth, self._sampler = self.problem, self.truth, sampler
@@ -56,7 +55,7 @@ class Examination:
         if self._is_one_chain:
             self._one_chain = OneChain(truth, stream) if truth and truth.reference.can_draw else None
             return
-        suspect = isinstance(sampler, External) or sampler.kind is Kind.BROKEN
+        suspect = is_suspect(type(sampler))
         if not isinstance(sampler, Chain):
             samples, values = _FOLLOWED[suspect]
             most = max(1, min(samples, values // max(1, len(problem.variables))))
@@ -131,10 +130,11 @@ class Examination:
 
     def _impossible(self, tally: Tally) -> list[Finding]:
         findings = []
-        for k, (number, state) in enumerate(tally.first_impossible):
-            why = self._why_impossible(k) if tally is self.tally else self.problem.why_impossible(state)
+        for number, state in tally.first_impossible:
             title = f"{'Sample' if tally is self.tally else 'Replica'} {number:,} is impossible"
-            findings.append(Finding(Fault.IMPOSSIBLE, title, str(why), state))
+            if title not in self._explained:
+                self._explained[title] = impossible_finding(self.problem, title, state)
+            findings.append(self._explained[title])
         if more := tally.impossible - len(findings):
             share = tally.impossible / tally.samples
             title = f"{plural(more, 'more sample')} {'is' if more == 1 else 'are'} impossible"

@@ -1,7 +1,7 @@
 """One thing that is wrong with a sampler, in the problem's own terms."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -9,10 +9,13 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import listing
+from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.sampler import state_text
+from tallyscope.engine.stats.cells import Cells, TreeCells
 
 _LONGEST_STATE = 16
+_MOST_MENDS = 2000
 
 
 class Fault(StrEnum):
@@ -48,6 +51,7 @@ class Finding:
     seen: float | None = None
     expected: float | None = None
     other_state: Array | None = None
+    clauses: Mapping[int, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return f"{self.title}: {self.detail}."
@@ -69,6 +73,23 @@ def _plain(state: Array) -> list[Any]:
     return [value if np.isfinite(value) else None for value in state.tolist()]
 
 
+def impossible_finding(problem: Problem, title: str, state: Array) -> Finding:
+    """It marks the clause that is broken, or else the variables of which any one could mend it."""
+    finding = Finding(Fault.IMPOSSIBLE, title, str(problem.why_impossible(state)), state)
+    if not problem.discrete or not problem.in_range(state[None])[0]:
+        return finding
+    state = state.astype(problem.dtype)
+    if isinstance(problem, BooleanProblem):
+        return replace(finding, clauses=problem.clause_roles(state))
+    if len(state) * problem.width > _MOST_MENDS:
+        return finding
+    variables, columns = np.divmod(np.arange(len(state) * problem.width), problem.width)
+    mends = np.tile(state, (len(variables), 1))
+    mends[np.arange(len(mends)), variables] = problem.values[columns]
+    culprits = np.unique(variables[problem.log_weight(mends) > -np.inf]).tolist()
+    return replace(finding, values={variable: int(state[variable]) for variable in culprits})
+
+
 def is_set(problem: Problem, variable: int = 0) -> bool:
     """Whether the variable says that something is out or in."""
     return bool(problem.discrete and len(problem.sizes) and problem.value_label(variable, 1) == "in")
@@ -82,6 +103,14 @@ def name_state(problem: Problem, state: Array, telling: Mapping[int, int] | None
     if len(state) > _LONGEST_STATE and telling:
         return f"the {problem.noun} with {name_values(problem, telling)}"
     return f"{problem.noun} {state_text(problem, state)}"
+
+
+def name_cell(problem: Problem, cells: Cells, cell: int) -> str:
+    if not isinstance(cells, TreeCells):
+        return f"{problem.noun}s with {cells.describe(cell)}"  # type: ignore[attr-defined]
+    if cells.states is None:
+        return f"{problem.noun}s with {name_values(problem, cells.fixed[cell])}"
+    return name_state(problem, cells.states[cell], cells.fixed[cell])
 
 
 def name_values(problem: Problem, values: Mapping[int, int]) -> str:

@@ -329,4 +329,6 @@ class Run:
             impossible=self.tally.impossible,
             output=self._output,
             failure=self.failure,
+            follows_file=isinstance(sampler, Source) and sampler.can_grow and not self.halted,
+            exact_starts=stationarity.tally.samples if (stationarity := self.examination.stationarity) else 0,
         )

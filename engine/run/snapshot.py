@@ -14,7 +14,7 @@ from tallyscope.engine.run.finding import Finding
 from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.verdict import Verdict
 from tallyscope.engine.run.views import View
-from tallyscope.engine.samplers.external.source import SamplerFailed
+from tallyscope.engine.samplers.external.source import SamplerFailed, is_suspect
 from tallyscope.engine.samplers.sampler import Sampler, Trial
 
 
@@ -72,3 +72,19 @@ class Snapshot:
     impossible: int = 0  # samples
     output: str = ""  # what the user's sampler printed, or how its file was read
     failure: SamplerFailed | None = None
+    exact_starts: int = 0  # a chain's replicas that began at exact samples
+    follows_file: bool = False  # it will read whatever is added to its file
+
+    @property
+    def is_suspect(self) -> bool:
+        return is_suspect(self.sampler)
+
+    @property
+    def examined(self) -> int:
+        """The samples, or a chain's replicas from exact starts if there are more of those."""
+        return max(self.samples, self.exact_starts)
+
+    @property
+    def printed(self) -> str:
+        """The output, then any traceback."""
+        return (self.output + (self.failure.traceback if self.failure else "")).rstrip()

@@ -51,6 +51,7 @@ class SamplesFile(Source):
             with OPENERS.get(Path(name).suffix.lower(), open)(name, "rb") as file:
                 for piece in text.pieces(file, follow, keep_order=self.one_chain):
                     self.ordered, self.caught_up = text.ordered, piece is None
+                    self.can_grow = text.ordered
                     yield piece
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error

@@ -71,12 +71,18 @@ class External(Sampler):
         """End any child process."""
 
 
+def is_suspect(sampler: type[Sampler]) -> bool:
+    """Whether the point of running it is to find its faults."""
+    return issubclass(sampler, External) or sampler.kind is Kind.BROKEN
+
+
 class Source(External):
     """Its samples come in pieces of any size, in an order that the seed fixes."""
 
     block_size = 1
     ordered = True  # the samples come in the order in which they were drawn
     one_chain = False  # they are the successive states of one Markov chain
+    can_grow = False  # samples that are added later can be taken as they come
     caught_up = False  # every sample so far has been read
     instance_file: Path | None = None  # where the instance was read from, if it is unchanged since
 
