@@ -137,7 +137,16 @@ class GraphDrawing:
     ) -> None:
         if not self.detailed and at.sides.any():
             sides = at.sides[self.graph.ends.take(edges, 0)]
-            edges = edges[(sides[:, 0] & sides[:, 1]) == 0]
+            drawn = (sides[:, 0] & sides[:, 1]) == 0
+            if at.sparse:  # edges that only pass through the view would hide the ones that end in it
+                passing = drawn & sides.all(axis=1)
+                painter.setPen(QPen(theme.colour(colour.name(), 0.1), 1.0))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                draw_segments(painter, at.points[self.graph.ends[edges[passing]]].reshape(-1, 4))
+                drawn &= ~passing
+            edges = edges[drawn]
+        if not self.detailed and not self.lattice:
+            width = min(width, 2.0)
         careful = self.detailed or (at.sparse and len(edges) <= _MOST_IN_DETAIL)
         thin = not careful and len(edges) > _MOST_IN_DETAIL  # Qt draws one-pixel lines many times faster
         painter.setPen(QPen(colour, 1.0 if thin else width, c=Qt.PenCapStyle.SquareCap))  # round is slow

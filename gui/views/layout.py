@@ -89,7 +89,7 @@ def automatic_layout(graph: Graph) -> Array:
     points += np.random.default_rng(0).normal(0, 0.05 if size <= _MOST_FOR_STRESS else 0.1, points.shape)
     if size <= _MOST_FOR_STRESS:
         _relax(points, distances[np.argsort(pivots[:-1])])
-    elif np.median(distances) < 1.6 * math.log2(size):
+    elif np.median(distances) < 1.2 * math.log2(size):
         points = _small_world(np.ascontiguousarray(points), neighbours)
     points -= points.mean(axis=0)
     return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
