@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPoint, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QTextCursor
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextCursor
+from PySide6.QtWidgets import QWidget
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.errors import InputError
@@ -105,10 +106,15 @@ class FormulaText(TextPanel):
         super().__init__(session)
         self.chips, self.generate = ConditionChips(session), generate_button(session, "link")
         self.editor.setPlaceholderText(f"Such as {_EXAMPLE}")
-        self.box.addLayout(row(label("Condition on", "note"), None, self.generate))
+        self._heading = QWidget()
+        self._heading.setLayout(row(label("Condition on", "note"), None, self.generate))
+        self.box.addWidget(self._heading)
         self.box.addWidget(self.chips)
         self._marked: tuple[object, ...] = ()
         self._marking: Task | None = None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._heading.setVisible(self.height() >= theme.px(130))  # in a low card the clauses come first
 
     def length(self, formula: Formula) -> int:
         parts = formula.size + len(formula.clauses.items) + formula.clauses.size + sum(map(len, formula.xors))
