@@ -3,6 +3,7 @@
 import heapq
 import math
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -119,7 +120,7 @@ def permutation_sign(permutation: Array) -> int:
 
 
 @inline
-def _inverse(value: int, prime: int) -> int:
+def _inverse(value: Any, prime: Any) -> int:
     """Euclid's algorithm. Zero gives zero."""
     larger, smaller, before, after = np.uint32(prime), np.uint32(value), 0, 1
     while smaller:
@@ -130,11 +131,11 @@ def _inverse(value: int, prime: int) -> int:
 
 
 @inline
-def _reduced(value: int, prime: int, reciprocal: float) -> int:
+def _reduced(value: Any, prime: Any, reciprocal: float) -> Any:
     """value % prime, for a value below 2^63, several times quicker than by division."""
-    value, prime = np.int64(value), np.int64(prime)  # type: ignore[assignment]
+    value, prime = np.int64(value), np.int64(prime)
     rest = value - np.int64(value * reciprocal) * prime
-    return np.uint64(rest + prime * (rest < 0) - prime * (rest >= prime))  # type: ignore[return-value]
+    return np.uint64(rest + prime * (rest < 0) - prime * (rest >= prime))
 
 
 @kernel

@@ -7,6 +7,7 @@ the marginals, by differentiation, and exact samples, in time that does not depe
 
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -143,7 +144,7 @@ def _differentiate(
 
 
 @inline
-def _reaches_root(node: int, removed: int, stamp: int, parents: Array, throughs: Array, marks: Array) -> bool:
+def _reaches_root(node: Any, removed: int, stamp: int, parents: Array, throughs: Array, marks: Array) -> bool:
     """Whether the node's way to the root avoids the removed node. Marks remember it, as ±stamp."""
     end = node
     while end < len(parents) and abs(marks[end]) != stamp and throughs[end] != removed:

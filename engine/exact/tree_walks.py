@@ -94,7 +94,7 @@ def _step(rng: Rng, starts: Array, sums: Array, node: int) -> tuple[Rng, int]:
     if len(sums):
         rng, chance = uniform(rng)
         return rng, first + pick(sums[first:last], chance * sums[last - 1])
-    rng, offset = below(rng, np.int64(last - first))
+    rng, offset = below(rng, np.int64(last - first))  # type: ignore[arg-type]
     return rng, first + offset
 
 

@@ -27,8 +27,8 @@ class Dpp(Problem):
     """L = D·B·Bᵀ·D, where D is diagonal and the rows of B, the items' `directions`, have length 1 or 0."""
 
     name = "dpp"
-    title = "Determinantal point process"
-    summary = "Sets of items with weight det(L_S), so that similar items repel each other."
+    title = "Point process (DPP)"
+    summary = "A determinantal point process: sets have weight det(L_S), so similar items repel each other."
     rank = 55
     instance_type = Matrix
     parameters = (
@@ -71,7 +71,7 @@ class Dpp(Problem):
         distances, width = np.hypot(x - x[:, None], y - y[:, None]), self.settings["bandwidth"]
         if width is None:
             width = float(f"{spacing(points.positions, self.k or round(len(x) ** (2 / 3))):.2g}")
-        self.notes += (f"L is the Gaussian kernel on the points, with bandwidth {width:g}.",)
+        self.notes += (f"L is the Gaussian kernel of bandwidth {width:g}.",)
         return np.exp(-0.5 * np.minimum(distances / width, 100) ** 2)
 
     def _checked_cosines(self) -> Array:

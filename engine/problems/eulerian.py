@@ -50,8 +50,9 @@ class Trails:
         """For each tree, of trails × samples, a circuit whose other exits come in a random order."""
         values = np.empty((len(self.pinned), trees.shape[1]), dtype)
         values[:] = self.pinned.astype(dtype)[:, None]
-        tables = (part.astype(np.uint32) for part in (*self.exits, self.ends[:, 1], self.firsts, self.lasts))
-        _follow_exits(stream.key(), self.root, *tables, trees, values)
+        tables = *self.exits, self.ends[:, 1], self.firsts, self.lasts
+        starts, exits, heads, firsts, lasts = (part.astype(np.uint32) for part in tables)
+        _follow_exits(stream.key(), self.root, starts, exits, heads, firsts, lasts, trees, values)
         return values.T
 
 

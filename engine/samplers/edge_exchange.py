@@ -1,6 +1,7 @@
 """A Markov chain on spanning trees: add an edge, and drop one that it makes spare."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -100,9 +101,9 @@ def _hang(ends: Array, directed: bool, state: Array, ups: Array, degrees: Array)
 
 
 @inline
-def _above(ends: Array, ups: Array, vertex: int) -> int:
+def _above(ends: Array, ups: Array, vertex: Any) -> Any:
     edge = np.uint32(ups[np.uint64(vertex)])
-    return np.int64(ends[edge, 0] ^ ends[edge, 1]) ^ vertex  # type: ignore[return-value]
+    return np.int64(ends[edge, 0] ^ ends[edge, 1]) ^ vertex
 
 
 @inline

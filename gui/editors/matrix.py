@@ -80,7 +80,7 @@ class MatrixTable(QTableView):
         if not (ranges := self.selectionModel().selection()):
             super().keyPressEvent(event)
             return
-        span, entries = ranges[0], self._editor.entries
+        span, entries = ranges.at(0), self._editor.entries
         block = entries[span.top() : span.bottom() + 1, span.left() : span.right() + 1]
         if event.matches(QKeySequence.StandardKey.Copy):
             QApplication.clipboard().setText("\n".join("\t".join(map(repr, line)) for line in block.tolist()))
@@ -104,7 +104,8 @@ class MatrixEditor(Panel):
         super().__init__(session)
         self._model, self.grid = MatrixModel(self._type), MatrixTable(self)
         self.grid.setModel(self._model)
-        self.order = QSpinBox(minimum=1, maximum=_LARGEST_ORDER, keyboardTracking=False)
+        self.order = QSpinBox(minimum=1, maximum=_LARGEST_ORDER)
+        self.order.setKeyboardTracking(False)
         self.order.setAccessibleName("Order")
         self.order.valueChanged.connect(self._resize)
         self.symmetric = QCheckBox("Keep symmetric")

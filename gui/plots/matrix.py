@@ -50,7 +50,7 @@ class MatrixCanvas(Canvas):
         self.drawing.paint_state(painter, rect, self._session.shown)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._point_at(self.drawing and self.drawing.entry_at(QRectF(self.rect()), event.position()))
+        self._point_at(self.drawing.entry_at(QRectF(self.rect()), event.position()) if self.drawing else None)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._point_at(None)
@@ -114,9 +114,14 @@ class MatrixPanel(Panel):
         self._sentence.set_text(f"{drawing.matrix.title}. {drawing.matrix.sentence}{blocks}{pins}")
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
-        if self.canvas.drawing and self.canvas.drawing.block > 1:
+        if (drawing := self.canvas.drawing) is None:
+            return ()
+        if drawing.block > 1:
             return (("box", "accent", "not 0"),)
-        return ("box", "accent", "positive"), ("box", "bad", "negative"), ("line", "ink", "in the sample")
+        outlined = [("line", "ink", "in the sample")] * (
+            drawing.matrix.principal or drawing.matrix.variables is not None
+        )
+        return [("box", "accent", "positive"), ("box", "bad", "negative"), *outlined]
 
     def table(self) -> Iterable[Sequence[object]] | None:
         if (drawing := self.canvas.drawing) is None:

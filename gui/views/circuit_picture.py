@@ -33,9 +33,9 @@ class CircuitPicture(EdgePicture):
     def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
         drawing, thick = self.drawing, min(theme.px(2.6), max(1.2, at.radius / 4))
         walk = self._walk(shown.state)
-        for arcs, colour in ((self.problem.pins, "accent"), (shown.variables, shown.colour)):
+        for marked, mark in ((self.problem.pins, "accent"), (shown.variables, shown.colour)):
             drawing.paint_edges(
-                painter, at, np.fromiter(arcs, np.int64), theme.tint(colour, 0.3), 3.5 * thick
+                painter, at, np.fromiter(marked, np.int64), theme.tint(mark, 0.3), 3.5 * thick
             )
         drawing.paint_edges(
             painter, at, np.setdiff1d(self.all_edges, walk), theme.tint("muted", 0.5), thick / 2
