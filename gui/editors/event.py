@@ -10,11 +10,12 @@ from tallyscope.engine.base.counts import percent
 from tallyscope.engine.formats.expressions import written_name
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.events import Event, EventSummary
+from tallyscope.engine.run.series import series_names
 from tallyscope.gui.editors.typed_text import TypedText
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
-from tallyscope.gui.plots.convergence import log10, series_name, stepped_range
+from tallyscope.gui.plots.convergence import log10, stepped_range
 from tallyscope.gui.plots.ticks import percent_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
@@ -99,10 +100,11 @@ class EventPlot(ChartPanel):
         first = watched[0] if watched else None
         self._follow_document(frame, first)
         exact = None if first is None or self.session.hide_answer else first.exact
+        names = series_names(frame.snapshots)
         marks: list[Mark] = []
         seen = [] if exact is None else [exact]
         for index, (snapshot, summary) in enumerate(zip(frame.snapshots, watched, strict=False)):
-            history, colour, name = summary.history, theme.series(index), series_name(snapshot)
+            history, colour, name = summary.history, theme.series(index), names[index]
             x = log10(history["samples"])
             marks = [
                 Band(name, x, history["low"], history["high"], colour),
@@ -149,8 +151,8 @@ class EventPlot(ChartPanel):
     def table(self) -> Iterable[Sequence[object]]:
         frame = self.session.frame
         yield ["sampler", "samples", "probability", "low", "high"]
-        for snapshot, summary in zip(frame.snapshots, self._summaries(frame), strict=False):
-            yield from ([series_name(snapshot), *point] for point in summary.history.tolist())
+        for name, summary in zip(series_names(frame.snapshots), self._summaries(frame), strict=False):
+            yield from ([name, *point] for point in summary.history.tolist())
 
 
 def _example(problem: Problem) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array, log_of
 from tallyscope.engine.base.counts import LN_10, format_log
 from tallyscope.engine.run.series import series_names
-from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
@@ -25,10 +24,6 @@ from tallyscope.gui.theme import theme
 
 def log10(values: Array | float) -> Array:
     return log_of(values) / LN_10
-
-
-def series_name(snapshot: Snapshot) -> str:
-    return snapshot.sampler.title
 
 
 def stepped_range(
