@@ -24,7 +24,8 @@ _SWEEPS_A_PASS = 2
 _PILOT_PASSES = 6
 _LEAST_OVERLAP = 0.5  # the effective share of a rung's samples, once weighted to stand for the next
 _PASSES_UNTOLD = 24  # before the first estimate
-_LOOKS = 10  # the interval is widened as if for so many looks, since a run stops when it is narrow
+_WORK_ON_CREDIT = 0.3  # so that a small problem has an estimate within its first trials
+_LOOKS = 20  # the interval is widened as if for so many looks, since a run stops when it is narrow
 
 
 @dataclass
@@ -74,9 +75,13 @@ class Annealing(Estimator):
         self._rungs: list[_Rung] = []
         self._epochs: list[Array] = []  # sums of [upwards, downwards] × ratios × replicas
         self._passes = self._trials = 0
+        self._borrowed, self._move_work = 0.0, 2e-4 + _REPLICAS * self._steps * chain.step_work
         self._work = self._all_work()
 
     def advance_to(self, trials: int) -> None:
+        while self._passes < _PASSES_UNTOLD and self._borrowed < _WORK_ON_CREDIT * min(1, trials / _REPLICAS):
+            next(self._work)
+            self._borrowed += self._move_work * max(_PILOT_PASSES, len(self._rungs))
         while self._trials + _REPLICAS <= trials:
             next(self._work)
             self._trials += _REPLICAS
@@ -185,7 +190,9 @@ class Annealing(Estimator):
         logs, pulls, scale = ratios
         log = self._path.log_first + float(logs.sum())
         radius = scale * float(pulls.sum(axis=0).std(ddof=1))
-        return Estimate(log, log - radius, log + radius, 1 - self.context.delta, False, self._trials)
+        return Estimate(
+            log, log - radius, log + radius, 1 - self.context.delta, False, self._passes * _REPLICAS
+        )
 
     def details(self) -> Product | None:
         if (ratios := self._ratios()) is None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import log_sum
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.problems.dnf import Dnf
 from tallyscope.engine.samplers.karp_luby import KarpLuby
 from tallyscope.engine.samplers.karp_luby_madras import KarpLubyMadras
@@ -15,6 +16,7 @@ from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.samplers.sampler import Sampler
 
 _FEW_VARIABLES, _FEW_CLAUSES, _FEW_CYCLES = 22, 24, 140
+_TOO_QUICK_FOR_PROBES = 2e-7  # nominal seconds for a packed trial
 
 
 class Cost(NamedTuple):
@@ -28,17 +30,22 @@ def overlap_of(problem: Dnf) -> dict[type[Sampler], Cost]:
 
     Plain Monte Carlo accepts more often than Karp–Luby exactly when Σ|A_i| is more than all assignments.
     """
-    pilot = KarpLubyMadras(problem, {}, None, Budget())
-    assert pilot.log_scale is not None
-    acceptance, work = pilot.usual_acceptance, problem.packed_work
-    log_excess = pilot.log_scale - float(log_sum(problem.site_logs()).sum())
+    work = problem.packed_work
+    if work < _TOO_QUICK_FOR_PROBES:
+        acceptance, probing, log_sizes = 1.0, math.inf, float(log_sum(problem.cube_logs()))
+        if log_sizes == -math.inf:
+            raise NoSolutions
+    else:
+        pilot = KarpLubyMadras(problem, {}, None, Budget())
+        acceptance, probing, log_sizes = pilot.usual_acceptance, pilot.trial_work, pilot.log_scale or 0.0
+    log_excess = log_sizes - float(log_sum(problem.site_logs()).sum())
     acceptance = min(acceptance, math.exp(-max(0.0, log_excess)))
     # A packed block stops reading clauses once all its trials are covered.
     unread = 3e-11 * len(problem.cubes.rows.items) * max(0.0, 1 - 10 * acceptance)
     return {
         Rejection: Cost(math.exp(min(0.0, math.log(acceptance) + log_excess)), work),
         KarpLuby: Cost(acceptance, work + 3e-8 - unread),
-        KarpLubyMadras: Cost(acceptance, pilot.trial_work),
+        KarpLubyMadras: Cost(acceptance, probing),
     }
 
 

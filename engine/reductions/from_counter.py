@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.counts import format_log, listing, percent, plural
+from tallyscope.engine.base.arrays import Array, log_sum
+from tallyscope.engine.base.counts import LN_10, format_log, percent, plural, superscript
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream
@@ -47,7 +47,9 @@ class TreePath:
     depths: tuple[int, ...] = ()
 
     def count_text(self, log: float) -> str:
-        return f"{round(math.exp(log)):,}" if self.whole_counts and log < 20 else format_log(log, 3)
+        if (power := math.floor(log / LN_10 + 1e-3)) >= 6:
+            return f"{math.exp(log - power * LN_10):.2f}×10{superscript(power)}"
+        return f"{round(math.exp(log)):,}" if self.whole_counts else format_log(log, 3)
 
 
 def descent_bound(levels: int, error: Array | float) -> Array:
@@ -115,14 +117,12 @@ class TreeSampler(Sampler):
     def _tell(self, state: Array, path: TreePath) -> Trial:
         problem, sentences = self.problem, []
         for fork in [fork for fork in path.forks if len(fork.values) > 1][:2]:
-            choices = [problem.describe_values({fork.variable: value}) for value in fork.values]
-            counts = [
-                f"{path.count_text(log)} if {x}" for log, x in zip(fork.log_counts, choices, strict=True)
-            ]
-            sentences.append(
-                f"The counter says {listing(counts, 3)}. "
-                f"Took {choices[fork.taken]}, with chance {percent(fork.shares[fork.taken])}."
+            choice = problem.describe_values({fork.variable: fork.values[fork.taken]})
+            part, whole = map(
+                path.count_text, (fork.log_counts[fork.taken], log_sum(np.array(fork.log_counts)))
             )
+            chance = percent(fork.shares[fork.taken])
+            sentences.append(f"Took {choice} with chance {chance}: it has {part} of the {whole} counted.")
         chance = format_log(sum(math.log(fork.shares[fork.taken]) for fork in path.forks), 3)
         sentences.append(f"The walk ended at x = {state_text(problem, state)}; its chance was {chance}.")
         return Trial(state, tuple(sentences), details=path)
@@ -131,7 +131,7 @@ class TreeSampler(Sampler):
 @SAMPLERS.add
 class FromCounter(TreeSampler):
     name = "from-counter"
-    title = "Sampler from a counter"
+    title = "From a counter"
     summary = "Fixes one variable at a time by the ratio of counts, which are exact or spoilt on purpose."
     rank = 71
     parameters = (ERROR,)
@@ -144,7 +144,7 @@ class FromCounter(TreeSampler):
 @SAMPLERS.add
 class FromEstimates(TreeSampler):
     name = "from-estimates"
-    title = "Sampler from an FPRAS"
+    title = "From an FPRAS"
     summary = "Fixes one variable at a time by the ratio of estimated counts, with no exact reference."
     rank = 72
     parameters = (
@@ -172,10 +172,8 @@ class TreeWalk(TreeSampler):
     """
 
     name = "tree-walk"
-    title = "Jerrum–Sinclair tree walk"
-    summary = (
-        "Walks up and down the self-reduction tree, which turns a crude counter into near-exact samples."
-    )
+    title = "Tree walk"
+    summary = "Jerrum and Sinclair's walk up and down the tree turns crude counts into near-exact samples."
     rank = 73
     parameters = (
         FACTOR,

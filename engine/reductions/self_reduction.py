@@ -21,6 +21,7 @@ _PILOT_SAMPLES = 64
 _LEAST_AGREEMENT = 1 / 8  # on large problems a level takes variables until its factor is about this
 _FEW_VARIABLES = 16
 _BLOCKS_ON_CREDIT = 96
+_BLOCK_WORK = 2e-3  # nominal seconds
 _BYTES_OF_SAMPLERS = 200e6
 _WORK_FOR_EXACT_FACTORS = 0.05
 
@@ -77,7 +78,7 @@ class SelfReduction(Estimator):
         self._levels: list[_Level] = []
         self._labels: tuple[str, ...] = ()
         self._log_weight = 0.0
-        self._drawn = -_BLOCKS_ON_CREDIT * self._sampler.block_size
+        self._drawn = 0.0
         # Finished passes: running totals of samples used and of harmonic sums, up to each.
         self._costs, self._sums = np.zeros(1, np.int64), np.zeros(1)
         self._failures = np.zeros((1, 1), np.int64)  # the same, for each level
@@ -98,7 +99,8 @@ class SelfReduction(Estimator):
 
     def advance_to(self, trials: int) -> None:
         # Blocks are drawn ahead of the passes that use them, but never far ahead of the trials asked for.
-        while self._costs[-1] <= trials and self._drawn < trials:
+        credit = self._sampler.block_size * min(_BLOCKS_ON_CREDIT, 4 * trials)
+        while self._costs[-1] <= trials and self._drawn < trials + credit:
             self.context.budget.check()
             next(self._work)
             self._drawn += self._sampler.block_size
@@ -159,6 +161,9 @@ class SelfReduction(Estimator):
 
     def _conditioned(self, variables: int) -> Sampler:
         pins = dict(enumerate(self._solution[:variables].tolist()))
+        reference = self._sampler.reference if self._sampler.needs_reference else None
+        work = reference.pin_work if reference else 2e-6 * len(self._solution)
+        self._drawn += self._sampler.block_size * work / _BLOCK_WORK
         return self._sampler.pinned(pins) if pins else self._sampler
 
     def _choose_solution(self) -> Iterator[None]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.arrays import Array, log_of
+from tallyscope.engine.base.counts import format_log
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.reductions.counters import exact_counter, remembered, spoilt
 from tallyscope.engine.reductions.from_counter import FromCounter, descent_bound, usual_steps
@@ -27,9 +28,10 @@ class CounterError(Result):
 
     def __str__(self) -> str:
         at = int(np.searchsorted(self.errors, 1))
+        descent, walk = (format_log(float(log_of(each[at])), 2) for each in (self.descent, self.tree_walk))
         return (
-            f"Counts that are off by a factor of 2 put the walk down {self.descent[at]:.2g} from the target, "
-            f"and the Jerrum–Sinclair walk {self.tree_walk[at]:.1g}."
+            f"With counts off by a factor of 2, total variation is {descent} for the walk down, "
+            f"and {walk} for the Jerrum–Sinclair walk."
         )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider
 
 from tallyscope.engine.base.counts import plural
@@ -21,7 +21,7 @@ from tallyscope.gui.plots.study_panel import StudyPanel
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import partial_state
-from tallyscope.gui.widgets import column
+from tallyscope.gui.widgets import button, column, row
 
 _MOST_POINTS = 400
 
@@ -64,6 +64,7 @@ class AutocorrelationPlot(ChainPanel):
     name = "autocorrelation"
     study = "trace"
     slot = Slot.RIGHT
+    concludes = False
     rank = 40
     title = "Autocorrelation"
     help = "How alike the trace's values are so many sweeps apart, after its burn-in and thinning."
@@ -122,6 +123,7 @@ class ReplicaHistogram(ChainPanel):
     study = "mixing"
     rank = 42
     optional = True
+    concludes = False
     title = "Replicas"
     help = "Where many replicas from one start stand after so many steps; drag the slider to let time pass."
 
@@ -130,12 +132,15 @@ class ReplicaHistogram(ChainPanel):
         self.bars, self.slider = BarChart(), QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Steps taken")
         self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.play = button("Play", self._play, "link", "Let the steps go by from the start.")
         self.chart.hide()
-        self.figure.layout().insertLayout(0, column(self.bars, self.slider, spacing=2), 1)  # type: ignore[union-attr]
+        parts = column(self.bars, row(self.play, self.slider), spacing=2)
+        self.figure.layout().insertLayout(0, parts, 1)  # type: ignore[union-attr]
         self._result: Mixing | None = None
         self._labels: BarLabels = TextLabels([])
         self._axis = ""
-        self.conclusion.set_lines(1)
+        self._clock = QTimer(self, interval=150)
+        self._clock.timeout.connect(self._tick)
         self.slider.valueChanged.connect(self._show_moment)
 
     def draw(self, result: Mixing, frame: Frame) -> None:
@@ -153,7 +158,17 @@ class ReplicaHistogram(ChainPanel):
             self._labels = TextLabels([f"{name:,}" for name in names.tolist()])
         self._result, self._axis = result, "in each bar" if cells else f"against {problem.statistic.name}"
         self.slider.setMaximum(len(result.steps) - 1)
+        self.slider.setValue(len(result.steps) // 3)
         self._show_moment()
+
+    def _play(self) -> None:
+        self.slider.setValue(0)
+        self._clock.start()
+
+    def _tick(self) -> None:
+        self.slider.setValue(self.slider.value() + 1)
+        if self.slider.value() == self.slider.maximum() or self.slider.isSliderDown():
+            self._clock.stop()
 
     def _show_moment(self) -> None:
         if result := self._result:

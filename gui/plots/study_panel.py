@@ -75,6 +75,7 @@ class StudyPanel(ChartPanel):
     study: ClassVar[str]
     of_the_sampler: ClassVar[bool] = False
     gives_the_answer: ClassVar[bool] = False
+    concludes: ClassVar[bool] = True
 
     def __init__(self, session: Session):
         super().__init__(session)
@@ -111,7 +112,7 @@ class StudyPanel(ChartPanel):
         self.form.setFixedWidth(theme.px(176))
         self.form.setVisible(roomy and bool(job.study.parameters))
         self.figure.setVisible(result is not None)
-        self.conclusion.setVisible(roomy or result is None)
+        self.conclusion.setVisible(self.concludes or result is None)
         if job.error:
             self.conclusion.set_text(f"There is no result: {job.error}.", "bad")
         elif job.busy or result is None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter, QPolygonF
+from PySide6.QtGui import QFontMetrics, QPainter, QPolygonF
 
 from tallyscope.engine.base.counts import percent, plural
 from tallyscope.engine.problems.problem import Problem
@@ -44,30 +44,31 @@ class TreeDrawing(Canvas):
         pitch = min(theme.px(90), body.height() / max([2, *(len(shown) for _, shown in forks)]))
         here = QPointF(rect.left() + margin / 2, body.center().y())
         draw_text(painter, QRectF(rect.left(), rect.top(), margin, header), "root")
+        nodes = []  # drawn last, over the edges
         for depth, (fork, shown) in enumerate(forks):
             x = rect.left() + margin / 2 + (depth + 1) * step
             name = problem.variables[fork.variable]
             draw_text(painter, QRectF(x - step / 2, rect.top(), step, header), name, colour="ink", bold=True)
             ys = body.center().y() + pitch * (np.arange(len(shown)) - (len(shown) - 1) / 2)
             children = {child: QPointF(x, y) for child, y in zip(shown, ys.tolist(), strict=True)}
-            for child in sorted(shown, key=lambda child: child == fork.taken):
-                self._paint_child(painter, here, children[child], fork, child, step)
+            for child, centre in children.items():
+                painter.setPen(
+                    theme.pen("current", 2.6) if child == fork.taken else theme.pen("muted", dashed=True)
+                )
+                painter.drawLine(here, centre)
+                nodes.append((centre, fork, child))
             here = children[fork.taken]
+        for node in nodes:
+            self._paint_child(painter, *node)
         if len(path.forks) > room:
             more = QRectF(here.x() + theme.px(14), here.y() - 10, rect.right() - here.x() - theme.px(14), 20)
             draw_text(painter, more, f"+{len(path.forks) - room:,} more", LEFT, size=11)
         painter.setPen(theme.pen("current", 8))
         painter.drawPoint(QPointF(rect.left() + margin / 2, body.center().y()))
 
-    def _paint_child(
-        self, painter: QPainter, parent: QPointF, centre: QPointF, fork: Fork, child: int, step: float
-    ) -> None:
+    def _paint_child(self, painter: QPainter, centre: QPointF, fork: Fork, child: int) -> None:
         assert self.subject
         (problem, path, shows_counts), taken, radius = self.subject, child == fork.taken, theme.px(11)
-        line = centre - parent
-        painter.setPen(theme.pen("current" if taken else "muted", 2.6 if taken else 1.0, dashed=not taken))
-        inset = line * (radius / np.hypot(line.x(), line.y()))
-        painter.drawLine(parent if fork is path.forks[0] else parent + inset, centre)
         if not taken and (fork is not path.forks[-1] or len(path.forks) < path.levels):
             painter.setPen(theme.colour("card", 0))
             painter.setBrush(theme.colour("muted", 0.16))  # the subtree that the walk passed by
@@ -86,14 +87,10 @@ class TreeDrawing(Canvas):
         text = " · ".join(filter(None, [text, percent(fork.shares[child]) * (len(text) < 7)]))
         # The first of two children is labelled above, clear of the edges.
         top = box.top() - theme.px(16) if (child, len(fork.values)) == (0, 2) else box.bottom() + 1
-        draw_text(
-            painter,
-            QRectF(centre.x() - step / 2, top, step, theme.px(15)),
-            text,
-            CENTRE,
-            "ink" if taken else "muted",
-            11,
-        )
+        width = QFontMetrics(theme.font(11)).horizontalAdvance(text) + 4
+        label = QRectF(centre.x() - width / 2, top, width, theme.px(15))
+        painter.fillRect(label, theme.colour("card", 0.85))
+        draw_text(painter, label, text, CENTRE, "ink" if taken else "muted", 11)
 
     def _paint_depths(self, painter: QPainter, rect: QRectF, path: TreePath) -> None:
         area = rect.adjusted(theme.px(44), theme.px(7), -2, -theme.px(7))

@@ -11,7 +11,7 @@ import pytest
 
 from support.checks import chi_square_tail
 from support.oracles import Case, rich_cases
-from tallyscope.engine import InputError, load, sample
+from tallyscope.engine import InputError, load, sample, study
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.commands.cli import COMMANDS, run_command
@@ -22,7 +22,6 @@ from tallyscope.engine.samplers.chain import LocalChain
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, samplers_for
 from tallyscope.engine.samplers.single_site import Glauber
 from tallyscope.engine.studies import transitions
-from tallyscope.engine.studies.study import study
 from tallyscope.engine.studies.trace import autocorrelation
 
 CLAUSES = [[1, -2, 3], [-1, 2, 4], [3, 4, -5], [1, 5, -6]]

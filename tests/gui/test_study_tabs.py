@@ -3,7 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
-from support.window import settle, show_panel
+from support.window import click, settle, show_panel
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.run.experiment import Choice, Experiment
@@ -66,6 +66,7 @@ def test_nonsense_in_a_saved_view_is_explained(open_window):
 
 def test_replicas_spread_as_the_slider_moves(open_window):
     panel = shown(open_chain(open_window), "replicas")
+    click(panel.play)
     assert panel.bars.bars.series[0].counts.max() == 200
     QTest.keyClick(panel.slider, Qt.Key.Key_End)
     assert panel.bars.bars.series[0].counts.max() < 20
