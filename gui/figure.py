@@ -80,7 +80,7 @@ def _write_report(arguments: argparse.Namespace, experiment: "Experiment", probl
 
 
 def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Problem") -> None:
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
     from tallyscope.gui.offscreen import Offscreen
 
     whole_files = arguments.samples and not (arguments.sampler or arguments.command)

@@ -55,6 +55,8 @@ class Offscreen:
     def prepare(self, plot: str | None, size: tuple[int, int] | None) -> None:
         self._plot = plot and PANELS[plot].name
         self._size = size or ((900, 500) if plot else self._size)
+        for bar in (self._window.menuBar(), self._window.toolbar, self._window.status):
+            bar.hide()
         self._window.show()
         self._window.resize(*((1440, 900) if plot else self._size))
         session = self._session

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from tallyscope.gui.tabs import TabCard
 from tallyscope.gui.theme import theme
@@ -37,14 +37,20 @@ def card_picture(card: TabCard, suffix: str) -> bytes:
         card.render(painter, QPoint())
         draw_text(painter, place, title, LEFT, "ink", 14, bold=True)
 
-    policy = card.strip.sizePolicy()
-    policy.setRetainSizeWhenHidden(True)
-    card.strip.setSizePolicy(policy)
-    card.strip.hide()
+    buttons = card.findChildren(QPushButton)
+    controls = [
+        each
+        for each in buttons
+        if each.isVisibleTo(card) and (card.strip.isAncestorOf(each) or card.header.indexOf(each) >= 0)
+    ]
+    for control in controls:
+        control.hide()
+    card.layout().activate()  # type: ignore[union-attr]
     try:
         return _picture(card.size(), suffix, card, paint)
     finally:
-        card.strip.show()
+        for control in controls:
+            control.show()
 
 
 def _picture(size: QSize, suffix: str, source: QWidget, paint: Callable[[QPainter], None]) -> bytes:

@@ -1,10 +1,10 @@
 """Graphviz's DOT language."""
 
 import re
+import string
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import replace
 from itertools import pairwise, product
-from typing import Any
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import plain_number, skipped_titles
@@ -12,137 +12,165 @@ from tallyscope.engine.formats.declared import Declared, edges_to_write, vertice
 from tallyscope.engine.formats.reading import FORMATS, Format, Reading
 from tallyscope.engine.problems.graph import Graph, check_graph_size
 
-MAX_DOT_CHARACTERS = 10_000_000
 _MAX_NESTING = 100
 _POINTS_A_UNIT = 72
 _OPENING = re.compile(
     r'^[ \t]*(strict\s++)?(di)?graph\b\s*+("[^"\n]*"|\w++)?\s*+\{', re.IGNORECASE | re.MULTILINE
 )
-_GRAMMAR = r"""
-start: graph+
-graph: [STRICT] KIND [name] block
-block: "{" (_statement ";"?)* "}"
-_statement: defaults | setting | chain
-defaults: (KIND | PART) attributes
-setting: name "=" name
-chain: _end (LINK _end)* [attributes]
-_end: vertices | subgraph
-vertices: vertex ("," vertex)*
-vertex: name (":" name)*
-subgraph: [_SUBGRAPH] block | _SUBGRAPH name block
-attributes: ("[" (attribute (";" | ",")?)* "]")+
-attribute: name ["=" name]
-name: WORD | HTML | QUOTED ("+" QUOTED)*
-
-STRICT.2: /strict\b/i
-KIND.2: /(di)?graph\b/i
-PART.2: /(node|edge)\b/i
-_SUBGRAPH.2: /subgraph\b/i
-LINK.2: "--" | "->"
-WORD: /-?(\.[0-9]+|[0-9]+\.[0-9]*)|-?[\w\u0080-\uffff]+/
-QUOTED: /"([^"\\]|\\.)*+"/s
-HTML: /<([^<>]|<[^<>]*+>)*+>/
-%ignore /\s+|(\/\/|#)[^\n]*/
-%ignore /\/\*.*?\*\//s
-"""
+_TOKEN = re.compile(
+    r"(?:\s|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z))*+"
+    r'("(?:[^"\\]|\\.)*+"|<(?:[^<>]|<[^<>]*+>)*+>|--|->|-?[0-9]*\.[0-9]+|-?[\w\x80-\U0010ffff]+\.?|.|\Z)',
+    re.DOTALL,
+)
+_NOT_NAMES = {
+    "",
+    "--",
+    "->",
+    "strict",
+    "graph",
+    "digraph",
+    "subgraph",
+    "node",
+    "edge",
+    *string.punctuation,
+} - {"_"}
 
 
 def read_dot(text: str) -> Reading:
-    from lark import UnexpectedInput
-
-    if len(text) > MAX_DOT_CHARACTERS:
-        raise InputError(f"a DOT file may have at most {MAX_DOT_CHARACTERS:,} characters")
     opening = _OPENING.search(text)
     above = text[: opening.start()] if opening else ""
-    titled = above.strip() and not re.search(r"[#/{]", above)
-    try:
-        first, *others = (
-            _parser().parse("\n" * above.count("\n") + text[len(above) :] if titled else text).children
-        )
-    except UnexpectedInput as error:
-        found = getattr(error, "token", None) or getattr(error, "char", "")
-        cause = f"“{found[:30]}” is out of place" if found else "it ends too soon"
-        raise InputError(cause, line=error.line, column=error.column) from None
-    strict, kind, _, block = first.children
-    reader = _Reader(kind.lower() == "digraph", strict is not None)
-    reader.block(block, {}, 0)
-    reader.graph.notes += skipped_titles([1] if titled else [])
-    reader.graph.notes += [f"Only the first of its {len(others) + 1} graphs was read."] * bool(others)
-    return reader.reading()
+    titled = bool(above.strip()) and not re.search(r"[#/{]", above)
+    reading = _Reader(text, len(above) * titled).reading()
+    return replace(reading, notes=skipped_titles([1] * titled) + reading.notes)
 
 
 class _Reader:
-    def __init__(self, directed: bool, strict: bool):
-        self.graph = Declared(directed)
-        self._strict = strict
-        self._edges: dict[object, tuple[str, str, str | None, int]] = {}
+    """By recursive descent, which is many times quicker than pydot and keeps the order of edges."""
+
+    def __init__(self, text: str, start: int):
+        self._text, self._tokens = text, _TOKEN.finditer(text, start)
+        self._token = self._word = ""
+        self._advance()
+        self._strict = self._accept("strict")
+        self._graph = Declared(self._word == "digraph")
+        self._edges: dict[object, tuple[str, str, str | None]] = {}
         self._pairs = 0
         self._subgraphs: dict[str, dict[str, None]] = {}
 
     def reading(self) -> Reading:
-        for tail, head, weight, line in self._edges.values():
-            self.graph.add_edge(tail, head, weight, line=line)
-        return self.graph.reading()
+        self._expect("digraph" if self._graph.directed else "graph")
+        if self._word != "{":
+            self._name()
+        self._block({}, 0)
+        self._accept(";")
+        if self._word in ("strict", "graph", "digraph"):
+            self._graph.notes.append("Only the first of its graphs was read.")
+        elif self._word:
+            raise self._error()
+        for edge in self._edges.values():
+            self._graph.add_edge(*edge)
+        return self._graph.reading()
 
-    def block(self, block: Any, edge_defaults: dict[str, str], depth: int) -> dict[str, None]:
+    def _advance(self) -> str:
+        """Returns the token that it leaves."""
+        left, self._found = self._token, next(self._tokens)
+        self._token = self._found[1]
+        self._word = self._token.lower()
+        return left
+
+    def _accept(self, word: str) -> bool:
+        return self._word == word and bool(self._advance())
+
+    def _expect(self, word: str) -> None:
+        if not self._accept(word):
+            raise self._error()
+
+    def _error(self, cause: str = "") -> InputError:
+        cause = cause or (f"“{self._token[:30]}” is out of place" if self._token else "it ends too soon")
+        return InputError(cause, line=self._text.count("\n", 0, self._found.start(1)) + 1)
+
+    def _name(self) -> str:
+        if self._word in _NOT_NAMES:
+            raise self._error()
+        name = self._advance()
+        if name[0] != '"':
+            return name
+        pieces = [name[1:-1]]
+        while self._accept("+"):
+            if len(self._token) < 2 or self._token[0] != '"':
+                raise self._error()
+            pieces.append(self._advance()[1:-1])
+        name = "".join(pieces)
+        return re.sub(r'\\(?:\n|(["\\]))', r"\1", name) if "\\" in name else name
+
+    def _attributes(self) -> dict[str, str]:
+        found = {}
+        while self._accept("["):
+            while not self._accept("]"):
+                key = self._name()
+                found[key] = self._name() if self._accept("=") else "true"
+                if self._word in (",", ";"):
+                    self._advance()
+        return found
+
+    def _block(self, edge_defaults: dict[str, str], depth: int) -> dict[str, None]:
         """Returns the vertices that it mentions."""
         if depth > _MAX_NESTING:
             raise InputError(f"subgraphs may be nested at most {_MAX_NESTING} deep")
+        self._expect("{")
         mentioned: dict[str, None] = {}
-        for statement in block.children:
-            if statement.data == "defaults" and statement.children[0].lower() == "edge":
-                edge_defaults = edge_defaults | _attributes(statement.children[1])
-            elif statement.data == "chain":
-                *parts, listed = statement.children
-                groups = [self._group(part, edge_defaults, depth) for part in parts[::2]]
-                mentioned.update((name, None) for group in groups for name in group)
-                for link, (tails, heads) in zip(parts[1::2], pairwise(groups), strict=True):
-                    self._join(link, tails, heads, (edge_defaults | _attributes(listed)).get("weight"))
-                if len(parts) == 1 and "pos" in (own := _attributes(listed)):
-                    for name in groups[0]:
-                        x, y, *_ = *own["pos"].rstrip("!").split(","), ""
-                        self.graph.place(name, x, y, upwards=True)
+        while not self._accept("}"):
+            if self._accept("edge"):
+                edge_defaults = edge_defaults | self._attributes()
+            elif self._accept("node") or self._accept("graph"):
+                self._attributes()
+            elif not self._accept(";"):
+                mentioned.update(
+                    (name, None) for group in self._chain(edge_defaults, depth) for name in group
+                )
         return mentioned
 
-    def _group(self, part: Any, edge_defaults: dict[str, str], depth: int) -> list[str]:
-        if part.data == "subgraph":
-            *name, block = part.children
-            members = self._subgraphs.setdefault(_text(name[0]), {}) if name and name[0] else {}
-            members.update(self.block(block, edge_defaults, depth + 1))
+    def _chain(self, edge_defaults: dict[str, str], depth: int) -> list[list[str]]:
+        groups = [self._group(edge_defaults, depth)]
+        while self._word in ("--", "->"):
+            if (self._word == "->") != self._graph.directed:
+                raise self._error("a graph's edges are written --, and a digraph's ->")
+            self._advance()
+            groups.append(self._group(edge_defaults, depth))
+        own = self._attributes()
+        for tails, heads in pairwise(groups):
+            self._join(tails, heads, own.get("weight", edge_defaults.get("weight")))
+        if len(groups) == 1 and "pos" in own:
+            x, y, *_ = *own["pos"].rstrip("!").split(","), ""
+            for name in groups[0]:
+                self._graph.place(name, x, y, upwards=True)
+        return groups
+
+    def _group(self, edge_defaults: dict[str, str], depth: int) -> list[str]:
+        """The vertices at one end of an edge. A setting, such as rankdir=LR, has none."""
+        if self._accept("subgraph") or self._word == "{":
+            members = {} if self._word == "{" else self._subgraphs.setdefault(self._name(), {})
+            members.update(self._block(edge_defaults, depth + 1) if self._word == "{" else {})
             return list(members)
-        names = [_text(vertex.children[0]) or '""' for vertex in part.children]
-        for each in names:
-            self.graph.mention(each)
+        names: list[str] = []
+        while not names or self._accept(","):
+            names.append(self._name() or '""')
+            if self._accept("="):
+                self._name()
+                return []
+            self._graph.mention(names[-1])
+            while self._accept(":"):  # a port
+                self._name()
         return names
 
-    def _join(self, link: Any, tails: list[str], heads: list[str], weight: str | None) -> None:
-        if (link == "->") != self.graph.directed:
-            raise InputError("a graph's edges are written --, and a digraph's ->", line=link.line)
+    def _join(self, tails: list[str], heads: list[str], weight: str | None) -> None:
         self._pairs += len(tails) * len(heads)
         check_graph_size(0, self._pairs)
         for ends in product(tails, heads):
-            pair = ends if self.graph.directed else frozenset(ends)
+            pair = ends if self._graph.directed else frozenset(ends)
             key = pair if self._strict else len(self._edges)
-            tail, head, before, _ = self._edges.get(key, (*ends, None, 0))
-            self._edges[key] = tail, head, weight or before, link.line
-
-
-def _text(name: Any) -> str:
-    if name.children[0].type != "QUOTED":
-        return str(name.children[0])
-    return re.sub(r'\\(?:\n|(["\\]))', r"\1", "".join(piece[1:-1] for piece in name.children))
-
-
-def _attributes(listed: Any) -> dict[str, str]:
-    pairs = (attribute.children for attribute in listed.children) if listed else ()
-    return {_text(key): _text(value) for key, value in pairs if value}
-
-
-@cache
-def _parser() -> Any:
-    from lark import Lark
-
-    return Lark(_GRAMMAR, parser="lalr", lexer="basic")
+            tail, head, before = self._edges.get(key, (*ends, None))
+            self._edges[key] = tail, head, weight or before
 
 
 def dot_text(graph: Graph) -> str:

@@ -9,7 +9,7 @@ from tallyscope.engine.formats.cells import quoted, skipped_titles
 from tallyscope.engine.formats.reading import FORMATS, Format, Reading, by_suffix_alone
 from tallyscope.engine.problems.instances import MAX_PEOPLE, Preferences
 
-_PERSON = re.compile(r'\s*(?:"((?:[^"]|"")+)"\s*|([^:"]+)):(.*)')
+_PERSON = re.compile(r'\s*+(?:"((?:[^"]|"")+)"\s*|([^:"]+)):(.*)')
 _CHOICE = re.compile(r'"((?:[^"]|"")+)"|([^\s,;>]+)')
 
 
