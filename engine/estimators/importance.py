@@ -11,13 +11,16 @@ from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.estimators.acceptance import AcceptanceEstimator
 from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
+from tallyscope.engine.exact.pairing_reference import PairingReference
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.exact import Exact
 from tallyscope.engine.samplers.feed import Feed
 from tallyscope.engine.samplers.huber_law import HuberLaw
 from tallyscope.engine.samplers.importance import Importance, WeighedBlock
 from tallyscope.engine.samplers.sampler import Sampler
 from tallyscope.engine.stats.weights import LEAST_EFFECTIVE_SIZE, Weights
 
+_SLOW_DRAW, _PROPOSALS_A_SLOW_DRAW = 3e-4, 16
 _PILOT_BLOCKS, _LONGEST_WORTH_A_GUARANTEE = 16, 5.0
 
 
@@ -56,14 +59,19 @@ class ImportanceCount(Estimator):
 
     @classmethod
     def accompanies(cls, sampler: Sampler) -> bool:
-        return type(sampler) is Importance
+        """Also beside a formula's exact samples, whose pins are too slow for self-reduction."""
+        by_formula = type(sampler) is Exact and isinstance(sampler.reference, PairingReference)
+        return by_formula or type(sampler) is Importance
 
     def prepare(self) -> None:
         context = self.context
-        if context.feed and self.accompanies(context.feed.sampler):
+        if context.feed and type(context.feed.sampler) is Importance:
             self._feed = context.feed
         else:
-            sampler = Importance(self.problem, {"candidates": 1}, None, context.budget)
+            slow = context.feed and context.reference and context.reference.draw_work > _SLOW_DRAW
+            sampler = Importance(
+                self.problem, {"candidates": _PROPOSALS_A_SLOW_DRAW if slow else 1}, None, context.budget
+            )
             self._feed = Feed(sampler, context.stream, context.threads, wants_samples=False)
         # Sums and the bound's running maximum move on a whole block at a time, wherever the stops fall.
         self._trials, self._settled, self._floor, self._unsettled = 0, Weights(), -math.inf, np.zeros(0)

@@ -11,7 +11,7 @@ from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import PICTURES, Grid, Picture, Shown
 from tallyscope.gui.widgets import draw_text
 
-_SHADES = 32
+_SHADES, _MOST_ROWS_WITH_TEXT = 32, 16
 _SMALLEST_WITH_TEXT, _SMALLEST_WITH_LINES = 20, 7  # a cell's side, in pixels
 _ROW_NAMES = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
@@ -39,7 +39,7 @@ class PermutationPicture(Picture):
         named = Grid.fitted(
             rect.adjusted(theme.px(36), theme.px(18), -2, -2), self._order, self._order, theme.px(48)
         )
-        if named.cell >= theme.px(_SMALLEST_WITH_TEXT):
+        if named.cell >= theme.px(_SMALLEST_WITH_TEXT) and self._order <= _MOST_ROWS_WITH_TEXT:
             return named, True
         return Grid.fitted(rect.adjusted(2, 2, -2, -2), self._order, self._order), False
 
@@ -91,7 +91,9 @@ class PermutationPicture(Picture):
         pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         painter.setPen(pen)
         if len(rows):
-            painter.drawPointsNp(*(np.array([state[rows], rows]) + 0.5) * grid.cell + [[grid.left], [grid.top]])
+            painter.drawPointsNp(
+                *(np.array([state[rows], rows]) + 0.5) * grid.cell + [[grid.left], [grid.top]]
+            )
 
     def _paint_text(self, painter: QPainter, grid: Grid, state: Array) -> None:
         size = min(12.0, 0.42 * grid.cell / theme.scale)

@@ -114,6 +114,13 @@ def test_known_counts(graph, model, total):
     assert count(load(graph, model=model), "exact").count == str(total)
 
 
+@pytest.mark.parametrize("model", ["matchings", "perfect-matchings"])
+def test_an_empty_graph_has_one_matching(model):
+    problem = build(Graph.of([]), model, {})
+    assert count(problem).count == "1"
+    assert sample(problem, 2).shape == (2, 0)
+
+
 def test_a_whole_fugacity_keeps_every_digit():
     assert count(load(nx.path_graph(70), model="matchings", fugacity=2), "exact").count == str(2**71 // 3 + 1)
 

@@ -26,7 +26,9 @@ def painted(picture, state):
 
 def test_the_four_frozen_corners_have_four_colours(open_window):
     window = open_window(Experiment(aztec_diamond(12), "perfect-matchings"))
-    picture = settle(window, 1).picture
+    frame = settle(window, 20)
+    assert frame.snapshot.estimate.low < frame.truth.count.log
+    picture = frame.picture
     image, points = painted(picture, window.session.shown.state), picture.drawing.fitted(RECT).points
     corners = points[[*points.argmin(axis=0), *points.argmax(axis=0)]]
     colours = {image.pixelColor(int(x), int(y)).name() for x, y in corners}
