@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.samplers.sampler import SAMPLERS
 from tallyscope.gui.document import Document
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.solver import Solver
@@ -197,11 +198,12 @@ class Session(QObject):
 
     def choose_model(self, model: str) -> None:
         if model != self.experiment.model:
+            own = (each for each in self.experiment.samplers if each.name and not SAMPLERS[each.name].offered)
             self.document.edit(
                 model=model,
                 settings={},
                 pins={},
-                samplers=(Choice(),),
+                samplers=tuple(own) or (Choice(),),
                 method=Choice(),
                 event="",
                 rival_methods=(),

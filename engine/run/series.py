@@ -6,10 +6,8 @@ from tallyscope.engine.run.snapshot import Snapshot
 
 
 def series_names(snapshots: Sequence[Snapshot]) -> list[str]:
-    """Each sampler's title, with only as much more as tells the runs apart."""
-    names = [
-        _name(each, [other for other in snapshots if other.sampler is each.sampler]) for each in snapshots
-    ]
+    """Each sampler's label, with only as much more as tells the runs apart."""
+    names = [_name(each, [other for other in snapshots if other.label == each.label]) for each in snapshots]
     return [
         f"{name} ({names[: index + 1].count(name)})" if names.count(name) > 1 else name
         for index, name in enumerate(names)
@@ -17,7 +15,7 @@ def series_names(snapshots: Sequence[Snapshot]) -> list[str]:
 
 
 def _name(snapshot: Snapshot, alike: Sequence[Snapshot]) -> str:
-    parts = [snapshot.sampler.title]
+    parts = [snapshot.label]
     if snapshot.method and any(other.method is not snapshot.method for other in alike):
         parts.append(snapshot.method.title)
     for parameter in snapshot.sampler.parameters:

@@ -61,14 +61,19 @@ class Enlarging(Feature):
         self._arrange()
 
     def toggle(self, slot: Slot) -> None:
-        self.enlarged = None if self.enlarged is slot else slot
+        if self.visible != [slot]:
+            self.enlarged = slot
+        elif self.enlarged and list(self.shown) != [slot]:
+            self.enlarged = None
+        else:
+            self.shown, self.enlarged = EVERYTHING, None
         self._arrange()
 
     def _arrange(self) -> None:
         window, parts = self.window, set(self.visible)
         for slot, card in window.cards.items():
             card.setVisible(slot in parts)
-            self.buttons[slot].setText("⤡" if slot is self.enlarged else "⤢")
+            self.buttons[slot].setText("⤡" if parts == {slot} else "⤢")
         window.sidebar.setVisible(bool(parts & {Slot.INSTANCE, Slot.TRIAL}))
         window.lower_cards.setVisible(bool(parts & {Slot.LEFT, Slot.RIGHT}))
         window.answers.setVisible(ANSWERS in parts and bool(parts & {Slot.MAIN, Slot.LEFT, Slot.RIGHT}))

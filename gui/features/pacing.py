@@ -1,5 +1,6 @@
 """The pace that an experiment's view asks for: so many trials at once, and then a speed or a pause."""
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from tallyscope.gui.window import Window
 
 MOST_TRIALS = 10_000_000  # steps cannot be paused, so a file may not ask for hours of them
+_SPEED_A_DECADE = 14  # so that Run carries on at a pace that suits the trials already made
 
 
 @FEATURES.add
@@ -30,10 +32,12 @@ class Pacing(Feature):
 
     def _number(self, key: str, most: int) -> int | None:
         value = self.session.experiment.view.get(key)
-        return int(min(value, most)) if type(value) in (int, float) and value >= 0 else None  # type: ignore[operator, type-var, arg-type]
+        return int(min(value, most)) if isinstance(value, int | float) and value >= 0 else None
 
     def _opened(self) -> None:
         self._is_new = True
+        if self._number("trials", MOST_TRIALS) is not None:
+            self.session.set_running(False)  # or the new run could start before it is given its steps
 
     def _changed(self) -> None:
         session, trials = self.session, self._number("trials", MOST_TRIALS)
@@ -51,6 +55,6 @@ class Pacing(Feature):
         if speed is not None:
             self.session.set_speed(speed)
             self.session.set_running(True)
-        elif self._number("trials", MOST_TRIALS) is not None:
-            self.session.set_speed(self.session.speed)  # ends any warming up
+        elif (trials := self._number("trials", MOST_TRIALS)) is not None:
+            self.session.set_speed(min(FLAT_OUT, round(_SPEED_A_DECADE * math.log10(1 + trials))))
             self.session.set_running(False)

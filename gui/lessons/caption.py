@@ -3,9 +3,18 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import count
 
-from PySide6.QtCore import QRectF, Qt, QUrl
-from PySide6.QtGui import QFontMetricsF, QImage, QPainter, QResizeEvent, QTextCursor, QTextDocument
+from PySide6.QtCore import QRectF, QSize, Qt, QUrl
+from PySide6.QtGui import (
+    QFontMetrics,
+    QImage,
+    QPainter,
+    QResizeEvent,
+    QTextCursor,
+    QTextDocument,
+    QTextImageFormat,
+)
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QTextEdit, QWidget
 
@@ -40,36 +49,38 @@ class RichText(QTextEdit):
         document.setDefaultFont(theme.font(_TEXT_SIZE))
         document.setDocumentMargin(0 if ground == "transparent" else theme.px(6))
         document.setDefaultStyleSheet("p, ul, ol { margin-top: 0; margin-bottom: 3px; }")
-        images = [_image(formula, self.devicePixelRatioF()) for formula in formulas]
-
-        def tag(found: re.Match[str]) -> str:
-            size = images[int(found[1])].deviceIndependentSize()
-            return (
-                f"<img src='formula:{found[1]}' width='{size.width()}' height='{size.height()}'"
-                " style='vertical-align: middle'>"
-            )
-
-        document.setHtml(re.sub(r"<formula>(\d+)</formula>", tag, text))
-        for number, image in enumerate(images):
-            document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(f"formula:{number}"), image)
-        document.markContentsDirty(0, document.characterCount())
+        document.setHtml(re.sub(r"<formula>(\d+)</formula>", r"<img src='formula:\1'>", text))
+        cursor = QTextCursor(document)
+        while not (cursor := document.find("\ufffc", cursor)).isNull():
+            if name := cursor.charFormat().toImageFormat().name():
+                cursor.setCharFormat(self._set(name, formulas[int(name.removeprefix("formula:"))]))
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
-
-def _image(formula: Typeset, ratio: float) -> QImage:
-    """Padded so that, when Qt centres it on the line, its baseline is the text's."""
-    em, lift = theme.px(_FORMULA_SIZE), QFontMetricsF(theme.font(_TEXT_SIZE)).xHeight() / 4
-    half = math.ceil(max(em * formula.ascent - lift, em * (formula.height - formula.ascent) + lift))
-    width = math.ceil(em * formula.width) + 1
-    image = QImage(round(width * ratio), round(2 * half * ratio), QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(ratio)
-    image.fill(Qt.GlobalColor.transparent)
-    with QPainter(image) as painter:
-        place = QRectF(0.5, half + lift - em * formula.ascent, em * formula.width, em * formula.height)
-        QSvgRenderer(formula.svg.encode()).render(painter, place)
-        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
-        painter.fillRect(QRectF(0, 0, width, 2 * half), theme.colour("ink"))
-    return image
+    def _set(self, name: str, formula: Typeset) -> QTextImageFormat:
+        """Qt sinks a picture by its font's descent, so it gets a font that is just deep enough."""
+        em, ratio = theme.px(_FORMULA_SIZE), self.devicePixelRatioF()
+        fonts = map(theme.font, count(_TEXT_SIZE))
+        font = next(
+            each for each in fonts if QFontMetrics(each).descent() >= em * (formula.height - formula.ascent)
+        )
+        ascent = max(1, math.ceil(em * formula.ascent))
+        size = QSize(math.ceil(em * formula.width) + 1, ascent + QFontMetrics(font).descent())
+        image = QImage(size * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+        image.setDevicePixelRatio(ratio)
+        image.fill(Qt.GlobalColor.transparent)
+        with QPainter(image) as painter:
+            place = QRectF(0.5, ascent - em * formula.ascent, em * formula.width, em * formula.height)
+            QSvgRenderer(formula.svg.encode()).render(painter, place)
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceIn)
+            painter.fillRect(image.rect(), theme.colour("ink"))
+        self.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
+        placed = QTextImageFormat()
+        placed.setName(name)
+        placed.setFont(font)
+        placed.setWidth(size.width())
+        placed.setHeight(size.height())
+        placed.setVerticalAlignment(QTextImageFormat.VerticalAlignment.AlignBaseline)
+        return placed
 
 
 class Caption(QWidget):

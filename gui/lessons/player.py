@@ -6,9 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
 
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import listing
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.lessons import LESSONS, Lesson, lessons, read_lesson
@@ -16,6 +18,7 @@ from tallyscope.engine.run.saving import SUFFIX
 from tallyscope.gui.features.enlarging import EVERYTHING, Enlarging
 from tallyscope.gui.features.guessing import Guessing
 from tallyscope.gui.features.others import feature_of
+from tallyscope.gui.features.saving import Answer, is_users_experiment
 from tallyscope.gui.lessons.strip import LessonStrip
 from tallyscope.gui.lessons.typesetting import caption_text
 from tallyscope.gui.panel import FEATURES, Feature
@@ -37,7 +40,7 @@ class Player(Feature):
         super().__init__(window)
         self.lesson: Lesson | None = None
         self.place = 0
-        self._edits: dict[int, Experiment] = {}  # by place, so that leaving a scene loses nothing
+        self._edits: dict[Path, Experiment] = {}  # by scene, so that leaving a scene loses nothing
         self._reading: Task | None = None
         self._moving = False
         self._titles: dict[Path, str] = {}
@@ -95,8 +98,9 @@ class Player(Feature):
 
     def open(self, folder: Path, place: int = 0) -> None:
         def show(lesson: Lesson) -> None:
-            if self.window.may_discard():
-                self.lesson, self._edits = lesson, {}
+            if self.lesson or self.window.may_discard():
+                self._keep_edits()
+                self.lesson = lesson
                 self._play(place % len(lesson.scenes))
 
         self._read(folder, show)
@@ -112,7 +116,7 @@ class Player(Feature):
 
         def join(lesson: Lesson) -> None:
             paths = [scene.path for scene in lesson.scenes]
-            self.lesson, self._edits, self.place = lesson, {}, paths.index(path) if path in paths else 0
+            self.lesson, self.place = lesson, paths.index(path) if path in paths else 0
             self.session.document.path = paths[self.place]
             self._show_scene()
 
@@ -139,11 +143,27 @@ class Player(Feature):
     # Moving
 
     def go_to(self, place: int) -> None:
-        document = self.session.document
-        self._edits.pop(self.place, None)
-        if document.modified:
-            self._edits[self.place] = document.experiment
+        self._keep_edits()
         self._play(place)
+
+    def _keep_edits(self) -> None:
+        if self.lesson and self.session.document.modified:
+            self._edits[self.lesson.scenes[self.place].path] = self.session.experiment
+
+    def may_discard(self) -> bool:
+        """Saving asks about the open scene, and this about the user's others."""
+        unsaved = [path for path in self._edits if is_users_experiment(path)]
+        if not unsaved:
+            return True
+        text = f"Discard the unsaved changes to {listing([path.name for path in unsaved])}?"
+        answers = Answer.Discard | Answer.Cancel
+        question = QMessageBox(QMessageBox.Icon.NoIcon, "Unsaved scenes", text, answers, self.window)
+        question.setTextFormat(Qt.TextFormat.PlainText)
+        question.setDefaultButton(Answer.Cancel)
+        if discarded := question.exec() == Answer.Discard:
+            self._edits.clear()
+        question.deleteLater()
+        return discarded
 
     def _play(self, place: int) -> None:
         assert self.lesson
@@ -153,8 +173,8 @@ class Player(Feature):
             document.open(scene.experiment, scene.path)
         finally:
             self._moving = False
-        if place in self._edits:
-            document.edit(**vars(self._edits[place]))
+        if edited := self._edits.pop(scene.path, None):
+            document.edit(**vars(edited))
         if not scene.experiment.view.keys() & {"speed", "trials"}:
             self.session.warm_up()
 
@@ -182,7 +202,6 @@ class Player(Feature):
         self._move(-1)
 
     def restore(self) -> None:
-        self._edits.pop(self.place, None)
         self._play(self.place)
 
     def leave(self) -> None:

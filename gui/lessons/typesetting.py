@@ -1,6 +1,7 @@
 """Captions: Markdown with TeX between dollar signs, turned into rich text that refers to nothing outside."""
 
 import html
+import re
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
@@ -36,19 +37,26 @@ class CaptionText:
 def typeset(tex: str, inline: bool) -> Typeset | None:
     """None if it is not TeX that can be set."""
     import ziamath
+    from ziamath.tex import tex2mml
 
     if len(tex) > _LONGEST_FORMULA:
         return None
     with _typesetting:
         ziamath.config.svg2 = False  # Qt reads SVG Tiny
         try:
-            formula = ziamath.Latex(tex, size=_EM, inline=inline)
+            formula = ziamath.Math(_as_in_tex(tex2mml(tex, inline)), size=_EM)
             _, top, width, height = (float(each) / _EM for each in formula.svgxml().get("viewBox").split())
             svg = formula.svg()
         except Exception:  # its parser raises errors of many kinds on bad TeX
             return None
     fits = all(0 < length < _LARGEST_FORMULA for length in (width, 10 * height, 10 * abs(top) + 1))
     return Typeset(svg, width, height, -top) if fits else None
+
+
+def _as_in_tex(mathml: str) -> str:
+    """ziamath would stretch ∑ and ∏ to the height of their neighbours, and leave no space around ∧ and ∨."""
+    mathml = re.sub(r"<mo>(?=&#x022(11|0F);)", '<mo stretchy="false">', mathml)
+    return re.sub(r"<m[oi]>(&#x0222[78];)</m[oi]>", r'<mo lspace="0.22em" rspace="0.22em">\1</mo>', mathml)
 
 
 @lru_cache(256)

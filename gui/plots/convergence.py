@@ -119,7 +119,9 @@ class RunningEstimate(HistoryPanel):
         marks += [Rule(text, math.log10(at), True, "muted") for text, at in frame.snapshot.landmarks.items()]
         if exact:
             marks.append(Rule(f"exact {exact}", float(scale(np.array(exact.log)))))
-        self.display(self.across(frame), up, marks, f"band: {100 * (1 - frame.experiment.delta):g}% interval")
+        certain = all(each.estimate and each.estimate.confidence == 1 for each in frame.snapshots)
+        band = "always true" if certain else f"{100 * (1 - frame.experiment.delta):g}% interval"
+        self.display(self.across(frame), up, marks, f"band: {band}")
 
 
 def _count_ticks(unit: float) -> Callable[[float, float, int], Ticks]:
