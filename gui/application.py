@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.commands.options import open_from, overridden
+from tallyscope.engine.diagnosis.choices import code_choice, names_code
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.samplers.sampler import SAMPLERS
 from tallyscope.gui.session import FLAT_OUT
@@ -46,7 +47,9 @@ def open_window(arguments: argparse.Namespace) -> int:
     arguments.file = given or str(min((RESOURCES / "examples").glob("01-*")))
     experiment, notes = open_from(arguments, guess_model=True)
     choice = overridden(experiment.samplers[0], arguments.sampler, arguments)
-    if choice.name:
+    if arguments.sampler and names_code(arguments.sampler):
+        choice = code_choice(arguments.sampler, **dict(arguments.option))
+    elif choice.name and SAMPLERS[choice.name].offered:
         resolve(SAMPLERS[choice.name].parameters, choice.options, choice.name)
     experiment = replace(experiment, samplers=(choice, *experiment.samplers[1:]))
     app = application()

@@ -47,6 +47,9 @@ QLineEdit { padding: 3px 6px; }
 QLineEdit:focus, QPlainTextEdit:focus { border-color: $accent; }
 QLineEdit[role="wrong"] { border-color: $bad; }
 
+QCheckBox::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; }
+QCheckBox::indicator:checked { background: $accent; border: 1px solid $accent; }
+
 QSlider { min-height: 20px; }
 QSlider::groove:horizontal { height: 4px; background: $faint; border-radius: 2px; }
 QSlider::sub-page:horizontal { background: $accent; border-radius: 2px; }
