@@ -31,7 +31,7 @@ class Count:
     def __str__(self) -> str:
         if self.integer is not None and self.integer < 10**18:
             return f"{self.integer:,}"
-        return format_log(self.log, 6)
+        return format_log(self.log, 6, plain_below=5)  # padding zeros would pass for exact digits
 
 
 def to_log10(log: float) -> float | None:
@@ -43,15 +43,18 @@ def superscript(number: int) -> str:
     return str(number).translate(_SUPERSCRIPT)
 
 
-def format_log(log: float, figures: int = 4) -> str:
-    """The number with this natural logarithm, to so many significant figures."""
+def format_log(log: float, figures: int = 4, plain_below: int = 12) -> str:
+    """The number with this natural logarithm, to so many significant figures.
+
+    From 10^plain_below up, it is written with a power of ten.
+    """
     if not math.isfinite(log):
         return "0" if log < 0 else "∞"
     power = math.floor(log / LN_10 + 1e-12)
     mantissa = round(10 ** (log / LN_10 - power), figures - 1)
     if mantissa >= 10:
         mantissa, power = mantissa / 10, power + 1
-    if -4 <= power < 12:
+    if -4 <= power < plain_below:
         return f"{mantissa * 10.0**power:,.{max(0, figures - 1 - power)}f}"
     return f"{mantissa:.{figures - 1}f}×10{superscript(power)}"
 

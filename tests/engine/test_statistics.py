@@ -113,5 +113,6 @@ def test_counts_of_any_size_are_written():
     assert len(Count.of(2**100_000).digits) == 30_103
     assert str(Count.of(2**100_000)) == "9.99002×10³⁰¹⁰²"
     assert format_log(-400 * math.log(10), 3) == "1.00×10⁻⁴⁰⁰"
+    assert str(Count(math.log(3_668_181_234.5))) == "3.66818×10⁹"
     assert format_log(math.log(25.954), 4) == "25.95"
     assert format_log(math.log(999.99), 3) == "1,000"
