@@ -189,7 +189,7 @@ class Annealing(Estimator):
             return None
         logs, pulls, scale = ratios
         log = self._path.log_first + float(logs.sum())
-        radius = scale * float(pulls.sum(axis=0).std(ddof=1))
+        radius = scale * float(pulls.sum(axis=0).std(ddof=1)) + 1e-12 * (1 + abs(log))  # never under rounding
         return Estimate(
             log, log - radius, log + radius, 1 - self.context.delta, False, self._passes * _REPLICAS
         )

@@ -7,7 +7,9 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, log_sum
 from tallyscope.engine.base.counts import listing, plural
+from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spins import SpinSystem
@@ -27,6 +29,7 @@ from tallyscope.engine.samplers.single_site import two_spin_table
 _UNDECIDED = 1 << 32
 _WORK_A_CALL = 0.02
 _USUAL_SWEEPS = 64
+_MOST_WORK = 15.0  # nominal seconds for a block's longest attempt
 
 
 @SAMPLERS.add
@@ -43,6 +46,9 @@ class CouplingFromThePast(Sampler):
     summary = "Runs every start at once from further and further back, until they all agree at time 0."
     kind = Kind.EXACT
     rank = 45
+    parameters = (
+        Parameter("sweeps", int, None, "How far back a draw may go before the whole job gives up.", 2, 1e12),
+    )
     problem: SpinSystem
 
     @classmethod
@@ -71,11 +77,17 @@ class CouplingFromThePast(Sampler):
         self._widest = (own[:, 0] == -np.inf) + _UNDECIDED * (own[:, 1] > -np.inf)
         self._sweep_work = 1e-8 + 3e-9 * len(own) + 5e-10 * len(neighbours.items)
         self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
+        affordable = int(_MOST_WORK / (self.block_size * self._sweep_work))
+        self.options["sweeps"] = self.options["sweeps"] or max(_USUAL_SWEEPS * 16, affordable)
 
     def _attempts(self, stream: Stream, trials: Array) -> Iterator[tuple[int, Array, Array]]:
         """(sweeps, trials, their bounds at time 0), doubling for the trials that are still undecided."""
         seed, sweeps = stream.key()[0], 2
         while len(trials):
+            if sweeps > self.options["sweeps"]:
+                raise OutOfReach(
+                    f"starts still disagree from {sweeps // 2:,} sweeps back; raise the option sweeps"
+                )
             bounds = np.tile(self._widest, (len(trials), 1))
             at_once = max(1, int(_WORK_A_CALL / (self._sweep_work * len(trials))))
             for ago in range(sweeps, 0, -at_once):

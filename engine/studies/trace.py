@@ -34,7 +34,7 @@ class Trace(Result):
 
     def __str__(self) -> str:
         if not len(self.autocorrelation):
-            return f"The {self.quantity} never changed, so it says nothing about mixing."
+            return f"The trace of {self.quantity} is flat, so it says nothing about mixing."
         size = f"{self.kept:,} values are worth about {self.effective_size:,.0f} independent ones"
         if self.disagreement > _MOST_DISAGREEMENT:
             return f"Not mixed: runs from different starts disagree. {size}."

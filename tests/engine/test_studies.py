@@ -11,7 +11,7 @@ import pytest
 
 from support.checks import chi_square_tail
 from support.oracles import Case, rich_cases
-from tallyscope.engine import InputError, load, sample, study
+from tallyscope.engine import InputError, OutOfReach, load, sample, study
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.commands.cli import COMMANDS, run_command
@@ -146,6 +146,11 @@ def test_cftp_keeps_its_slow_draws_however_the_work_is_cut(monkeypatch):
     )
     monkeypatch.setattr(cftp, "_WORK_A_CALL", 1e-5)
     assert (sample(problem, 500, "cftp", seed=1) == samples[:500]).all()
+
+
+def test_cftp_gives_up_whole_rather_than_return_its_quick_draws():
+    with pytest.raises(OutOfReach, match="still disagree from 16 sweeps back"):
+        sample(load(nx.complete_graph(4), "ising", beta=0.7), 100, "cftp", seed=1, sweeps=16)
 
 
 def test_a_crude_counter_spoils_the_walk_down_but_not_the_tree_walk():
