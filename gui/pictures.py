@@ -19,6 +19,7 @@ def view_picture(window: Window, suffix: str) -> bytes:
     """Everything under the toolbar."""
     window.refresh_now()
     ground = window.centralWidget()
+    assert ground is not None
     top = window.toolbar.height() if window.toolbar.isVisible() else 0
     if window.banner.isVisible():
         window.banner.hide()

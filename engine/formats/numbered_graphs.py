@@ -104,7 +104,7 @@ def read_pajek(text: str) -> Reading:
             key = graph.numbered(words[0], line)
             graph.mention(key, "".join(words[1:2]).replace("&quot;", '"').replace("&amp;", "&"))
             if len(words) > 3:
-                graph.place(key, *words[2:4])
+                graph.place(key, words[2], words[3])
         elif section == "matrix":
             matrix_row += 1
             if len(words) != vertices or matrix_row > vertices:

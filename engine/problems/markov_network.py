@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class MarkovNetwork(GraphProblem):
     summary = "A product of tables: those of a UAI file, or a typed table φ on each edge of a graph."
     rank = 24
     noun = "configuration"
-    parameters = (
+    parameters: ClassVar[tuple[Parameter, ...]] = (
         Parameter(
             "phi",
             str,

@@ -14,6 +14,7 @@ from tallyscope.engine.base.files import replacing
 from tallyscope.engine.formats.sample_writing import csv_rows, sample_lines
 from tallyscope.engine.formats.writing import instance_exports, model_exports
 from tallyscope.engine.run.sampling import sample_blocks
+from tallyscope. import External
 from tallyscope.gui.features.saving import suggested_stem
 from tallyscope.gui.file_dialog import choose_destination
 from tallyscope.gui.panel import FEATURES, Feature
@@ -35,7 +36,6 @@ class Exporting(Feature):
 
     def __init__(self, window: "Window"):
         super().__init__(window)
-        self.extras: list[Callable[[QMenu], None]] = []
         window.menus["File"].addMenu(live_menu("E&xport", self.fill, window))
         self.button = menu_button("Export", self.fill, help="The instance, the samples, or any plot.")
         window.toolbar.closing.addWidget(self.button)
@@ -55,8 +55,6 @@ class Exporting(Feature):
                 if card.panel.table() is not None:
                     add_choice(tables, title, partial(self._export_table, card))
         tables.setEnabled(not tables.isEmpty())
-        for extra in self.extras:
-            extra(menu)
 
     def _ask(self, what: str, kinds: dict[str, str]) -> Path | None:
         stem = suggested_stem(self.window) + ("" if what == "instance" else f"-{what}")
@@ -100,7 +98,11 @@ class Exporting(Feature):
 
         def lines(budget: Budget) -> Iterable[bytes]:
             sampler = snapshot.sampler(problem, snapshot.options, reference, budget)
-            return sample_lines(problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True)
+            try:
+                yield from sample_lines(problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True)
+            finally:
+                if isinstance(sampler, External):
+                    sampler.close()
 
         if path := self._ask("samples", _CSV):
             cut = f"the first {n:,} of {snapshot.samples:,} samples; `tallyscope sample` writes any number"

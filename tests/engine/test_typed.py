@@ -166,3 +166,9 @@ def test_a_watched_event_shows_up_a_broken_sampler():
 def test_an_event_that_no_longer_fits_does_not_stop_the_run():
     seen = _watch(Experiment(read_formula("a | b").instance, "dnf", event="a & gone"), 10)
     assert (seen.error.column, len(seen.history)) == (5, 0)
+
+
+def test_an_event_names_edges_either_way_round():
+    problem = load(GENERATORS["cycle"]({"vertices": 5}), "spanning-trees")
+    chance = Event(problem, "1-2 & 3-2").chance(find_reference(problem, Budget()), Budget())
+    assert chance == pytest.approx(3 / 5)

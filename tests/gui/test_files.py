@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
 from support.window import choose, click, settle, wait_until
 from tallyscope.engine import count, load
+from tallyscope.engine.diagnosis.choices import code_choice
 from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Experiment
@@ -104,8 +105,14 @@ def test_a_crash_loses_no_drawing(open_window, tmp_path):
     wait_until(lambda: not list(folder.iterdir()))
 
 
-def test_exported_samples_are_those_of_the_run(open_window, tmp_path):
+@pytest.mark.parametrize("users_own", [False, True])
+def test_exported_samples_are_those_of_the_run(open_window, tmp_path, users_own):
     window = open_window(FIRST)
+    if users_own:
+        (tmp_path / "mine.py").write_text(
+            "def sample(problem, rng):\n    return [1, 0, 1, *rng.integers(0, 2, 3)]\n"
+        )
+        window.session.choose_sampler(code_choice(str(tmp_path / "mine.py")))
     snapshot = settle(window, 700).snapshot
     export(window, "Samples…", tmp_path / "samples.csv")
     states = np.loadtxt(tmp_path / "samples.csv", int, delimiter=",", skiprows=1)

@@ -68,7 +68,7 @@ def experiment_of(document: object) -> Experiment:
     except ValidationError as failure:
         error = failure.errors()[0]
         raise InputError(f"{'.'.join(map(str, error['loc']))[:100]}: {error['msg']}") from None
-    fields = dict(saved) | {
+    fields: dict[str, Any] = dict(saved) | {
         "instance": saved.instance.instance(),
         "samplers": tuple(Choice(**dict(choice)) for choice in saved.samplers),
         "rival_methods": tuple(Choice(**dict(choice)) for choice in saved.rival_methods),
