@@ -14,7 +14,7 @@ from tallyscope.engine.base.files import replacing
 from tallyscope.engine.formats.sample_writing import csv_rows, sample_lines
 from tallyscope.engine.formats.writing import instance_exports, model_exports
 from tallyscope.engine.run.sampling import sample_blocks
-from tallyscope. import External
+from tallyscope.engine.samplers.external.source import External
 from tallyscope.gui.features.saving import suggested_stem
 from tallyscope.gui.file_dialog import choose_destination
 from tallyscope.gui.panel import FEATURES, Feature
@@ -99,7 +99,9 @@ class Exporting(Feature):
         def lines(budget: Budget) -> Iterable[bytes]:
             sampler = snapshot.sampler(problem, snapshot.options, reference, budget)
             try:
-                yield from sample_lines(problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True)
+                yield from sample_lines(
+                    problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True
+                )
             finally:
                 if isinstance(sampler, External):
                     sampler.close()
