@@ -45,10 +45,11 @@ def test_only_a_square_lattice_is_tiled(graph, tiled):
 def test_a_permutation_is_drawn_where_it_is_clicked(qapp):
     picture, state = picture_for(build(Matrix(np.ones((30, 30))), "permanent", {})), np.roll(np.arange(30), 7)
     image = painted(picture, state)
-    for y in range(7, 295, 49):
-        row = picture.variable_at(RECT, QPointF(150, y))
-        dark = [x for x in range(300) if image.pixelColor(x, y) == theme.colour("ink")]
-        assert np.mean(dark) // 10 == state[row]
+    ink = np.array([[image.pixelColor(x, y) == theme.colour("ink") for x in range(300)] for y in range(300)])
+    ys, xs = np.nonzero(ink)
+    rows = [picture.variable_at(RECT, QPointF(150, y + 0.5)) for y in ys]
+    centres = np.bincount(rows, xs) / np.bincount(rows)
+    np.testing.assert_array_equal(np.round(29 * (centres - centres.min()) / np.ptp(centres)), state)
 
 
 def test_the_window_estimates_a_permanent_that_is_out_of_reach(open_window):
