@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,17 +56,20 @@ def run(arguments: argparse.Namespace) -> int:
             instance_file(arguments),
             progress,
         )
+    results = [replace(each, sampler=each.sampler.removeprefix(f"{Path.cwd()}{os.sep}")) for each in results]
     for result in results:
         _tell_output(result, alone=len(results) == 1)
-    if len(results) > 1:
-        print(json.dumps([each.as_json() for each in results]) if arguments.json else _table(results))
-    elif not results[0].error:
-        print(json.dumps(results[0].as_json()) if arguments.json else results[0])
-    if arguments.report:
-        beside = write_report(
-            arguments.report, experiment, [each.snapshot for each in results if each.snapshot]
-        )
-        note(f"Wrote {arguments.report} and {beside}.")
+    try:
+        if len(results) > 1:
+            print(json.dumps([each.as_json() for each in results]) if arguments.json else _table(results))
+        elif not results[0].error:
+            print(json.dumps(results[0].as_json()) if arguments.json else results[0])
+    finally:  # the report is wanted even if the reader, such as `head`, has gone
+        if arguments.report:
+            beside = write_report(
+                arguments.report, experiment, [each.snapshot for each in results if each.snapshot]
+            )
+            note(f"Wrote {arguments.report} and {beside}.")
     if arguments.shrink and results[0].told.is_fault:
         shrunk = shrink(experiment, Budget(), results[0].samples, arguments.timeout or SECONDS)
         save_experiment(shrunk.experiment, arguments.shrink)
@@ -97,10 +102,9 @@ def _table(results: "list[CheckResult]") -> str:
             iter(result.findings), "" if result.verdict == "no-bias-found" else result.told.detail
         )
         bound = "" if result.tv_upper is None else f"{result.tv_upper:.3g}"
-        name = result.sampler.removeprefix(f"{Path.cwd()}/")
         rows.append(
             (
-                name,
+                result.sampler,
                 "failed" if result.error else result.verdict,
                 f"{result.samples:,}",
                 bound,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.base.counts import percent
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.finding import Fault, Finding, capitalised, name_cell, name_values
 from tallyscope.engine.run.tally import Tally
@@ -71,11 +71,11 @@ def _cell(problem: Problem, truth: Truth, view: View, cell: int) -> Finding:
     if not seen:
         kind, detail = (
             Fault.NEVER_SEEN,
-            f"never seen, where {plural(round(exact * view.samples), 'draw')} were due",
+            f"never seen, where about {exact * view.samples:,.0f} draws were due",
         )
     elif seen < exact:
         kind, detail = Fault.TOO_RARE, f"drawn {_rounded(1 - seen / exact)} too rarely"
-    elif seen < 2 * exact:
+    elif seen < 1.95 * exact:
         kind, detail = Fault.TOO_FREQUENT, f"drawn {_rounded(seen / exact - 1)} too often"
     else:
         kind, detail = Fault.TOO_FREQUENT, f"drawn {seen / exact:,.1f} times too often"

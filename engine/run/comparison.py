@@ -10,16 +10,14 @@ from itertools import count
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, by_variable
-from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import percent
 from tallyscope.engine.base.errors import InputError, OutOfReach
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.bias import trend
 from tallyscope.engine.run.finding import Fault, Finding, name_values
 from tallyscope.engine.run.views import MARGINALS, Views
-from tallyscope.engine.samplers.sampler import Kind, Sampler, default_sampler
+from tallyscope.engine.samplers.sampler import Kind, Sampler, samplers_for
 from tallyscope.engine.stats.evidence import coin_evidence
 
 _TREND = "trend"
@@ -39,18 +37,23 @@ class Comparison:
         self._higher, self._sums = np.zeros((1, 2), np.int64), np.zeros(2)
 
     @classmethod
-    def begin(cls, problem: Problem, views: Views, stream: Stream, budget: Budget) -> "Comparison | None":
-        """None if no exact sampler gives samples at a useful rate."""
-        with suppress(OutOfReach, InputError):
-            trusted = default_sampler(problem, False, (Kind.EXACT,))(problem, {}, None, budget)
-            pilot = sum(len(trusted.draw(stream.child(0, k)).samples) for k in range(_PILOT_BLOCKS))
-            if pilot >= _PILOT_BLOCKS and problem.discrete and problem.variables:
-                most = min(
-                    pilot * _MOST_BLOCKS // _PILOT_BLOCKS,
-                    _MOST_SAMPLES,
-                    _MOST_VALUES // len(problem.variables),
-                )
-                return cls(trusted, stream.child(1), views, most)
+    def begin(cls, sampler: Sampler, views: Views, stream: Stream) -> "Comparison | None":
+        """None if no other exact sampler gives samples at a useful rate."""
+        problem = sampler.problem
+        for kind in samplers_for(problem) if problem.discrete and problem.variables else ():
+            if (
+                kind.kind is not Kind.EXACT
+                or kind.needs_reference
+                or kind is type(sampler)
+                or kind.caution(problem, None)
+            ):
+                continue
+            with suppress(OutOfReach, InputError):
+                trusted = kind(problem, {}, None, sampler.budget)
+                pilot = sum(len(trusted.draw(stream.child(0, k)).samples) for k in range(_PILOT_BLOCKS))
+                if pilot >= _PILOT_BLOCKS:
+                    most = min(pilot * _MOST_BLOCKS // _PILOT_BLOCKS, _MOST_VALUES // len(problem.variables))
+                    return cls(trusted, stream.child(1), views, min(most, _MOST_SAMPLES))
         return None
 
     @staticmethod

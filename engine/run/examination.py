@@ -20,12 +20,12 @@ from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.verdict import Outcome, Verdict, bound_text
 from tallyscope.engine.run.views import CELLS, MARGINALS, PAIRS, REPEATS, STATISTIC, View, Views
 from tallyscope.engine.samplers.chain import Chain
-from tallyscope.engine.samplers.external.source import Source, is_suspect
+from tallyscope.engine.samplers.external.source import Source
 from tallyscope.engine.samplers.sampler import Sampler
 from tallyscope.engine.stats.distance import total_variation, total_variation_bound
 from tallyscope.engine.stats.intervals import drift_bound
 
-# The samples, and the values, through which order is followed: for a suspect, and for a sampler of our own.
+# The samples, and the values, through which order is followed: for a sampler in doubt, and for the others.
 _FOLLOWED = {True: (1 << 22, 1 << 29), False: (1 << 17, 1 << 24)}
 
 
@@ -48,22 +48,22 @@ class Examination:
         self._one_look: tuple[Verdict, list[Finding]] | None = None
         self._explained: dict[str, Finding] = {}
 
-    def begin(self, sampler: Sampler, stream: Stream) -> None:
+    def begin(self, sampler: Sampler, stream: Stream, doubted: bool) -> None:
+        """A sampler that is doubted gets the tests that cost more."""
         problem, truth, self._sampler = self.problem, self.truth, sampler
         if truth and truth.count.is_zero:
             return
         if self._is_one_chain:
             self._one_chain = OneChain(truth, stream) if truth and truth.reference.can_draw else None
             return
-        suspect = is_suspect(type(sampler))
         if not isinstance(sampler, Chain):
-            samples, values = _FOLLOWED[suspect]
+            samples, values = _FOLLOWED[doubted]
             most = max(1, min(samples, values // max(1, len(problem.variables))))
             self._independence = Independence(problem, truth, most)
         elif truth and truth.reference.can_draw:
             self.stationarity = StationarityTest(sampler, truth, stream)
-        if suspect and truth is None:
-            self._comparison = Comparison.begin(problem, self.views, stream, sampler.budget)
+        if doubted and truth is None:
+            self._comparison = Comparison.begin(sampler, self.views, stream)
 
     @property
     def _is_one_chain(self) -> bool:
@@ -193,9 +193,9 @@ class Examination:
         else:
             assert self.truth
             findings = bias_findings(self.problem, self.truth, self.tally, views, flags)
-        if repeats and flags[REPEATS].any():
-            # Any bias makes repeats likelier, so they lead only where they are far too many.
-            place = 0 if repeats.seen > 10 * repeats.expected and not repeats.finished else len(findings)
+        # Any bias makes repeats likelier, so they are told only where they are the main thing.
+        if repeats and flags[REPEATS].any() and (not findings or repeats.seen > 3 * repeats.expected):
+            place = len(findings) if repeats.finished or repeats.seen < 10 * repeats.expected else 0
             findings.insert(place, repeats_finding(Fault.REPEATS_TOO_SOON, "Repeats too soon", repeats))
         unnamed = "many are a little off, and more samples will show which"
         return findings or [Finding(Fault.SHAPE, "The frequencies do not fit", unnamed)]

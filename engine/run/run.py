@@ -28,6 +28,7 @@ from tallyscope.engine.samplers.external.source import (
     NeedsPermission,
     SamplerFailed,
     Source,
+    is_suspect,
     tell_sample,
 )
 from tallyscope.engine.samplers.feed import Feed
@@ -124,12 +125,18 @@ class Run:
             self._feed = Feed(sampler, stream.child(TRIALS), 1 if isinstance(sampler, External) else threads)
         if isinstance(sampler, Chain):
             self._followed = FollowedReplica(sampler, stream.child(FOLLOWED))
-        self.examination.begin(sampler, stream.child(EXAMINATION))
+        self.examination.begin(
+            sampler, stream.child(EXAMINATION), is_suspect(type(sampler)) or not self._terms.watched
+        )
         if not self._terms.watched:
             return
         watchers = (watcher.for_run(experiment, sampler, self.truth) for watcher in WATCHERS)
         self._watchers = [watcher for watcher in watchers if watcher]
-        natural = (method for method in methods_for(problem) if method.accompanies(sampler))
+        natural = (
+            method
+            for method in methods_for(problem)
+            if method.accompanies(sampler) and not is_suspect(type(sampler))
+        )
         if method := METHODS[counting.name] if counting.name else next(natural, None):
             accuracy = experiment.epsilon, experiment.delta
             context = Context(

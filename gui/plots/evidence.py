@@ -1,6 +1,7 @@
 """The plots for a sampler under suspicion: the evidence against it, and its last two versions."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -55,5 +56,6 @@ class BeforeAndAfter(Distance):
             x, y = log10(before.history["samples"]), log10(before.history["distance"])
             marks.insert(1, Curve("before", x, y, "current", dashed=True))
             across = Axis.of_counts(self.against, max(before.samples, now.samples))
+            up = replace(up, low=min(up.low, math.floor(2 * y[np.isfinite(y)].min(initial=0)) / 2))
             note = f"before: {before.verdict.headline.lower()}"
         self.display(across, up, marks, note)

@@ -31,7 +31,7 @@ from tallyscope.gui.widgets import button, column, row
 
 _WRAPPED = int(Qt.AlignmentFlag.AlignTop) | int(Qt.TextFlag.TextWordWrap)
 _PARTS = Qt.ItemDataRole.UserRole
-_INDENT, _PADDING = 26, 5
+_INDENT, _PADDING, _SCROLL_BAR = 26, 5, 13
 _CAPTION = "Showing the selected finding"
 Index = QModelIndex | QPersistentModelIndex
 
@@ -46,7 +46,7 @@ class _Entries(QStyledItemDelegate):
     def _lines(self, index: Index) -> list[tuple[QRect, str, bool]]:
         title, detail = index.data(_PARTS) or ("", "")
         left, top, lines = theme.px(_INDENT) if title else 2, theme.px(_PADDING), []
-        room = QRect(0, 0, self._view.viewport().width() - left - 4, 10_000)
+        room = QRect(0, 0, self._view.width() - left - _SCROLL_BAR, 10_000)
         for text, bold in ((title, True), (detail, False)):
             if text:
                 height = QFontMetrics(theme.font(12 + bold, bold)).boundingRect(room, _WRAPPED, text).height()
@@ -111,7 +111,6 @@ class FindingsPanel(Panel):
         self.entries.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.entries.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.entries.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
-        self.entries.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.entries.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.entries.currentRowChanged.connect(self._select)
         self.entries.clicked.connect(lambda index: self._select(index.row()))

@@ -15,8 +15,10 @@ _SEEDS, _VALUES_KEPT = 1 << 15, 1 << 24
 class Modulo(Mistake):
     name = "broken-modulo"
     title = "Modulo bias"
-    summary = "Takes random bytes modulo the number of states, so the first states get one extra turn each."
-    how = "Took as few random bytes as would do, modulo the number of states."
+    summary = (
+        "Takes a few random bits modulo the number of states, so the first states get one extra turn each."
+    )
+    how = "Took one random bit more than the number of states has, modulo that number."
     rank = 110
 
     @classmethod
@@ -28,9 +30,7 @@ class Modulo(Mistake):
         self._states = every_state(self.name, self.reference, self.budget)
 
     def draw(self, stream: Stream) -> Block:
-        numbers = stream.generator().integers(
-            256 if len(self._states) <= 256 else 256**2, size=self.block_size
-        )
+        numbers = stream.generator().integers(2 << len(self._states).bit_length(), size=self.block_size)
         return Block(self._states[numbers % len(self._states)])
 
 
