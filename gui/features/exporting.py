@@ -43,8 +43,11 @@ class Exporting(Feature):
     def fill(self, menu: QMenu) -> None:
         frame = self.session.frame
         add_choice(menu, "Instance…", self._export_instance, "In a format that other programs read.")
-        add_choice(menu, "Samples…", self._export_samples, "Those of this run so far, as CSV.")
-        menu.actions()[-1].setEnabled(bool(frame.snapshots and frame.snapshot.samples))
+        add_choice(
+            menu, "Samples…", self._export_samples, "Those of a built-in sampler's run so far, as CSV."
+        )
+        built_in = bool(frame.snapshots) and not issubclass(frame.snapshot.sampler, External)
+        menu.actions()[-1].setEnabled(built_in and frame.snapshot.samples > 0)
         menu.addSeparator()
         add_choice(menu, "Picture of the whole view…", self._export_view, "As PNG, SVG or PDF.")
         pictures, tables = menu.addMenu("Picture of"), menu.addMenu("Data of")
@@ -92,19 +95,14 @@ class Exporting(Feature):
 
     def _export_samples(self) -> None:
         """A run keeps only tallies, so its samples are drawn again from its seed."""
-        snapshot, seed = self.session.frame.snapshot, self.session.frame.experiment.seed
+        snapshot, experiment = self.session.frame.snapshot, self.session.frame.experiment
+        options, seed = experiment.samplers[0].options, experiment.seed
         problem, reference = snapshot.problem, snapshot.truth.reference if snapshot.truth else None
         n = min(snapshot.samples, _MOST_SAMPLES, _MOST_VALUES // max(1, len(problem.variables)))
 
         def lines(budget: Budget) -> Iterable[bytes]:
-            sampler = snapshot.sampler(problem, snapshot.options, reference, budget)
-            try:
-                yield from sample_lines(
-                    problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True
-                )
-            finally:
-                if isinstance(sampler, External):
-                    sampler.close()
+            sampler = snapshot.sampler(problem, options, reference, budget)
+            return sample_lines(problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True)
 
         if path := self._ask("samples", _CSV):
             cut = f"the first {n:,} of {snapshot.samples:,} samples; `tallyscope sample` writes any number"

@@ -105,14 +105,17 @@ def test_a_crash_loses_no_drawing(open_window, tmp_path):
     wait_until(lambda: not list(folder.iterdir()))
 
 
-@pytest.mark.parametrize("users_own", [False, True])
-def test_exported_samples_are_those_of_the_run(open_window, tmp_path, users_own):
+def test_only_built_in_samplers_offer_their_samples(open_window, tmp_path):
     window = open_window(FIRST)
-    if users_own:
-        (tmp_path / "mine.py").write_text(
-            "def sample(problem, rng):\n    return [1, 0, 1, *rng.integers(0, 2, 3)]\n"
-        )
-        window.session.choose_sampler(code_choice(str(tmp_path / "mine.py")))
+    (tmp_path / "mine.py").write_text("def sample(problem, rng):\n    return [1, 0, 1, 0, 0, 0]\n")
+    window.session.choose_sampler(code_choice(str(tmp_path / "mine.py")))
+    assert settle(window, 10).snapshot.samples
+    with pytest.raises(LookupError):
+        pick(window, "Samples…")
+
+
+def test_exported_samples_are_those_of_the_run(open_window, tmp_path):
+    window = open_window(FIRST)
     snapshot = settle(window, 700).snapshot
     export(window, "Samples…", tmp_path / "samples.csv")
     states = np.loadtxt(tmp_path / "samples.csv", int, delimiter=",", skiprows=1)
