@@ -27,7 +27,10 @@ def _models() -> Entries:
 def _samplers() -> Entries:
     from tallyscope.engine.samplers.sampler import SAMPLERS
 
-    return [entry | {"kind": SAMPLERS[entry["name"]].kind.value} for entry in _described(SAMPLERS)]
+    return [
+        entry | {"kind": SAMPLERS[entry["name"]].kind.value}
+        for entry in _described(each for each in SAMPLERS if each.offered)
+    ]
 
 
 def _methods() -> Entries:

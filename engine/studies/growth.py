@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -52,7 +51,8 @@ FAMILIES = (
 )
 
 
-class Timing(NamedTuple):
+@dataclass(frozen=True)
+class Timing:
     family: Family
     size: int
     seconds: float  # of this thread's processor time

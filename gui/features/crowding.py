@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QLabel, QLayout, QWidget
 
 from tallyscope.gui.panel import FEATURES, Feature
 from tallyscope.gui.theme import theme
@@ -11,7 +11,7 @@ from tallyscope.gui.theme import theme
 if TYPE_CHECKING:
     from tallyscope.gui.window import Window
 
-_LEAST_WIDTH = 860
+LEAST_WIDTH = 860
 
 
 @FEATURES.add
@@ -22,7 +22,7 @@ class Crowding(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         toolbar = window.toolbar
-        toolbar.setMinimumWidth(_LEAST_WIDTH)
+        toolbar.setMinimumWidth(LEAST_WIDTH)
         items = (toolbar.opening.itemAt(place) for place in range(toolbar.opening.count()))
         self._spare: list[list[QWidget]] = [  # the first to go come first
             list(toolbar.findChildren(QLabel, options=Qt.FindChildOption.FindDirectChildrenOnly)),
@@ -41,6 +41,8 @@ class Crowding(Feature):
             for widget in group:
                 widget.show()
         for group in self._spare:
+            for layout in toolbar.findChildren(QLayout):
+                layout.invalidate()
             if toolbar.minimumSizeHint().width() > toolbar.width():
                 for widget in group:
                     widget.hide()

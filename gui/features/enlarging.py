@@ -4,8 +4,9 @@ from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QBoxLayout, QPushButton
 
+from tallyscope.gui.features.crowding import LEAST_WIDTH
 from tallyscope.gui.panel import FEATURES, Feature, Slot
 from tallyscope.gui.widgets import button
 
@@ -71,10 +72,21 @@ class Enlarging(Feature):
 
     def _arrange(self) -> None:
         window, parts = self.window, set(self.visible)
+        # A sidebar as wide as the window must neither widen it nor keep it from shrinking.
+        ground = window.centralWidget()
+        layout = ground.layout() if ground else None
+        assert ground and layout
+        ground.setMinimumWidth(LEAST_WIDTH)
         for slot, card in window.cards.items():
             card.setVisible(slot in parts)
             self.buttons[slot].setText("⤡" if parts == {slot} else "⤢")
         window.sidebar.setVisible(bool(parts & {Slot.INSTANCE, Slot.TRIAL}))
         window.lower_cards.setVisible(bool(parts & {Slot.LEFT, Slot.RIGHT}))
-        window.answers.setVisible(ANSWERS in parts and bool(parts & {Slot.MAIN, Slot.LEFT, Slot.RIGHT}))
+        has_plots = bool(parts & {Slot.MAIN, Slot.LEFT, Slot.RIGHT})
+        window.answers.setVisible(ANSWERS in parts and has_plots)
+        stack, directions = window.sidebar.layout(), QBoxLayout.Direction
+        assert isinstance(stack, QBoxLayout)
+        stack.setDirection(directions.TopToBottom if has_plots else directions.LeftToRight)
         window.fit_sidebar()
+        layout.activate()
+        ground.setMinimumWidth(0 if has_plots else LEAST_WIDTH)

@@ -96,6 +96,7 @@ class Caption(QWidget):
         box.setStretch(0, 68)
         box.setStretch(1, 32)
         self.setLayout(box)
+        self.hide()
         theme.changed.connect(self._restyle)
 
     def display(self, text: str) -> None:

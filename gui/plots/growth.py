@@ -89,8 +89,9 @@ class GrowthPanel(Panel):
 
     def table(self) -> Iterable[Sequence[object]]:
         yield ["problem", "size", "seconds", "count"]
-        for family, size, seconds, count in list(self.findings.items):
-            yield [family.title, size, seconds, str(count)] if count else [family.title, size, "", "gave up"]
+        for each in list(self.findings.items):
+            outcome = (each.seconds, str(each.count)) if each.count else ("", "gave up")
+            yield [each.family.title, each.size, *outcome]
 
 
 def _outcome(family: Family, own: Sequence[Timing], vote: bool | None) -> str:

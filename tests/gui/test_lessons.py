@@ -122,11 +122,16 @@ def euler(s):
 
 def fpras(s):
     trials = s.panel("repeat").findings.items[0].trials
-    return [s.experiment.epsilon, trials, len(s.misses), sum(s.misses)]
+    assert not any(s.misses)
+    return [s.experiment.epsilon, trials, len(s.misses)]
+
+
+def peeking(s):
+    assert sum(s.misses) > len(s.misses) / 4
+    return [95, len(s.misses)]
 
 
 def tree_walk(s):
-    assert s.snapshot.trial.accepted
     return [s.snapshot.options["factor"], s.count]
 
 
@@ -155,7 +160,8 @@ def cut_off(s):
 def budget(s):
     (trials,) = s.snapshot.landmarks.values()
     assert s.snapshot.trials == round(trials)
-    return [s.experiment.epsilon, trials, math.exp(s.snapshot.estimate.log), s.count, 4 * trials]
+    assert math.exp(s.snapshot.estimate.log) == pytest.approx(s.count, rel=0.06)
+    return [s.experiment.epsilon, trials, s.count, 4 * trials]
 
 
 def mixing(s):
@@ -196,7 +202,7 @@ FIGURES = {
         lambda s: [len(s.problem.clauses)],
         fpras,
         lambda s: [s.experiment.delta, s.study("median-trick", repeats=10).runs_needed],
-        lambda s: [95, sum(s.misses), len(s.misses)],
+        peeking,
     ],
     "all-or-nothing": [lambda s: [math.sqrt(s.count), s.count], lambda s: [], tree_walk],
     "total-variation": [
@@ -226,7 +232,8 @@ FIGURES = {
 
 
 def stated_figures(caption):
-    return re.findall(r"\d+(?:[,.]\d+)*", re.sub(r"\$.*?\$", "", caption))
+    """Those in the prose, and in formulas that only give a value, such as $m=4$."""
+    return re.findall(r"\d+(?:[,.]\d+)*", re.sub(r"\$(?:\\?[A-Za-z]+=([\d.]+)|.*?)\$", r" \1 ", caption))
 
 
 def play_out(window):

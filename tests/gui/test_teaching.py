@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QSlider
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QSlider
 
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.problems.formula import Formula
@@ -135,6 +135,27 @@ def test_presenting_fits_the_screen_and_can_be_left(open_window, monkeypatch, sc
     assert theme.scale == scale and all(card.isVisible() for card in window.cards.values())
     press(window, Qt.Key.Key_Escape)
     assert not window.isFullScreen() and theme.scale == 1 and window.menuBar().isVisible()
+
+
+def test_enlarging_a_side_card_leaves_the_window_its_size(open_window):
+    window = open_window(FOUR_CLAUSES, (1280, 720))
+    settle(window)
+    for width in (1260, 326):
+        click(window.features["enlarging"].buttons[Slot.TRIAL])
+        settle(window)
+        assert (window.cards[Slot.TRIAL].width(), window.width()) == (width, 1280)
+
+
+def test_unsaved_changes_to_a_scene_that_was_left_are_asked_about(open_window, folder, monkeypatch):
+    window = open_window(FOUR_CLAUSES)
+    player = window.features["lessons"]
+    window.open_path(folder)
+    wait_until(lambda: player.lesson)
+    window.session.document.edit(seed=5)
+    player.go_to(1)
+    for answer in (QMessageBox.StandardButton.Cancel, QMessageBox.StandardButton.Discard):
+        monkeypatch.setattr(QMessageBox, "exec", lambda _, answer=answer: answer)
+        assert window.may_discard() == (answer == QMessageBox.StandardButton.Discard)
 
 
 def test_a_remote_plays_a_folder_whose_scenes_keep_edits_until_restored(open_window, folder):
