@@ -133,7 +133,7 @@ class Worker:
             room = min(first + wanted - run.trials, ahead if ahead and not by_time else math.inf)
             if room < 1 or not run.advance(room):
                 break
-            self._seconds_used[which] += time.monotonic() - started
+            self._seconds_used[which] += min(time.monotonic() - started, 0.1)  # not for compiling
         made = min((run.trials for _, run in live), default=0) - first
         if stepping:
             self._steps_taken += made if live else int(wanted)

@@ -6,6 +6,7 @@ the next generator first: `rng, u = uniform(rng)`.
 
 import secrets
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,11 @@ class Stream:
 
     def key(self) -> Array:
         """What a kernel passes to `start`."""
-        return self._sequence().generate_state(4, np.uint64)
+        name = " ".join(map(str, (self.seed, *self.path)))
+        return np.frombuffer(bytearray(blake2b(name.encode(), digest_size=32).digest()), np.uint64)
 
     def generator(self) -> np.random.Generator:
-        return np.random.Generator(np.random.SFC64(self._sequence()))
-
-    def _sequence(self) -> np.random.SeedSequence:
-        return np.random.SeedSequence(self.seed, spawn_key=self.path)
+        return np.random.Generator(np.random.SFC64(self.key()))
 
 
 def fresh_seed() -> int:

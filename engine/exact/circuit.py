@@ -23,7 +23,7 @@ from tallyscope.engine.problems.problem import Problem
 
 BYTES_AN_ARC = 32
 _WORK_FOR_STATISTIC = 1.0
-_SAMPLES_ABREAST = 64
+_TASKS_ABREAST = 1 << 18
 
 
 class Circuit(NamedTuple):
@@ -46,7 +46,7 @@ class CircuitReference(Reference):
         self._log_count, self._shares = self._weigh(self._leaf_logs, circuit.arc_logs)
         self.pin_work = 1e-4 + 1e-8 * (len(circuit.items) + len(self._leaf_logs))
         self.pin_bytes = self._shares.nbytes + self._leaf_logs.nbytes
-        self.draw_work = 2e-8 * (1 + len(problem.variables))
+        self.draw_work = 1e-8 * (1 + len(problem.variables))
 
     def _weigh(self, leaf_logs: Array, arc_logs: Array) -> tuple[float, Array]:
         """The log count, and each arc's share of its node."""
@@ -71,7 +71,7 @@ class CircuitReference(Reference):
 
         def remainder(prime: int) -> int:
             self._budget.check()
-            return _count_modulo(*self._circuit[:4], prime, values)
+            return count_modulo(*self._circuit[:4], prime, values)
 
         return Count.of(from_remainders(self._log_count, remainder))
 
@@ -97,8 +97,18 @@ class CircuitReference(Reference):
         values = np.empty((variables, size), problem.dtype)
         leaf_variables = np.repeat(np.arange(variables, dtype=np.uint32), problem.width)
         leaf_values = np.tile(problem.values.astype(problem.dtype), variables)
-        queue = np.empty((2, min(size, _SAMPLES_ABREAST) * (self._circuit.breadth + 1), 2), np.uint32)
-        _draw(stream.key(), *self._circuit[:3], self._shares, leaf_variables, leaf_values, queue, values)
+        abreast = max(1, min(size, 1024, _TASKS_ABREAST // (self._circuit.breadth + 1)))
+        queue = np.empty((2, abreast * (self._circuit.breadth + 1), 2), np.uint32)
+        _draw(
+            stream.key(),
+            *self._circuit[:3],
+            self._shares,
+            leaf_variables,
+            leaf_values,
+            abreast,
+            queue,
+            values,
+        )
         return values.T
 
     def statistic_distribution(self, budget: Budget) -> Array | None:
@@ -142,7 +152,7 @@ def _weigh(
 
 
 @kernel
-def _count_modulo(
+def count_modulo(
     arc_starts: Array, item_starts: Array, items: Array, arc_logs: Array, prime: int, values: Array
 ) -> int:
     leaves = len(values) - len(arc_starts) + 1
@@ -197,14 +207,15 @@ def _draw(
     shares: Array,
     leaf_variables: Array,
     leaf_values: Array,
+    abreast: int,
     queue: Array,
     values: Array,
 ) -> None:
     # Several samples descend abreast, so that their cache misses overlap. A task is (sample, node).
     rng, leaves = start(key), len(leaf_values)
-    for first in range(0, values.shape[1], _SAMPLES_ABREAST):
+    for first in range(0, values.shape[1], abreast):
         tasks, later = queue[0], queue[1]
-        size = min(_SAMPLES_ABREAST, values.shape[1] - first)
+        size = min(abreast, values.shape[1] - first)
         for task in range(size):
             tasks[task, 0], tasks[task, 1] = first + task, len(arc_starts) - 2
         while size:
@@ -212,7 +223,10 @@ def _draw(
                 node = tasks[task, 1]
                 rng, chance = uniform(rng)
                 chosen = arc_starts[node]
-                for arc in range(np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])):
+                if arc_starts[node + 1] - chosen <= 2:  # a lone or certain first arc has a share of exactly 1
+                    tasks[task, 1] = chosen + (chance >= shares[np.uint32(chosen)])
+                    continue
+                for arc in range(np.uint32(chosen), np.uint32(arc_starts[node + 1])):
                     chosen = arc if (chance >= 0.0) & (shares[arc] > 0.0) else chosen
                     chance -= shares[arc]
                 tasks[task, 1] = chosen

@@ -11,7 +11,7 @@ from tallyscope.engine.base.arrays import Array, offsets
 from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference, _count_modulo
+from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference, count_modulo
 from tallyscope.engine.exact.modular import from_remainders
 from tallyscope.engine.exact.ordering import Elimination, best_elimination
 from tallyscope.engine.exact.reference import Reference, route
@@ -63,7 +63,7 @@ class MatchingCircuit(CircuitReference):
 
         def remainder(prime: int) -> int:
             self._budget.check()
-            return _count_modulo(*self._circuit[:4], prime, self._with_nodes(leaves % prime))
+            return count_modulo(*self._circuit[:4], prime, self._with_nodes(leaves % prime))
 
         return Count.of(from_remainders(self.log_count, remainder))
 

@@ -60,6 +60,6 @@ class Feed:
 
     def _draw(self, number: int) -> Block:
         block = self.sampler.draw(self._stream.child(number))
-        if self._wants_samples:
+        if self._wants_samples and self._threads > 1:
             _ = block.samples
         return block

@@ -118,11 +118,12 @@ class SingleSiteChain(LocalChain):
     def _on_two_spins(self, problem: SpinSystem, log_phi: Array) -> Update:
         neighbours = problem.shape.neighbours()
         firsts, logs = two_spin_table(neighbours.lengths, problem.site_logs(), log_phi)
-        starts, others, first_rows = (part.astype(np.uint32) for part in (*neighbours, 2 * firsts))
-        flips = self._flip_chances(logs)
-        self.step_work = 5e-9 + 3e-10 * len(others) / self.sweep
+        near, starts, others, flips, gates = kernels.two_spin_arrays(
+            neighbours, 2 * firsts, self._flip_chances(logs)
+        )
+        self.step_work = 4e-9 + 1e-9 * len(others) / self.sweep
         return lambda key, steps, states, trace: kernels.update_two_spins(
-            key, starts, others, first_rows, flips, steps, np.empty_like(first_rows), states, trace
+            key, near, starts, others, flips, gates, steps, np.zeros(len(near) + 1, np.uint8), states, trace
         )
 
     def _on_tables(self, factors: Factors) -> Update:

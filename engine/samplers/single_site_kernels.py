@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.kernels import inline, kernel
 from tallyscope.engine.base.randomness import below, start, uniform, word
 
@@ -39,43 +39,61 @@ def move_chances(rule: int, currents: Array, logs: Array) -> None:
         _to_chances(rule, currents[row], logs[row])
 
 
+def two_spin_arrays(neighbours: Rows, first_rows: Array, flip_chances: Array) -> tuple[Array, ...]:
+    """The tables that update_two_spins takes."""
+    owners = neighbours.owners
+    places = np.arange(len(owners)) - neighbours.starts[owners]
+    near = np.full((neighbours.size, 5), neighbours.size, np.uint32)
+    near[:, 0], near[owners[places < 4], places[places < 4] + 1] = first_rows, neighbours.items[places < 4]
+    further = Rows.grouping(owners[places >= 4], neighbours.items[places >= 4], neighbours.size)
+    gates = np.floor(flip_chances * 2.0**32).astype(np.uint64)
+    return near, *(part.astype(np.uint32) for part in further), flip_chances, gates
+
+
 @kernel
 def update_two_spins(
     key: Array,
+    near: Array,
     starts: Array,
-    neighbours: Array,
-    first_rows: Array,
+    others: Array,
     flip_chances: Array,
+    gates: Array,
     steps: int,
-    rows: Array,
+    spins: Array,
     states: Array,
     trace: Array,
 ) -> None:
-    """A vertex flips with flip_chances[its first row + 2 × neighbours that are 1 + its own spin]."""
-    rng, size, vertex = start(key), np.uint64(len(rows)), np.uint64(0)
+    """A vertex flips with flip_chances[its first row + 2 × neighbours that are 1 + its own spin].
+
+    `near` holds each vertex's first row and first four neighbours, padded with a vertex that stays 0.
+    Lattices then need no loop and no branch. Any further neighbours are in `starts` and `others`.
+    """
+    rng, size, vertex = start(key), np.uint64(len(near)), np.uint64(0)
     half, low_half = np.uint64(32), np.uint64(0xFFFFFFFF)
     for state in states:
-        for site in range(len(rows)):
-            rows[site] = first_rows[site] + state[site]
-            for edge in range(starts[site], starts[site + 1]):
-                rows[site] += 2 * state[neighbours[edge]]
+        for site in range(len(near)):
+            spins[site] = state[site]
         for _ in range(steps):
             # Half a word picks the vertex; the other half nearly always settles the coin.
             rng, bits = word(rng)
-            vertex = ((bits >> half) * size) >> half
-            margin = flip_chances[rows[vertex]] * 2.0**32 - np.int64(bits & low_half)
-            if margin <= 0.0:
-                continue
-            if margin < 1.0:
+            vertex, coin = ((bits >> half) * size) >> half, bits & low_half
+            ones = (
+                spins[near[vertex, 1]]
+                + spins[near[vertex, 2]]
+                + spins[near[vertex, 3]]
+                + spins[near[vertex, 4]]
+            )
+            if len(others):
+                for edge in range(starts[vertex], starts[vertex + np.uint64(1)]):
+                    ones += spins[others[edge]]
+            row = near[vertex, 0] + ones + ones + spins[vertex]
+            flip = coin < gates[row]
+            if coin == gates[row]:
                 rng, rest = uniform(rng)
-                if rest >= margin:
-                    continue
-            change = 2 - 4 * np.int64(rows[vertex] & 1)
-            rows[vertex] ^= 1
-            for edge in range(starts[vertex], starts[vertex + np.uint64(1)]):
-                rows[neighbours[edge]] += change
-        for site in range(len(rows)):
-            state[site] = rows[site] & 1
+                flip = rest < flip_chances[row] * 2.0**32 - gates[row]
+            spins[vertex] ^= flip
+        for site in range(len(near)):
+            state[site] = spins[site]
     if len(trace):
         trace[0] = vertex
 
