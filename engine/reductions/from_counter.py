@@ -119,7 +119,7 @@ class TreeSampler(Sampler):
         for fork in [fork for fork in path.forks if len(fork.values) > 1][:2]:
             choice = problem.describe_values({fork.variable: fork.values[fork.taken]})
             part, whole = map(
-                path.count_text, (fork.log_counts[fork.taken], log_sum(np.array(fork.log_counts)))
+                path.count_text, (fork.log_counts[fork.taken], float(log_sum(np.array(fork.log_counts))))
             )
             chance = percent(fork.shares[fork.taken])
             sentences.append(f"Took {choice} with chance {chance}: it has {part} of the {whole} counted.")

@@ -92,7 +92,8 @@ class CouplingFromThePast(Sampler):
             at_once = max(1, int(_WORK_A_CALL / (self._sweep_work * len(trials))))
             for ago in range(sweeps, 0, -at_once):
                 self.budget.check()
-                _sweep(seed, *self._tables, ago, max(0, ago - at_once), trials, bounds)
+                arguments: tuple[Any, ...] = (*self._tables, ago, max(0, ago - at_once), trials, bounds)
+                _sweep(seed, *arguments)
             yield sweeps, trials, bounds
             trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps
 
