@@ -69,7 +69,7 @@ class BooleanProblem(Problem):
     @property
     def packed_work(self) -> float:
         """Nominal seconds to draw and test one packed trial."""
-        return 2e-8 + 5e-10 * len(self.numbers) + 3e-11 * len(self.cubes.rows.items)
+        return 2e-8 + 1.5e-10 * len(self.numbers) + 2e-11 * len(self.cubes.rows.items)
 
     def idle_variables(self) -> Array:
         return np.bincount(self.cubes.rows.items >> 1, minlength=len(self.numbers))[: len(self.numbers)] == 0

@@ -30,6 +30,7 @@ class Dnf(BooleanProblem):
             raise InputError("a DNF cannot have XOR lines")
         # Hidden literals can always be made true, so projecting only drops them.
         self.cubes = Cubes.tidied(self.coded(instance.clauses), instance.size, len(self.numbers))
+        self._has_zero_weight = 0 in self.weights.values()
         self.statistic = Statistic("clauses satisfied", 0, self.cubes.rows.size)
 
     def satisfied(self, bits: Array) -> Array:
@@ -37,8 +38,14 @@ class Dnf(BooleanProblem):
 
     def measure(self, states: Array) -> tuple[Array, Array]:
         counts = self.cubes.count_holding(pack(by_variable(states)), len(states))
-        possible = self._possible(states) if 0 in self.weights.values() else counts > 0
+        possible = self._possible(states) if self._has_zero_weight else counts > 0
         return possible & self.obeys_pins(states), counts
+
+    def measure_packed(self, bits: Array) -> tuple[Array, Array] | None:
+        if self.pins or self._has_zero_weight:
+            return None
+        counts = self.cubes.count_holding(bits, 64 * bits.shape[1])
+        return counts > 0, counts
 
     def clause_roles(self, state: Array) -> dict[int, str]:
         return dict.fromkeys(self.cubes.holding(state)[:1].tolist(), "holds")

@@ -185,6 +185,10 @@ class Problem(ABC):
         """For states whose values are in range: which are possible, and each one's statistic."""
         return self._possible(states) & self.obeys_pins(states), self._statistic(states)
 
+    def measure_packed(self, bits: Array) -> tuple[Array, Array] | None:
+        """The same for states packed 64 to a word, if the model can do that without unpacking them."""
+        return None
+
     def _possible(self, states: Array) -> Array:
         return self._log_weight(states) > -np.inf
 

@@ -73,6 +73,12 @@ class Examination:
     def _ordered(self) -> bool:
         return not isinstance(self._sampler, Source) or self._sampler.ordered
 
+    @property
+    def needs_states(self) -> bool:
+        """Whether any test but the tally's still looks at samples."""
+        following = self._independence and self._independence.samples < self._independence.most
+        return bool(following or self._comparison or self._one_chain)
+
     def add(self, samples: Array) -> Array:
         """Returns the possible ones."""
         states, statistic = self.tally.add(samples)

@@ -166,12 +166,9 @@ class Run:
         return self.trials - first
 
     def _advance(self, most: int) -> None:
-        samples, trials = self._take(most) if self._intake else self._draw(most)
+        trials = self._tally_packed(most) or self._examine(most)
         if not trials:
             return
-        possible = self.examination.add(samples)
-        for watcher in self._watchers:
-            watcher.add(possible, trials)
         self.trials += trials
         if self._estimator:
             self._estimator.advance_to(self.trials)
@@ -179,6 +176,24 @@ class Run:
             self.examination.stationarity.advance_to(self.trials, self._terms.most_samples)
         if self.trials == self._checkpoint:
             self._reach_checkpoint()
+
+    def _tally_packed(self, most: int) -> int:
+        """On a large formula, unpacking a block would cost more than drawing it."""
+        if not self._feed or self._watchers or self.examination.needs_states:
+            return 0
+        size = self._feed.sampler.block_size
+        if self.trials % size or size > min(most, self._terms.most_samples - self.tally.samples):
+            return 0
+        packed = self._feed.block(self.trials // size).packed
+        return size if packed and self.tally.add_packed(*packed) else 0
+
+    def _examine(self, most: int) -> int:
+        samples, trials = self._take(most) if self._intake else self._draw(most)
+        if trials:
+            possible = self.examination.add(samples)
+            for watcher in self._watchers:
+                watcher.add(possible, trials)
+        return trials
 
     def _draw(self, most: int) -> tuple[Array, int]:
         assert self._feed

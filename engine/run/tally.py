@@ -3,6 +3,7 @@
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, by_variable
+from tallyscope.engine.base.bits import unpack
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.pairs import PAIR_SAMPLES
@@ -57,6 +58,20 @@ class Tally:
             self._pairs.count(counted, self.pair_counts)
             self.pair_samples += len(counted)
         return sound, statistic
+
+    def add_packed(self, bits: Array, keep: Array) -> bool:
+        """A short cut for the kept ones of some packed trials. If it does not apply, nothing is added."""
+        measured = None if self._cells or self._pairs else self._problem.measure_packed(bits)
+        kept = unpack(keep, 64 * len(keep)).view(bool)
+        if measured is None or (kept & ~measured[0]).any():
+            return False
+        statistic = measured[1][kept]
+        self.samples += len(statistic)
+        _count(statistic, self._problem.statistic.low, self.statistic_counts)
+        ones = np.bitwise_count(bits & keep).sum(axis=1, dtype=np.uint32)
+        self.value_counts[:, 1] += ones
+        self.value_counts[:, 0] += len(statistic) - ones
+        return True
 
     def _note_impossible(self, states: Array, rows: Array) -> None:
         room = _IMPOSSIBLE_KEPT - len(self.first_impossible)

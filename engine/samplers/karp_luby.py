@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, log_sum
-from tallyscope.engine.base.bits import column, kept_states, unpack
+from tallyscope.engine.base.bits import column
 from tallyscope.engine.base.counts import listing, percent
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.kernels import kernel
@@ -54,7 +54,8 @@ class KarpLuby(Sampler):
         self.least_acceptance = 1 / len(self.cube_logs)
         own = self.problem.site_logs()
         self._chances = np.where(own[:, 0] == own[:, 1], 0.5, np.exp(own[:, 1] - log_sum(own)))
-        self.block_size = block_size_for(self.problem.packed_work, least=64)
+        forcing_work = 1e-8 * min(4, len(self.problem.cubes.rows.items) / len(self.cube_logs))
+        self.block_size = block_size_for(self.problem.packed_work + forcing_work, least=64)
 
     def propose(self, stream: Stream) -> tuple[Array, Array]:
         """Packed assignments, and the cube that each was drawn from."""
@@ -76,7 +77,7 @@ class KarpLuby(Sampler):
     def draw(self, stream: Stream) -> Block:
         bits, drawn = self.propose(stream)
         keep = self.accept(bits, drawn)
-        return Block(lambda: kept_states(bits, keep), unpack(keep, self.block_size))
+        return Block.of_bits(bits, keep, self.block_size)
 
     def explain(self, stream: Stream, index: int) -> Trial:
         problem = self.problem

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, log_sum
-from tallyscope.engine.base.bits import kept_states, pack, unpack
+from tallyscope.engine.base.bits import pack, unpack
 from tallyscope.engine.base.counts import format_log, percent
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.kernels import kernel
@@ -114,7 +114,7 @@ class Rejection(Sampler):
         if self._formula and isinstance(self.nu, _Independent):
             bits = self.nu.draw_bits(stream, self.block_size)
             keep = self._formula.satisfied(bits) & pack(np.ones(self.block_size, bool))
-            return Block(lambda: kept_states(bits, keep), unpack(keep, self.block_size))
+            return Block.of_bits(bits, keep, self.block_size)
         states = self.nu.draw(stream, self.block_size)
         accepted = stream.child(0).generator().standard_exponential(len(states)) > -self.log_chances(states)
         return Block(lambda: states.T[:, accepted].T, accepted)

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.bits import kept_states, unpack
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
 from tallyscope.engine.base.parameters import Parameter, resolve
@@ -34,6 +35,14 @@ class Block:
         """`accepted` has a flag for each trial, and `samples` a row for each accepted one."""
         self._samples = samples
         self.accepted = accepted
+        self.packed: tuple[Array, Array] | None = None
+
+    @classmethod
+    def of_bits(cls, bits: Array, keep: Array, trials: int) -> "Block":
+        """From packed trials, and the packed flags of those accepted."""
+        block = cls(lambda: kept_states(bits, keep), unpack(keep, trials))
+        block.packed = bits, keep
+        return block
 
     @property
     def samples(self) -> Array:

@@ -148,13 +148,18 @@ class _Marks(pg.GraphicsObject):
             draw_text(painter, side[0], rule.label, side[1], rule.colour, 11)
         else:
             painter.drawLine(QPointF(0, y), QPointF(width, y))
-            draw_text(
-                painter,
-                QRectF(0, y - line - 3 if y > line + 3 else y + 3, width - 3, line),
-                rule.label,
-                RIGHT,
-                rule.colour,
-            )
+            above = y > line + 3 and (y > height - line - 3 or not self._crowded_above(rule.at))
+            box = QRectF(0, y - line - 3 if above else y + 3, width - 3, line)
+            draw_text(painter, box, rule.label, RIGHT, rule.colour)
+
+    def _crowded_above(self, level: float) -> bool:
+        """Whether the curves run mostly just above this level where its label goes."""
+        across, up = self.axes
+        late, near, lean = across.high - (across.high - across.low) / 3, (up.high - up.low) / 6, 0.0
+        for curve in (mark for mark in self.marks if isinstance(mark, Curve)):
+            gaps = curve.y[curve.x > late] - level
+            lean += gaps[np.abs(gaps) < near].sum()
+        return lean > 0
 
 
 def _polygon(points: Array) -> QPolygonF:

@@ -55,6 +55,17 @@ def test_results_depend_on_seed_and_trials_alone(instance, model, sampler, trial
     assert after(trials, instance, model, sampler, seed=2).history.tobytes() != whole.history.tobytes()
 
 
+def test_packed_tallies_agree_with_unpacked_ones():
+    formula = Formula.of("dnf", 300, random_clauses(random.Random(2), 300, 90, [5, 7]))
+    run = start(formula, "dnf", "karp-luby", compared=False)
+    run.advance_to(600_000)
+    assert not run.examination.needs_states
+    states = sample(run.problem, run.tally.samples, seed=1)
+    assert run.tally.value_counts.tolist() == [[len(states) - n, n] for n in states.sum(axis=0).tolist()]
+    satisfied = np.bincount(run.problem.measure(states)[1], minlength=len(run.tally.statistic_counts))
+    assert run.tally.statistic_counts.tolist() == satisfied.tolist()
+
+
 def test_the_window_and_the_api_draw_the_same_samples():
     snapshot = after(500, FOUR_CLAUSES, "dnf", seed=9)
     drawn = sample(snapshot.problem, snapshot.samples, seed=9)
