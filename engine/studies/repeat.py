@@ -20,7 +20,7 @@ from tallyscope.engine.samplers.feed import Feed
 REPEATS = 200
 MOST_TRIALS = 1_000_000  # of one repeat
 FIRST_LOOK = 30  # trials; the textbooks' own rule for when their interval may be used
-_USUAL_TRIALS = 2000
+_USUAL_TRIALS, _QUICK_TRIALS = 2000, 10_000
 _STREAM = 200  # a child of the seed's stream that no run uses
 _NORMAL_QUANTILE, _TEXTBOOK_CHANCE = 1.959964, 0.05
 _ROUNDING = 1e-9
@@ -42,13 +42,12 @@ class Interval(NamedTuple):
 class Repeater:
     """Repeats the run that a snapshot shows, each time from a stream of its own."""
 
-    def __init__(self, experiment: Experiment, snapshot: Snapshot, budget: Budget, trials: int | None = None):
+    def __init__(self, experiment: Experiment, snapshot: Snapshot, budget: Budget):
         assert snapshot.truth and snapshot.method
         self._experiment, self._method, self._budget = experiment, snapshot.method, budget
         self._reference, self._truth = snapshot.truth.reference, snapshot.truth.count.log
         self._sampler = snapshot.sampler(snapshot.problem, snapshot.options, self._reference, budget)
-        usual = max(snapshot.landmarks.values(), default=_USUAL_TRIALS)
-        self.trials = trials or min(MOST_TRIALS, math.ceil(usual - _ROUNDING))
+        self.trials = _trials_each(snapshot)
 
     def intervals(self, promise: "Promise") -> Iterator[Interval]:
         for repeat in range(REPEATS):
@@ -113,6 +112,15 @@ class Promise:
 
 def _counts_acceptances(snapshot: Snapshot) -> bool:
     return getattr(snapshot.method, "sampler_type", None) is snapshot.sampler
+
+
+def _trials_each(snapshot: Snapshot) -> int:
+    return min(MOST_TRIALS, math.ceil(max(snapshot.landmarks.values(), default=_USUAL_TRIALS) - _ROUNDING))
+
+
+def is_quick(snapshot: Snapshot) -> bool:
+    """Whether all the repeats take only a second or two."""
+    return _counts_acceptances(snapshot) and _trials_each(snapshot) <= _QUICK_TRIALS
 
 
 PROMISES = (

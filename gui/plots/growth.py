@@ -57,6 +57,11 @@ class GrowthPanel(Panel):
         box.setStretch(1, 50)
         self.setLayout(box)
 
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        """Not where it would be the only tab, and so cover the reason why nothing is plotted."""
+        return not (frame.truth and frame.truth.count.is_zero)
+
     def _start(self) -> None:
         self._starts += 1
         self.invalidate()
@@ -81,7 +86,7 @@ class GrowthPanel(Panel):
                 Curve(family.title, sizes, logs, colour, dashed=not family.is_hard),
                 Curve("", sizes[-1:], logs[-1:], colour, dots=True),
             ]
-            self.keys[index].set_text("━━" if family.is_hard else "╍╍", colour)
+            self.keys[index].set_text("━━" if family.is_hard or hidden else "╍╍", colour)
         self.chart.display(Axis("size n", 0, 1.02 * SIZES[-1]), Axis("seconds", -4, 0.6, power_ticks), marks)
         self.caption.set_text(
             "seconds for one exact count against size n" + " · timing…" * (timed and self.busy)

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.studies.parsimony import Pairing, pair_solutions
@@ -22,7 +24,7 @@ _SHAPE = 1.9  # of a pair: its width over its height
 
 
 class Pairs(Canvas):
-    """Each pair is a state's thumbnail, an arrow, and a row of bits for each variable."""
+    """Each pair is a state's thumbnail, an arrow, and the bits of its assignment."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,8 +54,8 @@ class Pairs(Canvas):
             draw_text(
                 painter, QRectF(left + side, top, 0.4 * side, side), "↔", size=0.24 * side / theme.scale
             )
-            rows = bits.reshape(len(state), -1).tolist()
-            step = min(side / len(rows), 0.95 * side / len(rows[0]))
+            rows = _rows(bits, picture.problem)
+            step = min(side / len(rows), 0.95 * side / max(map(len, rows)))
             for place, values in enumerate(rows):
                 cell = QRectF(
                     left + 1.4 * side, box.center().y() + (place - len(rows) / 2) * step, 0.7 * side, step
@@ -85,7 +87,8 @@ class ParsimonyPanel(Panel):
     def applies(cls, frame: Frame) -> bool:
         problem = frame.snapshot.problem
         small = 0 < len(problem.variables) <= _MOST_VARIABLES and problem.width <= 8
-        pictured = frame.truth and frame.picture and frame.picture.thumbnail_height(theme.px(80), False)
+        solved = frame.truth and not frame.truth.count.is_zero
+        pictured = solved and frame.picture and frame.picture.thumbnail_height(theme.px(80), False)
         return bool(small and pictured and not problem.weighted and problem.encoding())
 
     def refresh(self, frame: Frame) -> None:
@@ -115,6 +118,13 @@ class ParsimonyPanel(Panel):
         if pairing := self.pairs.pairing:
             for pair in zip(pairing.states.tolist(), pairing.assignments.tolist(), strict=True):
                 yield [" ".join(map(str, values)) for values in pair]
+
+
+def _rows(bits: Array, problem: Problem) -> list[Array]:
+    """A row for each variable, or a square if each has only one bit."""
+    if len(bits) == len(problem.sizes):
+        return np.array_split(bits, math.isqrt(len(bits)))
+    return np.split(bits, np.cumsum(problem.sizes)[:-1])
 
 
 def _reading(problem: Problem) -> str:

@@ -8,14 +8,22 @@ import numpy as np
 from PySide6.QtWidgets import QMenu
 
 from tallyscope.engine.base.counts import percent
-from tallyscope.engine.studies.repeat import PROMISES, REPEATS, Interval, Promise, Repeater, is_broken
+from tallyscope.engine.studies.repeat import (
+    PROMISES,
+    REPEATS,
+    Interval,
+    Promise,
+    Repeater,
+    is_broken,
+    is_quick,
+)
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
 from tallyscope.gui.plots.convergence import stepped_range
 from tallyscope.gui.plots.findings import Findings, keep_setting, own_settings
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import LiveText, add_choice, menu_button, row, tip
+from tallyscope.gui.widgets import LiveText, add_choice, button, menu_button, row, tip
 
 _LARGEST_RATIO = 4.0
 
@@ -35,7 +43,10 @@ class RepeatPanel(ChartPanel):
         self.findings: Findings[Interval] = Findings(self)
         self.tally = LiveText(13, "ink", bold=True)
         self.promise = menu_button("Interval", self._fill_promises, "link")
-        top = row(self.tally, self.promise)
+        self.start = button("Start", self._start, "link", f"Run the experiment {REPEATS} times.")
+        self._subject: object = None
+        self._asked_for: object = None
+        top = row(self.tally, self.start, self.promise)
         top.setStretch(0, 1)
         self.box.insertLayout(0, top)
 
@@ -44,6 +55,10 @@ class RepeatPanel(ChartPanel):
         snapshot = frame.snapshot
         known = snapshot.truth and not snapshot.truth.count.is_zero
         return bool(known and snapshot.method and snapshot.sampler.offered)
+
+    def _start(self) -> None:
+        self._asked_for = self._subject
+        self.invalidate()
 
     def _promises(self) -> list[Promise]:
         frame = self.session.frame
@@ -62,22 +77,29 @@ class RepeatPanel(ChartPanel):
         promise, experiment, snapshot = self._chosen(), frame.experiment, frame.snapshot
         self.promise.setText(f"{promise.title} ▾")
         self.promise.setToolTip(tip(promise.help))
+        self._subject = experiment, snapshot.truth
+        wanted = is_quick(snapshot) or self._asked_for == self._subject
+        self.start.setVisible(not wanted)
         intervals = self.findings.follow(
-            (experiment, snapshot.truth, promise),
-            lambda budget: Repeater(experiment, snapshot, budget).intervals(promise),
+            (self._subject, promise, wanted),
+            lambda budget: Repeater(experiment, snapshot, budget).intervals(promise) if wanted else (),
         )
-        self._show_tally(intervals, promise.chance(experiment))
+        if wanted:
+            self._show_tally(intervals, promise.chance(experiment))
+        else:
+            self.tally.set_text("These repeats take a while.", "muted")
         logs = np.array([each[:3] for each in intervals]).reshape(-1, 3)
         ratios, missed = np.exp(np.minimum(logs, 50)), np.array([each.missed for each in intervals], bool)
         numbers = np.arange(1.0, len(intervals) + 1)
+        seen = np.minimum(ratios, _LARGEST_RATIO)
+        reach = [*np.quantile(seen[:, 1:], [0.005, 0.995]), *seen[missed, 0]] if intervals else [0.5, 1.5]
+        low, high = stepped_range([*reach, 1.0], 0.02, (0, 2))
         marks: list[Mark] = [
             _strokes(numbers[~missed], ratios[~missed], "accent", 0.55),
             _strokes(numbers[missed], ratios[missed], "bad", 0.9),
-            Curve("", numbers[missed], ratios[missed, 0], "bad", dots=True),
+            Curve("", numbers[missed], seen[missed, 0], "bad", dots=True),
             Rule("", 1.0),
         ]
-        reach = np.quantile(np.minimum(ratios[:, 1:], _LARGEST_RATIO), [0.02, 0.98]) if intervals else ()
-        low, high = stepped_range([*reach, 1.0], 0.02, (0, 2))
         trials = max((each.trials for each in intervals), default=0)
         self.display(
             Axis("repeat", 0, REPEATS + 1),

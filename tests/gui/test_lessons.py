@@ -108,6 +108,7 @@ def parsimony(s):
 def poll(s):
     panel = s.panel("growth")
     assert not panel.findings.items and not any(each.text() for each in panel.outcomes)
+    assert len({key.text() for key in panel.keys}) == 1
     click(panel.votes[3], QPoint(6, panel.votes[3].height() // 2))
     click(s.window.features["lessons"].strip.forward)
     wait_until(lambda: panel.outcomes[-1].text().endswith("n = 12"))
@@ -218,6 +219,7 @@ FIGURES = {
     ],
     "rejection": [
         lambda s: [s.count, s.states, 100 * s.count / s.states],
+        lambda s: [len(s.problem.points)],
         lambda s: [100 * s.panel("envelope").chart.envelope.accepted.sum()],
         lambda s: [s.count, s.states, s.snapshot.trials, s.snapshot.samples],
     ],
@@ -286,11 +288,11 @@ def test_every_scene_plays_and_its_figures_are_right(open_window, monkeypatch, l
 def test_the_remote_runs_on_from_one_lesson_to_the_next_and_back(open_window):
     window = open_window(LESSONS[0].scenes[0].path)
     player = window.features["lessons"]
-    player.open(LESSONS[10].path, 2)
+    player.open(LESSONS[10].path, 3)
     wait_until(lambda: player.lesson)
     window.session.document.edit(seed=7)
     click(player.strip.forward)
     wait_until(lambda: (player.lesson.name, player.place) == ("karp-luby", 0))
     click(player.strip.back)
-    wait_until(lambda: (player.lesson.name, player.place) == ("rejection", 2))
+    wait_until(lambda: (player.lesson.name, player.place) == ("rejection", 3))
     assert window.session.experiment.seed == 7

@@ -103,6 +103,15 @@ def test_repeating_tallies_the_misses(open_window):
     assert panel.tally.text().startswith(f"{sum(line[-1] for line in list(panel.table())[1:])} of")
 
 
+def test_slow_repeats_wait_to_be_started(open_window):
+    window = open_window(replace(FOUR_CLAUSES, samplers=(Choice("exact"),)))
+    settle(window)
+    panel = show_panel(window, "repeat")
+    assert not panel.findings.items
+    click(panel.start)
+    wait_until(lambda: "missed" in panel.tally.text())
+
+
 def test_the_answer_stays_hidden_until_a_guess_is_judged(open_window):
     window = open_window(FOUR_CLAUSES)
     guessing = window.features["guessing"]
