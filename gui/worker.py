@@ -67,6 +67,8 @@ class Worker:
                 self._run_with(known)
             except (InputError, OutOfReach) as error:
                 self._wait_with(known, "" if known.solving and isinstance(error, OutOfReach) else str(error))
+            except MemoryError:
+                self._wait_with(known, "the computer's memory ran out")
             except Exception:
                 self.frame = replace(self.frame, error="an unexpected error stopped the run")
                 raise
