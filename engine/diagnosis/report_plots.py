@@ -35,7 +35,7 @@ def plots(snapshot: Snapshot) -> Iterator[tuple[str, str, bool]]:
         events = _chosen(view, snapshot.flags.get(name))
         if name == CELLS and cells:
             what = problem.noun if cells.states is not None else "cell"
-            names = (name_cell(problem, cells, cell) for cell in events)
+            names = (name_cell(problem, cells, cell) for cell in events.tolist())
             labels = [text.removeprefix("the ").partition(" ")[2].removeprefix("with ") for text in names]
         elif name == MARGINALS:
             what, labels = (

@@ -14,7 +14,7 @@ from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.sampler import state_text
 from tallyscope.engine.stats.cells import Cells, TreeCells
 
-_LONGEST_STATE = 16
+_MOST_MEMBERS = 8
 _MOST_MENDS = 2000
 
 
@@ -98,11 +98,12 @@ def is_set(problem: Problem, variable: int = 0) -> bool:
 def name_state(problem: Problem, state: Array, telling: Mapping[int, int] | None = None) -> str:
     """Such as "tree a–b, b–c". A long state goes by the values in `telling`, which no other state has."""
     members = np.flatnonzero(state).tolist()
-    if is_set(problem) and len(members) <= _LONGEST_STATE // 2:
+    if is_set(problem) and len(members) <= _MOST_MEMBERS:
         return f"{problem.noun} {{{', '.join(problem.variables[v] for v in members)}}}"
-    if len(state) > _LONGEST_STATE and telling:
+    text = state_text(problem, state)
+    if text.endswith("…") and telling:
         return f"the {problem.noun} with {name_values(problem, telling)}"
-    return f"{problem.noun} {state_text(problem, state)}"
+    return f"{problem.noun} {text}"
 
 
 def name_cell(problem: Problem, cells: Cells, cell: int) -> str:

@@ -50,6 +50,10 @@ class OneChain:
 
     def judge(self) -> tuple[Verdict, list[Finding]]:
         averages = {name: series.average() for name, series in self._series.values()}
+        if not averages:
+            return Verdict(
+                Outcome.UNDECIDED, "Not compared", "Neither statistic varies among the states."
+            ), []
         if unmixed := [name for name, average in averages.items() if not average.mixed]:
             detail = "it changes too slowly for this many states to pin down its average"
             findings = [Finding(Fault.SLOW_MIXING, f"Slow mixing in {name}", detail) for name in unmixed]
@@ -65,7 +69,7 @@ class OneChain:
             for name, each in averages.items()
             if each.off
         ]
-        worth = min((each.effective_samples for each in averages.values()), default=0)
+        worth = min(each.effective_samples for each in averages.values())
         detail = f"By batch means, which are approximate. It is worth about {worth:,.0f} independent samples."
         if findings:
             return Verdict(Outcome.BIASED, "Biased or not mixed", detail), findings

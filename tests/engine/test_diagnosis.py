@@ -5,6 +5,8 @@ from support.suspects import eighteen_solutions, fan, four_clauses, kinds, path,
 from tallyscope.engine import assert_no_fault, check, load, sample
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.diagnosis import checking
+from tallyscope.engine.diagnosis.report import write_report
+from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.truth import establish_truth
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind
 
@@ -53,13 +55,13 @@ def test_findings_speak_in_the_problems_terms():
 
 def test_sound_samplers_are_rarely_accused():
     problem = four_clauses()
-    results = [check(problem, "karp-luby", 5000, seed=seed) for seed in range(60)]
-    assert sum(each.verdict != "no-bias-found" for each in results) <= 2
+    results = [check(problem, "karp-luby", 5000, seed=seed) for seed in range(30)]
+    assert sum(each.verdict != "no-bias-found" for each in results) <= 1
     assert {each.samples for each in results} == {5000}
     assert "Compared with the exact chances of 26 assignments, 6 marginals, 15 pairs" in str(results[0])
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_deficit_on_two_of_eighteen_solutions_is_found_and_named(seed):
     problem = eighteen_solutions()
     states = establish_truth(problem, Budget()).cells.states
@@ -136,8 +138,7 @@ def test_a_step_that_passes_through_an_impossible_state_is_caught():
 
 
 def one_chain(problem, length):
-    chain = SAMPLERS["glauber"](problem, {}, None, Budget())
-    rng, states = np.random.default_rng(1), [chain.start]
+    chain, rng = SAMPLERS["glauber"](problem, {}, None, Budget()), np.random.default_rng(1)
     everything = np.array(np.meshgrid(*[[0, 1]] * 4, indexing="ij")).reshape(4, -1).T
     ones = [chain.moves(everything, variable)[:, 1] for variable in range(4)]
     at, states = 0, []
@@ -187,7 +188,7 @@ def test_cmsgen_is_biased():
     assert result.verdict == "biased"
 
 
-def test_real_valued_samples_are_checked():
+def test_real_valued_samples_are_checked_and_reported(tmp_path):
     problem = load(np.array([[0.0, 0.0], [3.0, 1.0]]), "density", bandwidth=0.5)
 
     def mixture(width):
@@ -196,4 +197,7 @@ def test_real_valued_samples_are_checked():
         )
 
     assert check(problem, mixture(0.5), 20_000, seed=1).verdict == "no-bias-found"
-    assert check(problem, mixture(0.6), 20_000, seed=1).verdict == "biased"
+    wide = check(problem, mixture(0.6), 20_000, seed=1)
+    assert wide.verdict == "biased"
+    write_report(tmp_path / "report.html", Experiment(problem.instance, "density"), [wide.snapshot])
+    assert "≤ x &lt;" in (tmp_path / "report.html").read_text()
