@@ -18,14 +18,12 @@ _PNG_SCALE = 2
 def view_picture(window: Window, suffix: str) -> bytes:
     """Everything under the toolbar."""
     window.refresh_now()
-    ground = window.centralWidget()
+    ground = window.desk.widget()
     assert ground is not None
-    top = window.toolbar.height() if window.toolbar.isVisible() else 0
     if window.banner.isVisible():
         window.banner.hide()
         ground.layout().activate()  # type: ignore[union-attr]
-    area = QRect(0, top, ground.width(), ground.height() - top)
-    return _picture(area.size(), suffix, ground, lambda painter: ground.render(painter, QPoint(), area))
+    return _picture(ground.size(), suffix, ground, lambda painter: ground.render(painter, QPoint()))
 
 
 def card_picture(card: TabCard, suffix: str) -> bytes:

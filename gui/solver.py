@@ -6,6 +6,7 @@ from dataclasses import replace
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.errors import Cancelled, InputError, OutOfReach
+from tallyscope.engine.commands.cli import OUT_OF_MEMORY
 from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.truth import establish_truth
@@ -35,13 +36,20 @@ class Solver:
         except InputError as error:
             self.frame = replace(self.frame, error=str(error))
         except OutOfReach as reason:
-            self.frame = replace(self.frame, out_of_reach=str(reason))
+            self._give_up(str(reason))
         except MemoryError:
-            self.frame = replace(self.frame, out_of_reach="the computer's memory ran out")
+            self._give_up(OUT_OF_MEMORY)
         except Cancelled:
-            self.frame = replace(self.frame, out_of_reach="it was cancelled")
+            self._give_up("it was cancelled")
+        except Exception:
+            self._give_up("an unexpected error stopped it")
+            raise
         finally:
             self._settle()
+
+    def _give_up(self, reason: str) -> None:
+        error = "" if self.frame.problem else f"the problem cannot be built: {reason}"
+        self.frame = replace(self.frame, out_of_reach=reason, error=error)
 
     def _settle(self) -> None:
         self.frame = replace(self.frame, solving=False)

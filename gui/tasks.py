@@ -7,6 +7,7 @@ from typing import Any
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import Cancelled, InputError, OutOfReach
+from tallyscope.engine.commands.cli import OUT_OF_MEMORY
 
 
 class Threads:
@@ -59,6 +60,8 @@ class Task:
         except (InputError, OutOfReach) as error:
             message = str(error)
             self._report = lambda: self._failed(message)
+        except MemoryError:
+            self._report = lambda: self._failed(OUT_OF_MEMORY)
         except Exception:
             self._report = lambda: self._failed("an unexpected error stopped it")
             raise

@@ -5,7 +5,17 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QLayout, QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QLabel,
+    QLayout,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QWidget,
+)
 
 from tallyscope.gui.theme import theme
 
@@ -84,6 +94,7 @@ def add_choice(
 ) -> None:
     action = menu.addAction(menu_text(text))
     action.triggered.connect(lambda: chosen())
+    action.setMenuRole(action.MenuRole.NoRole)  # macOS would move "Preferences" to the application's menu
     action.setToolTip(tip(help))
     action.setCheckable(checked is not None)
     action.setChecked(bool(checked))
@@ -155,6 +166,22 @@ class Popup(Card):
         corner, window = anchor.mapToGlobal(QPoint(0, anchor.height() + 4)), anchor.window().geometry()
         self.move(min(corner.x(), window.right() - self.width() - 8), corner.y())
         self.show()
+
+
+class _Squeezable(QWidget):
+    def heightForWidth(self, width: int) -> int:
+        """A scroll area would otherwise scroll to give wrapped text its preferred height."""
+        return self.minimumSizeHint().height()
+
+
+def scrolling(content: QLayout) -> QScrollArea:
+    """Ground that scrolls only when its content cannot be squeezed in, so the window never has to grow."""
+    ground, area = _Squeezable(), QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+    ground.setProperty("role", "ground")
+    ground.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+    ground.setLayout(content)
+    area.setWidget(ground)
+    return area
 
 
 class Canvas(QWidget):

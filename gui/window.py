@@ -19,9 +19,10 @@ from tallyscope.gui.tabs import TabCard
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
 from tallyscope.gui.toolbar import Toolbar
-from tallyscope.gui.widgets import column, row
+from tallyscope.gui.widgets import column, row, scrolling
 
 _GAP = 10
+_LEAST_HEIGHT = 400
 
 
 class Window(QMainWindow):
@@ -61,14 +62,14 @@ class Window(QMainWindow):
         plots.setStretch(1, 57)
         plots.setStretch(2, 43)
         body = row(self.sidebar, plots, spacing=_GAP)
-        body.setStretch(1, 1)
         self.strips = column(self.banner, spacing=_GAP)  # full-width cards above the rest
         inner = column(self.strips, body, spacing=_GAP)
         inner.setStretch(1, 1)
         inner.setContentsMargins(_GAP, _GAP, _GAP, _GAP)
+        self.desk = scrolling(inner)
+        self.desk.setMinimumHeight(_LEAST_HEIGHT)
         ground = QWidget()
-        ground.setProperty("role", "ground")
-        ground.setLayout(column(self.toolbar, inner, spacing=0))
+        ground.setLayout(column(self.toolbar, self.desk, spacing=0))
         self.setCentralWidget(ground)
         self.setStatusBar(self.status)
         self.resize(1440, 900)
@@ -144,7 +145,8 @@ class Window(QMainWindow):
 
     def fit_sidebar(self) -> None:
         if self.cards[Slot.MAIN].isHidden() and self.lower_cards.isHidden():
-            self.sidebar.setFixedWidth(self.width() - 2 * _GAP)
+            self.sidebar.setMinimumWidth(0)
+            self.sidebar.setMaximumWidth(self.width())
         else:
             self.sidebar.setFixedWidth(
                 min(max(theme.px(320), round(0.255 * self.width())), round(0.33 * self.width()))

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from tallyscope.engine.base.errors import InputError, OutOfReach
 
 DONE, FAULT_FOUND, BAD_INPUT, UNDECIDED = range(4)
+OUT_OF_MEMORY = "the computer's memory ran out"
 
 COMMANDS = {
     "count": ("tallyscope.engine.commands.count", "count exactly, or estimate with an interval"),
@@ -30,6 +32,9 @@ def run_command(commands: Mapping[str, tuple[str, str]], words: Sequence[str]) -
 
 
 def exit_code(job: Callable[[], int]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Windows would write to a pipe in a code page
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         code = job()
         sys.stdout.flush()
@@ -40,11 +45,23 @@ def exit_code(job: Callable[[], int]) -> int:
     except OutOfReach as error:
         note(f"tallyscope: out of reach: {error}")
         return UNDECIDED
+    except MemoryError:
+        note(f"tallyscope: out of reach: {OUT_OF_MEMORY}")
+        return UNDECIDED
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return DONE
+    except OSError as error:  # such as a full disk
+        note(f"tallyscope: {error}")
+        _drop_output()
+        return BAD_INPUT
+
+
+def _drop_output() -> None:
+    """Or Python would try to write it again on leaving."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def note(text: str) -> None:

@@ -14,7 +14,6 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.sample_writing import as_cell
 
-MAX_ROWS = 6_000_000
 MAX_HEADING_ROWS = 10
 _SAMPLED_LINES = 400
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
@@ -107,8 +106,6 @@ def skipped_titles(lines: Iterable[int]) -> tuple[str, ...]:
 
 
 def split_table(text: str) -> Table:
-    if text.count("\n") > MAX_ROWS:
-        raise InputError(f"a table may have at most {MAX_ROWS:,} lines")
     lines = [(line, row) for line, row in enumerate(text.split("\n"), 1) if row.strip(" \t\r,;\xa0")]
     comments = [row.strip() for _, row in lines if _COMMENT.match(row.strip())]
     tags = [line for line, row in lines if re.match(r"#\w+[,;\t]", row)]

@@ -9,10 +9,11 @@ from itertools import pairwise, product
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import plain_number, skipped_titles
 from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading
-from tallyscope.engine.problems.graph import Graph, check_graph_size
+from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading
+from tallyscope.engine.problems.graph import MAX_EDGES, Graph, check_graph_size
 
 _MAX_NESTING = 100
+_EDGES = Ceiling(MAX_EDGES, "edges", ("--", "->"))
 _POINTS_A_UNIT = 72
 _OPENING = re.compile(
     r'^[ \t]*(strict\s++)?(di)?graph\b\s*+("[^"\n]*"|\w++)?\s*+\{', re.IGNORECASE | re.MULTILINE
@@ -193,4 +194,15 @@ def _dot_lines(graph: Graph) -> Iterator[str]:
     yield "}"
 
 
-FORMATS.add(Format("dot", "DOT", 30, (".dot", ".gv"), _OPENING.search, read_dot, write={Graph: dot_text}))
+FORMATS.add(
+    Format(
+        "dot",
+        "DOT",
+        30,
+        (".dot", ".gv"),
+        _OPENING.search,
+        read_dot,
+        write={Graph: dot_text},
+        ceilings=(_EDGES,),
+    )
+)

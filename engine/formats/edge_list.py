@@ -18,7 +18,7 @@ from tallyscope.engine.formats.cells import (
     skipped_titles,
     split_table,
 )
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading, by_suffix_alone
+from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading, by_suffix_alone
 from tallyscope.engine.formats.sample_writing import from_cell
 from tallyscope.engine.problems.graph import Graph, weights_unless_all_one
 
@@ -271,5 +271,6 @@ FORMATS.add(
         by_suffix_alone,
         read_edge_list,
         write={Graph: edge_list_text},
+        ceilings=(ROWS, SEPARATORS),
     )
 )

@@ -6,11 +6,12 @@ from typing import Any
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Ceiling, Format, Reading
 from tallyscope.engine.problems.graph import Graph
 
 _OPENING = re.compile(r"^[ \t]*graph\s*+\[", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(r'"[^"]*"|#.*|[^\s[\]"]+|[][\n"]')
+_LISTS = Ceiling(2_000_000, "lists in brackets", "[")
 Record = list[tuple[str, Any, int]]  # keys with their values and lines
 
 
@@ -84,4 +85,15 @@ def _recognises(text: str) -> bool:
     return bool(_OPENING.search(text) and re.search(r"\bnode\s*+\[\s*+(id|label)\s", text, re.IGNORECASE))
 
 
-FORMATS.add(Format("gml", "GML", 31, (".gml",), _recognises, read_gml, write={Graph: gml_text}))
+FORMATS.add(
+    Format(
+        "gml",
+        "GML",
+        31,
+        (".gml",),
+        _recognises,
+        read_gml,
+        write={Graph: gml_text},
+        ceilings=(_LISTS, SEPARATORS),
+    )
+)

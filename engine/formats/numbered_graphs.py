@@ -15,7 +15,7 @@ from tallyscope.engine.formats.cells import (
     words_of,
 )
 from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, LINES, ROWS, SEPARATORS, Format, Reading
 from tallyscope.engine.problems.graph import Graph, check_graph_size
 from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, Matrix
 
@@ -61,6 +61,7 @@ def read_dimacs_graph(text: str) -> Reading:
     rows, titles = _rows(text, _DIMACS_HEADER, "p edge 3 2", r"c(?![a-z])|[#%]")
     line, header = next(rows)
     vertices, edges = (whole_number(word, line) for word in header[2:])
+    check_graph_size(vertices, min(edges, text.count("\n")))
     graph = Declared(None)
     graph.number_vertices(vertices)
     ignored = False
@@ -229,6 +230,7 @@ FORMATS.add(
         _DIMACS_HEADER.search,
         read_dimacs_graph,
         write={Graph: lambda graph: _dimacs_graph_text(graph, "edge", "e ")},
+        ceilings=(ROWS, SEPARATORS),
         loses="names, weights and directions",
     )
 )
@@ -241,12 +243,20 @@ FORMATS.add(
         _DIMACS_HEADER.search,
         read_dimacs_graph,
         write={Graph: lambda graph: _dimacs_graph_text(graph, "tw", "")},
+        ceilings=(ROWS, SEPARATORS),
         loses="names, weights and directions",
     )
 )
 FORMATS.add(
     Format(
-        "pajek", "Pajek", 22, (".net", ".paj"), _PAJEK_HEADER.search, read_pajek, write={Graph: pajek_text}
+        "pajek",
+        "Pajek",
+        22,
+        (".net", ".paj"),
+        _PAJEK_HEADER.search,
+        read_pajek,
+        write={Graph: pajek_text},
+        ceilings=(ROWS, SEPARATORS),
     )
 )
 FORMATS.add(
@@ -260,5 +270,6 @@ FORMATS.add(
         {Graph: lambda text: _Market(text).graph(), Matrix: lambda text: _Market(text).matrix()},
         {Matrix: _market_text},
         loses="names",
+        ceilings=(LINES._replace(most=10_000_000), SEPARATORS),
     )
 )

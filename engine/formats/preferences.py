@@ -6,7 +6,7 @@ from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.base.counts import listing
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import quoted, skipped_titles
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading, by_suffix_alone
+from tallyscope.engine.formats.reading import FORMATS, LINES, SEPARATORS, Format, Reading, by_suffix_alone
 from tallyscope.engine.problems.instances import MAX_PEOPLE, Preferences
 
 _PERSON = re.compile(r'\s*+(?:"((?:[^"]|"")+)"\s*|([^:"]+)):(.*)')
@@ -111,5 +111,6 @@ FORMATS.add(
         by_suffix_alone,
         read_preferences,
         write={Preferences: preferences_text},
+        ceilings=(LINES._replace(most=100_000), SEPARATORS),
     )
 )

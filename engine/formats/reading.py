@@ -6,16 +6,17 @@ import lzma
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.registry import Registry
 
 MAX_CHARACTERS = 200_000_000
+_CHARACTERS_TO_RECOGNISE = 5_000_000
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -24,6 +25,23 @@ class Reading:
     instance: Any
     notes: tuple[str, ...] = ()  # anything the user might not expect about how it was read
     kind: str = ""  # what it was read as, where the format's title does not say
+
+
+class Ceiling(NamedTuple):
+    """A limit that counting characters can check, before reading has cost any time or memory."""
+
+    most: int
+    what: str
+    marks: Iterable[str]
+
+    def check(self, text: str) -> None:
+        if len(text) > self.most and sum(map(text.count, self.marks)) > self.most:
+            raise InputError(f"it has more than the limit of {self.most:,} {self.what}")
+
+
+LINES = Ceiling(20_000_000, "lines", "\n")
+ROWS = LINES._replace(most=6_000_000)  # for formats with a vertex or an edge on each line
+SEPARATORS = Ceiling(40_000_000, "spaces and other separators", " \t\n,;|")
 
 
 @dataclass(frozen=True)
@@ -38,6 +56,7 @@ class Format:
     read_as: Mapping[type | None, Callable[[str], Reading]] = field(default_factory=dict)
     write: Mapping[type, Callable[[Any], str]] = field(default_factory=dict)  # by kind of instance
     loses: str = ""  # what writing leaves out
+    ceilings: tuple[Ceiling, ...] = (LINES,)
 
 
 FORMATS: Registry[Format] = Registry("format", "tallyscope.engine.formats")
@@ -54,9 +73,14 @@ def read_text(path: Path) -> str:
         raise InputError(
             f"it cannot be read: {getattr(error, 'strerror', None) or error}", file=str(path)
         ) from None
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters", file=str(path))
+    with naming(path):
+        check_length(text)
     return text
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
 
 
 def suffix_of(path: Path) -> str:
@@ -88,7 +112,9 @@ def parse(text: str, suffix: str = "", wanted: type | None = None) -> Reading:
         raise InputError("it is not UTF-8 text; save it again as UTF-8")
     # Code fences come with text that was copied from a page, and macOS stores accents apart.
     text = unicodedata.normalize("NFC", re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text)
-    chosen = _format_of(text, suffix)
+    chosen = _format_of(text[:_CHARACTERS_TO_RECOGNISE], suffix)
+    for ceiling in chosen.ceilings:
+        ceiling.check(text)
     reading = chosen.read_as.get(wanted, chosen.read)(text)
     return replace(reading, notes=(f"Read as {reading.kind or chosen.title}.", *reading.notes))
 

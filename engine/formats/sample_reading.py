@@ -102,7 +102,7 @@ def _layout_of(line: str, problem: Problem) -> Layout:
     for pattern, layout in _MARKED.items():
         if re.fullmatch(pattern, line) and not (size == 2 and re.fullmatch(r"[01],\s+1", line)):
             return layout
-    numbers = [abs(int(word)) for word in re.findall(r"-?\d+", line)]
+    numbers = [float(word) for word in re.findall(r"\d+", line)]
     if "." in line or len(set(numbers)) < len(numbers):
         return TABLE
     return (

@@ -18,7 +18,7 @@ from tallyscope.engine.formats.cells import (
     split_table,
 )
 from tallyscope.engine.formats.edge_list import edge_table_text, edges_in, has_edge_header
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading, by_suffix_alone
+from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading, by_suffix_alone
 from tallyscope.engine.formats.sample_writing import from_cell
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, MAX_POINTS, Matrix, Points
@@ -234,5 +234,6 @@ FORMATS.add(
         read_table,
         {Graph: read_graph, Matrix: read_matrix, Points: read_points},
         {Graph: edge_table_text, Matrix: matrix_text, Points: points_text},
+        ceilings=(ROWS, SEPARATORS),
     )
 )

@@ -9,7 +9,7 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import number, plain_number, skipped_titles, whole_number
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading, suffix_of
+from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Format, Reading, suffix_of
 from tallyscope.engine.problems.graph import MAX_VERTICES
 from tallyscope.engine.problems.instances import MAX_TABLE_ENTRIES, MAX_VALUES, Network
 
@@ -134,5 +134,14 @@ def read_evidence(text: str, network: Network) -> tuple[dict[int, int], tuple[st
 
 
 FORMATS.add(
-    Format("uai", "a UAI network", 15, (".uai",), _HEADER.search, read_uai, write={Network: uai_text})
+    Format(
+        "uai",
+        "a UAI network",
+        15,
+        (".uai",),
+        _HEADER.search,
+        read_uai,
+        write={Network: uai_text},
+        ceilings=(SEPARATORS,),
+    )
 )

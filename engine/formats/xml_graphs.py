@@ -7,9 +7,10 @@ from xml.etree.ElementTree import Element, SubElement
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading
 from tallyscope.engine.problems.graph import Graph
 
+_TAGS = Ceiling(5_000_000, "tags", "<")
 _DIRECTED = {
     "true": True,
     "1": True,
@@ -135,4 +136,15 @@ for _name, _title, _read, _write in (
     ("gexf", "GEXF", read_gexf, gexf_text),
 ):
     _opening = re.compile(rf"\s*+(?=<).{{0,5000}}?<(\w+:)?{_name}[\s>]", re.DOTALL)
-    FORMATS.add(Format(_name, _title, 5, (f".{_name}", ".xml"), _opening.match, _read, write={Graph: _write}))
+    FORMATS.add(
+        Format(
+            _name,
+            _title,
+            5,
+            (f".{_name}", ".xml"),
+            _opening.match,
+            _read,
+            write={Graph: _write},
+            ceilings=(_TAGS,),
+        )
+    )

@@ -43,7 +43,8 @@ def open_experiment(
             return _with_evidence(path, model, settings)
         reading = read_instance(path, wanted)
         return replace(
-            _begun(reading.instance, model, settings or {}, guess_model), title=path.name
+            _begun(reading.instance, model, settings or {}, guess_model),
+            title=path.name.encode(errors="replace").decode(),
         ), reading.notes
 
 

@@ -1,20 +1,25 @@
 """The .tally file: a whole experiment as versioned JSON."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.files import replacing
-from tallyscope.engine.formats.reading import naming, read_text
+from tallyscope.engine.formats.reading import SEPARATORS, Ceiling, check_length, naming, read_text
 from tallyscope.engine.run.experiment import Experiment
 
 SUFFIX = ".tally"
 _LINE_WIDTH = 100
+_LISTS = Ceiling(8_000_000, "lists and objects", "[{")
+_VALUES = SEPARATORS._replace(what="values", marks=",")
 
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
     text = experiment_text(experiment)
+    with naming(path):  # or it could be saved, but never opened
+        _check_size(text)
     with replacing(path) as file:
         file.write(text.encode())
 
@@ -33,8 +38,13 @@ def experiment_text(experiment: Experiment) -> str:
 def parse_experiment(text: str) -> Experiment:
     from tallyscope.engine.run.saved.document import experiment_of
 
+    _check_size(text)
     try:
         document = json.loads(text)
+        if re.search(r"\\u[dD]", text):
+            _compact(document).encode()
+    except UnicodeEncodeError:
+        raise InputError("it holds a \\u escape that is not a character") from None
     except json.JSONDecodeError as error:
         raise InputError(
             f"it is not valid JSON: {error.msg}", line=error.lineno, column=error.colno
@@ -42,6 +52,12 @@ def parse_experiment(text: str) -> Experiment:
     except (RecursionError, ValueError):
         raise InputError("it is nested too deeply, or holds too long a number") from None
     return experiment_of(document)
+
+
+def _check_size(text: str) -> None:
+    check_length(text)
+    _LISTS.check(text)
+    _VALUES.check(text)
 
 
 def _laid_out(value: Any, indent: str) -> str:

@@ -11,7 +11,7 @@ from tallyscope.gui.theme import theme
 if TYPE_CHECKING:
     from tallyscope.gui.window import Window
 
-LEAST_WIDTH = 860
+_LEAST_WIDTH = 860
 
 
 @FEATURES.add
@@ -22,7 +22,7 @@ class Crowding(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         toolbar = window.toolbar
-        toolbar.setMinimumWidth(LEAST_WIDTH)
+        toolbar.setMinimumWidth(_LEAST_WIDTH)
         items = (toolbar.opening.itemAt(place) for place in range(toolbar.opening.count()))
         self._spare: list[list[QWidget]] = [  # the first to go come first
             list(toolbar.findChildren(QLabel, options=Qt.FindChildOption.FindDirectChildrenOnly)),

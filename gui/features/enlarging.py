@@ -4,9 +4,9 @@ from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QPushButton
 
-from tallyscope.gui.features.crowding import LEAST_WIDTH
 from tallyscope.gui.panel import FEATURES, Feature, Slot
 from tallyscope.gui.widgets import button
 
@@ -39,7 +39,8 @@ class Enlarging(Feature):
         menu = window.menus["View"].addMenu("&Enlarge")
         for number, (slot, name) in enumerate(_NAMES.items(), 1):
             window.add_action(menu, f"Enlarge {name}", partial(self.toggle, slot), f"Ctrl+{number}")
-            help = f"Enlarge this card, or put it back (Ctrl+{number})."
+            keys = QKeySequence(f"Ctrl+{number}").toString(QKeySequence.SequenceFormat.NativeText)
+            help = f"Enlarge this card, or put it back ({keys})."
             self.buttons[slot] = button("⤢", partial(self.toggle, slot), "tab", help)
             self.buttons[slot].setAccessibleName(f"Enlarge {name.replace('&', '')}")
             window.cards[slot].header.addSpacing(6)
@@ -72,11 +73,6 @@ class Enlarging(Feature):
 
     def _arrange(self) -> None:
         window, parts = self.window, set(self.visible)
-        # A sidebar as wide as the window must neither widen it nor keep it from shrinking.
-        ground = window.centralWidget()
-        layout = ground.layout() if ground else None
-        assert ground and layout
-        ground.setMinimumWidth(LEAST_WIDTH)
         for slot, card in window.cards.items():
             card.setVisible(slot in parts)
             self.buttons[slot].setText("⤡" if parts == {slot} else "⤢")
@@ -88,5 +84,3 @@ class Enlarging(Feature):
         assert isinstance(stack, QBoxLayout)
         stack.setDirection(directions.TopToBottom if has_plots else directions.LeftToRight)
         window.fit_sidebar()
-        layout.activate()
-        ground.setMinimumWidth(0 if has_plots else LEAST_WIDTH)

@@ -6,8 +6,10 @@ from pydantic import Field, JsonValue, ValidationError
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.estimators.estimator import DELTA, EPSILON
+from tallyscope.engine.problems.problem import MODELS
 from tallyscope.engine.run.experiment import Choice, Experiment, checked_seed
 from tallyscope.engine.run.saved.instances import SAVED_AS, Saved, SavedInstance
+from tallyscope.engine.samplers.sampler import SAMPLERS
 
 VERSION = 1
 Settings = dict[str, bool | int | float | str | None]
@@ -78,7 +80,17 @@ def experiment_of(document: object) -> Experiment:
         "delta": DELTA.parse(saved.delta),
     }
     del fields["tallyscope"]
-    return Experiment(**fields)
+    experiment = Experiment(**fields)
+    _check_names(experiment)
+    return experiment
+
+
+def _check_names(experiment: Experiment) -> None:
+    """The window looks these up before it has a problem, and so a place to say what is wrong."""
+    MODELS[experiment.model]
+    for choice in experiment.samplers:
+        if choice.name:
+            SAMPLERS[choice.name]
 
 
 def _choice_fields(choice: Choice) -> dict[str, Any]:

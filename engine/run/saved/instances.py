@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sized
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +14,8 @@ from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula
 from tallyscope.engine.problems.graph import MAX_EDGES, MAX_VERTICES, Graph
 from tallyscope.engine.problems.instances import Matrix, Network, Points, Preferences
 
+Item = TypeVar("Item")
+Many = Annotated[list[Item], Field(fail_fast=True)]  # or each of a million bad items would be described
 Index = Annotated[int, Field(strict=True, gt=-(2**31), lt=2**31)]
 Name = Annotated[str, Field(min_length=1)]
 Weight = Annotated[float, Field(ge=0)]
@@ -27,11 +29,11 @@ class SavedFormula(Saved):
     kind: Literal["formula"]
     form: Literal["cnf", "dnf"]
     size: int = Field(ge=0, le=MAX_VARIABLES)
-    clauses: list[list[Index]]
-    xors: list[list[Index]] = Field([])
+    clauses: Many[Many[Index]]
+    xors: Many[Many[Index]] = Field([])
     names: dict[int, Name] = Field({})
     weights: dict[int, Weight] = Field({})
-    shown: list[Index] | None = None
+    shown: Many[Index] | None = None
     gates: bool = False
     text: str | None = None
 
@@ -61,11 +63,11 @@ class SavedFormula(Saved):
 
 class SavedGraph(Saved):
     kind: Literal["graph"]
-    vertices: list[Name] = Field(max_length=MAX_VERTICES)
-    ends: list[tuple[Index, Index]] = Field(max_length=MAX_EDGES)
-    weights: list[float] | None = None
+    vertices: Many[Name] = Field(max_length=MAX_VERTICES)
+    ends: Many[tuple[Index, Index]] = Field(max_length=MAX_EDGES)
+    weights: Many[float] | None = None
     directed: bool | None = None
-    positions: list[tuple[float, float]] | None = None
+    positions: Many[tuple[float, float]] | None = None
 
     @staticmethod
     def fields_of(graph: Graph) -> dict[str, Any]:
@@ -83,8 +85,8 @@ class SavedGraph(Saved):
 
 class SavedMatrix(Saved):
     kind: Literal["matrix"]
-    entries: list[list[float]] = Field(min_length=1, max_length=instances.MAX_MATRIX_ROWS)
-    names: list[Name] | None = None
+    entries: Many[Many[float]] = Field(min_length=1, max_length=instances.MAX_MATRIX_ROWS)
+    names: Many[Name] | None = None
 
     @staticmethod
     def fields_of(matrix: Matrix) -> dict[str, Any]:
@@ -99,7 +101,7 @@ class SavedMatrix(Saved):
 
 class SavedPoints(Saved):
     kind: Literal["points"]
-    positions: list[tuple[float, float]] = Field(max_length=instances.MAX_POINTS)
+    positions: Many[tuple[float, float]] = Field(max_length=instances.MAX_POINTS)
 
     @staticmethod
     def fields_of(points: Points) -> dict[str, Any]:
@@ -111,10 +113,10 @@ class SavedPoints(Saved):
 
 class SavedPreferences(Saved):
     kind: Literal["preferences"]
-    first: list[Name] = Field(max_length=instances.MAX_PEOPLE)
-    second: list[Name] = Field(max_length=instances.MAX_PEOPLE)
-    first_lists: list[list[Index]]
-    second_lists: list[list[Index]]
+    first: Many[Name] = Field(max_length=instances.MAX_PEOPLE)
+    second: Many[Name] = Field(max_length=instances.MAX_PEOPLE)
+    first_lists: Many[Many[Index]]
+    second_lists: Many[Many[Index]]
 
     @staticmethod
     def fields_of(preferences: Preferences) -> dict[str, Any]:
@@ -131,9 +133,9 @@ class SavedPreferences(Saved):
 
 class SavedNetwork(Saved):
     kind: Literal["network"]
-    sizes: list[Index] = Field(max_length=MAX_VERTICES)
-    scopes: list[list[Index]]
-    tables: list[list[Weight]]
+    sizes: Many[Index] = Field(max_length=MAX_VERTICES)
+    scopes: Many[Many[Index]]
+    tables: Many[Many[Weight]]
 
     @staticmethod
     def fields_of(network: Network) -> dict[str, Any]:

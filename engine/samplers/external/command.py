@@ -1,6 +1,7 @@
 """Any program that prints samples, run once for each batch."""
 
 import hashlib
+import os
 import shlex
 import subprocess
 import tempfile
@@ -22,6 +23,13 @@ _BATCHES = (100, 900, 4000, 15_000, 30_000, 50_000, 100_000)  # round totals, so
 _MOST_OUTPUT = 2_000_000_000  # bytes from one batch
 
 
+def split_command(command: str, separator: str = os.sep) -> list[str]:
+    """As a shell would. Where a backslash separates folders, it escapes nothing."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters, words.escape = True, "", words.escape.replace(separator, "")
+    return list(words)
+
+
 @SAMPLERS.add
 class Command(Source):
     name = "command"
@@ -38,7 +46,7 @@ class Command(Source):
         self._command = str(self.given)
         require_permission(self.name, self._command)
         try:
-            self._words = shlex.split(self._command)
+            self._words = split_command(self._command)
         except ValueError as error:
             raise SamplerFailed(f"the command cannot be split into words: {error}") from None
         if not self._words:

@@ -152,7 +152,7 @@ def _may_be_sorted(held: list[Lines]) -> bool:
     states = np.concatenate([each.states[-2:] for each in held[-2:-1]] + [held[-1].states])
     if len(states) < 2:
         return True
-    gaps = np.diff(states.astype(np.float32), axis=0)
+    gaps = (states[1:] > states[:-1]).astype(np.int8) - (states[1:] < states[:-1])
     turns = gaps[np.arange(len(gaps)), (gaps != 0).argmax(axis=1)]
     if turns.min() >= 0 or turns.max() <= 0:
         return True

@@ -1,0 +1,68 @@
+"""Give `count` files past each limit, in 4 GB of memory: python tests/stress/oversized.py [NAME...]
+
+Each must be refused in one line, with exit code 2, in seconds. It needs `resource`, so not Windows.
+"""
+
+import gzip
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+MEMORY, SECONDS, M = 4_000_000_000, 15, 1_000_000
+TALLY = (
+    '{"tallyscope": 1, "model": "sat", "instance": {"kind": "formula", "form": "cnf", "size": 1, "clauses": ['
+)
+FILES = {  # a beginning, what is repeated, how often, and an end
+    "long.cnf": ("p cnf 1 1\n", "1 0\n", 100 * M, ""),
+    "variables.cnf": ("p cnf 2000000000 1\n", "1 0\n", 1, ""),
+    "comments.cnf": ("p cnf 3000000 1\n", "c\n", 90 * M, ""),
+    "vertices.col": ("p edge 2000000000 1\n", "e 1 2\n", 1, ""),
+    "edges.col": ("p edge 2 1\n", "e 1 2\n", 30 * M, ""),
+    "edges.gr": ("p tw 2 1\n", "1 2\n", 45 * M, ""),
+    "edges.net": ("*Vertices 2\n*Edges\n", "1 2\n", 45 * M, ""),
+    "entries.mtx": ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n", "1 2\n", 45 * M, ""),
+    "lines.edges": ("", "a b\n", 45 * M, ""),
+    "wide.csv": ("", "10," * 6000 + "1\n", 10_000, ""),
+    "line.csv": ("", "10,", 60 * M, ""),
+    "people.prefs": ("", "a: bb cc\n", 20 * M, ""),
+    "entries.uai": ("MARKOV\n3\n1000 1000 1000\n1\n3 0 1 2\n1000000000\n", ".5 ", 60 * M, ""),
+    "edges.dot": ("graph {", "a--b;", 35 * M, "}"),
+    "product.dot": ("graph {{", "".join(f"a{n} " for n in range(20_000)) + "}--{", 2, "}}"),
+    "nested.dot": ("graph ", "{", 10 * M, ""),
+    "edges.gml": ("graph [ node [ id 1 ]", "edge [ source 1 target 1 ]", 7 * M, "]"),
+    "nested.gml": ("graph [ node [ id 1 ]", "a [", 60 * M, ""),
+    "edges.graphml": ("<graphml><graph>", '<edge source="a" target="b"/>', 6 * M, "</graph></graphml>"),
+    "nested.graphml": ("<graphml>", "<a>", 60 * M, ""),
+    "line.g6": ("~", "?", 100 * M, ""),
+    "long.formula": ("", "a | ", 40 * M, "a"),
+    "nested.formula": ("", "(", 100_000, "a" + ")" * 100_000),
+    "nested.tally": (TALLY, "[", 10 * M, ""),
+    "lists.tally": (TALLY, "[],", 60 * M, "[2]]}}"),
+    "errors.tally": (TALLY, '["x"],', 3 * M, "[]]}}"),
+}
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS + 1))
+
+
+def seconds_used():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+failed = False
+for name in sys.argv[1:] or FILES:
+    beginning, repeated, times, end = FILES[name]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{name}.gz")
+        path.write_bytes(gzip.compress((beginning + repeated * times + end).encode(), 1))
+        before = seconds_used()
+        words = [sys.executable, "-m", "tallyscope.gui.launch", "count", path.name]
+        done = subprocess.run(words, cwd=folder, preexec_fn=cap, capture_output=True, text=True)
+    said = done.stderr.splitlines()
+    failed |= done.returncode != 2 or len(said) != 1
+    print(f"{name}: exit code {done.returncode} in {seconds_used() - before:.1f} s", *said[-1:], flush=True)
+sys.exit(failed)
