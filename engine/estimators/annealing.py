@@ -25,6 +25,7 @@ _PILOT_PASSES = 6
 _LEAST_OVERLAP = 0.5  # the effective share of a rung's samples, once weighted to stand for the next
 _PASSES_UNTOLD = 24  # before the first estimate
 _WORK_ON_CREDIT = 0.3  # so that a small problem has an estimate within its first trials
+_WORK_AT_ONCE, _FEWEST_RUNGS_AT_ONCE = 0.04, 8
 _LOOKS = 20  # the interval is widened as if for so many looks, since a run stops when it is narrow
 
 
@@ -74,27 +75,25 @@ class Annealing(Estimator):
         self._steps = int(sweeps * chain.sweep)
         self._rungs: list[_Rung] = []
         self._epochs: list[Array] = []  # sums of [upwards, downwards] × ratios × replicas
-        self._passes = self._trials = 0
+        self._passes, self._trials = 0, 0.0
         self._borrowed, self._move_work = 0.0, 2e-4 + _REPLICAS * self._steps * chain.step_work
         self._work = self._all_work()
 
     def advance_to(self, trials: int) -> None:
         while self._passes < _PASSES_UNTOLD and self._borrowed < _WORK_ON_CREDIT * min(1, trials / _REPLICAS):
-            next(self._work)
-            self._borrowed += self._move_work * max(_PILOT_PASSES, len(self._rungs))
+            share = next(self._work)
+            self._borrowed += share * self._move_work * max(_PILOT_PASSES, len(self._rungs))
         while self._trials + _REPLICAS <= trials:
-            next(self._work)
-            self._trials += _REPLICAS
+            self._trials += _REPLICAS * next(self._work)
 
-    def _all_work(self) -> Iterator[None]:
+    def _all_work(self) -> Iterator[float]:
+        """Yields the share of a pass that it has just made. Placing a rung counts as a pass."""
         yield from self._build_ladder()
         for number in count():
             # Epochs grow by a quarter, so keeping the last 7 discards about the first fifth.
             self._epochs = [*self._epochs[-6:], np.zeros((2, len(self._rungs) - 1, _REPLICAS))]
             for _ in range(math.ceil(1.25**number)):
-                self._make_pass(self.context.stream.child(1, self._passes))
-                self._passes += 1
-                yield
+                yield from self._make_pass(self.context.stream.child(1, self._passes))
 
     def _move(self, rung: _Rung, stream: Stream) -> None:
         self.context.budget.check()
@@ -102,7 +101,7 @@ class Annealing(Estimator):
             rung.states = rung.chain.walk(rung.states, self._steps, stream)
             rung.features = self._path.features(rung.states)
 
-    def _build_ladder(self) -> Iterator[None]:
+    def _build_ladder(self) -> Iterator[float]:
         path, share, log_guess = self._path, 0.0, 0.0
         states = np.tile(path.chain.start, (_REPLICAS, 1))
         for number in count():
@@ -124,7 +123,7 @@ class Annealing(Estimator):
             log_guess = float(log_sum(logs)) - math.log(len(logs))
             chances = np.exp(logs - logs.max())
             states = states[stream.generator().choice(len(logs), _REPLICAS, p=chances / chances.sum())]
-            yield
+            yield 1.0
 
     def _next_share(self, rung: _Rung, features: Array) -> float:
         def overlaps(share: float) -> bool:
@@ -145,14 +144,25 @@ class Annealing(Estimator):
             raise OutOfReach("annealing found no state that breaks no constraint")
         return near
 
-    def _make_pass(self, stream: Stream) -> None:
-        rungs, threads = self._rungs, self.context.threads
-        streams = [stream.child(number) for number in range(len(rungs))]
-        if threads > 1 and self._steps > 500:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(self._move, rungs, streams))
-        else:
-            list(map(self._move, rungs, streams))
+    def _make_pass(self, stream: Stream) -> Iterator[float]:
+        """A long ladder moves a few rungs at a time, so that a watched run does not stall."""
+        size, threads = len(self._rungs), self.context.threads
+        at_once = max(_FEWEST_RUNGS_AT_ONCE, int(_WORK_AT_ONCE / self._move_work))
+        for first in range(0, size, at_once):
+            rungs = self._rungs[first : first + at_once]
+            streams = [stream.child(first + number) for number in range(len(rungs))]
+            if threads > 1 and self._steps > 500:
+                with ThreadPoolExecutor(threads) as pool:
+                    list(pool.map(self._move, rungs, streams))
+            else:
+                list(map(self._move, rungs, streams))
+            if first + at_once >= size:
+                self._weigh_and_swap(stream)
+                self._passes += 1
+            yield len(rungs) / size
+
+    def _weigh_and_swap(self, stream: Stream) -> None:
+        rungs = self._rungs
         features, couplings = (
             np.array([getattr(rung, part) for rung in rungs]) for part in ("features", "couplings")
         )

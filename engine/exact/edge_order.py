@@ -9,7 +9,7 @@ from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.randomness import Stream, start, uniform
-from tallyscope.engine.problems.tour_search import distances_from
+from tallyscope.engine.problems.connectivity import distances_from
 
 _WORK_A_STATE = 2e-11  # of the bound below, which is far above the states that are reached
 _MOST_WORK = 0.4

@@ -177,16 +177,23 @@ def _restore_nodes(
     that makes no cycle. Each new link is then traced to an edge, or through an earlier node.
     """
     rng, size, stamp = start(key), len(pivots), 0
-    parents, throughs, slots = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
+    parents, throughs, slots = np.zeros(size, np.int64), np.full(size + 1, -1), np.zeros(size, np.int64)
     waiting, behind, marks = np.full(size, -1), np.zeros(size, np.int64), np.zeros(size, np.int64)
     sums = np.zeros(size + 1)
     for sample in range(values.shape[1]):
         for turn in range(size - 1, -1, -1):
             stamp, total, number = stamp + 1, 0.0, starts[turn + 1] - starts[turn]
+            # Some parent will do, so a lone candidate needs no search. That keeps long paths linear.
+            candidates = 0
+            for place in range(starts[turn], starts[turn + 1] if waiting[turn] >= 0 else 0):
+                candidates += flows[place, 0] > 0 and throughs[later[place]] != turn
             for index in range(number):
                 place = starts[turn] + index
-                if waiting[turn] < 0 or _reaches_root(
-                    np.int64(later[place]), turn, stamp, parents, throughs, marks
+                far = np.int64(later[place])
+                if (
+                    flows[place, 0] > 0
+                    and throughs[far] != turn
+                    and (candidates < 2 or _reaches_root(far, turn, stamp, parents, throughs, marks))
                 ):
                     total += flows[place, 0]
                 sums[index] = total
@@ -195,7 +202,7 @@ def _restore_nodes(
             child, behind[turn], waiting[turn] = turn, waiting[turn], -1
             while child >= 0:
                 place, following = slots[child] >> 1, behind[child]
-                far, inward = later[place], child != turn
+                far, inward = np.int64(later[place]), child != turn
                 parents[child], throughs[child], edge = turn if inward else far, -1, -1
                 rng, left = uniform(rng)
                 left *= flows[place, 1] if inward else flows[place, 0] * pivots[turn]

@@ -22,6 +22,7 @@ class Walks:
 
     def __init__(self, links: Links, edges: int, budget: Budget, covering: bool = False):
         self.links, self._edge_count, self._kernel = links, edges, _cover if covering else _erase_loops
+        self._budget = budget
         real, roots = links.edges >= 0, np.zeros(links.root + 1)
         if links.root_is_free:
             roots[links.children[~real]] = StarMesh(links, budget).chances[~real].clip(0)
@@ -43,37 +44,31 @@ class Walks:
     def steps_a_tree(self) -> float:
         """From a short trial that is the same each time; inf if no tree comes."""
         size = int(np.clip(4096 // (self.links.root + 1), 1, 32))
-        progress = self._walk(Stream(0), size, Budget(), calls=1 + self.links.root // 2000)[1]
+        progress = self._walk(Stream(0), size, calls=1 + self.links.root // 4000)[1]
         return progress[_STEPS] / progress[_SAMPLE] if progress[_SAMPLE] else np.inf
 
     def work(self) -> float:
         """Nominal seconds for one tree."""
         return 2e-8 + 5e-9 * min(self.steps_a_tree(), 1e9) + 2e-9 * self._edge_count
 
-    def draw(self, stream: Stream, size: int, budget: Budget) -> Array:
+    def draw(self, stream: Stream, size: int) -> Array:
         """Trees as edges × samples."""
-        return self._walk(stream, size, budget)[0]
+        return self._walk(stream, size)[0]
 
-    def traced(self, stream: Stream, size: int, index: int, budget: Budget) -> tuple[Array, int, int, Array]:
+    def traced(self, stream: Stream, size: int, index: int) -> tuple[Array, int, int, Array]:
         """One tree of `draw`, its root, the number of its steps, and the first of them as links."""
         trace = np.zeros(_LONGEST_TRACE + 2, np.int64)
-        values = self._walk(stream, size, budget, index, trace)[0]
+        values = self._walk(stream, size, index, trace)[0]
         return values[:, index].copy(), int(trace[0]), int(trace[1]), trace[2 : 2 + trace[1]]
 
     def _walk(
-        self,
-        stream: Stream,
-        size: int,
-        budget: Budget,
-        traced: int = -1,
-        trace: Array | None = None,
-        calls: int = 0,
+        self, stream: Stream, size: int, traced: int = -1, trace: Array | None = None, calls: int = 0
     ) -> tuple[Array, Array]:
         values, progress = np.zeros((self._edge_count, size), np.int8), np.array([0, -1, 0, 0])
         scratch = np.zeros(self.links.root + 1, np.bool_), np.zeros(self.links.root + 1, np.uint32)
         trace = np.empty(0, np.int64) if trace is None else trace
         for call in range(calls) if calls else count():
-            budget.check()
+            self._budget.check()
             self._kernel(stream.child(call).key(), *self._tables, progress, *scratch, values, traced, trace)
             if progress[_SAMPLE] == size:
                 break

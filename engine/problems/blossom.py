@@ -6,7 +6,8 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.problems.connectivity import root_of
 
 _UNSEEN, _OUTER, _INNER = range(3)
 _STEPS_A_CALL = 2_000_000
@@ -33,14 +34,6 @@ def _search_all(neighbours: Rows, mates: Array, used: Array, budget: Budget) -> 
         bases, labels, parents, stamps, queue = scratch
         done = _search(*neighbours, done, mates, used, bases, labels, parents, stamps, queue)
     return done >= 0
-
-
-@inline
-def _base(bases: Array, vertex: int) -> int:
-    while bases[vertex] != vertex:
-        bases[vertex] = bases[bases[vertex]]
-        vertex = bases[vertex]
-    return vertex
 
 
 @kernel
@@ -89,16 +82,16 @@ def _search(
                         break
                     labels[other], labels[mates[other]], queue[size] = _INNER, _OUTER, mates[other]
                     size += 1
-                elif labels[other] == _OUTER and _base(bases, vertex) != _base(bases, other):
-                    top, rival = _base(bases, vertex), _base(bases, other)
+                elif labels[other] == _OUTER and root_of(bases, vertex) != root_of(bases, other):
+                    top, rival = root_of(bases, vertex), root_of(bases, other)
                     while stamps[top] != steps:
                         stamps[top] = steps
-                        top = _base(bases, parents[mates[top]]) if mates[top] >= 0 else -1
+                        top = root_of(bases, parents[mates[top]]) if mates[top] >= 0 else -1
                         if rival >= 0:
                             top, rival = rival, top
                     for side in range(2):
                         here, before = (other, vertex) if side else (vertex, other)
-                        while _base(bases, here) != top:
+                        while root_of(bases, here) != top:
                             parents[here], before = before, mates[here]
                             if labels[before] == _INNER:
                                 labels[before], queue[size] = _OUTER, before

@@ -14,12 +14,13 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream, below, start
+from tallyscope.engine.problems.connectivity import components
 from tallyscope.engine.problems.edge_sets import EdgeProblem
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import MODELS, Statistic
 from tallyscope.engine.problems.shown_matrix import ShownMatrix
 from tallyscope.engine.problems.spanning_trees import laplacian
-from tallyscope.engine.problems.tree_links import Links, components
+from tallyscope.engine.problems.tree_links import Links
 
 
 @dataclass(frozen=True, eq=False)

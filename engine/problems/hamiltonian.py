@@ -10,10 +10,11 @@ from tallyscope.engine.base.arrays import Array, by_variable
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import listing, plural
 from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.problems.connectivity import distances_from
 from tallyscope.engine.problems.edge_sets import DIRECTED, EdgeSet
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import MODELS, Statistic
-from tallyscope.engine.problems.tour_search import distances_from, find_cycle
+from tallyscope.engine.problems.tour_search import find_cycle
 
 
 class Hamiltonian(EdgeSet):

@@ -98,7 +98,7 @@ class MarkovNetwork(GraphProblem):
         if not np.array_equal(log_phi, log_phi.T):
             self.notes = ("φ is not symmetric, so the order of each edge's ends matters.",)
             self.shape = self.instance
-        self.sizes = np.full(len(self.variables), spins)
+        self.sizes, self.width = np.full(len(self.variables), spins), max(2, spins)
         tails, heads = self.shape.ends.T
         self._own_logs = self._blank_logs()
         self._own_logs[:, : len(log_psi)] = log_psi

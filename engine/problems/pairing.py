@@ -12,6 +12,7 @@ from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.problems.blossom import edges_in_perfect_matchings, perfect_matching
+from tallyscope.engine.problems.connectivity import components
 from tallyscope.engine.problems.problem import Problem
 
 LARGEST_WHOLE = 2**53  # a larger float may have lost digits on being read
@@ -62,12 +63,9 @@ class Pairing:
     @cached_property
     def parts(self) -> tuple[Array, Array | None]:
         """A label for each vertex's component, and each vertex's side if the graph is bipartite."""
-        from scipy.sparse import coo_array, csgraph
-
         # Each vertex has two copies, and edges cross between them. Only an odd cycle joins the copies.
-        tails, heads = self.ends.ravel(), self.ends[:, ::-1].ravel() + self.size
-        cover = coo_array((np.ones(len(tails), bool), (tails, heads)), shape=(2 * self.size,) * 2)
-        first, second = csgraph.connected_components(cover, directed=False)[1].reshape(2, -1)
+        cover = np.column_stack([self.ends.ravel(), self.ends[:, ::-1].ravel() + self.size])
+        first, second = components(2 * self.size, cover)[1].reshape(2, -1)
         return np.minimum(first, second), None if (first == second).any() else (first > second).astype(int)
 
     def balanced(self, budget: Budget, rounds: int = 300) -> tuple[Array, float]:

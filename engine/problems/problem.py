@@ -133,6 +133,8 @@ class Problem(ABC):
         return pinned
 
     def parse_value(self, variable: int, given: Any) -> int:
+        if type(given) is int and 0 <= given < self.sizes[variable] and self.values[given] == given:
+            return given
         allowed = self.values[: self.sizes[variable]].tolist()
         if isinstance(given, str):
             spellings = {self.value_label(variable, x).replace("−", "-"): x for x in allowed}

@@ -10,11 +10,12 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.problems.connectivity import components, sources
 from tallyscope.engine.problems.edge_sets import DIRECTED, WEIGHTED, EdgeSet
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import MODELS, Statistic, sum_terms
 from tallyscope.engine.problems.shown_matrix import ShownMatrix
-from tallyscope.engine.problems.tree_links import Links, arborescence_links, components, sources, tree_links
+from tallyscope.engine.problems.tree_links import Links, arborescence_links, tree_links
 
 _WIDEST_WEIGHTS = 1e100
 

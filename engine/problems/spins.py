@@ -40,7 +40,7 @@ class SpinSystem(GraphProblem):
         self.shape, self.notes = instance.read_as(directed=False)
         self.variables = instance.vertices
         self.log_phi, spin_logs = self._interaction()
-        self.sizes = np.full(len(self.variables), len(spin_logs))
+        self.sizes, self.width = np.full(len(self.variables), len(spin_logs)), max(2, len(spin_logs))
         self.weighted = not np.isin(np.append(self.log_phi, spin_logs), (0, -np.inf)).all()
         self.statistic = self._natural_statistic()
         tails, heads = self.shape.ends.T

@@ -6,37 +6,15 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.problems.connectivity import components
 from tallyscope.engine.problems.encoding import solve
 from tallyscope.engine.problems.graph import Graph
-
-
-def distances_from(neighbours: Rows, source: int) -> Array:
-    """Each vertex's number of edges from the source, or −1 if no path joins them."""
-    distances = np.full(neighbours.size, -1)
-    _spread(*neighbours, source, np.empty(neighbours.size, np.int64), distances)
-    return distances
-
-
-@kernel
-def _spread(starts: Array, items: Array, source: int, queue: Array, distances: Array) -> None:
-    queue[0], distances[source] = source, 0
-    done, size = 0, 1
-    while done < size:
-        vertex = queue[done]
-        done += 1
-        for place in range(starts[vertex], starts[vertex + 1]):
-            if distances[items[place]] < 0:
-                distances[items[place]], queue[size] = distances[vertex] + 1, items[place]
-                size += 1
 
 
 def find_cycle(graph: Graph, pins: Mapping[int, int], budget: Budget) -> Array | None:
     """A flag for each edge, or None if no cycle obeys the pins."""
     from pysat.card import CardEnc
     from pysat.solvers import Glucose4
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
 
     size, (tails, heads) = len(graph.vertices), graph.ends.T
     literals, links = np.arange(1, len(tails) + 1), tails != heads
@@ -55,8 +33,7 @@ def find_cycle(graph: Graph, pins: Mapping[int, int], budget: Budget) -> Array |
             solver.append_formula(exactly.clauses)
         while solve(solver, budget):
             chosen = np.array(solver.get_model()[: len(literals)]) > 0
-            cover = coo_array((np.ones(size), (tails[chosen], heads[chosen])), (size, size))
-            cycles, owners = connected_components(cover, directed=False)
+            cycles, owners = components(size, graph.ends[chosen])
             if cycles == 1:
                 return chosen
             budget.spend(3e-4 + 1e-6 * top)

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.problems.connectivity import components, distances_from, sources
 
 _ROOT_WEIGHT = 1e-120  # beside the lightest link, so that forests with two roots are lost in rounding
 
@@ -57,7 +57,7 @@ class Links:
     @cached_property
     def depths(self) -> Array:
         """The fewest links from each node to the root."""
-        return distances(adjacency(self.root + 1, self.parents.items, self.children), self.root)
+        return distances_from(Rows.grouping(self.parents.items, self.children, self.root + 1), self.root)
 
     def evenly(self) -> "Links":
         """With every tree's weight 1."""
@@ -96,7 +96,9 @@ def tree_links(size: int, ends: Array, weights: Array, kept: Array) -> Links | N
     edges = np.tile(np.flatnonzero((weights > 0) & (nodes[ends[:, 0]] != nodes[ends[:, 1]])), 2)
     links = nodes[ends[edges]]
     links[len(edges) // 2 :] = links[: len(edges) // 2, ::-1]
-    root = _centre(adjacency(groups, *links.T), np.bincount(links[:, 0], weights[edges], groups))
+    root = _centre(
+        Rows.grouping(links[:, 0], links[:, 1], groups), np.bincount(links[:, 0], weights[edges], groups)
+    )
     if root is None:
         return None
     found = Links.to_root(root, nodes, links, weights[edges], edges)
@@ -126,43 +128,14 @@ def arborescence_links(size: int, ends: Array, weights: Array, kept: Array) -> L
     return replace(found, log_scale=(size - 1) * math.log(scale) - math.log(light[0]))
 
 
-def adjacency(size: int, tails: Array, heads: Array) -> Any:
-    from scipy.sparse import csr_array
-
-    starts, items = Rows.grouping(tails, heads, size)
-    matrix = csr_array((np.ones(len(items)), items, starts.astype(np.int32)), (size, size))
-    matrix.sum_duplicates()
-    return matrix
-
-
-def distances(matrix: Any, source: int) -> Array:
-    from scipy.sparse.csgraph import dijkstra
-
-    return dijkstra(matrix, indices=source, unweighted=True)
-
-
-def components(size: int, ends: Array, connection: str = "weak") -> tuple[int, Array]:
-    from scipy.sparse.csgraph import connected_components
-
-    return connected_components(adjacency(size, *ends.T), connection=connection)
-
-
-def sources(size: int, arcs: Array) -> Array:
-    """Numbers from 0 the strong components that no arc enters. Other vertices get −1."""
-    groups, labels = components(size, arcs, "strong")
-    tails, heads = labels[arcs].T
-    unentered = np.bincount(heads[tails != heads], minlength=groups) == 0
-    return np.where(unentered, np.cumsum(unentered) - 1, -1)[labels]
-
-
-def _centre(matrix: Any, degrees: Array) -> int | None:
+def _centre(neighbours: Rows, degrees: Array) -> int | None:
     """A root that random walks find quickly: a heavy node far from the rim. None if disconnected."""
-    nearest = distances(matrix, int(degrees.argmax()))
-    if np.isinf(nearest).any():
+    nearest = distances_from(neighbours, int(degrees.argmax()))
+    if nearest.min() < 0:
         return None
     farthest = np.zeros(len(degrees))
     for _ in range(5 * (nearest.max() > 6)):
-        steps = distances(matrix, int(nearest.argmax()))
+        steps = distances_from(neighbours, int(nearest.argmax()))
         nearest, farthest = (
             np.minimum(nearest, steps) if farthest.any() else steps,
             np.maximum(farthest, steps),

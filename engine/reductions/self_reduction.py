@@ -1,5 +1,6 @@
 """A counter from a sampler: Z = μ(w) / Π P[next values agree with w | the earlier ones do]."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -17,10 +18,12 @@ from tallyscope.engine.samplers.chain import STEPS
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Sampler, default_sampler
 from tallyscope.engine.stats.intervals import chance_interval, rate_interval
 
-_PILOT_SAMPLES = 64
+_FEWEST_PILOTS, _MOST_PILOTS = 16, 64
 _LEAST_AGREEMENT = 1 / 8  # on large problems a level takes variables until its factor is about this
 _FEW_VARIABLES = 16
-_BLOCKS_ON_CREDIT = 96
+_BLOCKS_ON_CREDIT = 80  # each time that the trials grow by a factor e
+_MOST_WORK_UNASKED = 20.0  # nominal seconds to a first estimate
+_MOST_WORK_A_PIN = 0.05
 _BLOCK_WORK = 2e-3  # nominal seconds
 _BYTES_OF_SAMPLERS = 200e6
 _WORK_FOR_EXACT_FACTORS = 0.05
@@ -38,6 +41,11 @@ class _Level:
     waits: Array = field(
         default_factory=lambda: np.empty(0, np.int64)
     )  # failures before each unused agreement
+
+
+def _pin_work(sampler: Sampler) -> float:
+    reference = sampler.reference if sampler.needs_reference else None
+    return reference.pin_work if reference else 3e-4 + 1e-6 * len(sampler.problem.sizes)
 
 
 @METHODS.add
@@ -69,10 +77,20 @@ class SelfReduction(Estimator):
 
     @classmethod
     def accompanies(cls, sampler: Sampler) -> bool:
-        return sampler.kind is Kind.EXACT or isinstance(sampler, TreeWalk)
+        """Not where it would slow the run for long with nothing to show."""
+        if not (sampler.kind is Kind.EXACT or isinstance(sampler, TreeWalk)):
+            return False
+        problem, reference, pin_work = sampler.problem, sampler.reference, _pin_work(sampler)
+        log_states = min(
+            float(np.log(problem.sizes).sum()), reference.log_support() if reference else math.inf
+        )
+        levels = min(len(problem.sizes), log_states / -math.log(_LEAST_AGREEMENT))
+        level_work = pin_work + _BLOCK_WORK * max(2, 2 * _FEWEST_PILOTS / sampler.block_size)
+        return pin_work <= _MOST_WORK_A_PIN and levels * level_work <= _MOST_WORK_UNASKED
 
     def prepare(self) -> None:
         self._sampler = self._choose_sampler()
+        self._latest = 0, self._sampler  # the last one conditioned, after so many variables
         self._exact_logs: Array | None = None
         self._solution = np.zeros(len(self.problem.variables), self.problem.dtype)
         self._levels: list[_Level] = []
@@ -99,7 +117,7 @@ class SelfReduction(Estimator):
 
     def advance_to(self, trials: int) -> None:
         # Blocks are drawn ahead of the passes that use them, but never far ahead of the trials asked for.
-        credit = self._sampler.block_size * min(_BLOCKS_ON_CREDIT, 4 * trials)
+        credit = self._sampler.block_size * _BLOCKS_ON_CREDIT * math.log1p(trials / 20)
         while self._costs[-1] <= trials and self._drawn < trials + credit:
             self.context.budget.check()
             next(self._work)
@@ -152,19 +170,21 @@ class SelfReduction(Estimator):
             # Rebuilding a level's sampler is costly, so it then serves for more passes.
             wanted = 1 if self._levels[-1].sampler else min(2**turn, 4096)
             for number, level in enumerate(self._levels):
-                sampler = level.sampler
-                while len(level.waits) < wanted:
-                    sampler = sampler or self._conditioned(level.first)
-                    self._draw_at(level, sampler, number)
-                    yield
+                yield from self._serve(level, number, wanted)
             self._finish_passes()
 
+    def _serve(self, level: _Level, number: int, passes: int) -> Iterator[None]:
+        while len(level.waits) < passes:
+            self._draw_at(level, level.sampler or self._conditioned(level.first), number)
+            yield
+
     def _conditioned(self, variables: int) -> Sampler:
-        pins = dict(enumerate(self._solution[:variables].tolist()))
-        reference = self._sampler.reference if self._sampler.needs_reference else None
-        work = reference.pin_work if reference else 2e-6 * len(self._solution)
-        self._drawn += self._sampler.block_size * work / _BLOCK_WORK
-        return self._sampler.pinned(pins) if pins else self._sampler
+        pinned, sampler = self._latest if self._latest[0] <= variables else (0, self._sampler)
+        if pinned < variables:
+            self._drawn += self._sampler.block_size * _pin_work(sampler) / _BLOCK_WORK
+            sampler = sampler.pinned(dict(enumerate(self._solution[pinned:variables].tolist(), pinned)))
+        self._latest = variables, sampler
+        return sampler
 
     def _choose_solution(self) -> Iterator[None]:
         size, first, reference = len(self._solution), 0, self._sampler.reference
@@ -174,7 +194,7 @@ class SelfReduction(Estimator):
         while first < size or not self._levels:
             sampler, number = self._conditioned(first), len(self._levels)
             blocks: list[Array] = []
-            while sum(map(len, blocks)) < min(_PILOT_SAMPLES, max(8, sampler.block_size)):
+            while sum(map(len, blocks)) < np.clip(sampler.block_size, _FEWEST_PILOTS, _MOST_PILOTS):
                 pilots = sampler.draw(self.context.stream.child(0, number, len(blocks))).samples[:1024]
                 if sampler.kind is Kind.BROKEN:
                     pilots = pilots[sampler.problem.log_weight(pilots) > -np.inf]
@@ -184,19 +204,24 @@ class SelfReduction(Estimator):
             self._levels.append(
                 _Level(first, last, sampler if number * level_bytes < _BYTES_OF_SAMPLERS else None)
             )
+            yield from self._serve(self._levels[-1], number, 1)
             first = last
 
     def _follow_majority(self, pilots: Array, first: int) -> int:
         """Extend w from `first` by the pilots' likeliest values, and return where this level ends."""
-        size, agreeing = len(self._solution), np.arange(len(pilots))
-        least = len(pilots) * (1 if size <= _FEW_VARIABLES else _LEAST_AGREEMENT)
-        for variable in range(first, size):
-            seen = pilots[agreeing, variable]
+        size = len(self._solution)
+        # A lone pilot agrees with itself to the end, so a level must stop while a few are left.
+        least = len(pilots) if size <= _FEW_VARIABLES else max(3, len(pilots) * _LEAST_AGREEMENT)
+        while len(pilots) >= least:
+            self._solution[first:] = pilots[0, first:]
+            disputed = np.flatnonzero((pilots[:, first:] != pilots[0, first:]).any(axis=0))
+            if not len(disputed):
+                return size
+            variable = first + int(disputed[0])
+            seen = pilots[:, variable]
             self._solution[variable] = self.problem.values[np.bincount(seen % self.problem.width).argmax()]
-            agreeing = agreeing[seen == self._solution[variable]]
-            if len(agreeing) < least:
-                return variable + 1
-        return size
+            pilots, first = pilots[seen == self._solution[variable]], variable + 1
+        return first
 
     def _draw_at(self, level: _Level, sampler: Sampler, number: int) -> None:
         samples = sampler.draw(self.context.stream.child(1, number, level.blocks)).samples

@@ -36,7 +36,7 @@ class LastExits(Sampler):
         self.block_size = block_size_for(self._walks.work() + 1e-8 * len(self.problem.variables))
 
     def _trees_and_circuits(self, stream: Stream) -> tuple[Array, Array]:
-        trees = self._walks.draw(stream.child(0), self.block_size, self.budget)
+        trees = self._walks.draw(stream.child(0), self.block_size)
         return trees, self._trails.circuits(trees, stream.child(1), self.problem.dtype)
 
     def draw(self, stream: Stream) -> Block:

@@ -52,10 +52,10 @@ class RandomWalkTree(Sampler):
         self.block_size = block_size_for(self._walks.work())
 
     def draw(self, stream: Stream) -> Block:
-        return Block(self._walks.draw(stream, self.block_size, self.budget).T)
+        return Block(self._walks.draw(stream, self.block_size).T)
 
     def explain(self, stream: Stream, index: int) -> Trial:
-        state, root, steps, links = self._walks.traced(stream, self.block_size, index, self.budget)
+        state, root, steps, links = self._walks.traced(stream, self.block_size, index)
         if not steps:
             return Trial(state, ("No edge is left to choose.",))
         return self._tell(state, root, steps, links)

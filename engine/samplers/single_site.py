@@ -14,6 +14,7 @@ from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.problems.boolean import BooleanProblem
+from tallyscope.engine.problems.connectivity import components
 from tallyscope.engine.problems.factors import Factors
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spins import SpinSystem
@@ -184,16 +185,13 @@ def two_spin_table(degrees: Array, site_logs: Array, log_phi: Array) -> tuple[Ar
 
 def _islands(states: Array) -> int:
     """The number of groups that changes of one variable connect."""
-    from scipy.sparse import coo_array, csgraph
-
     # Two states are neighbours if their fingerprints agree once some variable is left out.
     terms = states * np.random.default_rng(0).integers(1, 2**62, states.shape[1])
     without = terms.sum(axis=1, keepdims=True) - terms
     rows = np.argsort(without, axis=0)
     ranked = np.take_along_axis(without, rows, axis=0)
     same = ranked[1:] == ranked[:-1]
-    links = coo_array((np.ones(same.sum()), (rows[1:][same], rows[:-1][same])), shape=(len(states),) * 2)
-    return int(csgraph.connected_components(links, directed=False)[0])
+    return components(len(states), np.column_stack([rows[1:][same], rows[:-1][same]]))[0]
 
 
 @SAMPLERS.add

@@ -6,8 +6,9 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import percent, plural
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.randomness import Stream, below, start, uniform
+from tallyscope.engine.problems.connectivity import root_of
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spins import SpinSystem
 from tallyscope.engine.samplers.chain import Chain
@@ -78,14 +79,6 @@ class SwendsenWang(Chain):
         return Trial(after, sentences, variables=tuple(changed.tolist()) if len(changed) <= 16 else ())
 
 
-@inline
-def _root(roots: Array, vertex: int) -> int:
-    while roots[vertex] != vertex:
-        roots[vertex] = roots[roots[vertex]]
-        vertex = roots[vertex]
-    return vertex
-
-
 @kernel
 def _update(
     key: Array,
@@ -111,7 +104,7 @@ def _update(
             for vertex in range(len(state)):
                 roots[vertex] = vertex
             for edge in bonds[:bonded]:
-                first, second = _root(roots, links[edge, 0]), _root(roots, links[edge, 1])
+                first, second = root_of(roots, links[edge, 0]), root_of(roots, links[edge, 1])
                 roots[max(first, second)] = min(first, second)
             for vertex in range(len(state)):
                 root = roots[vertex] = roots[roots[vertex]]

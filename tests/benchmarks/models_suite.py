@@ -28,16 +28,16 @@ from tallyscope.engine.run.truth import establish_truth
 from tallyscope.engine.samplers.sampler import Kind, samplers_for
 
 SCALES = (1, 10, 100)
-SECONDS_FOR_TRUTH, SECONDS_FOR_A_RUN, SECONDS_WATCHED = 3.0, 0.8, 0.1
+SECONDS_FOR_TRUTH, SECONDS_FOR_A_RUN, SECONDS_WATCHED = 2.0, 0.6, 0.1
 
 
 class Stopwatch(Budget):
     """Gives up after so much CPU time, and remembers the longest wait for a check."""
 
-    def __init__(self, allowed):
-        super().__init__()
+    def restarted(self, allowed):
         self.allowed, self.deaf = allowed, 0.0
         self.started = self.checked = time.process_time()
+        return self
 
     def lap(self):
         now = time.process_time()
@@ -47,6 +47,9 @@ class Stopwatch(Budget):
     def check(self):
         if self.lap() > self.allowed:
             raise OutOfReach("out of time")
+
+
+WATCH = Stopwatch()  # one for all, because a reference keeps the budget that it was found with
 
 
 def _grid(scale, _):
@@ -99,14 +102,14 @@ WORKLOADS = {
 
 def _once(job):
     """(result, cells of its row)."""
-    watch, result = Stopwatch(SECONDS_FOR_TRUTH), None
+    watch, result = WATCH.restarted(SECONDS_FOR_TRUTH), None
     with suppress(OutOfReach):
         result = job(watch)
     return result, ("gave up, " * (result is None) + seconds(watch.lap()), "", "", seconds(watch.deaf))
 
 
 def _watch(experiment, problem, truth):
-    watch, first, longest, trials = Stopwatch(SECONDS_FOR_A_RUN), None, 0.0, 0
+    watch, first, longest, trials = WATCH.restarted(SECONDS_FOR_A_RUN), None, 0.0, 0
     with suppress(OutOfReach):
         run = Run(experiment, problem, truth, watch)
         run.advance()
@@ -145,7 +148,7 @@ def _jobs(model, instance, seed):
 
 def _measure(name, seed):
     model, make = WORKLOADS[name]
-    list(_jobs(model, make(1, seed), seed))
+    list(_jobs(model, make(1, seed), seed))  # loads the kernels
     return [
         (f"{name} ×{scale}", *row, f"{peak_megabytes():.0f} MB")
         for scale in SCALES

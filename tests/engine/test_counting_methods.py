@@ -19,6 +19,7 @@ from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.problem import build
 from tallyscope.engine.run import counting
 from tallyscope.engine.run.run import next_checkpoint
+from tallyscope.engine.samplers.sampler import SAMPLERS
 
 LN_10 = math.log(10)
 
@@ -181,6 +182,28 @@ def test_self_reduction_counts_from_any_sampler(sampler, options, guaranteed):
 def test_self_reduction_names_an_unknown_sampler():
     with pytest.raises(InputError, match="unknown sampler 'glober'"):
         count(torus(3, 0.3), "self-reduction", sampler="glober")
+
+
+def test_self_reduction_ends_its_levels_when_a_block_holds_few_samples():
+    problem = load(nx.cycle_graph(40), "ising", beta=0.0)
+    options = {"sampler": "glauber", "steps": 200_000}
+    running = METHODS["self-reduction"](Context(problem, None, Stream(1), Budget()), options)
+    running.advance_to(300)
+    assert running.estimate().low < 40 * math.log(2) < running.estimate().high
+
+
+@pytest.mark.parametrize(("side", "wanted"), [(4, True), (80, False)])
+def test_self_reduction_runs_unasked_only_where_it_soon_has_an_estimate(side, wanted):
+    wilson = SAMPLERS["wilson"](load(nx.grid_2d_graph(side, side), "spanning-trees"), {}, None, Budget())
+    assert METHODS["self-reduction"].accompanies(wilson) == wanted
+
+
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [("potts", {}), ("colorings", {}), ("markov-network", {"phi": "1 1 1; 1 1 1; 1 1 2", "psi": "1 2 3"})],
+)
+def test_a_graph_with_no_vertices_has_one_configuration(model, settings):
+    assert count(load(nx.Graph(), model, **settings)).log10 == 0
 
 
 @pytest.mark.parametrize("name", ["self-reduction", "annealing"])

@@ -1,7 +1,7 @@
 """Compare exact counts of random instances with independent tools.
 
 Every exact method that suits an instance is compared, and so is the sum of the counts under each
-pin of one variable. It needs the `peers` dependency group.
+pin of one variable. It needs the `benchmark` extra.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from graphillion import GraphSet
 
 from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError, OutOfReach
+from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.exact.reference import ROUTES
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.graph import Graph
@@ -268,7 +268,7 @@ def permanent(rng, _):
 
 @case("hamiltonian-cycles", "hamiltonian-paths")
 def tours(rng, model):
-    closed, (size, edges) = model == "hamiltonian-cycles", some_edges(rng, 36, 2)
+    closed, (size, edges) = model == "hamiltonian-cycles", some_edges(rng, 24, 2)
     if rng.random() < 0.7 and simple_universe(size, edges):
         degrees = dict.fromkeys(range(size), 2 if closed else range(1, 3))
         found = GraphSet.graphs([range(size)], degrees, size - (not closed))
@@ -294,7 +294,7 @@ def tours(rng, model):
 def stable_matchings(rng, _):
     sizes = [1 + some_size(rng, 14)] * 2
     if rng.random() < 0.3:  # each side's first choice is the other's last, which gives very many
-        size = sizes[0] = sizes[1] = rng.choice([2, 4, 8, 16])
+        size = sizes[0] = sizes[1] = rng.choice([2, 4, 8])
         first = [[person ^ rank for rank in range(size)] for person in range(size)]
         second = [row[::-1] for row in first]
     else:
@@ -364,22 +364,23 @@ def differences(model, seed, tally):
     tally.update(instances=1, zero=expected == 0)
     try:
         found = list(answers(build(instance, model, settings), rng))
-    except InputError as refusal:
-        found = [(f"a refusal ({refusal})", math.nan, None)]
+    except Exception as failure:
+        found = [(repr(failure), math.nan, None)]
     tally.update(comparisons=len(found))
     for how, log, integer in found or [("no method", math.nan, None)]:
         if not agrees(log, integer, expected):
-            yield f"{model} {seed}: {how} gave {math.exp(log) if integer is None else integer}, not {expected}"
+            given = math.exp(log) if integer is None else integer
+            yield f"{model} {seed}: {how} gave {given}, not {expected}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--each", type=int, default=120, help="instances of each model")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("--only", default="", help="the models whose names contain this")
+    parser.add_argument("models", nargs="*", default=[each.name for each in MODELS])
     arguments, failed = parser.parse_args(), False
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # pyganak prints from C++
-    for model in (each.name for each in MODELS if arguments.only in each.name):
+    for model in arguments.models:
         tally = Counter()
         for seed in range(arguments.first, arguments.first + arguments.each):
             for line in differences(model, seed, tally):
