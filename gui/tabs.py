@@ -175,6 +175,12 @@ class TabCard(Card):
 
     def invalidate(self) -> None:
         self._surveyed, self._shown = (), None
+        self._guard_editors()
+
+    def _guard_editors(self) -> None:
+        """For a moment after another kind of instance is opened, the tabs are still the last one's."""
+        opened, framed = self.session.experiment.instance, self.session.frame.experiment.instance
+        self._stack.setEnabled(type(opened) is type(framed))
 
     def _pointed(self) -> None:
         if self.panel and self.slot in (Slot.INSTANCE, Slot.TRIAL):
@@ -216,6 +222,7 @@ class TabCard(Card):
             self._legend.update()
 
     def _choose_panel(self, frame: Frame) -> None:
+        self._guard_editors()
         kinds = self.available()
         kind = next((kind for kind in kinds if kind.name == self.wanted), kinds[0] if kinds else None)
         if kind and kind.name not in self._panels:

@@ -34,7 +34,7 @@ class Crowding(Feature):
 
     def _fit(self) -> None:
         toolbar = self.window.toolbar
-        if (subject := (toolbar.width(), theme.scale)) == self._fitted:
+        if (subject := (toolbar.width(), theme.scale, len(toolbar.seed.text()))) == self._fitted:
             return
         self._fitted = subject
         for group in self._spare:

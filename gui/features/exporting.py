@@ -20,7 +20,7 @@ from tallyscope.gui.file_dialog import choose_destination
 from tallyscope.gui.panel import FEATURES, Feature
 from tallyscope.gui.pictures import PICTURE_KINDS, card_picture, view_picture
 from tallyscope.gui.tabs import TabCard
-from tallyscope.gui.widgets import add_choice, live_menu, menu_button
+from tallyscope.gui.widgets import add_choice, live_menu
 
 if TYPE_CHECKING:
     from tallyscope.gui.window import Window
@@ -36,9 +36,8 @@ class Exporting(Feature):
 
     def __init__(self, window: "Window"):
         super().__init__(window)
-        window.menus["File"].addMenu(live_menu("E&xport", self.fill, window))
-        self.button = menu_button("Export", self.fill, help="The instance, the samples, or any plot.")
-        window.toolbar.closing.addWidget(self.button)
+        self.menu = live_menu("E&xport", self.fill, window)
+        window.menus["File"].addMenu(self.menu)
 
     def fill(self, menu: QMenu) -> None:
         frame = self.session.frame

@@ -143,7 +143,7 @@ def test_pictures_and_data(open_window, tmp_path):
     assert QImage(str(tmp_path / "view.png")).width() == 2 * window.width()
     assert "Karp" in "".join(ElementTree.parse(tmp_path / "view.svg").getroot().itertext())
     assert (tmp_path / "view.pdf").read_bytes().startswith(b"%PDF")
-    menu = window.features["exporting"].button.menu()
+    menu = window.features["exporting"].menu
     menu.aboutToShow.emit()
     answer(tmp_path / "data.csv")
     next(each for each in menu.actions() if each.text() == "Data of").menu().actions()[0].trigger()

@@ -73,6 +73,22 @@ def test_piled_up_strips_scroll_and_never_enlarge_the_window(open_window):
     assert window.size().toTuple() == (1280, 720)
 
 
+def test_an_editor_is_out_of_use_once_another_kind_of_instance_is_open(open_window):
+    window = open_window(FIRST)
+    settle(window)
+    editor = window.cards["instance"].panel
+    window.session.document.open(Experiment(parse("a b\n", ".edges").instance, "ising"))
+    assert not editor.isEnabled()
+    settle(window)
+    assert window.cards["instance"].panel.isEnabled()
+
+
+def test_a_report_names_the_cells_of_a_density(open_window, tmp_path):
+    frame = settle(open_window(Experiment(parse("x,y\n0,1\n2,3\n", ".csv").instance, "density")), 200)
+    write_report(tmp_path / "report.html", frame.experiment, frame.snapshots)
+    assert "≤ x" in (tmp_path / "report.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize("model", ["independent-sets", "spanning-trees"])
 def test_names_stay_text(open_window, tmp_path, model):
     graph = replace(parse("a b\nb c\nc d\nd a\n", ".edges").instance, vertices=NAMES)

@@ -6,6 +6,7 @@ With NUMBA_BOUNDSCHECK=1 and a TALLYSCOPE_CACHE of its own, it also finds indice
 import faulthandler
 import gc
 import os
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -15,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from PySide6.QtCore import QSettings, QStandardPaths, QTimer, qInstallMessageHandler
 
+from support.fuzzing import write_odd_files
 from support.monkey import Monkey
 from tallyscope.engine.run.examples import examples
 from tallyscope.gui.application import application
@@ -34,6 +36,7 @@ for seed in seeds:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, name)
         QStandardPaths.writableLocation = lambda _: name
+        write_odd_files(folder, random.Random(seed), 60)
         monkey = Monkey(seed, folder, [example.path for example in examples()])
         faulthandler.dump_traceback_later(200 + actions, exit=True)
         faults = monkey.play(actions)

@@ -19,6 +19,7 @@ from tallyscope.engine.run.events import Event
 from tallyscope.engine.run.examination import Examination
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.run.run import Run
 from tallyscope.engine.run.saving import experiment_text, parse_experiment, read_experiment
 from tallyscope.engine.run.truth import establish_truth
@@ -247,3 +248,17 @@ def is_accepted(name, text, dice):
         str(refusal)
         return False
     return True
+
+
+def write_odd_files(folder, dice, number):
+    """Damaged instances and experiments that still open."""
+    names = [name for name in targets() if name not in ("evidence", "event", "samples")]
+    while number:
+        name = dice.choice(["tally", dice.choice(names)])
+        path = folder / f"odd-{number}.{name}"
+        path.write_text(next_input(name, dice), "utf-8")
+        try:
+            open_experiment(path, guess_model=True)
+            number -= 1
+        except InputError:
+            path.unlink()

@@ -102,7 +102,7 @@ class Monkey:
             self.use_mouse: 22,
             self.press_key: 5,
             self.undo: 4,
-            self.open_file: 3,
+            self.open_file: 5,
             self.run: 4,
             self.check: 6,
             self.close_in_mid_run: 0.4,
@@ -200,7 +200,7 @@ class Monkey:
         next(action for action in self.window.menus["Edit"].actions() if action.text() == wanted).trigger()
 
     def open_file(self):
-        path = self.dice.choice(self.files + sorted(self.folder.iterdir())[:20])
+        path = self.dice.choice(self.files + sorted(self.folder.iterdir()))
         self._did("drop", path.name)
         self.window.open_path(path)
         self._wait(0.1)
@@ -222,10 +222,9 @@ class Monkey:
         self._did("check")
         session = self.window.session
         session.set_running(False)
-        cards = [card for card in self.window.cards.values() if card.isVisible()]
         deadline, frame = time.monotonic() + self.patience, None
         while not (frame is session.frame and session.is_current and not frame.solving) or any(
-            card.panel and card.panel.busy for card in cards
+            card.panel and card.panel.busy for card in self._cards()
         ):
             if time.monotonic() > deadline:
                 return
@@ -241,17 +240,20 @@ class Monkey:
         assert all(snapshot.problem is frame.problem for snapshot in frame.snapshots)
         if not self.window.isFullScreen() and self.window.width() >= SMALL_SCREEN[0]:
             assert not self.window.desk.horizontalScrollBar().maximum(), "the cards are wider than the window"
-        before = self._on_show(cards)
-        for card in cards:
+        before = self._on_show()
+        for card in self._cards():
             card.invalidate()
         self.window.refresh_now()
-        for part, now in self._on_show(cards).items():
+        for part, now in self._on_show().items():
             assert now == before[part], f"{part} was stale"
         self.comparisons += 1
 
-    def _on_show(self, cards):
+    def _cards(self):
+        return [card for card in self.window.cards.values() if card.isVisible()]
+
+    def _on_show(self):
         found = {"the answers": [text.text() for text in self.window.answers.findChildren(LiveText)]}
-        for card in cards:
+        for card in self._cards():
             table = card.panel and card.panel.table()
             rows = [row for row, _ in zip(table or (), range(300), strict=False)]
             found[f"the {card.slot} card"] = card.panel and card.panel.name, repr(rows)
