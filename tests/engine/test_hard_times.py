@@ -35,7 +35,7 @@ def run_command(*words, **keywords):
     return run_python("-m", "tallyscope.gui.launch", *words, **keywords)
 
 
-@pytest.mark.parametrize("name", targets())
+@pytest.mark.parametrize("name", sorted(targets().keys() - {"parameters"}))
 def test_damaged_input_is_used_or_refused(name):
     dice = random.Random(0)
     assert {is_accepted(name, next_input(name, dice), dice) for _ in range(80)} == {True, False}

@@ -4,12 +4,14 @@ import io
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
+from tallyscope.engine.estimators.estimator import DELTA, EPSILON, methods_for
 from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.formats.reading import FORMATS, parse
 from tallyscope.engine.formats.uai import read_evidence
@@ -18,12 +20,13 @@ from tallyscope.engine.problems.problem import build, models_for
 from tallyscope.engine.run.events import Event
 from tallyscope.engine.run.examination import Examination
 from tallyscope.engine.run.examples import examples
-from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.run.run import Run
 from tallyscope.engine.run.saving import experiment_text, parse_experiment, read_experiment
 from tallyscope.engine.run.truth import establish_truth
 from tallyscope.engine.samplers.external.text import SampleText
+from tallyscope.engine.samplers.sampler import samplers_for
 
 _WORK, _SECONDS = 0.02, 1.0
 _WORDS = [
@@ -163,6 +166,31 @@ def damaged_json(text, dice):
     return json.dumps(document)
 
 
+def at_extremes(text, dice):
+    """An experiment with any sampler and method that fit, and parameters at the ends of their ranges."""
+
+    def extremes(owner):
+        return {
+            each.name: dice.choice(
+                each.choices or ((True, False) if each.type is bool else (each.low, each.high))
+            )
+            for each in owner.parameters
+            if (each.choices or each.type is not str) and dice.random() < 0.5
+        }
+
+    def choice(owners):
+        owner = dice.choice([None, *owners])
+        return Choice(owner.name, extremes(owner)) if owner else Choice()
+
+    experiment = parse_experiment(text)
+    problem = experiment.problem()
+    changes = {"samplers": (choice(samplers_for(problem)),), "method": choice(methods_for(problem))}
+    changes |= {each.name: dice.choice([each.low, each.default, each.high]) for each in (EPSILON, DELTA)}
+    return experiment_text(
+        replace(experiment, settings={**experiment.settings, **extremes(problem)}, **changes)
+    )
+
+
 def try_instance(suffix, text, dice):
     chosen = next(each for each in FORMATS if suffix in each.suffixes)
     instance = parse(text, suffix, dice.choice([None, *chosen.read_as])).instance
@@ -183,7 +211,9 @@ def try_experiment(text, dice):
     with Budget(_SECONDS) as budget:
         run = Run(experiment, problem, truth, budget, dice.randrange(len(experiment.samplers)))
         try:
-            run.advance(1)
+            for _ in range(3):
+                run.advance(1)
+            run.explain(0)
             run.snapshot()
         finally:
             run.close()
@@ -226,12 +256,14 @@ def targets():
         for export in instance_exports(read_experiment(path).instance):
             if len(texts.setdefault(export.suffix, [])) < 5:
                 texts[export.suffix].append(export.text())
+    experiments = [path.read_text("utf-8") for path in small]
     found = {suffix[1:]: (given, damaged, partial(try_instance, suffix)) for suffix, given in texts.items()}
     return found | {
         "evidence": (["2 0 1 2 2\n", "1\n1 0 1\n"], damaged, try_evidence),
         "event": (_EVENTS, damaged, try_event),
         "samples": (_SAMPLES, damaged, try_samples),
-        "tally": ([path.read_text("utf-8") for path in small], damaged_json, try_experiment),
+        "tally": (experiments, damaged_json, try_experiment),
+        "parameters": (experiments, at_extremes, try_experiment),
     }
 
 
@@ -252,7 +284,7 @@ def is_accepted(name, text, dice):
 
 def write_odd_files(folder, dice, number):
     """Damaged instances and experiments that still open."""
-    names = [name for name in targets() if name not in ("evidence", "event", "samples")]
+    names = [name for name in targets() if name not in ("evidence", "event", "samples", "parameters")]
     while number:
         name = dice.choice(["tally", dice.choice(names)])
         path = folder / f"odd-{number}.{name}"
