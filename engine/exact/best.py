@@ -18,7 +18,6 @@ from tallyscope.engine.problems.eulerian import EulerianCircuits, Trails
 from tallyscope.engine.problems.problem import Problem
 
 _METHOD = "the BEST theorem"
-_MOST_ARCS_FOR_MARGINALS = 2500  # their table is arcs × arcs
 
 
 class Best(Determinantal):
@@ -48,7 +47,7 @@ class Best(Determinantal):
     def marginals(self) -> Array | None:
         """Joining u→v to v→x scales the trees by 1 − G[x, u], where G inverts the Laplacian without v."""
         trails, arcs, nodes = self._trails, len(self.problem.variables), len(self._trails.vertices)
-        if arcs > _MOST_ARCS_FOR_MARGINALS:
+        if not self.problem.tabulated:
             return None
         tails, heads = trails.ends.T
         laplacian = np.diag(trails.exits.lengths + 0.0)

@@ -1,13 +1,16 @@
 """An order in which to eliminate a sparse matrix so that it stays sparse."""
 
-import heapq
 from dataclasses import dataclass
 
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.base.budget import Budget, require_memory
+from tallyscope.engine.base.budget import MEMORY_LIMIT, Budget, require_memory
 from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.base.waiting import wait_for
+
+_BYTES_AN_ENTRY = 80
+_MOST_LEFT_UNORDERED = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +34,11 @@ class SparseOrder:
             np.zeros(size + 1, np.int64),
             np.empty(0, np.int32),
         )
-        _fill_in(*below, lengths, starts, nothing, nothing)
-        require_memory(80 * int(starts[-1]))
+        most = MEMORY_LIMIT // _BYTES_AN_ENTRY
+        require_memory(_BYTES_AN_ENTRY * _fill_in(*below, most, lengths, starts, nothing, nothing))
         later = Rows(offsets(lengths), np.empty(starts[-1], np.int32))
         earlier = Rows(starts, np.empty_like(later.items))
-        _fill_in(*below, later.starts[:-1].copy(), starts, later.items, earlier.items)
+        _fill_in(*below, most, later.starts[:-1].copy(), starts, later.items, earlier.items)
         return cls(turns, later, earlier)
 
     @property
@@ -46,41 +49,28 @@ class SparseOrder:
 
 def least_degree_turns(size: int, rows: Array, columns: Array, budget: Budget) -> Array:
     """Each index's turn, if one with the fewest neighbours always goes next."""
-    budget.spend(2e-6 * size + 3e-7 * len(rows))
-    both = Rows.grouping(np.concatenate([rows, columns]), np.concatenate([columns, rows]), size)
-    graph = [set(others) - {index} for index, others in enumerate(both.lists())]
-    heap = sorted((len(others), index) for index, others in enumerate(graph))
-    order: dict[int, None] = {}
-    entries = len(both.items)
-    while heap:
-        degree, index = heapq.heappop(heap)
-        clique = graph[index]
-        if index in order or degree != len(clique):
-            continue
-        budget.spend(3e-6 + 2e-8 * degree**2)
-        require_memory(60 * (entries + degree**2))
-        entries -= degree + sum(len(graph[other]) for other in clique)
-        for other in clique:
-            graph[other].remove(index)
-        # Neighbours with no ties outside the clique can go at once, since they add no entries.
-        gone = {other for other in clique if graph[other] <= clique}
-        clique -= gone
-        for other in (index, *sorted(gone)):
-            order[other], graph[other] = None, set()
-        for other in clique:
-            graph[other] |= clique
-            graph[other] -= gone
-            graph[other].remove(other)
-            entries += len(graph[other])
-            heapq.heappush(heap, (len(graph[other]), other))
-    return np.argsort(list(order)).astype(np.int32)
+    if size <= _MOST_LEFT_UNORDERED:
+        return np.arange(size, dtype=np.int32)
+    from scipy.sparse import csc_array
+    from scipy.sparse.linalg import spilu
+
+    budget.spend(1e-6 * size + 1e-7 * len(rows))
+    # Hubs go last, since updating their degrees would take quadratic time.
+    hubs = np.bincount(np.append(rows, columns), minlength=size) > 20 * np.sqrt(size)
+    kept, every = ~(hubs[rows] | hubs[columns]), np.arange(size)
+    places = tuple(np.append(ends[kept], every).astype(np.int32) for ends in (rows, columns))
+    matrix = csc_array((np.append(np.full(kept.sum(), 1e-9), np.ones(size)), places), (size, size))
+    # SuperLU gives its order only with a factorisation, so it is asked for one that drops every entry.
+    options = {"permc_spec": "MMD_AT_PLUS_A", "relax": 1, "panel_size": 1, "options": {"SymmetricMode": True}}
+    turns = wait_for(lambda: spilu(matrix, drop_tol=1, fill_factor=1, **options).perm_c, budget)
+    return np.argsort(np.argsort(turns + size * hubs)).astype(np.int32)
 
 
 @kernel
 def _fill_in(
-    below_starts: Array, below: Array, cursors: Array, starts: Array, later: Array, earlier: Array
-) -> None:
-    """Climb the elimination tree from each turn's neighbours. With empty outputs, it only counts."""
+    below_starts: Array, below: Array, most: int, cursors: Array, starts: Array, later: Array, earlier: Array
+) -> int:
+    """Climb the elimination tree from each turn's neighbours. Empty outputs only count, up to `most`."""
     parents, marks, found = np.full(len(cursors), -1), np.full(len(cursors), -1), 0
     for turn in range(len(cursors)):
         marks[turn] = turn
@@ -96,3 +86,6 @@ def _fill_in(
                     parents[other] = turn
                 other = parents[other]
         starts[turn + 1] = found
+        if found > most:
+            break
+    return found

@@ -64,6 +64,8 @@ class Dpp(Problem):
         self.log_qualities = log_of(self.kernel.diagonal()) + math.log(self.settings["scale"])
         self._own_logs = np.column_stack([np.zeros(size), self.log_qualities])
         self.statistic = self._natural_statistic()
+        rank = self.directions.shape[1]
+        self.weighing_work = 4e-9 * rank * min(rank, size if self.k is None else self.k) ** 2
         self._note_rank()
 
     def _similarities(self, points: Points) -> Array:

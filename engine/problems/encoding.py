@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.arrays import Array, Rows, offsets
 from tallyscope.engine.base.budget import Budget
 
 _CONFLICTS_A_ROUND = 1000
@@ -36,7 +36,7 @@ class Encoding:
             literals = np.where(exists, np.cumsum(exists).reshape(exists.shape), 0)
             size, first, second = int(exists.sum()), *np.triu_indices(width, 1)
             pairs = -np.stack([literals[:, first], literals[:, second]], axis=-1)[exists[:, second]]
-            one_each = Rows.of(row[row != 0] for row in literals).followed_by(
+            one_each = Rows(offsets(sizes), literals[exists].astype(np.int32)).followed_by(
                 Rows(np.arange(0, pairs.size + 1, 2), pairs.ravel().astype(np.int32))
             )
         ruled_out = Rows(forbidden.starts, -literals.ravel()[forbidden.items].astype(np.int32))

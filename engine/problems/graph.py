@@ -102,6 +102,13 @@ class Graph:
         return graph
 
 
+def distinct_pairs(ends: Array) -> tuple[Array, Array]:
+    """The pairs of vertices that edges join, the lower first, and which of them each edge is."""
+    tails, heads = ends.astype(np.int64).T
+    keys, pair_of = np.unique(np.minimum(tails, heads) << 32 | np.maximum(tails, heads), return_inverse=True)
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]), pair_of
+
+
 def weights_unless_all_one(weights: Array | list[float]) -> Array | None:
     array = np.asarray(weights, np.float64)
     return None if (array == 1).all() else array

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.arrays import Array, offsets
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.waiting import wait_for
+from tallyscope.engine.problems.connectivity import components
+from tallyscope.engine.problems.graph import distinct_pairs
 from tallyscope.engine.problems.pairing import Pairing
 
 MOST_VERTICES = 100_000
@@ -14,21 +17,25 @@ def pfaffian_signs(pairing: Pairing, budget: Budget) -> Array | None:
 
     Going round any face but one in each component, an odd number of edges point the way that one goes.
     """
-    pairs, pair_of = np.unique(np.sort(pairing.ends, axis=1), axis=0, return_inverse=True)
+    pairs, pair_of = distinct_pairs(pairing.ends)
     if pairing.size > MOST_VERTICES or len(pairs) > 3 * pairing.size:
         return None
     budget.spend(3e-5 * len(pairs))
-    face_of = _faces(pairs.tolist(), budget)
-    if face_of is None:
+    faces = None
+    if pairing.positions is not None:  # a drawing with no crossings saves the search for one
+        across, down = (pairing.positions[pairs[:, ::-1]] - pairing.positions[pairs]).reshape(-1, 2).T
+        faces = _faces(pairing.size, pairs, np.arctan2(down, across))
+    if faces is None and (turns := wait_for(lambda: _planar_turns(pairs.tolist()), budget)) is not None:
+        faces = _faces(pairing.size, pairs, turns)
+    if faces is None:
         return None
-    sides = [(face_of[low, high], face_of[high, low]) for low, high in pairs.tolist()]
-    upwards = _orient(sides)
-    forwards = upwards[pair_of.ravel()] == (pairing.ends[:, 0] < pairing.ends[:, 1])
+    upwards = _orient(faces.tolist())
+    forwards = upwards[pair_of] == (pairing.ends[:, 0] < pairing.ends[:, 1])
     return np.where(forwards, 1, -1)
 
 
-def _faces(pairs: list[list[int]], budget: Budget) -> dict[tuple[int, int], int] | None:
-    """The face that is gone round by walking each edge in each direction."""
+def _planar_turns(pairs: list[list[int]]) -> Array | None:
+    """Each edge's place round each of its ends, in some drawing with no crossings."""
     import networkx as nx
 
     graph = nx.Graph()
@@ -36,17 +43,26 @@ def _faces(pairs: list[list[int]], budget: Budget) -> dict[tuple[int, int], int]
     planar, embedding = nx.check_planarity(graph)
     if not planar:
         return None
-    face_of: dict[tuple[int, int], int] = {}
-    for step in embedding.edges:
-        budget.check()
-        face = len(face_of)
-        while step not in face_of:
-            face_of[step] = face
-            step = embedding.next_face_half_edge(*step)
-    return face_of
+    turns = {
+        (vertex, other): turn
+        for vertex, others in embedding.get_data().items()
+        for turn, other in enumerate(others)
+    }
+    return np.array([turns[step] for low, high in pairs for step in ((low, high), (high, low))])
 
 
-def _orient(sides: list[tuple[int, int]]) -> Array:
+def _faces(size: int, pairs: Array, turns: Array) -> Array | None:
+    """The face on each side of each edge, or None if Euler's formula shows that edges would cross."""
+    degrees, steps = np.bincount(pairs.ravel(), minlength=size), np.arange(pairs.size)
+    starts, order, onward = offsets(degrees[degrees > 0]), np.lexsort((turns, pairs.ravel())), steps + 1
+    onward[starts[1:] - 1] = starts[:-1]
+    following = order[onward][np.argsort(order)]
+    faces, face_of = components(len(steps), np.column_stack([steps, following[steps ^ 1]]))
+    lone, pieces = np.count_nonzero(degrees == 0), components(size, pairs)[0]
+    return face_of.reshape(-1, 2) if size + lone - len(pairs) + faces == 2 * pieces else None
+
+
+def _orient(sides: list[list[int]]) -> Array:
     """Whether each edge agrees with its first face. Faces form a tree, and are mended leaves first."""
     agreeing = np.bincount([first for first, _ in sides], minlength=2 * len(sides)).tolist()
     borders: dict[int, list[tuple[int, int]]] = {}

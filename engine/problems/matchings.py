@@ -33,7 +33,9 @@ class MatchingProblem(EdgeSet, PairingProblem):
         self._own_logs = np.column_stack([np.zeros(len(logs)), logs])
         self.weighted = not np.isin(logs, (0, -np.inf)).all()
         ends, edges = self.shape.ends.astype(np.int64), np.arange(len(logs))
-        everything = Pairing(len(self.shape.vertices), ends, logs, edges, np.ones_like(edges))
+        everything = Pairing(
+            len(self.shape.vertices), ends, logs, edges, np.ones_like(edges), self.shape.positions
+        )
         self.pairing = everything.keeping(ends[:, 0] != ends[:, 1])
         name, counted = self._counted_edges()
         statistic = Statistic.summing(name, np.outer(counted, [0, 1]))

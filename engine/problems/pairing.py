@@ -27,8 +27,11 @@ class Pairing:
     logs: Array
     variables: Array
     values: Array
+    positions: Array | None = None  # of the vertices, if they are drawn
 
     def keeping(self, edges: Array) -> Self:
+        if edges.dtype == bool and edges.all():  # what has been worked out stays good
+            return self
         parts = {name: getattr(self, name)[edges] for name in ("ends", "logs", "variables", "values")}
         return replace(self, **parts)
 
@@ -41,7 +44,7 @@ class Pairing:
     def neighbours(self) -> Rows:
         """The far ends of `incident`."""
         starts, edges = self.incident
-        return Rows(starts, (self.ends[edges].sum(axis=1) - self.incident.owners).astype(np.int32))
+        return Rows(starts, (np.add(*self.ends.T)[edges] - self.incident.owners).astype(np.int32))
 
     def totals(self, amounts: Array) -> Array:
         """For each vertex, the sum over its edges."""
@@ -58,7 +61,9 @@ class Pairing:
     def trimmed(self, budget: Budget) -> Self | None:
         """Only the edges that some perfect matching uses, or None if there is no perfect matching."""
         used = edges_in_perfect_matchings(self.neighbours, budget)
-        return None if used is None else self.keeping(np.unique(self.incident.items[used]))
+        if used is None:
+            return None
+        return self.keeping(np.bincount(self.incident.items[used], minlength=len(self.ends)) > 0)
 
     @cached_property
     def parts(self) -> tuple[Array, Array | None]:

@@ -19,6 +19,8 @@ from tallyscope.engine.base.registry import Registry
 from tallyscope.engine.problems.encoding import Encoding
 from tallyscope.engine.problems.factors import Factors
 
+_NARROW, _MOST_TABULATED = 8, 2500**2
+
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
@@ -60,6 +62,7 @@ class Problem(ABC):
     statistic: Statistic
     weighted = False  # if not, every weight is 0 or 1 and the count is an integer
     cheap_weights = True
+    weighing_work = 0.0  # nominal seconds to weigh one state, where that is far more than reading it
     discrete: ClassVar[bool] = True  # if not, states are real vectors, with cells but no tables or pins
     # log μ(x) ≤ log_ceiling + Σ site_logs[v, x_v], where such a bound is known.
     log_ceiling: float | None = None
@@ -89,6 +92,11 @@ class Problem(ABC):
     @cached_property
     def width(self) -> int:
         return int(self.sizes.max(initial=2))
+
+    @cached_property
+    def tabulated(self) -> bool:
+        """Whether a table of every variable's every value is small enough to tally."""
+        return self.discrete and (self.width <= _NARROW or len(self.sizes) * self.width <= _MOST_TABULATED)
 
     @cached_property
     def values(self) -> Array:

@@ -11,7 +11,7 @@ from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.problems.encoding import Encoding
 from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.graph import Graph, GraphProblem
+from tallyscope.engine.problems.graph import Graph, GraphProblem, distinct_pairs
 from tallyscope.engine.problems.problem import MODELS, Statistic, sum_terms
 
 BETA = Parameter(
@@ -81,21 +81,22 @@ class SpinSystem(GraphProblem):
             return np.ones(len(states), bool)
         return super()._possible(states)
 
+    @cached_property
     def _constraints(self) -> Encoding:
-        links = np.unique(np.sort(self.links, axis=1), axis=0)
+        links = distinct_pairs(self.links)[0]
         clashes = np.argwhere(self.log_phi == -np.inf)
         require_memory(100 * (len(links) * len(clashes) + len(self.variables) * self.width**2))
         pairs = (links[:, None, :] * self.width + clashes).ravel()
         return Encoding.of_values(self.sizes, self.width, Rows(np.arange(0, len(pairs) + 1, 2), pairs))
 
     def encoding(self) -> Encoding | None:
-        return self._constraints() if np.isin(self.log_phi, (0, -np.inf)).all() else None
+        return self._constraints if np.isin(self.log_phi, (0, -np.inf)).all() else None
 
     def find_state(self, budget: Budget) -> Array | None:
         table = self.site_logs()
         state = self._greedy_state(table > -np.inf)
         if self.log_weight(state)[0] == -np.inf:
-            found = self._constraints().solutions(table, budget)
+            found = self._constraints.solutions(table, budget)
             return next((each.astype(self.dtype) for each in found), None)
         return state.astype(self.dtype)
 

@@ -33,7 +33,9 @@ class Comparison:
         self._blocks = self._draw(trusted, stream)
         self._held = np.empty((0, len(self._problem.variables)), self._problem.dtype)
         # For each value: the pairs in which only the sample has it, only the trusted one, and both.
-        self._has = np.zeros((len(self._problem.variables), self._problem.width, 3), np.int64)
+        self._has = np.zeros(
+            (len(self._problem.variables) * self._problem.tabulated, self._problem.width, 3), np.int64
+        )
         self._higher, self._sums = np.zeros((1, 2), np.int64), np.zeros(2)
 
     @classmethod
@@ -102,7 +104,7 @@ class Comparison:
 
 @kernel
 def _count_holders(own: Array, trusted: Array, has: Array) -> None:
-    for variable in range(own.shape[0]):
+    for variable in range(len(has)):
         for sample in range(own.shape[1]):
             mine, theirs = own[variable, sample], trusted[variable, sample]
             has[variable, mine, 2 * (mine == theirs)] += 1

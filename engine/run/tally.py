@@ -22,7 +22,7 @@ class Tally:
         self.first_impossible: list[tuple[int, Array]] = []  # each with its number from 1
         self._cell_counts = np.zeros(len(cells.masses) + 1 if cells else 1, np.int64)
         self.value_counts = np.zeros(
-            (len(problem.variables), problem.width) if problem.discrete else (0, 2), np.int64
+            (len(problem.variables), problem.width) if problem.tabulated else (0, 2), np.int64
         )
         self.statistic_counts = np.zeros(problem.statistic.high - problem.statistic.low + 1, np.int64)
         self.pair_counts = np.zeros(pairs.chances.shape if pairs else (0, 0), np.int64)
@@ -50,7 +50,7 @@ class Tally:
             sound, statistic = sound[holds], statistic[holds]
         self.samples += len(states)
         _count(statistic, problem.statistic.low, self.statistic_counts)
-        if problem.discrete:
+        if problem.tabulated:
             _count_values(by_variable(sound), self.value_counts)
         if self._cells:
             _count(self._cells.locate(sound), 0, self._cell_counts)

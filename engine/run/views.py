@@ -30,7 +30,7 @@ class Views:
         self._truth = truth
         self._statistic_values = np.arange(problem.statistic.low, problem.statistic.high + 1)
         self.slots = np.empty(0, np.int64)
-        if problem.discrete:
+        if problem.tabulated:
             exists = np.arange(problem.width) < problem.sizes[:, None]
             exists[problem.sizes == 2, 0] = False  # the other value says the same
             if truth and truth.marginals is not None and problem.width > 8:

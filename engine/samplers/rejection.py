@@ -30,7 +30,7 @@ class _Independent(Proposal):
 
     def __init__(self, problem: Problem, bias: float):
         own = problem.site_logs()
-        if problem.log_ceiling in (None, -math.inf) or (log_sum(own) == -np.inf).any():
+        if problem.log_ceiling in (None, -math.inf) or (own.max(axis=1) == -np.inf).any():
             raise NoSolutions
         tilt = np.log(np.where(problem.values == 1, bias, 1 - bias))
         totals = log_sum(own + tilt)
@@ -38,8 +38,9 @@ class _Independent(Proposal):
         self._problem, self._logs = problem, own + tilt - totals[:, None]
         self._chances = np.exp(self._logs)
         self.log_bound = (problem.log_ceiling or 0) + float((totals - least_tilt).sum())
-        self.trial_work = 2e-8 * (len(own) + 4) * (1 if problem.cheap_weights else 30)
-        if len(np.unique(self._chances[self._chances.max(axis=1) < 1])) <= 1:
+        self.trial_work = 2e-8 * (len(own) + 4) * (1 if problem.cheap_weights else 30) + problem.weighing_work
+        undecided = self._chances[self._chances.max(axis=1) < 1]
+        if (undecided == undecided.max(initial=0)).all():
             self.phrase = "uniformly at random"
 
     def draw_bits(self, stream: Stream, size: int) -> Array:

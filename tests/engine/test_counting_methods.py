@@ -186,9 +186,9 @@ def test_self_reduction_names_an_unknown_sampler():
 
 def test_self_reduction_ends_its_levels_when_a_block_holds_few_samples():
     problem = load(nx.cycle_graph(40), "ising", beta=0.0)
-    options = {"sampler": "glauber", "steps": 200_000}
+    options = {"sampler": "glauber", "steps": 100_000}
     running = METHODS["self-reduction"](Context(problem, None, Stream(1), Budget()), options)
-    running.advance_to(300)
+    running.advance_to(1000)
     assert running.estimate().low < 40 * math.log(2) < running.estimate().high
 
 
