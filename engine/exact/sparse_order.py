@@ -6,11 +6,14 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, offsets
 from tallyscope.engine.base.budget import MEMORY_LIMIT, Budget, require_memory
+from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.waiting import wait_for
+from tallyscope.engine.problems.connectivity import distances_from
+from tallyscope.engine.problems.graph import distinct_pairs
 
 _BYTES_AN_ENTRY = 80
 _MOST_LEFT_UNORDERED = 40
+_WIDEST = 12_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +61,25 @@ def least_degree_turns(size: int, rows: Array, columns: Array, budget: Budget) -
     # Hubs go last, since updating their degrees would take quadratic time.
     hubs = np.bincount(np.append(rows, columns), minlength=size) > 20 * np.sqrt(size)
     kept, every = ~(hubs[rows] | hubs[columns]), np.arange(size)
+    if size > _WIDEST and _expands(size, np.column_stack([rows[kept], columns[kept]])):
+        raise OutOfReach("its vertices are too densely connected")
+    budget.check()
     places = tuple(np.append(ends[kept], every).astype(np.int32) for ends in (rows, columns))
     matrix = csc_array((np.append(np.full(kept.sum(), 1e-9), np.ones(size)), places), (size, size))
     # SuperLU gives its order only with a factorisation, so it is asked for one that drops every entry.
     options = {"permc_spec": "MMD_AT_PLUS_A", "relax": 1, "panel_size": 1, "options": {"SymmetricMode": True}}
-    turns = wait_for(lambda: spilu(matrix, drop_tol=1, fill_factor=1, **options).perm_c, budget)
+    turns = spilu(matrix, drop_tol=1, fill_factor=1, **options).perm_c
     return np.argsort(np.argsort(turns + size * hubs)).astype(np.int32)
+
+
+def _expands(size: int, ends: Array) -> bool:
+    """Whether it has many cycles and spreads fast. Ordering that is slow, uninterruptible and vain."""
+    pairs = distinct_pairs(ends[ends[:, 0] != ends[:, 1]])[0]
+    if len(pairs) - size <= _WIDEST:
+        return False
+    neighbours = Rows.grouping(pairs.ravel(), pairs[:, ::-1].ravel(), size)
+    distances = distances_from(neighbours, int(neighbours.lengths.argmax()))
+    return bool(np.bincount(distances[distances >= 0]).max() > _WIDEST)
 
 
 @kernel

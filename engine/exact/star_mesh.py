@@ -28,7 +28,7 @@ class StarMesh:
 
     def __init__(self, links: Links, budget: Budget, vertex_turns: Array | None = None):
         """`vertex_turns`, from a similar graph on the same vertices, saves finding an order."""
-        self.links, root = links, links.root
+        self.links, self._budget, root = links, budget, links.root
         children, parents = links.children, links.parents.items
         if vertex_turns is None:
             inner = parents != root
@@ -69,6 +69,7 @@ class StarMesh:
         """Each link's chance of being in the tree, to within rounding."""
         slopes, places = np.zeros_like(self._flows), np.zeros(len(self._pivots) + 1, np.uint32)
         for first, last in reversed(self._pieces):
+            self._budget.check()
             _differentiate(*self._pattern, first, last, places, self._flows, self._pivots, slopes)
         return slopes.ravel()[self._slots] * self.links.weights
 

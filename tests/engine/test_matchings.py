@@ -171,3 +171,11 @@ def test_the_chain_is_reversible_and_connected():
                 flows[row, places[tuple(after[row])]] += weights[row] * chances[row]
         np.testing.assert_allclose(flows, flows.T)
         assert nx.is_connected(nx.from_numpy_array(flows))
+
+
+@pytest.mark.parametrize("drawing", ["plain", "tangled", "none"])
+def test_a_drawing_does_not_change_the_pfaffian(drawing):
+    board = grid.make(8, 8)
+    positions = {"plain": board.positions, "tangled": np.random.default_rng(1).random((64, 2)), "none": None}
+    problem = build(replace(board, positions=positions[drawing]), "perfect-matchings", {})
+    assert ROUTES["pfaffian"].attempt(problem, Budget()).count.integer == 12_988_816

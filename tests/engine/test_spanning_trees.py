@@ -18,6 +18,8 @@ from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import build
+from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.run import Run
 from tallyscope.engine.samplers.edge_exchange import EdgeExchange
 from tallyscope.engine.samplers.sampler import default_sampler
 
@@ -149,3 +151,22 @@ def test_de_bruijn_sequences():
     assert problem.measure(samples)[0].all()
     seen = (samples[:, :, None] == np.arange(64)).mean(axis=0)
     assert (abs(seen - chances) <= 4.5 * np.sqrt(chances * (1 - chances) / len(samples))).all()
+
+
+def test_a_large_expander_is_refused_and_a_large_fan_is_counted():
+    rng, size = np.random.default_rng(1), 40_000
+    names, path = tuple(map(str, range(size))), np.column_stack([np.arange(1, size - 1), np.arange(2, size)])
+    expander = Graph(names, np.concatenate([[[0, 1]], path, rng.integers(size, size=(size, 2))]))
+    with pytest.raises(OutOfReach, match="densely connected"):
+        find_reference(build(expander, "spanning-trees", {}), Budget())
+    fan = Graph(names, np.concatenate([path, np.column_stack([np.zeros(size - 1, int), np.arange(1, size)])]))
+    fibonacci = (2 * size - 2) * math.log((1 + math.sqrt(5)) / 2) - math.log(5) / 2
+    assert find_reference(build(fan, "spanning-trees", {}), Budget()).log_count == pytest.approx(fibonacci)
+
+
+def test_circuits_of_many_arcs_are_tallied_without_a_table_of_arcs_by_arcs():
+    ring = Graph.of([(vertex, (vertex + 1) % 100_000) for vertex in range(100_000)], directed=True)
+    experiment = Experiment(ring, "eulerian-circuits", samplers=(Choice("last-exits"),))
+    run = Run(experiment, experiment.problem(), None, Budget())
+    run.advance_to(2)
+    assert (run.tally.possible, list(run.snapshot().views)) == (2, ["statistic"])
