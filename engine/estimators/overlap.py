@@ -41,7 +41,7 @@ def overlap_of(problem: Dnf) -> dict[type[Sampler], Cost]:
     log_excess = log_sizes - float(log_sum(problem.site_logs()).sum())
     acceptance = min(acceptance, math.exp(-max(0.0, log_excess)))
     # A packed block stops reading clauses once all its trials are covered.
-    unread = 3e-11 * len(problem.cubes.rows.items) * max(0.0, 1 - 10 * acceptance)
+    unread = 2e-11 * len(problem.cubes.rows.items) * max(0.0, 1 - 10 * acceptance)
     return {
         Rejection: Cost(math.exp(min(0.0, math.log(acceptance) + log_excess)), work),
         KarpLuby: Cost(acceptance, work + 3e-8 - unread),

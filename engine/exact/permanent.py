@@ -46,12 +46,12 @@ def _glynn(problem: PairingProblem, largest: int, budget: Budget) -> Reference |
     trimmed = problem.open_pairing().trimmed(budget)
     if trimmed is None:
         return no_perfect_matching(problem)
-    blocks = blocks_of(trimmed)
-    if blocks is None:
-        return None
-    if (order := max(block.order for block in blocks)) > largest:
+    budget.check()
+    parts, sides = trimmed.parts
+    if sides is not None and (order := int(np.bincount(parts).max()) // 2) > largest:
         raise OutOfReach(f"order {order:,} is past the limit of {glynn.LARGEST_ORDER}")
-    return PermanentReference(problem, trimmed, blocks, budget)
+    blocks = blocks_of(trimmed)
+    return None if blocks is None else PermanentReference(problem, trimmed, blocks, budget)
 
 
 class PermanentReference(PairingReference):

@@ -190,7 +190,7 @@ def _restore_nodes(
                 candidates += flows[place, 0] > 0 and throughs[later[place]] != turn
             for index in range(number):
                 place = starts[turn] + index
-                far = np.int64(later[place])
+                far: Any = np.int64(later[place])
                 if (
                     flows[place, 0] > 0
                     and throughs[far] != turn

@@ -70,13 +70,14 @@ class EdgeSet(EdgeProblem):
 
 
 def edge_names(graph: Graph) -> tuple[str, ...]:
-    joint, seen = "→" if graph.directed else "–", Counter[str]()
-    names = []
-    for tail, head in graph.ends.tolist():
-        name = plain = f"{graph.vertices[tail]}{joint}{graph.vertices[head]}"
-        while name in seen:
+    joint, vertices = "→" if graph.directed else "–", graph.vertices
+    names = [
+        f"{vertices[tail]}{joint}{vertices[head]}" for tail, head in zip(*graph.ends.T.tolist(), strict=True)
+    ]
+    seen = Counter[str]()
+    for edge, plain in enumerate(names if len(set(names)) < len(names) else ()):
+        while names[edge] in seen:
             seen[plain] += 1
-            name = f"{plain}#{seen[plain]}"
-        seen[name] = 1
-        names.append(name)
+            names[edge] = f"{plain}#{seen[plain]}"
+        seen[names[edge]] = 1
     return tuple(names)

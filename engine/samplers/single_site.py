@@ -173,14 +173,18 @@ class SingleSiteChain(LocalChain):
 def two_spin_table(degrees: Array, site_logs: Array, log_phi: Array) -> tuple[Array, Array]:
     """(firsts, logs): logs[firsts[v] + k] weighs the two spins of v when k of its neighbours are 1."""
     # Vertices alike in degree and own weights share their rows, which keeps the table in cache.
-    kinds, kind_of = np.unique(np.column_stack([degrees, site_logs]), axis=0, return_inverse=True)
+    rows = np.column_stack([degrees, site_logs])
+    order = np.lexsort(rows.T[::-1])
+    ranked, kind_of = rows[order], np.empty_like(order)
+    fresh = np.append(True, (ranked[1:] != ranked[:-1]).any(axis=1))[: len(order)]
+    kinds, kind_of[order] = ranked[fresh], np.cumsum(fresh) - 1
     lengths = kinds[:, 0].astype(np.int64) + 1
     firsts, kinds = offsets(lengths), np.repeat(kinds, lengths, axis=0)
     ones = np.arange(len(kinds)) - np.repeat(firsts[:-1], lengths)
     logs = kinds[:, 1:]
     for spin, number in enumerate((kinds[:, 0] - ones, ones)):
         logs += number[:, None] * np.where(number[:, None] > 0, log_phi[spin], 0.0)
-    return firsts[kind_of.ravel()], logs
+    return firsts[kind_of], logs
 
 
 def _islands(states: Array) -> int:
