@@ -48,6 +48,8 @@ def _progress(frame: Frame, running: bool) -> list[str]:
         least = snapshot.least_acceptance
         parts += [plural(snapshot.samples, "sample"), f"accepted {percent(snapshot.now.acceptance)}"]
         parts[-1] += f" (at least 1/m = {percent(least)})" if least else ""
+    if snapshot.impossible:
+        parts.append(f"{snapshot.impossible:,} impossible")
     if going and frame.rate >= 10:
         parts.append(f"{short_number(float(f'{frame.rate:.2g}'))} trials a second")
     return parts

@@ -28,7 +28,7 @@ QPushButton::menu-indicator { image: none; width: 0; }
 QPushButton[role="primary"] { color: $card; background: $accent; border-color: $accent; font-weight: 600; }
 QPushButton[role="primary"]:focus { border-color: $ink; }
 QPushButton[role="primary"]:disabled { background: $muted; border-color: $muted; }
-QPushButton[role="link"] { color: $accent; background: transparent; border: none; padding: 0 2px; }
+QPushButton[role="link"] { color: $accent; background: transparent; border: none; padding: 1px 2px; }
 QPushButton[role="link"]:hover, QPushButton[role="link"]:focus { text-decoration: underline; }
 QPushButton[role="chip"] { border-radius: 10px; padding: 3px 8px; font-size: $px12; }
 QPushButton[role="chip"]:checked { color: $card; background: $accent; border-color: $accent; }

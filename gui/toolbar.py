@@ -78,11 +78,7 @@ class Toolbar(QFrame):
 
     def _show_frame(self) -> None:
         frame = self._session.frame
-        title = (
-            frame.snapshot.sampler.title
-            if frame.snapshots
-            else frame.experiment.samplers[0].name or "Automatic"
-        )
+        title = frame.snapshot.label if frame.snapshots else frame.experiment.samplers[0].name or "Automatic"
         shown = self.sampler.fontMetrics().elidedText(
             title, Qt.TextElideMode.ElideRight, self.sampler.width() - 40
         )

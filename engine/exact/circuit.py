@@ -6,7 +6,7 @@ disjoint sets of states over the same variables, and an arc's items share no var
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from tallyscope.engine.problems.problem import Problem
 
 BYTES_AN_ARC = 32
 _WORK_FOR_STATISTIC = 1.0
+_NODES_A_CALL = 1 << 20
 _TASKS_ABREAST = 1 << 18
 
 
@@ -51,8 +52,17 @@ class CircuitReference(Reference):
     def _weigh(self, leaf_logs: Array, arc_logs: Array) -> tuple[float, Array]:
         """The log count, and each arc's share of its node."""
         logs, shares = self._with_nodes(leaf_logs), np.empty(len(self._circuit.item_starts) - 1)
-        _weigh(*self._circuit[:3], arc_logs, logs, shares)
+        for nodes in self._pieces():
+            _weigh(*self._circuit[:3], arc_logs, nodes, logs, shares)
         return float(logs[-1]), shares
+
+    def _pieces(self, order: int = 1) -> Iterator[tuple[int, int]]:
+        """Spans of nodes, between which a pass over a large circuit can be cancelled."""
+        size = len(self._circuit.arc_starts) - 1
+        for turn, first in enumerate(range(0, size, _NODES_A_CALL)[::order]):
+            if turn:
+                self._budget.check()
+            yield first, min(size, first + _NODES_A_CALL)
 
     def _with_nodes(self, leaves: Array) -> Array:
         return np.concatenate([leaves, np.zeros(len(self._circuit.arc_starts) - 1, leaves.dtype)])
@@ -84,7 +94,8 @@ class CircuitReference(Reference):
     def marginals(self) -> Array:
         flows = self._with_nodes(np.zeros(len(self._leaf_logs)))
         flows[-1] = 1.0
-        _flow_down(*self._circuit[:3], self._shares, flows)
+        for nodes in self._pieces(order=-1):
+            _flow_down(*self._circuit[:3], self._shares, nodes, flows)
         table = flows[: len(self._leaf_logs)].reshape(-1, self.problem.width)
         return table / table.sum(axis=1, keepdims=True)
 
@@ -129,10 +140,16 @@ class CircuitReference(Reference):
 
 @kernel
 def _weigh(
-    arc_starts: Array, item_starts: Array, items: Array, arc_logs: Array, logs: Array, shares: Array
+    arc_starts: Array,
+    item_starts: Array,
+    items: Array,
+    arc_logs: Array,
+    nodes: tuple[int, int],
+    logs: Array,
+    shares: Array,
 ) -> None:
     leaves = len(logs) - len(arc_starts) + 1
-    for node in range(len(arc_starts) - 1):
+    for node in range(nodes[0], nodes[1]):
         first, last = np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])
         top = -math.inf
         for arc in range(first, last):
@@ -173,9 +190,11 @@ def count_modulo(
 
 
 @kernel
-def _flow_down(arc_starts: Array, item_starts: Array, items: Array, shares: Array, flows: Array) -> None:
+def _flow_down(
+    arc_starts: Array, item_starts: Array, items: Array, shares: Array, nodes: tuple[int, int], flows: Array
+) -> None:
     leaves = len(flows) - len(arc_starts) + 1
-    for node in range(len(arc_starts) - 2, -1, -1):
+    for node in range(nodes[1] - 1, nodes[0] - 1, -1):
         flow = flows[leaves + node]
         if flow > 0.0:
             for arc in range(np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])):

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, offsets
+from tallyscope.engine.base.arrays import Array, Rows, offsets
 from tallyscope.engine.base.budget import MEMORY_LIMIT, Budget, require_memory
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference
@@ -34,18 +34,21 @@ def _eliminate(problem: Problem, budget: Budget, most_entries: float) -> Referen
     factors = problem.factors()
     if factors is None:
         return None
-    domains = [np.flatnonzero(row) for row in problem.site_logs() > -np.inf]
-    sizes = [len(domain) for domain in domains]
+    budget.spend(1e-6 * (len(problem.sizes) + len(factors.scopes.items)))
+    allowed = problem.site_logs() > -np.inf
+    sizes = allowed.sum(axis=1).tolist()
     if 0 in sizes:
         return Listing(problem, np.empty((0, len(sizes)), problem.dtype), _METHOD)
-    scopes = [[variable for variable in scope if sizes[variable] > 1] for scope in factors.scopes.lists()]
-    plan = best_elimination(scopes, sizes, _WIDEST, budget)
+    varies = np.greater(sizes, 1)[factors.scopes.items]
+    scopes = Rows(offsets(varies)[factors.scopes.starts], factors.scopes.items[varies])
+    plan = best_elimination(scopes.lists(), sizes, _WIDEST, budget)
     if plan is None:
         raise OutOfReach("its variables are too densely connected")
     if plan.table_size > most_entries:
         return None
     require_memory(plan.table_size * _BYTES_WHILE_BUILDING)
     budget.spend(plan.table_size * 6e-8 + len(sizes) * 1e-4)
+    domains = [np.flatnonzero(row) for row in allowed]
     return CircuitReference(
         problem, _compile(factors, scopes, domains, problem.width, plan, budget), _METHOD, budget
     )
@@ -53,7 +56,7 @@ def _eliminate(problem: Problem, budget: Budget, most_entries: float) -> Referen
 
 def _compile(
     factors: Factors,
-    scopes: list[list[int]],
+    scopes: Rows,
     domains: list[Array],
     width: int,
     plan: Elimination,
@@ -63,12 +66,12 @@ def _compile(
     turn = {variable: index for index, variable in enumerate(plan.order)}
     root = -1
     buckets: dict[int, list[int]] = {}
-    for factor, scope in enumerate(scopes):
+    for factor, scope in enumerate(scopes.lists()):
         buckets.setdefault(min(scope, key=turn.__getitem__, default=root), []).append(factor)
     # By parent: where each child's nodes begin, and what each value of its separator adds to that.
     children: dict[int, list[tuple[int, dict[int, Array]]]] = {}
     next_item = len(domains) * width
-    arcs_a_node, items_an_arc, items, arc_logs = [], [], [], []
+    arcs_a_node, items_an_arc, items, arc_logs = [np.zeros(1, np.int32)], [np.zeros(1, np.int32)], [], []
     for variable in [*plan.order, root]:
         budget.check()
         separator = [] if variable == root else plan.separators[variable]
@@ -95,8 +98,9 @@ def _compile(
         arc_logs.append(logs)
         require_memory(8 * len(logs) * len(columns))
     arc_starts, item_starts = (
-        offsets(np.concatenate(sizes)).astype(np.int32) for sizes in (arcs_a_node, items_an_arc)
+        np.concatenate(sizes).cumsum(dtype=np.int32) for sizes in (arcs_a_node, items_an_arc)
     )
+    budget.check()
     return Circuit(arc_starts, item_starts, np.concatenate(items), np.concatenate(arc_logs), len(domains))
 
 

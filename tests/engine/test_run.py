@@ -5,10 +5,14 @@ import numpy as np
 import pytest
 
 from support import shared
+from support.checks import assert_reference
+from support.oracles import rich_cases
 from support.oracles.formulas import random_clauses
 from tallyscope.engine import count, load, sample
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.exact import circuit
+from tallyscope.engine.exact.elimination import eliminate
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.run.experiment import Choice, Experiment
@@ -167,6 +171,12 @@ def test_no_solutions_is_an_ordinary_answer(sampler):
 def test_long_chains_and_free_variables_are_counted_to_the_last_digit():
     implications = Formula.of("cnf", 5000, [(-v, v + 1) for v in range(1, 3000)])
     assert count(load(implications), "exact").count == str(3001 * 2**2000)
+
+
+def test_a_circuit_weighed_in_pieces_gives_the_same_answers(monkeypatch):
+    monkeypatch.setattr(circuit, "_NODES_A_CALL", 3)
+    for case in rich_cases("ising", 3):
+        assert_reference(case, eliminate(case.problem, Budget()))
 
 
 def test_a_dense_problem_is_out_of_reach_and_auto_estimates_it():
