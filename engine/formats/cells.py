@@ -117,11 +117,12 @@ def split_table(text: str) -> Table:
     step = max(1, len(lines) // _SAMPLED_LINES)
     separator = _separator([row for _, row in lines[::step]])
     rows = [_split(line, row, separator) for line, row in lines]
-    rows = [row for row in rows if row.cells]
+    rows = [row for row in rows if any(row.cells)]
     if not rows:
         raise InputError("it holds no data")
-    while not any(row.cells[0] for row in rows):
-        rows = [row._replace(cells=row.cells[1:]) for row in rows]
+    if not any(row.cells[0] for row in rows):
+        margin = min(next(place for place, cell in enumerate(row.cells) if cell) for row in rows)
+        rows = [row._replace(cells=row.cells[margin:]) for row in rows]
     return Table(rows, comments, separator, notes)
 
 

@@ -35,7 +35,7 @@ _GRAMMAR = rf"""
     | TRUE -> constant | FALSE -> constant
 
 _IFF.4: /<-+>|<=+>|[↔⇔⟺⟷≡]|(?i:iff|xnor)\b|\\(iff|equiv|([Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])/
-_IMPLIES.3: /-+>|=+>|[→⇒⟹⟶⊃]|(?i:implies)\b|\\(to|implies|([Ll]ongr|[Rr])ightarrow)(?![A-Za-z])/
+_IMPLIES.3: /-{{1,9}}>|={{1,9}}>|[→⇒⟹⟶⊃]|(?i:implies)\b|\\(to|implies|([Ll]ongr|[Rr])ightarrow)(?![A-Za-z])/
 _FOLLOWS.3: /<-+|[←⇐]|\\(gets|impliedby|[Ll]eftarrow)(?![A-Za-z])/
 _OR.2: /\|\|?|\\\/|[∨⋁+]|(?i:or)\b|\\(vee|lor)(?![A-Za-z])/
 _XOR.2: /[⊕⊻]|(?i:xor)\b|\\(oplus|veebar)(?![A-Za-z])/

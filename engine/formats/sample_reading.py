@@ -135,7 +135,7 @@ def read_lines(text: bytes, first_line: int, layout: Layout, problem: Problem) -
     copies = None
     if layout.copies_at is not None:
         copies = numbers.values[numbers.starts[1:] - 1 if layout.copies_at else numbers.starts[:-1]]
-        for row in np.flatnonzero((copies < 0) | (copies > 1e15) | (copies % 1 != 0))[:1]:
+        for row in np.flatnonzero((copies < 0) | (copies > 1e15) | (copies != np.floor(copies)))[:1]:
             raise InputError(f"a sample cannot be drawn {copies[row]:g} times", line=int(numbers.lines[row]))
         copies = copies.astype(np.int64)
     return Lines(states, copies, numbers.lines)

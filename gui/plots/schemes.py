@@ -91,10 +91,11 @@ class AllOrNothingPlot(StudyPanel):
 
     def draw(self, result: AllOrNothing, frame: Frame) -> None:
         x = log10(result.copies)
-        crude, bounds, roots = (
-            (logs + np.log(-np.expm1(-logs))) / LN_10
-            for logs in (result.crude_errors, result.bounds, result.root_errors)
-        )
+        with np.errstate(divide="ignore"):  # an error may be zero
+            crude, bounds, roots = (
+                (logs + np.log(-np.expm1(-logs))) / LN_10
+                for logs in (result.crude_errors, result.bounds, result.root_errors)
+            )
         marks = [
             Curve("all the copies", x, crude, "current"),
             Curve("bound on the root", x, bounds, "ink", dashed=True),

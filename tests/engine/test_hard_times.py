@@ -41,6 +41,11 @@ def test_damaged_input_is_used_or_refused(name):
     assert {is_accepted(name, next_input(name, dice), dice) for _ in range(80)} == {True, False}
 
 
+def test_a_table_of_empty_cells_is_refused():
+    with pytest.raises(InputError, match="no data"):
+        reading.parse('""', ".edges")
+
+
 def test_an_endless_number_among_samples_is_refused():
     formula = read_experiment(FIRST).problem()
     text = SampleText("a", formula, np.random.default_rng(0))

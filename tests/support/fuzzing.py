@@ -142,6 +142,8 @@ def damaged(text, dice):
         numbers = [place for place, part in enumerate(parts) if part[:1].isdigit()]
         place = dice.choice(numbers if numbers and dice.random() < 0.5 else range(len(parts)))
         word, here = dice.choice(dice.choice([_WORDS, parts])), parts[place : place + 1]
+        if dice.random() < 0.01 and len(text) < 5000:  # to find time that grows too fast with length
+            word *= 40_000 // max(1, len(word))
         parts[place : place + dice.choice([1] * 12 + [3, len(parts)])] = dice.choice(
             [[word], [word], [word], [word, *here], here * 2, []]
         )
