@@ -114,8 +114,9 @@ class _Reader:
         self._numbers = self._numbers[:end]
 
     def _set_header(self, words: list[str]) -> None:
-        if len(words) < 4 or not all(word.isdecimal() and len(word) < 19 for word in words[2:4]):
-            raise InputError(f"the header must be “p {words[1]} VARIABLES CLAUSES”")
+        numbered = len(words) >= 4 and all(word.isdecimal() and len(word) < 19 for word in words[2:4])
+        if not numbered or words[1] not in ("cnf", "dnf"):
+            raise InputError(f"the header must be “p {words[1][:3]} VARIABLES CLAUSES”")
         header = words[1], _variable(int(words[2])), int(words[3])
         if self._header not in (None, header):
             raise InputError("this header disagrees with an earlier one")

@@ -41,9 +41,13 @@ def test_damaged_input_is_used_or_refused(name):
     assert {is_accepted(name, next_input(name, dice), dice) for _ in range(80)} == {True, False}
 
 
-def test_a_table_of_empty_cells_is_refused():
-    with pytest.raises(InputError, match="no data"):
-        reading.parse('""', ".edges")
+@pytest.mark.parametrize(
+    ("text", "suffix", "cause"),
+    [('""', ".edges", "no data"), ("p cnf+ 2 1\n1 0\n", ".cnf", "“p cnf VARIABLES")],
+)
+def test_malformed_beginnings_are_refused(text, suffix, cause):
+    with pytest.raises(InputError, match=cause):
+        reading.parse(text, suffix)
 
 
 def test_an_endless_number_among_samples_is_refused():
