@@ -20,7 +20,7 @@ from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spanning_trees import SpanningTrees
 
 _METHOD = "the matrix-tree theorem"
-_WORK_FOR_DIGITS = 6.0
+_WORK_FOR_DIGITS = 3.5
 
 
 class MatrixTree(Determinantal):
