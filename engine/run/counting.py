@@ -132,6 +132,7 @@ def optional_reference(problem: Problem, budget: Budget) -> Reference | None:
     """The reference, if it comes in reasonable time."""
     with suppress(OutOfReach):
         return find_reference(problem, budget.limited(EXACT_ALLOWANCE))
+    budget.check()  # the whole job's time running out is no reason to try another way
     return None
 
 
