@@ -18,6 +18,7 @@ from tallyscope.engine.problems.shown_matrix import ShownMatrix
 
 MAX_ITEMS = 2000
 FLAT = 1e-10  # unit vectors that come this near to a common subspace count as dependent
+_FARTHEST = 1e100
 _ROUNDING = 5e-6  # the asymmetry or negative eigenvalue, relative to the diagonal, that is forgiven
 _DOUBTFUL_PIVOT = 1e-5
 
@@ -69,6 +70,8 @@ class Dpp(Problem):
         self._note_rank()
 
     def _similarities(self, points: Points) -> Array:
+        if np.abs(points.positions).max() > _FARTHEST:
+            raise InputError(f"a coordinate may be at most {_FARTHEST:g} in size")
         x, y = points.positions.T
         distances, width = np.hypot(x - x[:, None], y - y[:, None]), self.settings["bandwidth"]
         if width is None:

@@ -185,7 +185,9 @@ class Problem(ABC):
         whole = states.dtype.kind in "iub"
         if whole and (not states.size or _all_within(states, lowest, highest.min())):
             return np.ones(len(states), bool)
-        return np.asarray(((states >= lowest) & (states <= highest) & (states % 1 == 0)).all(axis=1))
+        return np.asarray(
+            ((states >= lowest) & (states <= highest) & (states == np.floor(states))).all(axis=1)
+        )
 
     def obeys_pins(self, states: Array) -> Array:
         variables, values = self._pinned()

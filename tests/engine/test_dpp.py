@@ -85,3 +85,8 @@ def test_a_low_rank_kernel_saved_with_few_digits():
 def test_a_bad_kernel_says_why(entries, reason):
     with pytest.raises(InputError, match=reason):
         load(np.array(entries, float), model="dpp")
+
+
+def test_a_point_too_far_out_for_floating_point_is_refused():
+    with pytest.raises(InputError, match="coordinate"):
+        load(np.array([[0, 0], [1, 1], [1e308, 0]]), "dpp")
