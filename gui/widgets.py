@@ -176,7 +176,8 @@ class _Squeezable(QWidget):
 
 def scrolling(content: QLayout) -> QScrollArea:
     """Ground that scrolls only when its content cannot be squeezed in, so the window never has to grow."""
-    ground, area = _Squeezable(), QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+    ground, area = _Squeezable(), QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     ground.setProperty("role", "ground")
     ground.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
     ground.setLayout(content)
