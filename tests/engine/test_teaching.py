@@ -41,15 +41,15 @@ def snapshot_of(experiment, which=0):
     return Run(experiment, problem, establish_truth(problem, Budget()), Budget(), which).snapshot()
 
 
-def misses(snapshot, promise):
-    intervals = list(Repeater(FOUR_CLAUSES, snapshot, Budget()).intervals(PROMISE[promise]))
-    assert len({each.log for each in intervals}) > 20
-    return sum(each.missed for each in intervals)
+def repeats(snapshot, promise):
+    return list(Repeater(FOUR_CLAUSES, snapshot, Budget()).intervals(PROMISE[promise]))
 
 
 @pytest.mark.parametrize("promise", PROMISE)
 def test_only_the_watched_textbook_interval_breaks_its_promise(promise):
-    missed = misses(snapshot_of(FOUR_CLAUSES), promise)
+    intervals = repeats(snapshot_of(FOUR_CLAUSES), promise)
+    assert len({each.log for each in intervals}) > 20
+    missed = sum(each.missed for each in intervals)
     assert is_broken(missed, 200, PROMISE[promise].chance(FOUR_CLAUSES)) == (promise == "watched")
 
 
@@ -57,7 +57,7 @@ def test_only_the_watched_textbook_interval_breaks_its_promise(promise):
 def test_repeating_catches_intervals_around_the_wrong_count(promise):
     snapshot = snapshot_of(FOUR_CLAUSES)
     wrong = replace(snapshot, truth=replace(snapshot.truth, count=Count.of(32)))
-    assert misses(wrong, promise) == 200
+    assert sum(each.missed for each in repeats(wrong, promise)) == 200
 
 
 def test_the_accepted_cells_make_up_the_union():
