@@ -1,5 +1,6 @@
 """A card whose tabs are the panels that apply to the current frame."""
 
+import math
 import time
 from collections.abc import Sequence
 from functools import partial
@@ -196,7 +197,21 @@ class TabCard(Card):
             return waited - _SECONDS_BETWEEN_SURVEYS
         if frame is self._shown:
             return -1.0
-        return waited - panel.interval if self.session.pace.running else float("inf")
+        if not self.session.pace.running:
+            return float("inf")
+        return waited - (
+            max(panel.interval, _SECONDS_BETWEEN_SURVEYS) if self._barely_moved(frame) else panel.interval
+        )
+
+    def _barely_moved(self, frame: Frame) -> bool:
+        """Deep into a fast run, redrawing a plot that has settled would only slow the sampler."""
+        if self.slot in (Slot.INSTANCE, Slot.TRIAL) or not (
+            self._shown and self._shown.snapshots and frame.snapshots
+        ):
+            return False
+        return (
+            math.isinf(self.session.pace.rate) and frame.snapshot.trials < 1.04 * self._shown.snapshot.trials
+        )
 
     def _subject(self, frame: Frame) -> tuple[object, ...]:
         started = [(each.truth, each.trials > 0) for each in frame.snapshots]

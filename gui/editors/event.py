@@ -14,8 +14,9 @@ from tallyscope.engine.run.series import series_names
 from tallyscope.gui.editors.typed_text import TypedText
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
-from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
+from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import log10, stepped_range
+from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.ticks import percent_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme

@@ -15,8 +15,8 @@ from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
-from tallyscope.gui.plots.chart import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.convergence import log10, stepped_range
+from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.study_panel import StudyPanel
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme

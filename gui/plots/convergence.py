@@ -10,7 +10,8 @@ from tallyscope.engine.base.counts import LN_10, format_log
 from tallyscope.engine.run.series import series_names
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
-from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
+from tallyscope.gui.plots.chart import ChartPanel
+from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.ticks import (
     Ticks,
     linear_ticks,

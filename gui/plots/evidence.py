@@ -9,8 +9,8 @@ from tallyscope.engine.base.counts import LN_10
 from tallyscope.engine.stats.evidence import FALSE_ALARMS
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
-from tallyscope.gui.plots.chart import Axis, Curve, Rule
 from tallyscope.gui.plots.convergence import Distance, HistoryPanel, log10
+from tallyscope.gui.plots.marks import Axis, Curve, Rule
 from tallyscope.gui.plots.ticks import power_ticks
 
 

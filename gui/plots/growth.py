@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 from tallyscope.engine.studies.growth import FAMILIES, SIZES, Family, Timing, timings
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Panel, Slot
-from tallyscope.gui.plots.chart import Axis, Chart, Curve, Mark, Rule
+from tallyscope.gui.plots.chart import new_chart
 from tallyscope.gui.plots.findings import Findings
+from tallyscope.gui.plots.marks import Axis, Curve, Mark, Rule
 from tallyscope.gui.plots.ticks import power_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
@@ -31,7 +32,7 @@ class GrowthPanel(Panel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.findings: Findings[Timing] = Findings(self)
-        self.chart, self.caption = Chart(), LiveText(align=CENTRE)
+        self.chart, self.caption = new_chart(), LiveText(align=CENTRE)
         self.votes = [QCheckBox(family.title) for family in FAMILIES]
         self.keys = [LiveText(14, bold=True) for _ in FAMILIES]
         self.outcomes = [LiveText(13) for _ in FAMILIES]

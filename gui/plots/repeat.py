@@ -19,9 +19,10 @@ from tallyscope.engine.studies.repeat import (
 )
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
-from tallyscope.gui.plots.chart import Axis, Band, ChartPanel, Curve, Mark, Rule
+from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import stepped_range
 from tallyscope.gui.plots.findings import Findings, keep_setting, own_settings
+from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.session import Session
 from tallyscope.gui.widgets import LiveText, add_choice, button, menu_button, row, tip
 

@@ -10,8 +10,8 @@ from tallyscope.engine.studies.counter_error import CounterError
 from tallyscope.engine.studies.schemes import Fpaus, MedianTrick, Negation
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS
-from tallyscope.gui.plots.chart import Axis, Curve, Mark, Rule
 from tallyscope.gui.plots.convergence import log10, stepped_range
+from tallyscope.gui.plots.marks import Axis, Curve, Mark, Rule
 from tallyscope.gui.plots.study_panel import StudyPanel
 from tallyscope.gui.plots.ticks import percent_power_ticks, power_ticks
 

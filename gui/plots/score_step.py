@@ -10,8 +10,9 @@ from tallyscope.engine.base.counts import LN_10, format_log
 from tallyscope.engine.studies.score_step import step_ratios
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS
-from tallyscope.gui.plots.chart import Axis, Chart, Curve, Rule
+from tallyscope.gui.plots.chart import new_chart
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
+from tallyscope.gui.plots.marks import Axis, Curve, Rule
 from tallyscope.gui.plots.ticks import power_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
@@ -88,7 +89,7 @@ class ScoreStep(DensityPanel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.map, self.chart = StepMap(), Chart()
+        self.map, self.chart = StepMap(), new_chart()
         self.answer, caption = LiveText(13, "ink", bold=True, align=CENTRE), LiveText(align=CENTRE)
         caption.set_text("μ(x + tΔx) / μ(x) against the share t of the step")
         halves = row(self.map, column(self.answer, self.chart, caption, spacing=0))

@@ -13,7 +13,8 @@ from tallyscope.engine.studies.study import STUDIES, Result, Setting
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import Slot
-from tallyscope.gui.plots.chart import ChartPanel, Curve
+from tallyscope.gui.plots.chart import ChartPanel
+from tallyscope.gui.plots.marks import Curve
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme

@@ -35,7 +35,7 @@ class _Observer:
     """Steps through the measurements from a timer, inside the product's own event loop."""
 
     def __init__(self, launched):
-        self.found = {}
+        self.found, self.painted = {}, None
         self._script = self._measure(launched)
 
     def tick(self):
@@ -49,8 +49,9 @@ class _Observer:
         window = next(widget for widget in QApplication.topLevelWidgets() if isinstance(widget, Window))
         session, found = window.session, self.found
         window.resize(1440, 900)
-        yield
-        found["painted"] = time.time() - launched
+        while not self.painted:
+            yield
+        found["painted"] = self.painted - launched
         while not (session.frame.snapshots and session.frame.snapshot.trials):
             yield
         found["sampling"] = time.time() - launched
@@ -88,7 +89,13 @@ def _watch(path, launched):
 
     from tallyscope.gui.application import application
     from tallyscope.gui.launch import main
+    from tallyscope.gui.widgets import Canvas
 
+    def first_paint(canvas, event):
+        observer.painted, Canvas.paintEvent = observer.painted or time.time(), paint
+        paint(canvas, event)
+
+    paint, Canvas.paintEvent = Canvas.paintEvent, first_paint
     application()
     observer, timer = _Observer(launched), QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(observer.tick)
