@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QResizeEvent
+from PySide6.QtGui import (
+    QAction,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeySequence,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from tallyscope.engine.run.experiment import Experiment
@@ -41,6 +49,7 @@ class Window(QMainWindow):
         # Each is asked in turn whether it wants to open a path itself.
         self.openers: list[Callable[[Path], bool]] = []
         self._opening: Task | None = None
+        self._painted = False
         self._lay_out()
         self.setAcceptDrops(True)
         session.ticked.connect(self._refresh_cards)
@@ -130,6 +139,8 @@ class Window(QMainWindow):
 
     def _refresh_cards(self) -> None:
         """Whatever has changed in kind, and otherwise the two cards that have waited longest."""
+        if not self._painted:  # building the first plots must not hold up the first paint
+            return
         waiting = sorted(
             ((card.lateness(), card.slot) for card in self.cards.values() if card.isVisible()), reverse=True
         )
@@ -151,6 +162,9 @@ class Window(QMainWindow):
             self.sidebar.setFixedWidth(
                 min(max(theme.px(320), round(0.255 * self.width())), round(0.33 * self.width()))
             )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._painted = True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit_sidebar()

@@ -33,8 +33,9 @@ def _quietly(function, arguments):
 
 def isolated(function, *arguments):
     """(result, peak megabytes)."""
+    # A fork server stays small; a process started from this one would inherit its peak memory.
     os.environ.update(ONE_THREAD)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(_quietly, function, arguments).result()
 
 

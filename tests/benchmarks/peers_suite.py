@@ -1,6 +1,7 @@
 """Tallyscope beside the fastest specialised tool for each job."""
 
 import math
+import re
 import tempfile
 from dataclasses import dataclass
 from functools import partial
@@ -155,13 +156,13 @@ def _row(job):
             continue
     mine = f"{show(spent)}, {memory:.0f} MB"
     if not results:
-        return job.name, mine, "not installed", "", f"{job.target}×", scaling, ""
+        return job.name, mine, "not installed, or failed", "", f"{job.target}×", scaling, ""
     (peer_spent, peer_answer), peer_memory, name = min(results, key=lambda result: result[0][0])
     unfinished = "over " * bool(job.agree and peer_answer is None)
     agreement = (
         "not compared" if peer_answer is None else "agree" if job.agree(answer, peer_answer) else "DIFFER"
     )
-    ratio = peer_spent / spent
+    ratio = float(peer_spent / spent)
     target = f"{job.target}×{', missed' * (ratio < job.target)}"
     other = f"{name}: {unfinished}{show(peer_spent)}, {peer_memory:.0f} MB"
     return (
@@ -177,5 +178,6 @@ def _row(job):
 
 def rows(seed, only):
     yield "Job", "Tallyscope", "Fastest peer", "Ratio", "Target", "Two threads", "Answers"
+    isolated(int)  # starts the fork server while this process is small
     with tempfile.TemporaryDirectory() as folder:
-        yield from (_row(job) for job in _jobs(seed, Path(folder)) if only in job.name)
+        yield from (_row(job) for job in _jobs(seed, Path(folder)) if re.search(only, job.name))

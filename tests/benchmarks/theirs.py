@@ -1,9 +1,9 @@
 """The peers' side of each comparison. A peer that is not installed raises ImportError."""
 
-import math
 import re
 import shutil
 import subprocess
+from decimal import Decimal
 from itertools import islice
 
 import numpy as np
@@ -36,9 +36,13 @@ def pepin(path, epsilon):
             )
         except subprocess.TimeoutExpired:
             results.append((limit, ""))
+        except subprocess.CalledProcessError:  # it ran out of memory
+            continue
+    if not results:
+        raise ImportError("pepin failed")
     spent, output = min(results)
-    found = re.search(r"Low-precision approx num points: ([\d.]+)(?:e([-+]?\d+))?", output)
-    return spent, found and math.log10(float(found[1])) + int(found[2] or 0)
+    found = re.search(r"Low-precision approx num points: (\S+)", output)
+    return spent, found and float(Decimal(found[1]).log10())
 
 
 def d4(variables, clauses):
@@ -77,7 +81,7 @@ def aldous_broder(edges):
     def tree():
         entered, at = np.full(size, -1), 0
         while (entered[1:] < 0).any():
-            walk = graph.random_walk(at, 20 * size, return_type="dict")
+            walk = graph.random_walk(at, 20 * size, return_type="both")
             vertices, first = np.unique(walk["vertices"][1:], return_index=True)
             fresh = (entered[vertices] < 0) & (vertices != 0)
             entered[vertices[fresh]] = np.take(walk["edges"], first[fresh])
@@ -157,7 +161,7 @@ def dppy(kernel):
 def _cycles(edges):
     from graphillion import GraphSet
 
-    GraphSet.set_universe(edges)
+    GraphSet.set_universe(edges, traversal="as-is")  # row by row, its best order for a grid
     return GraphSet.cycles(is_hamilton=True)
 
 

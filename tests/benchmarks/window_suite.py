@@ -1,8 +1,10 @@
 """The real window, flat out on each example. It needs a display; `xvfb-run -a` gives one."""
 
 import os
+import re
 import tempfile
 import time
+from unittest import mock
 
 import numpy as np
 from measuring import isolated, seconds
@@ -56,7 +58,9 @@ class _Observer:
             yield
         found["sampling"] = time.time() - launched
         patience = time.perf_counter() + 8
-        while session.frame.solving or session.frame.snapshot.truth is not session.frame.truth:
+        while session.frame.solving or not any(
+            each.truth is session.frame.truth for each in session.frame.snapshots
+        ):
             if time.perf_counter() > patience:
                 session.cancel_solving()
             yield
@@ -84,7 +88,6 @@ class _Observer:
 
 def _watch(path, launched):
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
-    os._exit = lambda code: None  # the result has still to be sent
     from PySide6.QtCore import Qt, QTimer
 
     from tallyscope.gui.application import application
@@ -100,7 +103,8 @@ def _watch(path, launched):
     observer, timer = _Observer(launched), QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(observer.tick)
     timer.start()
-    main([str(path), "--run"])
+    with mock.patch("os._exit"):  # the result has still to be sent
+        main([str(path), "--run"])
     return observer.found
 
 
@@ -118,7 +122,7 @@ def rows(seed, only):
         "Reset",
         "Memory",
     )
-    for example in (example for example in examples() if only in example.name):
+    for example in (example for example in examples() if re.search(only, example.name)):
         alone, _ = isolated(_headless_rate, example.path)
         found, memory = isolated(_watch, example.path, time.time())
         times = map(seconds, (found["painted"], found["sampling"]))
