@@ -16,7 +16,7 @@ from tallyscope.gui.frame import Frame
 from tallyscope.gui.solver import Solver
 from tallyscope.gui.tasks import Task, Threads
 from tallyscope.gui.views.layout import same_but_for_layout
-from tallyscope.gui.views.picture import Shown
+from tallyscope.gui.views.picture import PICTURES, Shown
 from tallyscope.gui.worker import Pace, Worker
 
 FLAT_OUT = 100  # the top of the speed scale
@@ -35,6 +35,8 @@ class Session(QObject):
 
     def __init__(self, experiment: Experiment):
         super().__init__()
+        # Here, not in the solver: PySide crashes if two threads import its classes at once.
+        list(PICTURES)
         self.document = Document(experiment)
         self.frame = Frame(experiment)
         self.pace = Pace()

@@ -192,6 +192,14 @@ def test_a_shuffled_grid_is_laid_out_as_a_grid():
 def test_the_real_window_closes_cleanly_in_mid_run(tmp_path):
     script = """
         import sys
+        import threading
+
+        class ImportWatch:
+            def find_spec(self, name, *_):
+                if threading.current_thread() is not threading.main_thread():
+                    assert not name.startswith(("PySide6", "pyqtgraph", "tallyscope.gui")), name
+
+        sys.meta_path.insert(0, ImportWatch())
         from PySide6.QtCore import QTimer
         from tallyscope.gui.application import application
         from tallyscope.gui.launch import main
