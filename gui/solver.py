@@ -7,19 +7,21 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.errors import Cancelled, InputError, OutOfReach
 from tallyscope.engine.commands.cli import OUT_OF_MEMORY
+from tallyscope.engine.estimators.estimator import methods_for
 from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.truth import establish_truth
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.views.picture import picture_for
 
-USUAL_WORK = 30.0  # nominal seconds
+# Nominal seconds for the truth. It gets fewer where a close estimate is assured without it.
+_USUAL_WORK, _WORK_BESIDE_FPRAS = 30.0, 4.0
 
 
 class Solver:
     """`frame` is replaced, never changed, as more becomes known."""
 
-    def __init__(self, experiment: Experiment, previous: "Solver | None" = None, work: float = USUAL_WORK):
+    def __init__(self, experiment: Experiment, previous: "Solver | None" = None, work: float | None = None):
         self.frame = Frame(experiment)
         self.settled = threading.Event()
         self._budget, self._work = Budget(), work
@@ -59,11 +61,13 @@ class Solver:
         experiment = self.frame.experiment
         problem = experiment.problem()
         self.frame = replace(self.frame, problem=problem, picture=picture_for(problem))
-        truth = establish_truth(problem, self._budget.limited(self._work))
+        assured = any(method.is_fpras for method in methods_for(problem))
+        work = self._work or (_WORK_BESIDE_FPRAS if assured else _USUAL_WORK)
+        truth = establish_truth(problem, self._budget.limited(work))
         self.frame = replace(
             self.frame, truth=truth, unpinned_count=self._unpinned if problem.pins else truth.count
         )
         self._settle()
         if self.frame.unpinned_count is None:
-            whole = find_reference(replace(experiment, pins={}).problem(), self._budget.limited(self._work))
+            whole = find_reference(replace(experiment, pins={}).problem(), self._budget.limited(work))
             self.frame = replace(self.frame, unpinned_count=whole.count)

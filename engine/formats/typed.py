@@ -66,7 +66,8 @@ def formula_text(formula: Formula) -> str:
     used = [*formula.clauses.items.tolist(), *(literal for xor in formula.xors for literal in xor)]
     implied = _in_order(list(dict.fromkeys(names[abs(literal) - 1] for literal in used)))
     declaration = "" if implied == names else f"variables: {', '.join(written[1:])}\n"
-    return declaration + (f"{_SIGNS[outer].rstrip()}\n".join(parts) or empties[outer]) + "\n"
+    # The declaration goes last, so that a small editor shows the clauses.
+    return (f"{_SIGNS[outer].rstrip()}\n".join(parts) or empties[outer]) + "\n" + declaration
 
 
 def _parse(text: str) -> tuple[Expression, dict[str, int]]:
