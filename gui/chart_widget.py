@@ -10,10 +10,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPolygonF
 
 from tallyscope.engine.base.arrays import Array
+from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.ticks import Ticks
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import draw_segments
 from tallyscope.gui.widgets import LEFT, RIGHT, draw_text
 
 

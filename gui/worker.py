@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
 from tallyscope.engine.base.kernels import is_compiling
+from tallyscope.engine.commands.cli import OUT_OF_MEMORY
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.run import Run
 from tallyscope.engine.samplers.sampler import Kind
@@ -68,7 +69,7 @@ class Worker:
             except (InputError, OutOfReach) as error:
                 self._wait_with(known, "" if known.solving and isinstance(error, OutOfReach) else str(error))
             except MemoryError:
-                self._wait_with(known, "the computer's memory ran out")
+                self._wait_with(known, OUT_OF_MEMORY)
             except Exception:
                 self.frame = replace(self.frame, error="an unexpected error stopped the run")
                 raise

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPaintEngine, QPainter, QPixmap
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.stats.distance import noise_radius
+from tallyscope.gui.batches import draw_rectangles
 from tallyscope.gui.plots.bar_labels import BarLabels
 from tallyscope.gui.plots.ticks import percent_ticks
 from tallyscope.gui.theme import theme
@@ -205,13 +206,6 @@ class BarChart(Canvas):
 def _fill(
     painter: QPainter, colour: QColor, lefts: Array, tops: Array, width: float, heights: Array | float
 ) -> None:
-    from pyqtgraph.Qt.internals import PrimitiveArray
-
-    if len(lefts):
-        rects = PrimitiveArray(QRectF, 4)
-        rects.resize(len(lefts))
-        table = rects.ndarray()
-        table[:, 0], table[:, 1], table[:, 2], table[:, 3] = lefts, tops, width, heights
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour)
-        painter.drawRects(*rects.drawargs())
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    draw_rectangles(painter, np.column_stack(np.broadcast_arrays(lefts, tops, width, heights)))

@@ -14,12 +14,12 @@ from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import CELLS
 from tallyscope.engine.stats.distance import noise_radius
+from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import draw_segments
 from tallyscope.gui.views.plane import Plane, shaded
 from tallyscope.gui.widgets import CENTRE, Canvas, LiveText, column, tip
 

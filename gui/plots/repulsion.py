@@ -8,12 +8,12 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.problems.dpp import Dpp
 from tallyscope.engine.studies.repulsion import Scatter, beside_independent
+from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.dpp_picture import ChosenPoints, paint_chosen
-from tallyscope.gui.views.graph_picture import draw_segments
 from tallyscope.gui.views.plane import Plane
 from tallyscope.gui.widgets import Canvas, column, draw_text
 

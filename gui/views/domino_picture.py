@@ -10,8 +10,9 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.matchings import MatchingProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.gui.batches import draw_rectangles, draw_segments
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import EdgePicture, GraphDrawing, Placement, draw_segments
+from tallyscope.gui.views.graph_picture import EdgePicture, GraphDrawing, Placement
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Shown
 
 _SMALLEST_ROUNDED, _SMALLEST_WITH_VERTICES = 16, 44  # a square's side, in pixels
@@ -137,19 +138,15 @@ def _boxes(dominoes: Dominoes, at: Placement, edges: Array | list[int], reach: f
 
 def _draw_boxes(painter: QPainter, boxes: Array, reach: float) -> None:
     """Rows of x, y, width, height."""
-    from pyqtgraph.Qt.internals import PrimitiveArray
-
     if 2 * reach >= _SMALLEST_ROUNDED and len(boxes) < 200:
         for box in boxes.tolist():
             painter.drawRoundedRect(QRectF(*box), reach / 3, reach / 3)
     elif len(boxes):
         # Whole pixels are many times quicker to fill, and keep the joints crisp.
         corners = np.round(boxes[:, :2])
-        rectangles = PrimitiveArray(QRectF, 4)
-        rectangles.resize(len(boxes))
-        rectangles.ndarray()[:] = np.hstack([corners, np.round(boxes[:, :2] + boxes[:, 2:]) - corners])
+        snapped = np.hstack([corners, np.round(boxes[:, :2] + boxes[:, 2:]) - corners])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        painter.drawRects(*rectangles.drawargs())
+        draw_rectangles(painter, snapped)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 

@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygo
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph, GraphProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.layout import lattice_shape, positions_of, usual_spacing
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown, paint_values
@@ -227,17 +228,6 @@ class GraphDrawing:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for x, y in at.points[list(vertices)].tolist():
             painter.drawEllipse(QPointF(x, y), at.radius + 3, at.radius + 3)
-
-
-def draw_segments(painter: QPainter, segments: Array) -> None:
-    """Rows of x1, y1, x2, y2, with no Python object for each."""
-    from pyqtgraph.Qt.internals import PrimitiveArray
-
-    if len(segments):
-        lines = PrimitiveArray(QLineF, 4)
-        lines.resize(len(segments))
-        lines.ndarray()[:] = segments
-        painter.drawLines(*lines.drawargs())
 
 
 def _arrowhead(painter: QPainter, path: QPainterPath, radius: float, colour: QColor, width: float) -> None:

@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.instances import Points
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import draw_segments
 from tallyscope.gui.views.picture import Picture, Shown
 
 _REACH = 7  # pixels within which the mouse is on a point

@@ -8,11 +8,11 @@ from tallyscope.engine.base.counts import percent, plural
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.reductions.from_counter import TreePath, TreeSampler
 from tallyscope.engine.reductions.tree import Fork
+from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import draw_segments
 from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, LiveText, column, draw_text
 
 _LEVEL_WIDTH = 88
