@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QStandardPaths
 
@@ -7,6 +9,15 @@ from tallyscope.engine.run.opening import open_experiment
 from tallyscope.gui.application import application
 from tallyscope.gui.theme import theme
 from tallyscope.gui.window import Window
+
+
+@pytest.fixture(autouse=True)
+def collect_on_this_thread():
+    """As the product does: a collection in a worker could destroy Qt objects there."""
+    gc.disable()
+    yield
+    gc.collect(1)
+    gc.enable()
 
 
 @pytest.fixture
