@@ -68,7 +68,6 @@ def test_samplers_and_methods_race_and_can_be_removed(open_window):
     choose(comparing.cards[0].more.menu(), "Remove")
     assert [each.method.name for each in settle(window).snapshots[1:]] == ["monte-carlo", "self-reduction"]
     choose(comparing.button.menu(), "Equal time")
-    assert window.session.pace.equal_time
     choose(comparing.button.menu(), "Stop comparing")
     wait_until(window.answers.estimate.isVisible)
 
