@@ -15,11 +15,11 @@ from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.verdict import Outcome
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import (
     Card,
-    LiveText,
     Popup,
     add_choice,
     button,

@@ -35,6 +35,7 @@ class Panel(QWidget):
     title: ClassVar[str]
     help: ClassVar[str]  # one sentence
     optional: ClassVar[bool] = False  # kept in the card's menu until it is chosen
+    discreet: ClassVar[bool] = False  # it leaves out everything exact while `session.hide_answer` is set
     interval: ClassVar[float] = 0.1  # least seconds between refreshes while the run is going
 
     def __init__(self, session: Session):

@@ -10,20 +10,11 @@ from tallyscope.engine.base.counts import percent
 from tallyscope.engine.problems.problem import MODELS, models_for
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.tabs import TabCard
-from tallyscope.gui.widgets import (
-    LiveText,
-    add_choice,
-    button,
-    column,
-    label,
-    menu_button,
-    menu_text,
-    row,
-    show_text,
-)
+from tallyscope.gui.widgets import add_choice, button, column, label, menu_button, menu_text, row, show_text
 
 
 class Sidebar(QWidget):

@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QApplication, QStatusBar
 from tallyscope.engine.base.counts import percent, plural
 from tallyscope.engine.base.kernels import is_compiling
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.plots.ticks import short_number
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import Card, LiveText, button, label, row, set_role
+from tallyscope.gui.widgets import Card, button, label, row, set_role
 
 _SECONDS_BETWEEN_REFRESHES = 0.08
 _LONGEST_MESSAGE = 400

@@ -3,7 +3,7 @@
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QPoint, QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -22,6 +22,7 @@ from tallyscope.gui.theme import theme
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+WRAPPED = int(Qt.AlignmentFlag.AlignTop) | int(Qt.TextFlag.TextWordWrap)
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -203,60 +204,3 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self.paint(painter, QRectF(self.rect()))
-
-
-class LiveText(Canvas):
-    """Text that changes many times a second. Unlike a label, it never makes the window lay out again."""
-
-    def __init__(
-        self,
-        size: float = 12,
-        colour: str = "muted",
-        bold: bool = False,
-        lines: int = 1,
-        align: Qt.AlignmentFlag = LEFT,
-    ):
-        super().__init__()
-        self._size, self._colour, self._bold, self._lines, self._align = size, colour, bold, lines, align
-        self._text = ""
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-    def set_lines(self, lines: int) -> None:
-        self._lines = lines
-        self.restyle()
-
-    def text(self) -> str:
-        return self._text
-
-    def set_text(self, text: str, colour: str | None = None) -> None:
-        if (text, colour or self._colour) != (self._text, self._colour):
-            self._text, self._colour = text, colour or self._colour
-            self.setAccessibleName(text)
-            self.setToolTip(tip(text))
-            self.update()
-
-    def restyle(self) -> None:
-        self.updateGeometry()
-        self.update()
-
-    def sizeHint(self) -> QSize:
-        return QSize(40, theme.px(1.24 * self._size * self._lines + 1))
-
-    def paint(self, painter: QPainter, rect: QRectF) -> None:
-        size = self._size
-        painter.setFont(theme.font(size, self._bold))
-        if self._lines > 1:
-            painter.setPen(theme.colour(self._colour))
-            room = int(rect.width() * (self._lines - 0.15))
-            text = painter.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, room)
-            painter.drawText(rect, int(Qt.AlignmentFlag.AlignTop) | int(Qt.TextFlag.TextWordWrap), text)
-            return
-        if size > 14:  # a headline shrinks before it is cut
-            size = max(
-                14,
-                min(
-                    size,
-                    0.97 * size * rect.width() / max(1, painter.fontMetrics().horizontalAdvance(self._text)),
-                ),
-            )
-        draw_text(painter, rect, self._text, self._align, self._colour, size, self._bold)

@@ -13,10 +13,11 @@ from tallyscope.gui.editors.graph_canvas import GraphCanvas
 from tallyscope.gui.editors.graph_edits import EMPTY, in_order_of
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.views.layout import positions_following
-from tallyscope.gui.widgets import CENTRE, LiveText, button, column, row
+from tallyscope.gui.widgets import CENTRE, button, column, row
 
 
 @PANELS.add

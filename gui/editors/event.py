@@ -13,6 +13,7 @@ from tallyscope.engine.run.events import Event, EventSummary
 from tallyscope.engine.run.series import series_names
 from tallyscope.gui.editors.typed_text import TypedText
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import log10, stepped_range
@@ -20,7 +21,7 @@ from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.ticks import percent_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import LiveText, column, label, row
+from tallyscope.gui.widgets import column, label, row
 
 
 class _EventField(TypedText):
@@ -77,6 +78,7 @@ class EventPlot(ChartPanel):
         "The share of samples in an event that you type, in a band that holds its chance whenever you stop."
     )
     optional = True
+    discreet = True
 
     def __init__(self, session: Session):
         super().__init__(session)

@@ -15,10 +15,11 @@ from tallyscope.gui.editors import formula_edits as edits
 from tallyscope.gui.editors.inline_field import InlineField, as_sentence
 from tallyscope.gui.editors.revising import revise
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, LiveText, add_choice, button, column, draw_text, menu_button, row
+from tallyscope.gui.widgets import CENTRE, add_choice, button, column, draw_text, menu_button, row
 
 _BLANK = Formula.of("cnf", 0, [])
 _FORMS = {"cnf": "CNF: every row needs one true literal", "dnf": "DNF: some row needs all its literals true"}

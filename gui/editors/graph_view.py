@@ -14,7 +14,8 @@ from tallyscope.gui.editors.graph_edits import as_drawn
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import GraphDrawing, GraphPicture, Placement
+from tallyscope.gui.views.graph_drawing import GraphDrawing, Placement
+from tallyscope.gui.views.graph_picture import GraphPicture
 from tallyscope.gui.views.layout import known_positions, positions_of, same_but_for_layout
 from tallyscope.gui.views.picture import Shown
 from tallyscope.gui.views.pixels import is_on_screen, painted_pixels

@@ -12,10 +12,11 @@ from tallyscope.engine.problems.markov_network import MarkovNetwork, typed_table
 from tallyscope.gui.editors.formula_grid import HEADER_STYLE
 from tallyscope.gui.editors.inline_field import as_sentence
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, LiveText, button, column, row
+from tallyscope.gui.widgets import CENTRE, button, column, row
 
 _MOST_VALUES = 16
 

@@ -7,11 +7,12 @@ from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.instances import Points
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.plane import Plane, PointsPicture, bounds_around, paint_dots
-from tallyscope.gui.widgets import Canvas, LiveText, button, column, draw_text, row
+from tallyscope.gui.widgets import Canvas, button, column, draw_text, row
 
 _STROKE_GAP, _ERASER, _SLACK = 14, 10, 3  # pixels
 _MOST_PLAIN_DOTS = 3000

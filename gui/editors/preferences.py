@@ -5,9 +5,10 @@ from tallyscope.engine.formats.reading import Reading
 from tallyscope.engine.problems.instances import Preferences
 from tallyscope.gui.editors.generate import generate_button
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import LiveText, row
+from tallyscope.gui.widgets import row
 
 _PREVIEW_CHOICES = 8
 

@@ -15,13 +15,13 @@ from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.verdict import Outcome
 from tallyscope.gui.forms import ParameterForm
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import FEATURES, Feature
 from tallyscope.gui.session import FLAT_OUT
 from tallyscope.gui.theme import theme
 from tallyscope.gui.toolbar import fill_sampler_menu
 from tallyscope.gui.widgets import (
     Card,
-    LiveText,
     Popup,
     add_choice,
     button,

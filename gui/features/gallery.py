@@ -18,11 +18,12 @@ from tallyscope.engine.samplers.sampler import default_sampler
 from tallyscope.gui.features.basics import Opening
 from tallyscope.gui.features.others import feature_of
 from tallyscope.gui.features.sheet import Sheet
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import FEATURES, Feature
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Picture, Shown, picture_for
-from tallyscope.gui.widgets import LiveText, add_choice, column, tip
+from tallyscope.gui.widgets import add_choice, column, tip
 
 if TYPE_CHECKING:
     from tallyscope.gui.window import Window

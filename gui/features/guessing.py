@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.studies.guess import judge_guesses, read_guesses
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import FEATURES, Feature
-from tallyscope.gui.widgets import Card, LiveText, button, column, row, set_role
+from tallyscope.gui.widgets import Card, button, column, row, set_role
 
 if TYPE_CHECKING:
     from tallyscope.gui.window import Window

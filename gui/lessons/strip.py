@@ -5,7 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QMenu
 
 from tallyscope.gui.lessons.caption import Caption
-from tallyscope.gui.widgets import Card, LiveText, button, column, menu_button, row
+from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.widgets import Card, button, column, menu_button, row
 
 
 class LessonStrip(Card):

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import Panel
 from tallyscope.gui.plots.marks import Axis, Curve, Mark, Rule
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import CENTRE, LiveText, column
+from tallyscope.gui.widgets import CENTRE, column
 
 if TYPE_CHECKING:
     from tallyscope.gui.chart_widget import Chart

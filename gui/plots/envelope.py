@@ -13,13 +13,14 @@ from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.studies.envelope import Envelope, Extent, envelope_of
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
-from tallyscope.gui.plots.findings import Findings
+from tallyscope.gui.plots.results import Results
 from tallyscope.gui.plots.ticks import linear_ticks, percent_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, RIGHT, Canvas, LiveText, column, draw_text, row
+from tallyscope.gui.widgets import CENTRE, RIGHT, Canvas, column, draw_text, row
 
 _AXES = {
     Extent.EVERY_STATE: "chance in one trial against state",
@@ -71,7 +72,7 @@ class EnvelopePanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.findings: Findings[Envelope] = Findings(self)
+        self.results: Results[Envelope] = Results(self)
         self.chart, self.caption = EnvelopeChart(), LiveText(align=CENTRE)
         self._drawn_for: object = None
         self.sliders = {parameter: ParameterForm() for parameter in Rejection.parameters}
@@ -99,15 +100,15 @@ class EnvelopePanel(Panel):
         if self.session.is_current:
             for parameter, form in self.sliders.items():
                 form.display((parameter,), options)
-        found = self.findings.follow(
+        found = self.results.follow(
             (problem, options, seed),
             lambda budget: [envelope_of(Rejection(problem, options, None, budget), seed)],
         )
         if not found:  # a slider's old picture may stay for the moment that the new one takes
-            if self.findings.error or problem is not self._drawn_for:
+            if self.results.error or problem is not self._drawn_for:
                 self.chart.envelope = None
                 self.chart.update()
-                self.caption.set_text(self.findings.error)
+                self.caption.set_text(self.results.error)
             return
         envelope, self._drawn_for = found[0], problem
         if envelope is not self.chart.envelope:

@@ -8,14 +8,15 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from tallyscope.engine.studies.growth import FAMILIES, SIZES, Family, Timing, timings
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.chart import new_chart
-from tallyscope.gui.plots.findings import Findings
 from tallyscope.gui.plots.marks import Axis, Curve, Mark, Rule
+from tallyscope.gui.plots.results import Results
 from tallyscope.gui.plots.ticks import power_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, LiveText, button, column, label, row, tip
+from tallyscope.gui.widgets import CENTRE, button, column, label, row, tip
 
 PATIENCE = 1.0  # seconds for one count
 
@@ -31,7 +32,7 @@ class GrowthPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.findings: Findings[Timing] = Findings(self)
+        self.results: Results[Timing] = Results(self)
         self.chart, self.caption = new_chart(), LiveText(align=CENTRE)
         self.votes = [QCheckBox(family.title) for family in FAMILIES]
         self.keys = [LiveText(14, bold=True) for _ in FAMILIES]
@@ -72,7 +73,7 @@ class GrowthPanel(Panel):
         self._starts += self._hidden and not hidden
         self._hidden = hidden
         timed = bool(self._starts) and not hidden
-        found = self.findings.follow(
+        found = self.results.follow(
             (self._starts, timed, seed), lambda budget: timings(seed, PATIENCE, budget) if timed else ()
         )
         self.start.setEnabled(not hidden)
@@ -95,7 +96,7 @@ class GrowthPanel(Panel):
 
     def table(self) -> Iterable[Sequence[object]]:
         yield ["problem", "size", "seconds", "count"]
-        for each in list(self.findings.items):
+        for each in list(self.results.items):
             outcome = (each.seconds, str(each.count)) if each.count else ("", "gave up")
             yield [each.family.title, each.size, *outcome]
 

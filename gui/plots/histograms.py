@@ -14,13 +14,14 @@ from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import CELLS, MARGINALS, STATISTIC
 from tallyscope.engine.stats.cells import TreeCells
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Shown, partial_state
-from tallyscope.gui.widgets import CENTRE, LiveText, column, tip
+from tallyscope.gui.widgets import CENTRE, column, tip
 
 _MOST_BARS = 256
 _MOST_STATISTIC_BARS = 100

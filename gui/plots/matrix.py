@@ -9,12 +9,13 @@ from tallyscope.engine.base.counts import listing
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.shown_matrix import HasMatrix
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.views.matrix_drawing import MatrixDrawing
 from tallyscope.gui.views.picture import Shown
-from tallyscope.gui.widgets import Canvas, LiveText, column, draw_text
+from tallyscope.gui.widgets import Canvas, column, draw_text
 
 
 class MatrixCanvas(Canvas):

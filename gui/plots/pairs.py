@@ -15,11 +15,12 @@ from tallyscope.engine.run.views import PAIRS
 from tallyscope.engine.samplers.sampler import Kind
 from tallyscope.engine.stats.distance import noise_radius
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Shown, partial_state
-from tallyscope.gui.widgets import CENTRE, RIGHT, Canvas, LiveText, column, draw_text, tip
+from tallyscope.gui.widgets import CENTRE, RIGHT, Canvas, column, draw_text, tip
 
 _SHADES = 8
 _DARKEST = 4.0  # times the sampling noise

@@ -12,12 +12,13 @@ from tallyscope.engine.base.counts import plural
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.studies.parsimony import Pairing, pair_solutions
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
-from tallyscope.gui.plots.findings import Findings
+from tallyscope.gui.plots.results import Results
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Picture
-from tallyscope.gui.widgets import CENTRE, Canvas, LiveText, column, draw_text
+from tallyscope.gui.widgets import CENTRE, Canvas, column, draw_text
 
 _MOST_VARIABLES = 16
 _SHAPE = 1.9  # of a pair: its width over its height
@@ -78,7 +79,7 @@ class ParsimonyPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.findings: Findings[Pairing] = Findings(self)
+        self.results: Results[Pairing] = Results(self)
         self.headline, self.pairs = LiveText(14, "ink", bold=True, align=CENTRE), Pairs()
         self.caption = LiveText(align=CENTRE)
         self.setLayout(column(self.headline, self.pairs, self.caption, spacing=2))
@@ -93,14 +94,14 @@ class ParsimonyPanel(Panel):
 
     def refresh(self, frame: Frame) -> None:
         problem = frame.snapshot.problem
-        found = self.findings.follow(problem, lambda budget: [pair_solutions(problem, budget)])
+        found = self.results.follow(problem, lambda budget: [pair_solutions(problem, budget)])
         pairing = found[0] if found and not self.session.hide_answer else None
         if pairing is not self.pairs.pairing:
             self.pairs.pairing, self.pairs.picture = pairing, frame.picture
             self.pairs.update()
         if pairing is None or frame.truth is None:
             self.headline.set_text(
-                self.findings.error or "Hidden until you reveal the answer" * bool(found), "muted"
+                self.results.error or "Hidden until you reveal the answer" * bool(found), "muted"
             )
             self.caption.set_text("")
             return

@@ -16,12 +16,13 @@ from tallyscope.engine.run.views import CELLS
 from tallyscope.engine.stats.distance import noise_radius
 from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.plane import Plane, shaded
-from tallyscope.gui.widgets import CENTRE, Canvas, LiveText, column, tip
+from tallyscope.gui.widgets import CENTRE, Canvas, column, tip
 
 _FULL_COLOUR = 4  # a difference of this many times the sampling noise
 

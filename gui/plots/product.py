@@ -10,13 +10,14 @@ from tallyscope.engine.estimators.annealing import Annealing
 from tallyscope.engine.estimators.product import Product
 from tallyscope.engine.reductions.self_reduction import SelfReduction
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import stepped_range
 from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark
 from tallyscope.gui.plots.ticks import Ticks, percent_ticks
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import CENTRE, LiveText
+from tallyscope.gui.widgets import CENTRE
 
 _MOST_BOXES = 40
 _MOST_WRITTEN = 6

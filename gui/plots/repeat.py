@@ -18,13 +18,14 @@ from tallyscope.engine.studies.repeat import (
     is_quick,
 )
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import stepped_range
-from tallyscope.gui.plots.findings import Findings, keep_setting, own_settings
 from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
+from tallyscope.gui.plots.results import Results, keep_setting, own_settings
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import LiveText, add_choice, button, menu_button, row, tip
+from tallyscope.gui.widgets import add_choice, button, menu_button, row, tip
 
 _LARGEST_RATIO = 4.0
 
@@ -41,7 +42,7 @@ class RepeatPanel(ChartPanel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.findings: Findings[Interval] = Findings(self)
+        self.results: Results[Interval] = Results(self)
         self.tally = LiveText(13, "ink", bold=True)
         self.promise = menu_button("Interval", self._fill_promises, "link")
         self.start = button("Start", self._start, "link", f"Run the experiment {REPEATS} times.")
@@ -81,7 +82,7 @@ class RepeatPanel(ChartPanel):
         self._subject = experiment, snapshot.truth
         wanted = is_quick(snapshot) or self._asked_for == self._subject
         self.start.setVisible(not wanted)
-        intervals = self.findings.follow(
+        intervals = self.results.follow(
             (self._subject, promise, wanted),
             lambda budget: Repeater(experiment, snapshot, budget).intervals(promise) if wanted else (),
         )
@@ -111,10 +112,8 @@ class RepeatPanel(ChartPanel):
 
     def _show_tally(self, intervals: Sequence[Interval], chance: float) -> None:
         misses = sum(each.missed for each in intervals)
-        if self.findings.error or not intervals:
-            self.tally.set_text(
-                self.findings.error or "Repeating…", "bad" if self.findings.error else "muted"
-            )
+        if self.results.error or not intervals:
+            self.tally.set_text(self.results.error or "Repeating…", "bad" if self.results.error else "muted")
             return
         broken = is_broken(misses, len(intervals), chance)
         promised = "1/3" if chance == 1 / 3 else percent(chance)
@@ -125,7 +124,7 @@ class RepeatPanel(ChartPanel):
 
     def table(self) -> Iterable[Sequence[object]]:
         yield ["repeat", "trials", "estimate ÷ exact", "low ÷ exact", "high ÷ exact", "missed"]
-        for number, each in enumerate(list(self.findings.items), 1):
+        for number, each in enumerate(list(self.results.items), 1):
             ratios = ["" if log != log else math.exp(log) if log < 700 else math.inf for log in each[:3]]
             yield [number, each.trials, *ratios, int(each.missed)]
 

@@ -15,6 +15,7 @@ from tallyscope.engine.run.cloud import Cloud
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.samplers.langevin import ScoreSampler
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
 from tallyscope.gui.session import Session
@@ -22,7 +23,7 @@ from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.density_picture import DensityPicture
 from tallyscope.gui.views.plane import Plane, paint_arrows, paint_dots
-from tallyscope.gui.widgets import CENTRE, Canvas, LiveText, column
+from tallyscope.gui.widgets import CENTRE, Canvas, column
 
 Film = list[tuple[str, Array]]
 _REPLICAS, _FRAMES = 300, 200

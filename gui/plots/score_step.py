@@ -9,6 +9,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from tallyscope.engine.base.counts import LN_10, format_log
 from tallyscope.engine.studies.score_step import step_ratios
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.chart import new_chart
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
@@ -18,7 +19,7 @@ from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.density_picture import DensityPicture
 from tallyscope.gui.views.plane import Plane, paint_arrows, paint_dots
-from tallyscope.gui.widgets import CENTRE, Canvas, LiveText, column, draw_text, row
+from tallyscope.gui.widgets import CENTRE, Canvas, column, draw_text, row
 
 _SHARES = np.linspace(0, 1.25, 101)
 _WHOLE_STEP = 80  # the place of 1 among the shares

@@ -12,13 +12,14 @@ from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.studies.study import STUDIES, Result, Setting
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import Slot
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.marks import Curve
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import LiveText, column, row
+from tallyscope.gui.widgets import column, row
 
 
 class _Job(QObject):

@@ -13,13 +13,14 @@ from tallyscope.engine.samplers.karp_luby import KarpLuby
 from tallyscope.engine.samplers.sampler import Trial
 from tallyscope.engine.studies.union import MOST_CLAUSES, Union, disjoint_union
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels
-from tallyscope.gui.plots.findings import Findings
+from tallyscope.gui.plots.results import Results
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Shown
-from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, LiveText, column, draw_text
+from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, column, draw_text
 
 
 class UnionTable(Canvas):
@@ -111,7 +112,7 @@ class UnionPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.findings: Findings[Union] = Findings(self)
+        self.results: Results[Union] = Results(self)
         self.cells, self.caption = UnionTable(session), LiveText(align=CENTRE)
         self.setLayout(column(self.cells, self.caption, spacing=2))
 
@@ -127,7 +128,7 @@ class UnionPanel(Panel):
     def refresh(self, frame: Frame) -> None:
         problem, truth, seed = frame.snapshot.problem, frame.snapshot.truth, frame.experiment.seed
         assert isinstance(problem, Dnf) and truth and frame.picture
-        found = self.findings.follow((truth, seed), lambda _: [disjoint_union(problem, truth, seed)])
+        found = self.results.follow((truth, seed), lambda _: [disjoint_union(problem, truth, seed)])
         union = found[0] if found else None
         if union is not self.cells.union:
             self.cells.union, self.cells.labels = (
@@ -137,7 +138,7 @@ class UnionPanel(Panel):
         self.cells.current = _drawn_cell(union, frame.snapshot.trial) if union else None
         self.cells.update()
         if union is None:
-            self.caption.set_text(self.findings.error)
+            self.caption.set_text(self.results.error)
             return
         parts = [
             "clauses against solutions" if union.whole else "clauses against a random few of the solutions"

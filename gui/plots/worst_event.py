@@ -6,10 +6,11 @@ from dataclasses import replace
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.studies.worst_event import worst_event
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.histograms import CellHistogram
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import CENTRE, LiveText
+from tallyscope.gui.widgets import CENTRE
 
 
 @PANELS.add

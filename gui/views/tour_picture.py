@@ -11,7 +11,8 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.hamiltonian import Hamiltonian
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import EdgePicture, Placement
+from tallyscope.gui.views.graph_drawing import Placement
+from tallyscope.gui.views.graph_picture import EdgePicture
 from tallyscope.gui.views.picture import PICTURES, Shown
 
 _MOST_NAMED = 40  # vertices; more discs than this break the line up

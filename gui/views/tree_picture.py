@@ -6,7 +6,8 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spanning_trees import SpanningTrees
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_picture import EdgePicture, Placement
+from tallyscope.gui.views.graph_drawing import Placement
+from tallyscope.gui.views.graph_picture import EdgePicture
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Shown
 
 

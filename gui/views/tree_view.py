@@ -10,10 +10,11 @@ from tallyscope.engine.reductions.from_counter import TreePath, TreeSampler
 from tallyscope.engine.reductions.tree import Fork
 from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, LiveText, column, draw_text
+from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, column, draw_text
 
 _LEVEL_WIDTH = 88
 _ROW_HEIGHT = 42

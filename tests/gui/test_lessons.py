@@ -57,7 +57,7 @@ class Played:
 
     @property
     def misses(self):
-        return [each.missed for each in self.panel("repeat").findings.items]
+        return [each.missed for each in self.panel("repeat").results.items]
 
     def distance_without_rejection(self):
         cells = self.frame.truth.cells
@@ -107,7 +107,7 @@ def parsimony(s):
 
 def poll(s):
     panel = s.panel("growth")
-    assert not panel.findings.items and not any(each.text() for each in panel.outcomes)
+    assert not panel.results.items and not any(each.text() for each in panel.outcomes)
     assert len({key.text() for key in panel.keys}) == 1
     click(panel.votes[3], QPoint(6, panel.votes[3].height() // 2))
     click(s.window.features["lessons"].strip.forward)
@@ -122,7 +122,7 @@ def euler(s):
 
 
 def fpras(s):
-    trials = s.panel("repeat").findings.items[0].trials
+    trials = s.panel("repeat").results.items[0].trials
     assert not any(s.misses)
     return [s.experiment.epsilon, trials, len(s.misses)]
 

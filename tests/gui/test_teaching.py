@@ -106,7 +106,7 @@ def test_slow_repeats_wait_to_be_started(open_window):
     window = open_window(replace(FOUR_CLAUSES, samplers=(Choice("exact"),)))
     settle(window)
     panel = show_panel(window, "repeat")
-    assert not panel.findings.items
+    assert not panel.results.items
     click(panel.start)
     wait_until(lambda: "missed" in panel.tally.text())
 

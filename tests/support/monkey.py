@@ -31,9 +31,10 @@ from support.dialogs import answering_at_random
 from support.window import PATIENCE
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.samplers.external.process import Child
+from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.layout import same_but_for_layout
-from tallyscope.gui.widgets import Canvas, LiveText
+from tallyscope.gui.widgets import Canvas
 from tallyscope.gui.window import Window
 
 Key, Button, Held = Qt.Key, Qt.MouseButton, Qt.KeyboardModifier

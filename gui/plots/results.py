@@ -10,7 +10,7 @@ from tallyscope.gui.tasks import Task
 Item = TypeVar("Item")
 
 
-class Findings(Generic[Item]):
+class Results(Generic[Item]):
     """Items that a background job yields. Its panel shows them as they come, and is busy until the last."""
 
     def __init__(self, panel: Panel):
