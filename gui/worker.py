@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
@@ -13,6 +14,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.run import Run
 from tallyscope.engine.samplers.sampler import Kind
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.race import Race
 from tallyscope.gui.solver import Solver
 
 _FRAME_SECONDS = 1 / 60
@@ -28,7 +30,6 @@ class Pace:
 
     running: bool = False
     rate: float = 1.0  # trials a second, or inf
-    equal_time: bool = False  # rivals get equal time rather than equal trials
 
 
 class Worker:
@@ -40,7 +41,6 @@ class Worker:
         self._runs: list[Run] = []
         self._steps_asked = self._steps_taken = 0  # each has one writer
         self._owed = 0.0  # trials that a slow pace has earned
-        self._seconds_used: list[float] = []
         self._explained_at, self._explained_trials = 0.0, 0
         self._rate_mark = time.monotonic(), 0
 
@@ -89,15 +89,17 @@ class Worker:
         self._publish(snapshots=())
         if known.problem is None:
             return self._wait_with(known, known.error)
+        new_run = partial(Run, self.experiment, known.problem, known.truth, self._budget)
         for which in range(len(self.experiment.samplers)):
-            self._runs.append(Run(self.experiment, known.problem, known.truth, self._budget, which))
-        self._seconds_used, self._owed = [0.0] * len(self._runs), 1.0
+            self._runs.append(new_run(which))
+        self._owed = 1.0
         self._publish(snapshots=tuple(run.snapshot() for run in self._runs))
+        race = Race(self._runs, new_run if self.experiment.view.get("equal_time") is True else None)
         last, unexplained = time.monotonic(), False
         while self._solver.frame.truth is known.truth:
             now = time.monotonic()
             wanted, last = self._wanted(now - last), now
-            moved = wanted >= 1 and self._advance(wanted, now + _FRAME_SECONDS)
+            moved = wanted >= 1 and self._advance(race, wanted, now + _FRAME_SECONDS)
             unexplained |= moved
             if explaining := unexplained and self._explanation_is_due():
                 self._explain()
@@ -122,24 +124,12 @@ class Worker:
         self._owed = min(self._owed + elapsed * self._pace.rate, 1 + self._pace.rate / 10)
         return math.floor(self._owed)
 
-    def _advance(self, wanted: float, deadline: float) -> bool:
+    def _advance(self, race: Race, wanted: float, deadline: float) -> bool:
         """Make up to so many trials of each run, stopping at the deadline. Says whether any was made."""
-        live = [(which, run) for which, run in enumerate(self._runs) if not run.halted]
-        stepping = self._steps_asked > self._steps_taken
-        first, before = min((run.trials for _, run in live), default=0), sum(run.trials for run in self._runs)
-        by_time = self._pace.equal_time and math.isinf(wanted)
-        while live and (started := time.monotonic()) < deadline:
-            which, run = min(
-                live, key=lambda each: self._seconds_used[each[0]] if by_time else each[1].trials
-            )
-            ahead = max(other.trials for _, other in live) - run.trials
-            room = min(first + wanted - run.trials, ahead if ahead and not by_time else math.inf)
-            if room < 1 or not run.advance(room):
-                break
-            self._seconds_used[which] += min(time.monotonic() - started, 0.1)  # not for compiling
-        made = min((run.trials for _, run in live), default=0) - first
+        stepping, before = self._steps_asked > self._steps_taken, sum(run.trials for run in self._runs)
+        made = race.advance(wanted, deadline)
         if stepping:
-            self._steps_taken += made if live else int(wanted)
+            self._steps_taken += made
         elif math.isfinite(wanted):
             self._owed -= made
         return sum(run.trials for run in self._runs) > before
