@@ -13,14 +13,13 @@ from tallyscope.engine.base.files import replacing
 from tallyscope.engine.commands.cli import DONE, note
 from tallyscope.engine.commands.options import add_job_options, open_problem
 from tallyscope.engine.commands.progress import progress_line
-from tallyscope.engine.commands.sources import add_source_options, instance_file, with_sources
+from tallyscope.engine.commands.sources import add_source_options, examine_sources, with_sources
 
 if TYPE_CHECKING:
     from tallyscope.engine.problems.problem import Problem
     from tallyscope.engine.run.experiment import Experiment
 
 _ENDINGS = (".png", ".svg", ".pdf", ".csv", ".html")
-_SAMPLES = 100_000
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -41,11 +40,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from tallyscope.engine.diagnosis.checking import check_number_of_samples
+
     suffix = arguments.output.suffix.lower()
     if suffix not in _ENDINGS:
         raise unknown_name("ending", suffix, _ENDINGS)
-    if arguments.n is not None and arguments.n < 1:
-        raise InputError(f"the number of samples must be at least 1, not {arguments.n}")
+    check_number_of_samples(arguments.n)
     if suffix == ".csv" and not arguments.plot:
         raise InputError("a CSV file holds one plot's data, so name it with --plot")
     experiment, problem = open_problem(arguments)
@@ -60,19 +60,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _write_report(arguments: argparse.Namespace, experiment: "Experiment", problem: "Problem") -> None:
-    from tallyscope.engine.diagnosis.checking import examine
     from tallyscope.engine.diagnosis.report import write_report
 
-    with progress_line("samples") as report:
-        results = examine(
-            experiment,
-            problem,
-            arguments.n,
-            arguments.threads,
-            arguments.timeout,
-            instance_file(arguments),
-            report,
-        )
+    results = examine_sources(arguments, experiment, problem)
     for result in results:
         if result.error:
             raise result.error
@@ -81,6 +71,7 @@ def _write_report(arguments: argparse.Namespace, experiment: "Experiment", probl
 
 def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Problem") -> None:
     os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
+    from tallyscope.engine.diagnosis.checking import DEFAULT_SAMPLES
     from tallyscope.gui.offscreen import Offscreen
 
     whole_files = arguments.samples and not (arguments.sampler or arguments.command)
@@ -89,7 +80,7 @@ def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Pro
         progress_line("samples") as report,
     ):
         window.prepare(arguments.plot, arguments.size)
-        wanted = arguments.n or (math.inf if whole_files else _SAMPLES)
+        wanted = arguments.n or (math.inf if whole_files else DEFAULT_SAMPLES)
         drawn = window.draw(wanted, lambda samples: report(samples, ""))
         if drawn < wanted < math.inf:
             note(f"The run ended with {drawn:,} of the {wanted:,} samples.")

@@ -3,6 +3,8 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
 
 from tallyscope.engine.commands import cli
 from tallyscope.engine.commands.options import add_problem_options
@@ -33,7 +35,14 @@ def main(words: Sequence[str] | None = None) -> int:
     parser.add_argument("--sampler", metavar="NAME", help="see `tallyscope list samplers`")
     parser.add_argument("--run", action="store_true", help="start flat out")
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    arguments = parser.parse_args(words)
+    arguments, surplus = parser.parse_known_args(words)
+    if surplus or (arguments.file and not Path(arguments.file).exists()):
+        for meant in get_close_matches(words[0], COMMANDS, 1, 0.75):
+            parser.exit(
+                cli.BAD_INPUT, f"tallyscope: there is no command {words[0]!r}; did you mean {meant}?\n"
+            )
+    if surplus:
+        parser.error(f"unrecognized arguments: {' '.join(surplus)}")
     from tallyscope.gui.application import open_window
 
     return cli.exit_code(lambda: open_window(arguments))

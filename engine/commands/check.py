@@ -11,11 +11,10 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.cli import BAD_INPUT, DONE, FAULT_FOUND, UNDECIDED, note
 from tallyscope.engine.commands.options import add_job_options, open_problem
-from tallyscope.engine.commands.progress import progress_line
-from tallyscope.engine.commands.sources import add_source_options, instance_file, with_sources
+from tallyscope.engine.commands.sources import add_source_options, examine_sources, with_sources
 
 if TYPE_CHECKING:
-    from tallyscope.engine.diagnosis.checking import CheckResult
+    from tallyscope.engine.diagnosis.result import CheckResult
 
 _LINES_ECHOED = 12
 
@@ -35,7 +34,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallyscope.engine.diagnosis.checking import examine
     from tallyscope.engine.diagnosis.report import write_report
     from tallyscope.engine.diagnosis.shrinking import SECONDS, shrink, why_not_shrink
     from tallyscope.engine.run.saving import save_experiment
@@ -46,16 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--shrink cannot be used: {reason}")
     if arguments.shrink and (len(experiment.samplers) > 1 or arguments.shrink.suffix.lower() != ".tally"):
         raise InputError("--shrink takes one sampler, and a file name that ends in .tally")
-    with progress_line("samples", arguments.n) as progress:
-        results = examine(
-            experiment,
-            problem,
-            arguments.n,
-            arguments.threads,
-            arguments.timeout,
-            instance_file(arguments),
-            progress,
-        )
+    results = examine_sources(arguments, experiment, problem)
     results = [replace(each, sampler=each.sampler.removeprefix(f"{Path.cwd()}{os.sep}")) for each in results]
     for result in results:
         _tell_output(result, alone=len(results) == 1)

@@ -17,7 +17,7 @@ COMMANDS = {
     "sample": ("tallyscope.engine.commands.sample", "draw samples"),
     "check": ("tallyscope.engine.commands.check", "test a sampler: is it wrong, where, and why"),
     "study": ("tallyscope.engine.commands.study", "study a chain or an approximation scheme"),
-    "list": ("tallyscope.engine.commands.listing", "list models, samplers, methods or examples"),
+    "list": ("tallyscope.engine.commands.listing", "list models, samplers, methods, examples or lessons"),
 }
 
 

@@ -2,7 +2,9 @@
 
 import argparse
 import math
+import re
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tallyscope.engine.base.errors import InputError
@@ -26,10 +28,24 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _source(word: str) -> str:
+    """Where there is no such file, the name of an example or lesson stands for its path."""
+    if not re.fullmatch(r"[a-z0-9-]{1,80}", word) or Path(word).exists():
+        return word
+    from tallyscope.engine.run.examples import RESOURCES
+
+    shipped = (*sorted(RESOURCES.glob("examples/*")), *sorted(RESOURCES.glob("lessons/*")))
+    return next((str(path) for path in shipped if path.stem.partition("-")[2] == word), word)
+
+
 def add_problem_options(parser: argparse.ArgumentParser, optional_file: bool = False) -> None:
     pairs: dict[str, Any] = {"action": "append", "type": _pair, "default": []}
     parser.add_argument(
-        "file", metavar="FILE", nargs="?" if optional_file else None, help="a formula, graph or experiment"
+        "file",
+        type=_source,
+        metavar="FILE",
+        nargs="?" if optional_file else None,
+        help="a formula, graph or experiment, or a name from `tallyscope list examples`",
     )
     parser.add_argument("--model", metavar="NAME", help="what to count; see `tallyscope list models`")
     parser.add_argument("--param", metavar="KEY=VALUE", help="a parameter of the model", **pairs)

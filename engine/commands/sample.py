@@ -59,6 +59,8 @@ def run(arguments: argparse.Namespace) -> int:
                 file.writelines(
                     sample_lines(problem, blocks(), as_csv=bool(output) and output.suffix.lower() == ".csv")
                 )
+    if output:
+        note(f"Wrote {output}.")
     if arguments.json:
         print(json.dumps(summary))
     return DONE

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.options import overridden
+from tallyscope.engine.commands.progress import progress_line
 
 if TYPE_CHECKING:
+    from tallyscope.engine.diagnosis.result import CheckResult
+    from tallyscope.engine.problems.problem import Problem
     from tallyscope.engine.run.experiment import Experiment
 
 
@@ -35,15 +38,21 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-code", action="store_true", help="run the code that a saved experiment names"
     )
-    parser.add_argument("-n", type=int, help="how many samples (default 100,000, or all of a file)")
+    parser.add_argument(
+        "-n", type=int, help="how many samples (default 100,000, all of a file, or 2 million calls of step)"
+    )
 
 
 def with_sources(arguments: argparse.Namespace, experiment: "Experiment") -> "Experiment":
     """The experiment with the samplers that the options name, or else with its own."""
     from tallyscope.engine.diagnosis import choices
+    from tallyscope.engine.samplers.sampler import SAMPLERS
 
     if arguments.chain and not arguments.samples:
         raise InputError("--chain describes a file of samples, so it needs --samples")
+    for word in arguments.sampler:
+        if word not in (each.name for each in SAMPLERS) and Path(f"{word}.py").is_file():
+            raise InputError(f"no built-in sampler is called {word!r}; for your file, write {word}.py")
     named = [
         *(
             choices.code_choice(word, **dict(arguments.option))
@@ -60,7 +69,14 @@ def with_sources(arguments: argparse.Namespace, experiment: "Experiment") -> "Ex
     return replace(experiment, samplers=tuple(named or saved))
 
 
-def instance_file(arguments: argparse.Namespace) -> Path | None:
-    """FILE, if it is the instance itself rather than an experiment."""
+def examine_sources(
+    arguments: argparse.Namespace, experiment: "Experiment", problem: "Problem"
+) -> "list[CheckResult]":
+    from tallyscope.engine.diagnosis.checking import examine
+    from tallyscope.engine.run.saving import SUFFIX
+
     path = Path(arguments.file)
-    return path if path.is_file() and path.suffix.lower() != ".tally" else None
+    instance_file = path if path.is_file() and path.suffix.lower() != SUFFIX else None
+    limits = arguments.n, arguments.threads, arguments.timeout
+    with progress_line("samples", arguments.n) as progress:
+        return examine(experiment, problem, *limits, instance_file, progress)

@@ -1,19 +1,18 @@
 """`check`: is a sampler wrong, where, and why."""
 
 import math
-import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
 from tallyscope.engine.base.randomness import fresh_seed
+from tallyscope.engine.diagnosis.budgets import Lifted, Patience
 from tallyscope.engine.diagnosis.choices import (
     code_choice,
     command_choice,
@@ -21,82 +20,20 @@ from tallyscope.engine.diagnosis.choices import (
     samples_choice,
     subject_of,
 )
+from tallyscope.engine.diagnosis.result import CheckResult
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.experiment import Choice, Experiment, checked_seed
-from tallyscope.engine.run.finding import Finding
 from tallyscope.engine.run.run import Run, Terms
-from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.truth import Truth, establish_truth
 from tallyscope.engine.run.verdict import Outcome, Verdict
+from tallyscope.engine.samplers.external.code import CodeChain
+from tallyscope.engine.samplers.external.source import External
 from tallyscope.engine.samplers.feed import thread_count
 
 DEFAULT_SAMPLES = 100_000
-PATIENCE = 60.0  # seconds without a sample, after which a check that has no timeout gives up
 _WORK_FOR_TRUTH = 20.0
-_FEWEST_REPLICAS = 300
-
-
-@dataclass(frozen=True, eq=False)
-class CheckResult:
-    """The fields of `check --json`, and the snapshot that they come from."""
-
-    sampler: str
-    seed: int
-    told: Verdict = field(repr=False)
-    samples: int = 0
-    snapshot: Snapshot | None = field(default=None, repr=False)
-    error: InputError | None = None
-
-    @property
-    def verdict(self) -> str:
-        return self.told.outcome.value
-
-    @property
-    def tv_upper(self) -> float | None:
-        return self.told.tv_upper
-
-    @property
-    def findings(self) -> list[Finding]:
-        return list(self.snapshot.findings) if self.snapshot else []
-
-    @property
-    def checks(self) -> list[str]:
-        return list(self.snapshot.checks) if self.snapshot else []
-
-    def as_json(self) -> dict[str, Any]:
-        snapshot = self.snapshot
-        return {
-            "sampler": self.sampler,
-            "verdict": self.verdict,
-            "summary": f"{self.told.headline}. {self.told.detail}",
-            "samples": self.samples,
-            "impossible": snapshot.impossible if snapshot else 0,
-            "tv_upper": self.tv_upper,
-            "findings": [each.as_json(snapshot.problem) for each in snapshot.findings] if snapshot else [],
-            "checks": self.checks,
-            "seed": self.seed,
-            "error": self.error and str(self.error),
-        }
-
-    def __str__(self) -> str:
-        head = f"{self.told.headline}: {self.sampler}, {plural(self.samples, 'sample')}, seed {self.seed}"
-        return "\n".join([head, self.told.detail, *(f"  - {each}" for each in self.findings), *self.checks])
-
-
-class _Patience(Budget):
-    """It runs out only after a long time with no progress."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.renew()
-
-    def renew(self) -> None:
-        self._given_up_at = time.monotonic() + PATIENCE
-
-    def check(self) -> None:
-        super().check()
-        if time.monotonic() > self._given_up_at:
-            raise OutOfReach(f"no sample came in {PATIENCE:g} s; a timeout allows longer")
+_CALLS_A_TEST = 1_000_000  # of a user's `step`, for each of its two tests, unless a number is asked for
+_FEWEST_REPLICAS, _FEWEST_LONG_REPLICAS = 300, 30
 
 
 def check(
@@ -162,6 +99,11 @@ def assert_no_fault(
     return result
 
 
+def check_number_of_samples(n: int | None) -> None:
+    if n is not None and n < 1:
+        raise InputError(f"the number of samples must be at least 1, not {n}")
+
+
 def examine(
     experiment: Experiment,
     problem: Problem,
@@ -172,35 +114,24 @@ def examine(
     progress: Callable[[int, str], None] | None = None,
 ) -> list[CheckResult]:
     """A result for each of the experiment's samplers. Each has `timeout` to itself."""
-    if n is not None and n < 1:
-        raise InputError(f"the number of samples must be at least 1, not {n}")
+    check_number_of_samples(n)
     threads = thread_count(threads)
     truth = optional_truth(problem, _WORK_FOR_TRUTH, timeout and timeout / 2)
     results = []
     for which, choice in enumerate(experiment.samplers):
         most = n or (math.inf if choice.name == "samples" else DEFAULT_SAMPLES)
-        with Budget(timeout) if timeout else _Patience() as budget:
+        with Budget(timeout) if timeout else Patience() as budget:
             terms = Terms(most, watched=False, instance_file=instance_file)
-            results.append(examine_one(experiment, problem, truth, budget, terms, which, threads, progress))
+            results.append(
+                examine_one(
+                    experiment, problem, truth, budget, terms, which, threads, progress, thrifty=n is None
+                )
+            )
     return results
 
 
-class _Lifted(Budget):
-    """A limit on finding the reference, which must not fall on its later use."""
-
-    lifted = False
-
-    def check(self) -> None:
-        if not self.lifted:
-            super().check()
-
-    def spend(self, work: float) -> None:
-        if not self.lifted:
-            super().spend(work)
-
-
 def optional_truth(problem: Problem, work: float, seconds: float | None = None) -> Truth | None:
-    budget = _Lifted(seconds, work)
+    budget = Lifted(seconds, work)
     try:
         return establish_truth(problem, budget)
     except OutOfReach:
@@ -219,7 +150,9 @@ def examine_one(
     threads: int = 1,
     progress: Callable[[int, str], None] | None = None,
     until_fault: bool = False,
+    thrifty: bool = False,
 ) -> CheckResult:
+    """With `thrifty`, a user's chain on a large problem gets fewer samples than the terms allow."""
     choice = experiment.samplers[which]
     name, cut_short = subject_of(choice) or choice.name or "", None
     try:
@@ -232,7 +165,7 @@ def examine_one(
         return CheckResult(name, experiment.seed, Verdict(Outcome.UNDECIDED, "Out of reach", f"{reason}."))
     with closing(run):
         try:
-            _complete(run, budget, terms.most_samples, progress, until_fault)
+            _complete(run, budget, _plan(run, terms.most_samples, thrifty), progress, until_fault)
             run.conclude()
         except OutOfReach as reason:
             cut_short = str(reason)
@@ -247,27 +180,36 @@ def examine_one(
         failure = (
             NoSolutions() if truth and truth.count.is_zero else InputError("it holds no samples", file=name)
         )
-    name = (
-        name
-        if subject_of(choice)
-        else run.label
-        if choice.name in ("code", "samples")
-        else run.sampler_type.name
-    )
+    if not subject_of(choice):
+        name = run.label if issubclass(run.sampler_type, External) else run.sampler_type.name
     return CheckResult(
         name, experiment.seed, verdict, snapshot.examined, replace(snapshot, verdict=verdict), failure
     )
 
 
+def _plan(run: Run, wanted: float, thrifty: bool) -> float:
+    """The samples that the run itself must draw. A user's chain gets most of its from exact starts."""
+    if run.sampler_type is not CodeChain:
+        return wanted
+    stationarity, steps = run.examination.stationarity, max(1, run.snapshot().options["steps"])
+    fewest = min(_FEWEST_REPLICAS, max(_FEWEST_LONG_REPLICAS, 3 * _CALLS_A_TEST // steps))
+    if thrifty:
+        calls_a_sample = max(1, len(run.problem.variables)) if stationarity else steps
+        wanted = min(wanted, max(fewest, _CALLS_A_TEST // calls_a_sample))
+    if not stationarity:
+        return wanted
+    from_fixed_start = min(wanted, max(fewest, math.ceil(wanted / stationarity.replicas_a_trial)))
+    stationarity.replicas_a_trial = math.ceil(wanted / from_fixed_start)
+    return from_fixed_start
+
+
 def _complete(
     run: Run, budget: Budget, wanted: float, progress: Callable[[int, str], None] | None, until_fault: bool
 ) -> None:
-    if stationarity := run.examination.stationarity:
-        wanted = min(wanted, max(_FEWEST_REPLICAS, math.ceil(wanted / stationarity.replicas_a_trial)))
     while not run.halted and (before := run.tally.samples) < wanted:
-        run.advance(wanted - before if stationarity else math.inf)
+        run.advance(wanted - before if run.examination.stationarity else math.inf)
         budget.check()
-        if run.tally.samples > before and isinstance(budget, _Patience):
+        if run.tally.samples > before and isinstance(budget, Patience):
             budget.renew()
         if progress:
             progress(run.tally.samples, run.label)

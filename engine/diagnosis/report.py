@@ -10,6 +10,7 @@ from pathlib import Path
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.files import replacing
 from tallyscope.engine.diagnosis.report_plots import plots
+from tallyscope.engine.diagnosis.result import FINDINGS_AT_FIRST
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.saving import experiment_text
 from tallyscope.engine.run.snapshot import Snapshot
@@ -25,6 +26,7 @@ h3 { font-size: 15px; margin-bottom: 4px }
 td, th { text-align: left; padding: 3px 18px 3px 0 }
 figure { display: inline-block; vertical-align: top; width: 49%; margin: 12px 0 }
 figure.wide, svg { width: 100% }
+summary { color: #2f6fd3; cursor: pointer }
 img { max-width: 100% }
 .note, figcaption { color: #586377; font-size: 13px }
 .verdict { font-size: 24px; font-weight: 600; margin: 0 }
@@ -127,8 +129,11 @@ def _section(snapshot: Snapshot) -> str:
         _tag("p", verdict.detail),
     ]
     if snapshot.findings:
-        items = (f"<li>{_tag('b', each.title)}: {escape(each.detail)}.</li>" for each in snapshot.findings)
-        parts.append(f"<h3>Findings, worst first</h3><ol>{''.join(items)}</ol>")
+        items = [f"<li>{_tag('b', each.title)}: {escape(each.detail)}.</li>" for each in snapshot.findings]
+        parts.append(f"<h3>Findings, worst first</h3><ol>{''.join(items[:FINDINGS_AT_FIRST])}</ol>")
+        if rest := items[FINDINGS_AT_FIRST:]:
+            listed = f'<ol start="{FINDINGS_AT_FIRST + 1}">{"".join(rest)}</ol>'
+            parts.append(f"<details><summary>{len(rest):,} more</summary>{listed}</details>")
     parts.append(_tag("p", " ".join(snapshot.checks), "note"))
     parts += [_figure(*plot) for plot in plots(snapshot)]
     if output := snapshot.printed:

@@ -8,8 +8,9 @@ import numpy as np
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.diagnosis.checking import CheckResult, examine_one, optional_truth
+from tallyscope.engine.diagnosis.checking import examine_one, optional_truth
 from tallyscope.engine.diagnosis.choices import subject_of
+from tallyscope.engine.diagnosis.result import CheckResult
 from tallyscope.engine.diagnosis.smaller import can_shrink, smaller
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.run import Terms

@@ -108,3 +108,16 @@ def test_commands_import_no_qt(run):
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert modules[0] == "9"
     assert not {"PySide6", "scipy.stats", "networkx"} & set(modules)
+
+
+def test_an_example_or_lesson_is_opened_by_name_unless_a_file_has_it(run, tmp_path):
+    assert json.loads(run("count four-clauses --json")[1])["count"] == "26"
+    assert run("count spin-systems")[0] == 0
+    (tmp_path / "four-clauses").write_text("p cnf 3 0\n")
+    assert json.loads(run("count four-clauses --json")[1])["count"] == "8"
+
+
+def test_a_misspelt_command_is_named(run, capfd):
+    with pytest.raises(SystemExit, match="2"):
+        run("cuont star.cnf")
+    assert "did you mean count?" in capfd.readouterr().err

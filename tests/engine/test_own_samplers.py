@@ -13,6 +13,7 @@ from support.suspects import FOUR_CLAUSES, four_clauses, kinds, path, small_cnf
 from tallyscope.engine import InputError, check, load, sample
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.commands.cli import COMMANDS, run_command
+from tallyscope.engine.diagnosis import checking
 from tallyscope.engine.diagnosis.choices import samples_choice
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.run.experiment import Choice, Experiment
@@ -249,3 +250,51 @@ def test_a_growing_file_is_followed_and_half_a_line_waits(write):
     run.advance_to(10)
     assert run.snapshot().views["marginals"].counts.tolist() == np.add(FIRST, SECOND).dot(2).tolist()
     run.close()
+
+
+@pytest.mark.parametrize(("variables", "samples", "from_fixed_start"), [(2, 5000, 50), (200, 60, 30)])
+def test_a_chain_gets_a_bounded_number_of_calls_unless_samples_are_asked_for(
+    monkeypatch, variables, samples, from_fixed_start
+):
+    monkeypatch.setattr(checking, "_CALLS_A_TEST", 10_000)
+    monkeypatch.setattr(checking, "_FEWEST_REPLICAS", 50)
+    problem = load(Formula.of("cnf", variables, []))
+
+    def step(problem, state, rng):
+        return rng.integers(2, size=len(state))
+
+    usual = check(problem, step, seed=1, steps=200 if variables == 2 else 1000)
+    assert (usual.samples, usual.snapshot.samples) == (samples, from_fixed_start)
+    again = check(problem, step, samples, seed=1, steps=usual.snapshot.options["steps"])
+    assert str(again) == str(usual) and usual.verdict == "no-bias-found"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("value", ["inf", "-inf", "nan", "1e999", "-1e999", "1e300"])
+@pytest.mark.parametrize("line", ["{},0,1,0,0,0", "{0} {0} {0} {0} {0} {0}", "{} -2 3 4 5 6 0"])
+@pytest.mark.parametrize("before", [0, 1])
+def test_an_infinite_value_is_refused_or_impossible_without_a_warning(write, command, value, line, before):
+    good = "1 -2 3 4 5 6 0" if "-2" in line else "1,0,1,0,0,0" if "," in line else "1 0 1 0 0 0"
+    write("a.out", "".join(f"{each}\n" for each in [good] * before + [line.format(value), good] * 20))
+    code, out, err = command("four.dnf", "--samples", "a.out")
+    assert (code == 1 and "impossible" in out) or (code == 2 and f"line {before + 1}" in err)
+
+
+def test_the_worst_findings_are_printed_and_the_rest_are_counted(write, command, tmp_path):
+    write(
+        "mine.py", SOUND.replace("rng.integers(0, 2, (8", "(0.6 > rng.random((8").replace(")))\n", "))))\n")
+    )
+    words = "four.dnf", "--sampler", "mine.py", "--seed", 1, "-n", 20_000
+    findings = json.loads(command(*words, "--json")[1])["findings"]
+    out = command(*words, "--report", "a.html")[1]
+    assert [line[4:] for line in out.splitlines() if line.startswith("  - ")] == [
+        each["text"] for each in findings[:8]
+    ]
+    assert f"and {len(findings) - 8} more" in out
+    assert (tmp_path / "a.html").read_text("utf-8").count("<li>") == len(findings)
+
+
+def test_a_file_named_without_its_ending_is_suggested(write, command):
+    write("mine.py", CONSTANT)
+    code, _, err = command("four.dnf", "--sampler", "mine")
+    assert code == 2 and "write mine.py" in err

@@ -49,22 +49,29 @@ class Functions:
         """Where each replica ends, or the first impossible state that it visits."""
         rng, problem = stream.generator(), self._problem
         ends = states.astype(np.int64 if problem.discrete else np.float64)
-        for row in np.flatnonzero(problem.log_weight(states) > -np.inf):
-            path, error = [ends[row]], None
-            try:
-                for _ in range(steps):
-                    path.append(self._copied(self.function(problem, path[-1].copy(), rng)))
-            except Exception as raised:  # perhaps only because an earlier step went astray
-                error = raised
-            visited = self._checked(path, len(path))
-            astray = np.flatnonzero(problem.log_weight(visited) == -np.inf)
-            if error and not len(astray):
-                raise error
-            end = visited[astray[0] if len(astray) else -1]
+        rows = np.flatnonzero(problem.log_weight(states) > -np.inf)
+        if not len(rows):
+            return ends
+        visited = np.array([self._path(ends[row], steps, rng) for row in rows])
+        # Weighed together, since one call for each short path would cost more than the steps do.
+        astray = problem.log_weight(compact(np.concatenate(visited), problem)) == -np.inf
+        astray = astray.reshape(len(rows), steps + 1)
+        reached = visited[np.arange(len(rows)), np.where(astray.any(axis=1), astray.argmax(axis=1), steps)]
+        for end in reached[astray.any(axis=1)]:
             if compact(end, problem).dtype != problem.dtype:
                 raise SamplerFailed(f"step returned a state in which {problem.why_impossible(end)}")
-            ends[row] = end
+        ends[rows] = reached
         return ends
+
+    def _path(self, start: Array, steps: int, rng: np.random.Generator) -> list[Array]:
+        path, step, problem = [start], self.function, self._problem
+        try:
+            for _ in range(steps):
+                path.append(self._copied(step(problem, path[-1].copy(), rng)))
+        except Exception:  # perhaps only because an earlier step went astray, which is then the finding
+            if (problem.log_weight(np.array(path)) > -np.inf).all():
+                raise
+        return path + path[-1:] * (steps + 1 - len(path))
 
     def _copied(self, state: Any) -> Array:
         """A copy, since the user may fill the same list again."""
