@@ -1,13 +1,15 @@
 """What the graph formats that declare their vertices and edges share."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import number, whole_number
+from tallyscope.engine.formats.cells import number
 from tallyscope.engine.formats.reading import Reading
 from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
 
@@ -22,7 +24,7 @@ class Declared:
         self._positions: dict[str, tuple[float, float]] = {}
         self._edges: list[tuple[str, str]] = []
         self._weights: list[float] = []
-        self._directions: list[bool | None] = []
+        self._arcs: list[bool] = []
 
     def add_vertex(self, key: str | None, label: str | None = None, line: int | None = None) -> None:
         if not key:
@@ -34,13 +36,14 @@ class Declared:
     def mention(self, key: str, label: str | None = None) -> None:
         """For formats in which a vertex may come up any number of times."""
         self._labels[key] = label or self._labels.get(key, key)
+        check_graph_size(len(self._labels))
 
     def place(self, key: str, x: object, y: object, upwards: bool = False) -> None:
         """A drawing is a nicety, so a position that is missing or is no number is only left out."""
-        try:
-            self._positions[key] = number(x), number(y) * (-1 if upwards else 1)
-        except InputError:
+        if x is None or y is None:
             return
+        with suppress(InputError):
+            self._positions[key] = number(x), number(y) * (-1 if upwards else 1)
 
     def add_edge(
         self,
@@ -54,68 +57,47 @@ class Declared:
             raise InputError("an edge lacks one of its ends", line=line)
         self._edges.append((tail, head))
         self._weights.append(number(weight, line) if weight else 1.0)
-        self._directions.append(self.directed if directed is None else directed)
-        check_graph_size(0, len(self._edges))
-
-    def number_vertices(self, size: int) -> None:
-        check_graph_size(size)
-        self._labels = {key: key for key in map(str, range(1, size + 1))}
-
-    def numbered(self, word: str, line: int) -> str:
-        """The key of a vertex that goes by its number. One past the declared ones adds to them."""
-        found = whole_number(word, line)
-        if not found:
-            raise InputError("vertices are numbered from 1, not 0", line=line)
-        if found > len(self._labels):
-            check_graph_size(found)
-            self._labels.update((key, key) for key in map(str, range(len(self._labels) + 1, found + 1)))
-        return str(found)
-
-    def compare(self, vertices: int, edges: int | None = None) -> None:
-        """Say where a header disagrees with the body, which is what counts."""
-        if vertices != len(self._labels):
-            said = plural(vertices, "vertex", "vertices")
-            self.notes.append(f"The header says {said}; all {len(self._labels):,} in use were read.")
-        if edges not in (None, len(self._edges)):
-            said = plural(edges or 0, "edge")
-            self.notes.append(f"The header says {said}; all {len(self._edges):,} in the file were read.")
+        self._arcs.append(bool(self.directed if directed is None else directed))
 
     def reading(self) -> Reading:
-        kinds = set(self._directions) or {self.directed}
-        directed = True if True in kinds else kinds.pop()
-        if directed and len(kinds) > 1:
-            self.notes.append("Among arcs, each undirected edge is read as an arc each way.")
-            self._add_returns()
-        graph = Graph.of(
-            self._edges, self._labels, weights=weights_unless_all_one(self._weights), directed=directed
-        )
+        graph = Graph.of(self._edges, self._labels, weights=weights_unless_all_one(self._weights))
         if extra := len(graph.vertices) - len(self._labels):
             self.notes.append(
                 f"Edges name {plural(extra, 'undeclared vertex', 'undeclared vertices')}, now added."
             )
-        if directed is False and graph.lists_every_edge_both_ways():
-            graph, notes = replace(graph, directed=None).read_as(directed=False)
+        return self._finished(graph, np.array(self._arcs, bool))
+
+    def _finished(self, graph: Graph, arcs: Array) -> Reading:
+        """From a graph whose vertices are keys, and which of its edges are arcs."""
+        if arcs.any() and not arcs.all():
+            self.notes.append("Among arcs, each undirected edge is read as an arc each way.")
+            graph = _with_returns(graph, ~arcs)
+        if arcs.any() or self.directed is None or not len(arcs):
+            graph = replace(graph, directed=bool(arcs.any()) or self.directed)
+        else:
+            graph, notes = graph.read_as(directed=False)
             self.notes += notes
-        places = [self._positions.get(key) for key in graph.vertices]
+        places = list(map(self._positions.get, graph.vertices))
         drawn = np.array(places) if None not in places and len(set(places)) > 1 else None
         return Reading(
             replace(graph, vertices=self._names(graph.vertices), positions=drawn), tuple(self.notes)
         )
 
-    def _add_returns(self) -> None:
-        for (tail, head), weight, directed in list(
-            zip(self._edges, self._weights, self._directions, strict=True)
-        ):
-            if not directed and tail != head:
-                self._edges.append((head, tail))
-                self._weights.append(weight)
-
     def _names(self, keys: tuple[str, ...]) -> tuple[str, ...]:
+        if not self._labels:
+            return keys
         labels = tuple(" ".join(self._labels.get(key, key).split()) or key for key in keys)
         if len(set(labels)) == len(labels):
             return labels
         self.notes.append("Some vertices share a label, so all are named by their ids.")
         return keys
+
+
+def _with_returns(graph: Graph, two_way: Array) -> Graph:
+    returning = np.flatnonzero(two_way & (graph.ends[:, 0] != graph.ends[:, 1]))
+    longer = graph.keeping(np.concatenate([np.arange(len(two_way)), returning]))
+    longer.ends[len(two_way) :] = graph.ends[returning, ::-1]
+    return longer
 
 
 def edges_to_write(graph: Graph) -> Iterator[tuple[int, int, float | None]]:

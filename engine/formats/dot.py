@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import pairwise, product
 
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import plain_number, skipped_titles
+from tallyscope.engine.formats.cells import plain_number
 from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
-from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading, skipped_titles
 from tallyscope.engine.problems.graph import MAX_EDGES, Graph, check_graph_size
 
 _MAX_NESTING = 100

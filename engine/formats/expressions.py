@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from tallyscope.engine.base.errors import InputError
@@ -22,36 +22,24 @@ _NAME = "|".join(
         r"\w((?<=_)\{[\w, ]+\}|[\w\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e'′]|[-–.](?=\w)|\[[0-9, ]+\])*",
     ]
 )
-_QUOTED_VALUE = r'"([^"\n]|"")+"'
-_GRAMMAR = rf"""
-?start: implication (_IFF implication)*  -> equivalent
-?implication: any | any _IMPLIES implication -> implies | any _FOLLOWS any -> follows
-?any: odd (_OR odd)*
-?odd: every (_XOR every)*
-?every: factor (_AND factor)*
-?factor: _NOT factor -> negation
-    | _OPEN start _CLOSE -> bracketed
-    | NAME -> atom | NAME (IS | IS_NOT) VALUE -> atom
-    | TRUE -> constant | FALSE -> constant
-
-_IFF.4: /<-+>|<=+>|[↔⇔⟺⟷≡]|(?i:iff|xnor)\b|\\(iff|equiv|([Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])/
-_IMPLIES.3: /-{{1,9}}>|={{1,9}}>|[→⇒⟹⟶⊃]|(?i:implies)\b|\\(to|implies|([Ll]ongr|[Rr])ightarrow)(?![A-Za-z])/
-_FOLLOWS.3: /<-+|[←⇐]|\\(gets|impliedby|[Ll]eftarrow)(?![A-Za-z])/
-_OR.2: /\|\|?|\\\/|[∨⋁+]|(?i:or)\b|\\(vee|lor)(?![A-Za-z])/
-_XOR.2: /[⊕⊻]|(?i:xor)\b|\\(oplus|veebar)(?![A-Za-z])/
-_AND.2: /&&?|\/\\|[∧⋀*·⋅]|(?i:and)\b|\\(wedge|land|cdot|&)(?![A-Za-z])/
-_NOT.2: /[¬!~∼￢−-]|(?i:not)\b|\\(neg|lnot|sim|bar|overline)(?![A-Za-z])/
-TRUE.2: /⊤|(?i:true)\b|\\top\b/
-FALSE.2: /⊥|(?i:false)\b|\\bot\b/
-IS_NOT.2: /!=|≠|\\neq?(?![A-Za-z])/
-IS: /==?/
-_OPEN: /[([{{]/
-_CLOSE: /[)\]}}]/
-NAME.1: /{_NAME}/
-VALUE: /{_QUOTED_VALUE}|[-+−]?\w([\w.]|[-–→](?=\w))*|[-+−]/
-SPACE.5: /([\s$\u200b]|(#|%|\/\/)[^\n]*|\\(left|right|[bB]igg?[lr]?|q?quad)(?![A-Za-z])|\\[\\,;:! ()[\]])+/
-%ignore SPACE
-"""
+_SPACE = r"(?:[\s$\u200b]|(?:#|%|//).*|\\(?:left|right|[bB]igg?[lr]?|q?quad)(?![A-Za-z])|\\[\\,;:! ()[\]])*+"
+_OPERANDS = {
+    "not": r"[¬!~∼￢−-]|(?i:not)\b|\\(neg|lnot|sim|bar|overline)(?![A-Za-z])",
+    "true": r"⊤|(?i:true)\b|\\top\b",
+    "false": r"⊥|(?i:false)\b|\\bot\b",
+    "name": _NAME,
+    "open": r"[([{]",
+}
+_OPERATORS = {  # loosest first
+    "iff": r"<-+>|<=+>|[↔⇔⟺⟷≡]|(?i:iff|xnor)\b|\\(iff|equiv|([Ll]ongl|[Ll])eftrightarrow)(?![A-Za-z])",
+    "arrow": r"-{1,9}>|={1,9}>|[→⇒⟹⟶⊃]|(?i:implies)\b|\\(to|implies|([Ll]ongr|[Rr])ightarrow)(?![A-Za-z])"
+    r"|(?P<backwards><-+|[←⇐]|\\(gets|impliedby|[Ll]eftarrow)(?![A-Za-z]))",
+    "or": r"\|\|?|\\/|[∨⋁+]|(?i:or)\b|\\(vee|lor)(?![A-Za-z])",
+    "xor": r"[⊕⊻]|(?i:xor)\b|\\(oplus|veebar)(?![A-Za-z])",
+    "and": r"&&?|/\\|[∧⋀*·⋅]|(?i:and)\b|\\(wedge|land|cdot|&)(?![A-Za-z])",
+}
+_AFTER_OPERAND = {"close": r"[)\]}]", **_OPERATORS, "differs": r"!=|≠|\\neq?(?![A-Za-z])", "equals": "==?"}
+_VALUES = {"value": r'"([^"\n]|"")+"|[-+−]?\w([\w.]|[-–→](?=\w))*|[-+−]'}
 _HINTS = {
     "^": "^ can mean “and” or “xor”; write & or xor",
     "v": "write “or” as |, ∨ or the word or",
@@ -59,18 +47,27 @@ _HINTS = {
     ",": "join the parts with & or |, not a comma",
 }
 _ELLIPSIS = re.compile(r"\\[lc]?dots|…|⋯|\.\.\.")
+_DOTS = "the dots stand for clauses that are not there; write them out or remove the dots"
 _LOWERED = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789")
+
+
+def _lexer(kinds: dict[str, str]) -> Callable[[str, int], Any]:
+    """It always matches, and `lastgroup` is the token's kind."""
+    tokens = kinds | {"end": r"\Z", "stray": r"\\?\w+|."}
+    return re.compile(
+        f"{_SPACE}(?:{'|'.join(f'(?P<{kind}>{token})' for kind, token in tokens.items())})"
+    ).match
 
 
 class Atom(NamedTuple):
     name: str  # in its usual spelling: x_1, x_{1} and x₁ are all x1
     written: str
     value: str | None  # after an equals sign
-    line: int
-    column: int
+    text: str  # all that was typed
+    start: int
 
     def error(self, cause: str) -> InputError:
-        return InputError(cause, line=self.line, column=self.column)
+        return _error_at(self.text, self.start, cause)
 
 
 class Expression(NamedTuple):
@@ -85,7 +82,9 @@ class Expression(NamedTuple):
 
     def negation(self) -> "Expression":
         if self.operator in ("atom", "xor"):
-            return self._replace(negated=not self.negated)
+            return Expression(
+                self.operator, self.parts, self.atom, not self.negated, self.bracketed, self.depth
+            )
         parts = tuple(part.negation() for part in self.parts)
         return self._replace(operator="or" if self.operator == "and" else "and", parts=parts)
 
@@ -105,29 +104,15 @@ class Expression(NamedTuple):
 def joined(operator: Any, parts: list[Expression]) -> Expression:
     depth = 1 + max((part.depth for part in parts), default=0)
     if depth > MAX_NESTING:
-        first = next((atom for part in parts for atom in part.atoms()), Atom("", "", None, 1, 1))
+        first = next((atom for part in parts for atom in part.atoms()), Atom("", "", None, "", 0))
         raise first.error(f"operators may be nested at most {MAX_NESTING} deep")
     return Expression(operator, tuple(parts), depth=depth)
 
 
 def parse_expression(text: str) -> Expression:
-    from lark import UnexpectedCharacters, UnexpectedToken
-
     if len(text) > MAX_TYPED_CHARACTERS:
         raise InputError(f"typed text may have at most {MAX_TYPED_CHARACTERS:,} characters; use DIMACS")
-    _check_brackets(text)
-    try:
-        return _parser().parse(text)
-    except UnexpectedCharacters as error:
-        cause = _complaint(text[error.pos_in_stream :], error.char, "NAME" in error.allowed)
-        raise InputError(cause, line=error.line, column=error.column) from None
-    except UnexpectedToken as error:
-        token = error.token
-        if token.type == "$END":
-            cause = "it ends too soon: a variable or value is missing"
-            raise InputError(cause, line=token.end_line or 1, column=token.end_column or 1) from None
-        cause = _complaint(text[token.start_pos :], token.value, "NAME" in error.expected)
-        raise InputError(cause, line=token.line, column=token.column) from None
+    return _Parser(text).group(None, 0)
 
 
 def written_name(name: str) -> str:
@@ -142,33 +127,13 @@ def names_in(text: str) -> list[tuple[int, int, str]]:
     return [(*found.span(), _usual_spelling(found[0])) for found in re.finditer(_NAME, text)]
 
 
-def _complaint(rest: str, found: str, wants_operand: bool) -> str:
-    if _ELLIPSIS.match(rest):
-        return "the dots stand for clauses that are not there; write them out or remove the dots"
-    wanted = "a variable or a bracket" if wants_operand else "an operator, such as & or |,"
-    return _HINTS.get(found, f"expected {wanted} before “{found[:20]}”")
-
-
-def _check_brackets(text: str) -> None:
-    """Pointing at the bracket itself helps more than pointing at where the parser gave up."""
-    opened: list[re.Match[str]] = []
-
-    def refusal(found: re.Match[str], cause: str) -> InputError:
-        before = text[: found.start()]
-        return InputError(cause, line=before.count("\n") + 1, column=len(before) - before.rfind("\n"))
-
-    for found in re.finditer(r'"[^"\n]*"|(?:#|%|//).*|\\[\\()[\]]|[()[\]{}]', text):
-        if found[0] in "([{":
-            opened.append(found)
-            if len(opened) > MAX_NESTING:
-                raise refusal(found, f"brackets may be nested at most {MAX_NESTING} deep")
-        elif found[0] in ")]}" and (not opened or opened.pop()[0] + found[0] not in ("()", "[]", "{}")):
-            raise refusal(found, f"this “{found[0]}” closes no bracket of its kind")
-    if opened:
-        raise refusal(opened[-1], f"this “{opened[-1][0]}” is never closed")
+def _error_at(text: str, place: int, cause: str) -> InputError:
+    return InputError(cause, line=text.count("\n", 0, place) + 1, column=place - text.rfind("\n", 0, place))
 
 
 def _usual_spelling(written: str) -> str:
+    if written.isascii() and written.isalnum():
+        return written
     if written.startswith('"'):
         return unquoted(written)
     name = re.sub(r"\\(text|math\w\w)(?=\{)|[{}]", "", written).translate(_LOWERED)
@@ -185,53 +150,101 @@ def _greek(word: str) -> str | None:
         return None
 
 
-class _Builder:
-    """Called by the parser as each rule ends, so that depth costs no recursion."""
+class _Parser:
+    """What a word means depends on whether an operand, an operator or a value is due."""
 
-    def atom(self, tokens: list[Any]) -> Expression:
-        name, *comparison = tokens
-        value = unquoted(str(comparison[1])) if comparison else None
-        atom = Atom(_usual_spelling(name.value), name.value, value, name.line, name.column)
-        verbatim = name.startswith('"')
-        if "\\" in atom.name and not verbatim:
-            raise atom.error(_complaint(name, "", True) if _ELLIPSIS.match(name) else f"{name} is not known")
-        barred = not verbatim and any(bar in name for bar in _BARS)
-        return Expression(
-            "atom", atom=atom, negated=barred != any(sign.type == "IS_NOT" for sign in comparison)
-        )
+    def __init__(self, text: str):
+        self._text, self._place = text, 0
+        self._operand, self._operator, self._value = map(_lexer, (_OPERANDS, _AFTER_OPERAND, _VALUES))
+        self._following: Any = None  # the token after the latest operand
 
-    def constant(self, tokens: list[Any]) -> Expression:
-        return Expression("and" if tokens[0].type == "TRUE" else "or")
+    def group(self, opening: Any, depth: int) -> Expression:
+        """Up to the bracket that closes the opening one, or to the end if there is none."""
+        if depth > MAX_NESTING:
+            raise self._error(opening, f"brackets may be nested at most {MAX_NESTING} deep")
+        operands, operators = [self._factor(depth)], []
+        while self._following.lastgroup in _OPERATORS:
+            operators.append(self._following)
+            operands.append(self._factor(depth))
+        last = self._following
+        if last.lastgroup not in ("end", "close"):
+            raise self._unexpected(last, "an operator, such as & or |,")
+        if last["close"] and (not opening or opening["open"] + last["close"] not in ("()", "[]", "{}")):
+            raise self._error(last, f"this “{last['close']}” closes no bracket of its kind")
+        if opening and not last["close"]:
+            raise self._error(opening, f"this “{opening['open']}” is never closed")
+        return self._combined(operands, operators)
 
-    def bracketed(self, parts: list[Expression]) -> Expression:
-        return parts[0]._replace(bracketed=True)
+    def _take(self, lexer: Callable[[str, int], Any]) -> Any:
+        token = lexer(self._text, self._place)
+        self._place = token.end()
+        return token
 
-    def negation(self, parts: list[Expression]) -> Expression:
-        # Counted as a level, since each one walks all that is under it.
-        return parts[0].negation()._replace(depth=joined("and", parts).depth if parts[0].parts else 0)
+    def _factor(self, depth: int) -> Expression:
+        negated = False
+        while (token := self._take(self._operand)).lastgroup == "not":
+            negated = not negated
+        if token.lastgroup == "name":
+            return self._atom(token, negated)
+        if token.lastgroup == "open":
+            factor = self.group(token, depth + 1)._replace(bracketed=True)
+        elif token.lastgroup in ("true", "false"):
+            factor = Expression("and" if token["true"] else "or")
+        else:
+            raise self._unexpected(token, "a variable or a bracket")
+        self._following = self._take(self._operator)
+        return factor.negation() if negated else factor
 
-    def every(self, parts: list[Expression]) -> Expression:
-        return joined("and", parts)
+    def _atom(self, token: Any, negated: bool) -> Expression:
+        written, value = token["name"], None
+        name, self._following = _usual_spelling(written), self._take(self._operator)
+        if name != written and written[0] != '"':
+            negated ^= any(bar in written for bar in _BARS)
+        if "\\" in name and written[0] != '"':
+            raise self._error(token, _DOTS if _ELLIPSIS.match(written) else f"{written} is not known")
+        if self._following.lastgroup in ("equals", "differs"):
+            negated ^= self._following.lastgroup == "differs"
+            if not (given := self._take(self._value))["value"]:
+                raise self._unexpected(given, "a value")
+            value, self._following = unquoted(given["value"]), self._take(self._operator)
+        return Expression("atom", (), Atom(name, written, value, self._text, token.start("name")), negated)
 
-    def any(self, parts: list[Expression]) -> Expression:
-        return joined("or", parts)
+    def _combined(self, operands: list[Expression], operators: list[Any]) -> Expression:
+        if not operators:
+            return operands[0]
+        kinds = [operator.lastgroup for operator in operators]
+        loosest = next(filter(kinds.__contains__, _OPERATORS))
+        if kinds.count(loosest) < len(kinds):
+            cuts = [place for place, kind in enumerate(kinds) if kind == loosest]
+            operands = [
+                self._combined(operands[left + 1 : right + 1], operators[left + 1 : right])
+                for left, right in pairwise([-1, *cuts, len(kinds)])
+            ]
+            operators = [operators[place] for place in cuts]
+        if loosest == "arrow":
+            return self._implication(operands, operators)
+        if loosest == "iff":
+            return joined("xor", operands)._replace(negated=len(operands) % 2 == 0)
+        return joined(loosest, operands)
 
-    def odd(self, parts: list[Expression]) -> Expression:
-        return joined("xor", parts)
+    def _implication(self, operands: list[Expression], arrows: list[Any]) -> Expression:
+        for arrow, following in pairwise(arrows):
+            if arrow["backwards"]:
+                raise self._error(following, "after a backward arrow, use brackets to say which comes first")
+        if arrows[-1]["backwards"]:
+            operands[-2:] = operands[-1], operands[-2]
+        conclusion = operands.pop()
+        for premise in reversed(operands):
+            conclusion = joined("or", [premise.negation(), conclusion])
+        return conclusion
 
-    def implies(self, parts: list[Expression]) -> Expression:
-        return joined("or", [parts[0].negation(), parts[1]])
+    def _error(self, token: Any, cause: str) -> InputError:
+        return _error_at(self._text, token.start(token.lastgroup), cause)
 
-    def follows(self, parts: list[Expression]) -> Expression:
-        return self.implies(parts[::-1])
-
-    def equivalent(self, parts: list[Expression]) -> Expression:
-        return parts[0] if len(parts) == 1 else joined("xor", parts)._replace(negated=len(parts) % 2 == 0)
-
-
-@cache
-def _parser() -> Any:
-    from lark import Lark
-
-    builder: Any = _Builder()
-    return Lark(_GRAMMAR, parser="lalr", transformer=builder)
+    def _unexpected(self, token: Any, wanted: str) -> InputError:
+        if token.lastgroup == "end":
+            return _error_at(self._text, token.start(), "it ends too soon: a variable or value is missing")
+        if _ELLIPSIS.match(self._text, token.start(token.lastgroup)):
+            return self._error(token, _DOTS)
+        found = token[token.lastgroup]
+        return self._error(token, _HINTS.get(found, f"expected {wanted} before “{found[:20]}”"))

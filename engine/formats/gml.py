@@ -6,12 +6,13 @@ from typing import Any
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
-from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Ceiling, Format, Reading
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Ceiling, Format, Reading, only_the_first
+from tallyscope.engine.problems.graph import MAX_VERTICES, Graph
 
 _OPENING = re.compile(r"^[ \t]*graph\s*+\[", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(r'"[^"]*"|#.*|[^\s[\]"]+|[][\n"]')
 _LISTS = Ceiling(2_000_000, "lists in brackets", "[")
+_NODES = Ceiling(MAX_VERTICES, "vertices", ("node [", "node[", "node\n"))
 Record = list[tuple[str, Any, int]]  # keys with their values and lines
 
 
@@ -22,7 +23,7 @@ def read_gml(text: str) -> Reading:
     if not graphs:
         raise InputError("there is no “graph [”")
     graph = Declared(_fields(graphs[0]).get("directed", "0") not in ("0", "false"))
-    graph.notes = [f"Only the first of its {len(graphs)} graphs was read."] * (len(graphs) > 1)
+    graph.notes += only_the_first(len(graphs))
     for kind, record, line in graphs[0]:
         fields = _fields(record)
         if kind == "node":
@@ -94,6 +95,6 @@ FORMATS.add(
         _recognises,
         read_gml,
         write={Graph: gml_text},
-        ceilings=(_LISTS, SEPARATORS),
+        ceilings=(_LISTS, _NODES, SEPARATORS),
     )
 )

@@ -3,8 +3,7 @@
 import re
 
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import skipped_titles
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, Format, Reading, only_the_first, skipped_titles
 from tallyscope.engine.problems.graph import Graph, check_graph_size
 
 _MAX_LINE = 700_000
@@ -30,7 +29,7 @@ def read_graph6(text: str) -> Reading:
         raise InputError("the line's length does not fit its number of vertices", line=line) from None
     edges = sorted(map(sorted, graph.edges()), key=lambda edge: edge[::-1])  # as both formats list them
     notes = skipped_titles(above for above, _ in lines if above < line)
-    notes += (f"Only the first of its {len(graphs):,} graphs was read.",) * (len(graphs) > 1)
+    notes += only_the_first(len(graphs))
     return Reading(
         Graph.of(map(tuple, edges), graph, directed=False), notes, "sparse6" if sparse else "graph6"
     )

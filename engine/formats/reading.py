@@ -17,6 +17,8 @@ from tallyscope.engine.base.registry import Registry
 
 MAX_CHARACTERS = 200_000_000
 _CHARACTERS_TO_RECOGNISE = 5_000_000
+_CHARACTERS_TO_OVERRULE = 6_000  # an ending, counted from the end of any comments at the top
+_TOP_COMMENTS = re.compile(r"(?:\s*+(?:c\b|[#%]|//).*+)*+")
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -121,6 +123,8 @@ def parse(text: str, suffix: str = "", wanted: type | None = None) -> Reading:
 
 def _format_of(text: str, suffix: str) -> Format:
     named = [candidate for candidate in FORMATS if suffix in candidate.suffixes]
+    if named and (comments := _TOP_COMMENTS.match(text)):
+        text = text[: comments.end() + _CHARACTERS_TO_OVERRULE]
     for candidate in (*named, *FORMATS):
         if candidate.recognises(text):
             return candidate
@@ -135,3 +139,11 @@ def suffixes() -> list[str]:
 
 def by_suffix_alone(_: str) -> bool:
     return False
+
+
+def skipped_titles(lines: Iterable[int]) -> tuple[str, ...]:
+    return tuple(f"Line {line} was skipped as a title." for line in lines)
+
+
+def only_the_first(graphs: int) -> tuple[str, ...]:
+    return (f"Only the first of its {graphs:,} graphs was read.",) * (graphs > 1)

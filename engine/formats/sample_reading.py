@@ -11,13 +11,13 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import listing, plural
 from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.cells import from_cell
 from tallyscope.engine.formats.sample_scan import FREE, Numbers, assign_literals, scan
-from tallyscope.engine.formats.sample_writing import from_cell
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
 
 _EVERY_NUMBER = 1 << 40
-_COMMENT = re.compile(r"#|[cs](\s|$)")
+_COMMENT = re.compile(r"#|([cs]|vp)(\s|$)")
 _TRUTH_WORDS = {b"True": b"1", b"False": b"0", b"TRUE": b"1", b"FALSE": b"0", b"true": b"1", b"false": b"0"}
 
 
@@ -39,8 +39,14 @@ DIGITS = Layout("a string of digits for each sample", digits=True)
 LITERALS = Layout("signed literals, as UniGen and CMSGen write", literals=True)
 SPUR = Layout("SPUR's output", digits=True, before=1, copies_at=0, may_be_partial=True)
 _MARKED = {
-    r"\d+:\s*[01]+": Layout("QuickSampler's unchecked samples", digits=True, before=1),
+    r"\d+:\s*[01]+": Layout(
+        "QuickSampler's unchecked samples (right only if `c ind` lists its variables in ascending order)",
+        digits=True,
+        before=1,
+    ),
     r"(-?\d+\s+)*0:\s*\d+": Layout("QuickSampler's valid samples", literals=True, after=1, copies_at=-1),
+    r"v\s*(-?\d+\s+)*0:\s*\d+": Layout("UniGen 2's output", literals=True, after=1, copies_at=-1),
+    r"\d+\s*:\s*(-?[1-9]\d*\s+)+0": Layout("ApproxMC 3's samples", literals=True, before=1, copies_at=0),
     r"\d+,\s+-?[1-9]\d*(\s+-?\d+)*": Layout("KUS's output", literals=True, before=1, may_be_partial=True),
     r"\d+,([01*]{2,}|\*)": SPUR,
 }
@@ -66,7 +72,7 @@ def recognise(text: bytes, problem: Problem) -> Layout | None:
             return replace(TABLE, title="a table with a header", header_lines=number, columns=columns)
         if not line or _COMMENT.match(line):
             continue
-        if re.search(r"[^\W\deE]", re.sub(r"(?i)true|false|^v ", "", line)):
+        if re.search(r"[^\W\deE]", re.sub(r"(?i)true|false|^v", "", line)):
             names = listing(list(problem.variables))
             raise InputError(
                 f"{line[:60]!r} is neither a sample nor a header that names {names}", line=number

@@ -65,10 +65,11 @@ def _scan(
     at = size = filled = 0
     while at < len(text):
         letter = text[at]
-        if letter == 35 or ((letter == 99 or letter == 115) and text[at + 1] <= 32):  # "#", "c " and "s "
+        remark = (letter == 99 or letter == 115) and text[at + 1] <= 32  # "c " and "s "
+        if letter == 35 or remark or (letter == 118 and text[at + 1] == 112):  # "#" and "vp"
             while text[at] != 10:
                 at += 1
-        at += letter == 118  # a solver's "v"
+        at += text[at] == 118  # a solver's "v"
         while text[np.uint64(at)] != 10:
             letter = text[np.uint64(at)]
             if separators[letter]:

@@ -8,19 +8,9 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.formats.cells import as_cell
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
-
-
-def as_cell(text: str) -> str:
-    """Text that no spreadsheet will run: a leading apostrophe guards it."""
-    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
-
-
-def from_cell(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:

@@ -1,5 +1,6 @@
 """CSV and other tables, which may hold edges, an adjacency matrix, a matrix or points."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -8,20 +9,24 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import (
-    MAX_HEADING_ROWS,
-    Row,
-    Table,
-    csv_text,
-    is_number,
+from tallyscope.engine.formats.cells import csv_text, from_cell, is_number
+from tallyscope.engine.formats.edge_headings import under_header, under_titles
+from tallyscope.engine.formats.edge_list import edge_table_text, edges_in
+from tallyscope.engine.formats.reading import (
+    FORMATS,
+    ROWS,
+    SEPARATORS,
+    Format,
+    Reading,
+    by_suffix_alone,
     skipped_titles,
-    split_table,
 )
-from tallyscope.engine.formats.edge_list import edge_table_text, edges_in, has_edge_header
-from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading, by_suffix_alone
-from tallyscope.engine.formats.sample_writing import from_cell
+from tallyscope.engine.formats.rows import MAX_HEADING_ROWS, Row, Table
+from tallyscope.engine.formats.splitting import split_table
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, MAX_POINTS, Matrix, Points
+
+_FRACTION = re.compile(r"[.,][0-9]")
 
 
 class _Grid(NamedTuple):
@@ -40,15 +45,16 @@ class _Grid(NamedTuple):
 def read_table(text: str) -> Reading:
     """Whichever kind of instance the table looks like."""
     table = split_table(text)
-    if has_edge_header(table):
-        return edges_in(table)
+    if body := under_header(table):
+        return edges_in(body)
     if _coordinate_header(table) is not None:
         return _points(table)
     grid = _matrix_unless_edges(table)
     if grid is None:
-        fractional = len(table.rows[-1].cells) == 2 and all(map(is_number, table.rows[-1].cells))
-        fractional &= any("." in row.text and all(map(is_number, row.cells)) for row in table.rows)
-        return _points(table) if fractional else edges_in(table)
+        width = len(table.last.cells)
+        if not _begins_with_fractions(table) or (width > 2 and width != len(table)):
+            return edges_in(under_titles(table))
+        return _points(table) if width <= 2 else _matrix(_grid(table))
     entries = grid.entries
     simple = grid.is_square and not entries.diagonal().any() and np.array_equal(entries, entries.T)
     same_names = grid.row_names is not None and set(grid.row_names) == set(grid.column_names or ())
@@ -58,13 +64,15 @@ def read_table(text: str) -> Reading:
 
 def read_graph(text: str) -> Reading:
     table = split_table(text)
-    grid = None if has_edge_header(table) else _matrix_unless_edges(table)
+    if body := under_header(table):
+        return edges_in(body)
+    grid = _matrix_unless_edges(table)
     if grid is None:
-        return edges_in(table)
+        return edges_in(under_titles(table))
     # Three weighted edges also make a square of numbers.
     small = len(grid.entries) <= 3 and grid.row_names is None
     plain = np.isin(grid.entries, (0, 1)).all() or not grid.entries.diagonal().any()
-    return edges_in(table) if small and not plain else _adjacency(grid)
+    return edges_in(under_titles(table)) if small and not plain else _adjacency(grid)
 
 
 def read_matrix(text: str) -> Reading:
@@ -81,11 +89,21 @@ def read_points(text: str) -> Reading:
     return _points(split_table(text))
 
 
+def _begins_with_fractions(table: Table) -> bool:
+    """Whether the first two columns hold measurements, rather than the names of vertices."""
+    if not all(map(is_number, table.last.cells)):
+        return False
+    below = table[
+        next(place for place, row in enumerate([*table.top, table.last]) if is_number(row.cells[0])) :
+    ]
+    return bool(_FRACTION.search(" ".join([*below.column(0).tolist(), *below.column(1).tolist()])))
+
+
 def _matrix_unless_edges(table: Table) -> _Grid | None:
-    width = len(table.rows[-1].cells)
-    if width > 4 and sum(map(is_number, table.rows[-1].cells)) >= width - 1 and not table.comments:
+    width = len(table.last.cells)
+    if width > 4 and sum(map(is_number, table.last.cells)) >= width - 1 and not table.comments:
         return _grid(table)
-    if len(table.rows) > width + MAX_HEADING_ROWS:
+    if len(table) > width + MAX_HEADING_ROWS:
         return None
     try:
         grid = _grid(table)
@@ -97,34 +115,36 @@ def _matrix_unless_edges(table: Table) -> _Grid | None:
 
 
 def _grid(table: Table) -> _Grid:
-    rows = table.rows
-    width = len(rows[-1].cells)
-    if len(rows) > MAX_POINTS or (
-        width > 3 and max(width - 1, len(rows) - MAX_HEADING_ROWS) > MAX_MATRIX_ROWS
+    width = len(table.last.cells)
+    if len(table) > MAX_POINTS + MAX_HEADING_ROWS or (
+        width > 3 and len(table) > MAX_MATRIX_ROWS + MAX_HEADING_ROWS
     ):
         raise InputError(f"a matrix may have at most {MAX_MATRIX_ROWS:,} rows and columns")
-    start = next((place for place, row in enumerate(rows[:MAX_HEADING_ROWS]) if _holds_numbers(row)), 0)
-    if _numbered_header(rows[start:]):
-        start += 1
-    titles, body = rows[:start], rows[start:]
-    width = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    start = next((place for place, row in enumerate(table.top) if _holds_numbers(row)), 0)
+    start += _has_numbered_header(table[start:])
+    titles, body = table.top[:start], table[start:]
+    width = int(np.bincount(body.widths).argmax())
     header = (
         titles.pop().cells if titles and len(titles[-1].cells) in (width, width - 1) and width > 1 else None
     )
-    firsts = [row.cells[0] for row in body]
+    firsts = body.column(0).tolist()
     labelled = width > 1 and not any(map(is_number, firsts))
     if header and not labelled:
         labelled = not header[0] or header[len(header) - width + 1 :] == firsts
     if header and len(header) < width - labelled:
-        titles, header = rows[:start], None
-    for row in body:
-        if len(row.cells) != width:
-            cause = f"this row has {plural(len(row.cells), 'entry', 'entries')}, but most have {width}"
-            raise InputError(cause, line=row.line)
-    entries = np.array([table.numbers(row.cells[labelled:], row.line) for row in body])
+        titles, header = table.top[:start], None
+    for row in body[body.widths != width]:
+        cause = f"this row has {plural(len(row.cells), 'entry', 'entries')}, but most have {width}"
+        raise InputError(cause, line=row.line)
+    if width <= labelled:
+        raise InputError("it holds no numbers", line=body.last.line)
+    cells = body.without_first(labelled).one_by_one()
+    entries = cells.numbers(cells.column(0)).reshape(len(body), -1)
+    if entries.shape[1] != 2 and max(entries.shape) > MAX_MATRIX_ROWS:
+        raise InputError(f"a matrix may have at most {MAX_MATRIX_ROWS:,} rows and columns")
     row_names = tuple(map(from_cell, firsts)) if labelled else None
     column_names = tuple(map(from_cell, header[-entries.shape[1] :])) if header else None
-    return _Grid(entries, row_names, column_names, skipped_titles(row.line for row in titles))
+    return _Grid(entries, row_names, column_names, skipped_titles(row.line for row in titles) + table.notes)
 
 
 def _holds_numbers(row: Row) -> bool:
@@ -135,10 +155,10 @@ def _holds_numbers(row: Row) -> bool:
     )
 
 
-def _numbered_header(rows: list[Row]) -> bool:
+def _has_numbered_header(table: Table) -> bool:
     """Whether the first row is the columns' numbers, as pandas writes them, or repeats the rows' labels."""
-    first, firsts = rows[0].cells, [row.cells[0] for row in rows[1:]]
-    if len(firsts) < 2:
+    first, firsts = table.top[0].cells, table[1:].column(0).tolist()
+    if not 2 <= len(firsts) <= len(first):
         return False
     counting = [[str(number + start) for number in range(len(firsts))] for start in (0, 1)]
     if first in counting:
@@ -177,39 +197,33 @@ def _adjacency(grid: _Grid) -> Reading:
 
 
 def _coordinate_header(table: Table) -> int | None:
-    for place, row in enumerate(table.rows[:MAX_HEADING_ROWS]):
+    for place, row in enumerate(table.top):
         keys = [cell.lower() for cell in row.cells]
-        if "x" in keys and "y" in keys and place + 1 < len(table.rows):
-            below = table.rows[place + 1].cells
-            named_again = any(
-                cell.lower() in ("x", "y") for other in table.rows[place + 1 :] for cell in other.cells
-            )
-            return (
-                place
-                if any(map(is_number, below)) and not named_again and not any(map(is_number, keys))
-                else None
-            )
+        if "x" in keys and "y" in keys:
+            below = table[place + 1 :]
+            measured = len(table) == 1 or any(is_number(cell) for other in below[:2] for cell in other.cells)
+            named_again = any(len(below.having(name)) for name in row.cells if name.lower() in ("x", "y"))
+            return place if measured and not named_again and not any(map(is_number, keys)) else None
     return None
 
 
 def _points(table: Table) -> Reading:
-    if len(table.rows) > MAX_POINTS:
-        raise InputError(f"there may be at most {MAX_POINTS:,} points")
     place = _coordinate_header(table)
+    if len(table) > MAX_POINTS + (0 if place is None else place + 1):
+        raise InputError(f"there may be at most {MAX_POINTS:,} points")
     if place is None:
         grid = _grid(table)
         if grid.entries.shape[1] != 2:
             raise InputError("points need two columns of numbers, or a header that names x and y")
         return Reading(Points(grid.entries), grid.notes, "points")
-    keys = [cell.lower() for cell in table.rows[place].cells]
-    columns = keys.index("x"), keys.index("y")
-    positions = [
-        [table.number("".join(row.cells[column : column + 1]), row.line) for column in columns]
-        for row in table.rows[place + 1 :]
-    ]
-    return Reading(
-        Points(np.array(positions)), skipped_titles(row.line for row in table.rows[:place]), "points"
-    )
+    keys, body = [cell.lower() for cell in table.top[place].cells], table[place + 1 :]
+    notes = skipped_titles(row.line for row in table.top[:place])
+    if not len(body):
+        raise InputError("it has a header but no points")
+    if len(body) > 1 and not any(map(is_number, body.top[0].cells)):
+        notes, body = (*notes, f"Line {body.top[0].line} was skipped as units."), body[1:]
+    positions = np.column_stack([body.numbers(body.column(keys.index(axis))) for axis in "xy"])
+    return Reading(Points(positions), notes + table.notes, "points")
 
 
 def matrix_text(matrix: Matrix) -> str:

@@ -87,7 +87,7 @@ def _parse(text: str) -> tuple[Expression, dict[str, int]]:
 
 def _resolved(expression: Expression) -> Expression:
     if expression.operator != "atom":
-        return expression._replace(parts=tuple(map(_resolved, expression.parts)))
+        return Expression(expression.operator, tuple(map(_resolved, expression.parts)), *expression[2:])
     atom: Atom = expression.atom
     if atom.value is not None and atom.value.lower() not in _TRUTH:
         raise atom.error("a variable can equal only 0 or 1; write <-> between two that must agree")
@@ -98,7 +98,7 @@ def _resolved(expression: Expression) -> Expression:
         raise atom.error(
             f"a number is not a variable; write x{atom.written}, or end each DIMACS clause with 0"
         )
-    return expression._replace(atom=atom.name, negated=negated)
+    return Expression("atom", (), atom.name, negated, expression.bracketed)
 
 
 def _in_order(names: list[str]) -> list[str]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import number, plain_number, skipped_titles, whole_number
-from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Format, Reading, suffix_of
+from tallyscope.engine.formats.cells import number, plain_number, whole_number
+from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Format, Reading, skipped_titles, suffix_of
 from tallyscope.engine.problems.graph import MAX_VERTICES
 from tallyscope.engine.problems.instances import MAX_TABLE_ENTRIES, MAX_VALUES, Network
 

@@ -7,10 +7,11 @@ from xml.etree.ElementTree import Element, SubElement
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
-from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading, only_the_first
+from tallyscope.engine.problems.graph import MAX_VERTICES, Graph
 
 _TAGS = Ceiling(5_000_000, "tags", "<")
+_NODES = Ceiling(MAX_VERTICES, "vertices", ("<node ",))
 _DIRECTED = {
     "true": True,
     "1": True,
@@ -36,7 +37,7 @@ def _graph_in(text: str) -> tuple[Element, Element, list[str]]:
     graphs = root.findall("graph")
     if not graphs:
         raise InputError("it has no <graph> element")
-    return root, graphs[0], [f"Only the first of its {len(graphs)} graphs was read."] * (len(graphs) > 1)
+    return root, graphs[0], list(only_the_first(len(graphs)))
 
 
 def read_graphml(text: str) -> Reading:
@@ -145,6 +146,6 @@ for _name, _title, _read, _write in (
             _opening.match,
             _read,
             write={Graph: _write},
-            ceilings=(_TAGS,),
+            ceilings=(_TAGS, _NODES),
         )
     )

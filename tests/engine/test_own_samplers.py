@@ -165,6 +165,9 @@ def test_a_command_gets_the_file_the_number_and_a_seed(write, command):
 FIRST, SECOND = [1, 0, 1, 1], [0, 1, 0, 0]
 SPELLINGS = {
     "unigen": "1 -2 3 4 0\n-1 2 -3 -4 0\n",
+    "unigen on the console": "c o seed 1\nvp 4 3 2 1 0\n1 -2 3 4 0\nvp 1 0\n-1 2 -3 -4 0\n",
+    "unigen 2": "v1 -2 3 4 0:1\nv -1 2 -3 -4 0:1\n",
+    "approxmc 3": "1 : 1 -2 3 4 0\n1 : -1 2 -3 -4 0\n",
     "solver": "c a comment\ns SATISFIABLE\nv 1 -2 3 4 0\nv -1 2 -3 -4 0",
     "quicksampler": "0: 1011\n2: 0100\n",
     "quicksampler valid": "1 -2 3 4 0:1\n-1 2 -3 -4 0:1\n",

@@ -31,6 +31,7 @@ from tallyscope.engine.run.truth import establish_truth
         r"(x_1 \vee \bar x_2 \vee x_3) \wedge \overline{x_1 \wedge \bar{x_2}}.",
         "f(x1, x2, x3) = [x₁ + x\u0304₂ + x₃] · (-x1 + x2)",
         r"(x1 \/ x2 = 0 \/ x3) /\ (x1 != true \/ x2)",
+        r"(x1\/~x2\/x3)/\(x2 <- x1)",
         "p cnf 3 2\n1 -2 3 0\n-1 2 0",
         "1 -2 3 0\n-1 2 0\n",
     ],

@@ -14,7 +14,25 @@ MEMORY, SECONDS, M = 4_000_000_000, 15, 1_000_000
 TALLY = (
     '{"tallyscope": 1, "model": "sat", "instance": {"kind": "formula", "form": "cnf", "size": 1, "clauses": ['
 )
-FILES = {  # a beginning, what is repeated, how often, and an end
+FILES = {  # a beginning, what is repeated with # for its number, how often, and an end
+    "just-edges.edges": ("", "ann bob\n", 5 * M + 1, ""),
+    "just-vertices.edges": ("", "v# hub\n", M, ""),
+    "many-vertices.csv": ("source,target,weight\n", "a#,b#,0.5\n", 5 * M, ""),
+    "just-edges.col": ("p edge 20 1\n", "e 10 20\n", 5 * M + 1, ""),
+    "just-edges.net": ("*Vertices 20\n*Edges\n", "10 20\n", 5 * M + 1, ""),
+    "just-edges.mtx": (
+        "%%MatrixMarket matrix coordinate real general\n20 20 1\n",
+        "10 20 1\n",
+        5 * M + 1,
+        "",
+    ),
+    "just-vertices.dot": ("graph {", "v#;", M + 1, "}"),
+    "just-vertices.gml": ("graph [", "node [ id # ]", M + 1, "]"),
+    "just-vertices.graphml": ("<graphml><graph>", '<node id="#"/>', M + 1, "</graph></graphml>"),
+    "just-rows.csv": ("", "0.5," * 2999 + "1\n", 3001, ""),
+    "just-columns.csv": ("", "0.5," * 3000 + "1\n", 3000, ""),
+    "just-points.csv": ("x,y\n", "0.5,1.5\n", M + 1, ""),
+    "just-people.prefs": ("x:\n", "a#: x\n", 5001, ""),
     "long.cnf": ("p cnf 1 1\n", "1 0\n", 100 * M, ""),
     "variables.cnf": ("p cnf 2000000000 1\n", "1 0\n", 1, ""),
     "comments.cnf": ("p cnf 3000000 1\n", "c\n", 90 * M, ""),
@@ -58,7 +76,9 @@ for name in sys.argv[1:] or FILES:
     beginning, repeated, times, end = FILES[name]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{name}.gz")
-        path.write_bytes(gzip.compress((beginning + repeated * times + end).encode(), 1))
+        numbered = (repeated.replace("#", str(number)) for number in range(times))
+        middle = "".join(numbered) if "#" in repeated else repeated * times
+        path.write_bytes(gzip.compress((beginning + middle + end).encode(), 1))
         before = seconds_used()
         words = [sys.executable, "-m", "tallyscope.gui.launch", "count", path.name]
         done = subprocess.run(words, cwd=folder, preexec_fn=cap, capture_output=True, text=True)
