@@ -23,6 +23,10 @@ class Rows(NamedTuple):
         return cls(offsets([len(row) for row in listed]), items)
 
     @classmethod
+    def of_table(cls, table: Array) -> "Rows":
+        return cls(table.shape[1] * np.arange(len(table) + 1), table.ravel())
+
+    @classmethod
     def grouping(cls, keys: Array, items: Array, size: int) -> "Rows":
         """Row k holds the items whose key is k, in their order."""
         grouped = items[np.argsort(keys, kind="stable")].astype(np.int32)

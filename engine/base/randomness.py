@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
+import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.kernels import inline, kernel
@@ -88,13 +90,26 @@ def biased_word(rng: Rng, chance: float) -> tuple[Rng, Any]:
     return rng, ones
 
 
+@intrinsic
+def either(_: Any, condition: Any, when_true: Any, when_false: Any) -> Any:
+    """One of two values of one type, by a random condition. The compiler would branch, and guess wrong."""
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        chosen = builder.select(*given)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    kind = numba.types.unliteral(when_true)
+    return kind(condition, kind, kind), build
+
+
 @inline
 def pick(cumulative: Array, target: float) -> int:
     """The first index whose cumulative weight is above the target, found without branching."""
     first, size = 0, len(cumulative)
     while size > 1:
         half = size >> 1
-        first += half * (cumulative[np.uint64(first + half - 1)] <= target)
+        first = either(cumulative[np.uint64(first + half - 1)] <= target, first + half, first)
         size -= half
     return first
 

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.arrays import Array, offsets
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.exact.determinantal import Determinantal, nothing
+from tallyscope.engine.exact.determinantal import Determinantal
+from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.matrix_tree import count_trees
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.exact.star_mesh import StarMesh
@@ -53,20 +54,21 @@ class Best(Determinantal):
         laplacian = np.diag(trails.exits.lengths + 0.0)
         np.subtract.at(laplacian, (tails, heads), 1)
         green = np.linalg.inv(laplacian + 1 / nodes)
+        # Every way in to a node, beside every way out of it.
+        ways_out = trails.exits.lengths[heads]
+        entering = np.repeat(np.arange(len(heads)), ways_out)
+        node, origin = heads[entering], tails[entering]
+        choices = np.arange(len(entering)) - offsets(ways_out)[entering]
+        leaving = trails.exits.items[trails.exits.starts[node] + choices]
+        onward = heads[leaving]
+        ratios = 1 - (green[onward, origin] - green[onward, node] - green[node, origin] + green[node, node])
+        # A ratio that is not 0 is at least 1/(nodes + 1).
+        ratios[(ratios < 0.5 / (nodes + 1)) | (leaving == entering)] = 0
+        ratios[ways_out[entering] == 1] = 1
         table = np.zeros((arcs, self.problem.width))
-        for node, entering in enumerate(Rows.grouping(heads, np.arange(len(heads)), nodes).lists()):
-            leaving, origins = trails.exits.row(node), tails[entering, None]
-            onward = heads[leaving]
-            ratios = 1 - (
-                green[onward, origins] - green[onward, node] - green[node, origins] + green[node, node]
-            )
-            # A ratio that is not 0 is at least 1/(nodes + 1).
-            ratios[(ratios < 0.5 / (nodes + 1)) | (leaving == np.c_[entering])] = 0
-            if len(leaving) == 1:
-                ratios[:] = 1
-            table[trails.lasts[entering, None], trails.firsts[leaving]] = ratios / ratios.sum(
-                axis=1, keepdims=True
-            )
+        table[trails.lasts[entering], trails.firsts[leaving]] = (
+            ratios / np.bincount(entering, ratios)[entering]
+        )
         pinned = np.flatnonzero(trails.pinned >= 0)
         table[pinned, trails.pinned[pinned]] = 1
         return table
@@ -81,7 +83,7 @@ class Best(Determinantal):
 
 def _reference(problem: EulerianCircuits, budget: Budget) -> Reference:
     trails = problem.trails()
-    return nothing(problem, _METHOD) if trails is None else Best(problem, trails, budget)
+    return no_states(problem, _METHOD) if trails is None else Best(problem, trails, budget)
 
 
 @route("BEST", rank=10)

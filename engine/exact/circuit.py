@@ -5,10 +5,11 @@ the leaf variable × width + value; the others are `leaves` + an earlier node. A
 disjoint sets of states over the same variables, and an arc's items share no variable.
 """
 
+import copy
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.randomness import Stream, start, uniform
-from tallyscope.engine.exact.modular import from_remainders
+from tallyscope.engine.exact.modular import from_remainders, reduced
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.problems.problem import Problem
 
@@ -25,6 +26,8 @@ BYTES_AN_ARC = 32
 _WORK_FOR_STATISTIC = 1.0
 _NODES_A_CALL = 1 << 20
 _TASKS_ABREAST = 1 << 18
+_MOST_LANES, _MOST_REMAINDERS = 32, 1 << 24  # primes that share a pass, and the nodes' counts that they hold
+_LEAST_LOG_CHANCE = -200.0  # below it, shares that have rounded to 0 could matter
 
 
 class Circuit(NamedTuple):
@@ -45,6 +48,7 @@ class CircuitReference(Reference):
         self._circuit, self._budget = circuit, budget
         self._leaf_logs = problem.site_logs().ravel()
         self._log_count, self._shares = self._weigh(self._leaf_logs, circuit.arc_logs)
+        self._log_chance = 0.0  # of the pins that have been added since the shares were weighed
         self.pin_work = 1e-4 + 1e-8 * (len(circuit.items) + len(self._leaf_logs))
         self.pin_bytes = self._shares.nbytes + self._leaf_logs.nbytes
         self.draw_work = 1e-8 * (1 + len(problem.variables))
@@ -56,13 +60,13 @@ class CircuitReference(Reference):
             _weigh(*self._circuit[:3], arc_logs, nodes, logs, shares)
         return float(logs[-1]), shares
 
-    def _pieces(self, order: int = 1) -> Iterator[tuple[int, int]]:
+    def _pieces(self, order: int = 1, cost: int = 1) -> Iterator[tuple[int, int]]:
         """Spans of nodes, between which a pass over a large circuit can be cancelled."""
-        size = len(self._circuit.arc_starts) - 1
-        for turn, first in enumerate(range(0, size, _NODES_A_CALL)[::order]):
+        size, step = len(self._circuit.arc_starts) - 1, _NODES_A_CALL // cost
+        for turn, first in enumerate(range(0, size, step)[::order]):
             if turn:
                 self._budget.check()
-            yield first, min(size, first + _NODES_A_CALL)
+            yield first, min(size, first + step)
 
     def _with_nodes(self, leaves: Array) -> Array:
         return np.concatenate([leaves, np.zeros(len(self._circuit.arc_starts) - 1, leaves.dtype)])
@@ -75,15 +79,20 @@ class CircuitReference(Reference):
     def count(self) -> Count:
         if self._log_count == -math.inf:
             return Count.of(0)
-        if self.problem.weighted:
+        if self.problem.whole_weights is None:
             return Count(self._log_count)
-        values = self._with_nodes((self._leaf_logs > -np.inf).astype(np.int64))
+        weights = np.where(self._leaf_logs > -np.inf, self.problem.whole_weights.ravel(), 0)
+        nodes, needed = len(self._circuit.arc_starts) - 1, int(self._log_count / 21) + 1
+        lanes = max(1, min(needed, _MOST_LANES, _MOST_REMAINDERS // nodes))
 
-        def remainder(prime: int) -> int:
+        def remainders(primes: list[int]) -> list[int]:
             self._budget.check()
-            return count_modulo(*self._circuit[:4], prime, values)
+            values = np.zeros((nodes, lanes), np.uint32)
+            for span in self._pieces(cost=1 + lanes // 4):
+                _count_modulo(*self._circuit[:4], span, weights, np.array(primes), values)
+            return values[-1].tolist()
 
-        return Count.of(from_remainders(self._log_count, remainder))
+        return Count.of(from_remainders(self._log_count, remainders, lanes))
 
     def log_support(self) -> float:
         if not self.problem.weighted:
@@ -100,7 +109,24 @@ class CircuitReference(Reference):
         return table / table.sum(axis=1, keepdims=True)
 
     def pin(self, values: Mapping[int, int]) -> "CircuitReference":
-        return CircuitReference(self.problem.pin(values), self._circuit, self.method, self._budget)
+        """Scaling the shares needs no logarithms, and is enough unless the pins are most unlikely."""
+        pinned = copy.copy(self)
+        pinned.__dict__.pop("count", None)
+        pinned.problem, pinned._shares = self.problem.pin(values), np.empty_like(self._shares)
+        pinned._leaf_logs = pinned.problem.site_logs().ravel()
+        chance = self._expect((pinned._leaf_logs > -np.inf).astype(np.float64), pinned._shares)
+        if not chance > math.exp(_LEAST_LOG_CHANCE - self._log_chance):
+            return CircuitReference(pinned.problem, self._circuit, self.method, self._budget)
+        pinned._log_count += math.log(chance)
+        pinned._log_chance += math.log(chance)
+        return pinned
+
+    def _expect(self, leaves: Array, tilted: Array) -> Any:
+        """The mean product of a state's leaves. If `tilted` has room, it gets the shares of that."""
+        values = self._with_nodes(leaves)
+        for nodes in self._pieces():
+            _expect(*self._circuit[:3], self._shares, nodes, values, tilted)
+        return values[-1]
 
     def draw(self, stream: Stream, size: int) -> Array:
         problem = self.problem
@@ -132,8 +158,7 @@ class CircuitReference(Reference):
         waves = []
         for frequency in range(span // 2 + 1):
             budget.check()
-            phases = self._with_nodes(np.exp(-2j * np.pi * (frequency * terms % span) / span))
-            waves.append(_expect(*self._circuit[:3], self._shares, phases))
+            waves.append(self._expect(np.exp(-2j * np.pi * (frequency * terms % span) / span), np.empty(0)))
         chances = np.fft.irfft(waves, span)
         return np.where(chances > 1e-10, chances, 0.0)
 
@@ -169,24 +194,44 @@ def _weigh(
 
 
 @kernel
-def count_modulo(
-    arc_starts: Array, item_starts: Array, items: Array, arc_logs: Array, prime: int, values: Array
-) -> int:
-    leaves = len(values) - len(arc_starts) + 1
-    for node in range(len(arc_starts) - 1):
-        total = 0
-        for arc in range(arc_starts[node], arc_starts[node + 1]):
-            if len(arc_logs) and arc_logs[arc] == -math.inf:
-                continue
-            product = 1
-            for item in range(item_starts[arc], item_starts[arc + 1]):
-                product *= values[items[item]]
-                if product >= prime:
-                    product %= prime
-            total += product
-            total -= prime * (total >= prime)
-        values[leaves + node] = total
-    return values[-1]
+def _count_modulo(
+    arc_starts: Array,
+    item_starts: Array,
+    items: Array,
+    arc_logs: Array,
+    nodes: tuple[int, int],
+    weights: Array,
+    primes: Array,
+    values: Array,
+) -> None:
+    """`weights` are the leaves', and `values` has a column of the nodes' counts for each prime."""
+    leaves, reciprocals, product = len(weights), np.empty(len(primes)), np.empty(len(primes), np.int64)
+    for lane in range(len(primes)):
+        reciprocals[lane] = 1.0 / primes[lane]
+    for node in range(nodes[0], nodes[1]):
+        for arc in range(np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])):
+            is_one = not (len(arc_logs) and arc_logs[arc] == -math.inf)
+            for lane in range(len(primes)):
+                product[lane] = is_one
+            for item in range(np.uint32(item_starts[arc]), np.uint32(item_starts[arc + 1])):
+                child, below = np.uint32(items[item]), np.uint32(items[item] - leaves)
+                if child >= leaves and is_one:
+                    for lane in range(len(primes)):
+                        product[lane] = values[below, lane]
+                elif child >= leaves:
+                    for lane in range(len(primes)):
+                        product[lane] = reduced(
+                            product[lane] * values[below, lane], primes[lane], reciprocals[lane]
+                        )
+                elif weights[child] == 1:
+                    continue
+                else:
+                    for lane in range(len(primes)):
+                        product[lane] = weights[child] % primes[lane] * product[lane] % primes[lane]
+                is_one = False
+            for lane in range(len(primes)):
+                total = values[node, lane] + product[lane]
+                values[node, lane] = total - primes[lane] * (total >= primes[lane])
 
 
 @kernel
@@ -204,17 +249,30 @@ def _flow_down(
 
 
 @kernel
-def _expect(arc_starts: Array, item_starts: Array, items: Array, shares: Array, values: Array) -> complex:
+def _expect(
+    arc_starts: Array,
+    item_starts: Array,
+    items: Array,
+    shares: Array,
+    nodes: tuple[int, int],
+    values: Array,
+    tilted: Array,
+) -> None:
     leaves = len(values) - len(arc_starts) + 1
-    for node in range(len(arc_starts) - 1):
-        total = 0j
-        for arc in range(np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])):
-            product = complex(shares[arc])
+    for node in range(nodes[0], nodes[1]):
+        first, last = np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])
+        total = values[leaves + node]
+        for arc in range(first, last):
+            product = shares[arc]
             for item in range(np.uint32(item_starts[arc]), np.uint32(item_starts[arc + 1])):
                 product *= values[np.uint32(items[item])]
             total += product
+            if len(tilted):
+                tilted[arc] = product.real
         values[leaves + node] = total
-    return values[-1]
+        if len(tilted) and total.real:
+            for arc in range(first, last):
+                tilted[arc] /= total.real
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from itertools import islice
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.kernels import inline, kernel
-from tallyscope.engine.exact.modular import from_remainders, word_primes
+from tallyscope.engine.exact.modular import from_remainders, reduced
 from tallyscope.engine.exact.sparse_order import SparseOrder, least_degree_turns
 
 _LANES = 32  # primes that share one pass, and so one choice of pivots
@@ -59,21 +59,18 @@ class Determinant:
         log_bound = max(0.0, self._hadamard() if log_bound is None else log_bound)
         budget.spend(self.work(log_bound))
         bits = math.ceil(log_bound / math.log(2)) + 1  # adding 2^bits makes the answer positive
-        primes, known = word_primes(), dict[int, int | None]()
 
-        def remainder(prime: int) -> int | None:
-            if prime not in known:
-                known.update(self._remainders(list(islice(primes, _LANES)), budget))
-            found = known.pop(prime)
-            return None if found is None else (found + pow(2, bits, prime)) % prime
+        def remainders(primes: list[int]) -> Iterator[int | None]:
+            for prime, found in zip(primes, self._remainders(primes, budget), strict=True):
+                yield None if found is None else (found + pow(2, bits, prime)) % prime
 
-        return from_remainders((bits + 1) * math.log(2), remainder) - (1 << bits)
+        return from_remainders((bits + 1) * math.log(2), remainders, _LANES) - (1 << bits)
 
     def _hadamard(self) -> float:
         squares = np.bincount(self._columns, self._values.astype(float) ** 2, self._size)
         return float(np.log(np.maximum(squares, 1)).sum() / 2)
 
-    def _remainders(self, primes: list[int], budget: Budget) -> dict[int, int | None]:
+    def _remainders(self, primes: list[int], budget: Budget) -> list[int | None]:
         """The determinant modulo each prime, or None where a pivot happened to be its multiple."""
         size, moduli = self._size, np.array(primes, np.uint64)
         entries = (self._values[self._by_column.items, None] % np.array(primes)).astype(np.uint64)
@@ -90,9 +87,7 @@ class Determinant:
                 rows, factors = np.resize(rows, room), np.resize(factors, room * _LANES)
             done = _eliminate(*matrix, moduli, done, pivots, turns, starts, rows, factors, products, *scratch)
         sign = 0 if done < 0 else self._sign * permutation_sign(pivots)
-        return {
-            p: sign * each % p if each else None for p, each in zip(primes, products.tolist(), strict=True)
-        }
+        return [sign * each if each else None for each in products.tolist()]
 
 
 def work_for_digits(order: SparseOrder, log_bound: float) -> float:
@@ -128,14 +123,6 @@ def _inverse(value: Any, prime: Any) -> int:
         larger, smaller = smaller, np.uint32(larger - times * smaller)
         before, after = after, before - np.int64(times) * after  # type: ignore[assignment]
     return before + prime if before < 0 else before
-
-
-@inline
-def _reduced(value: Any, prime: Any, reciprocal: float) -> Any:
-    """value % prime, for a value below 2^63, several times quicker than by division."""
-    value, prime = np.int64(value), np.int64(prime)
-    rest = value - np.int64(value * reciprocal) * prime
-    return np.uint64(rest + prime * (rest < 0) - prime * (rest >= prime))
 
 
 @kernel
@@ -185,7 +172,7 @@ def _eliminate(
             row = pivots[earlier]
             seen[row] = False
             for lane in range(_LANES):
-                scale[lane] = primes[lane] - _reduced(
+                scale[lane] = primes[lane] - reduced(
                     column[row * _LANES + lane], primes[lane], reciprocals[lane]
                 )
                 column[row * _LANES + lane] = 0
@@ -200,7 +187,7 @@ def _eliminate(
         for row in free[:loose]:
             alive = False
             for lane in range(_LANES):
-                column[row * _LANES + lane] = _reduced(
+                column[row * _LANES + lane] = reduced(
                     column[row * _LANES + lane], primes[lane], reciprocals[lane]
                 )
                 alive |= (column[row * _LANES + lane] != 0) & (products[lane] != 0)
@@ -216,7 +203,7 @@ def _eliminate(
             seen[row], at = False, starts[turn] + filled
             rows[at] = row
             for lane in range(_LANES):
-                factors[at * _LANES + lane] = _reduced(
+                factors[at * _LANES + lane] = reduced(
                     column[row * _LANES + lane] * scale[lane], primes[lane], reciprocals[lane]
                 )
                 column[row * _LANES + lane] = 0

@@ -11,7 +11,6 @@ from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.listing import Listing
 from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.problems.problem import Problem
 
 _MOST_FOR_STATISTIC = 2500
 _WORK_FOR_STATISTIC = 0.5
@@ -41,11 +40,6 @@ class Determinantal(Reference):
             if states is not None:
                 return Listing(self.problem, states, self.method).statistic_distribution(budget)
         return None
-
-
-def nothing(problem: Problem, method: str) -> Reference:
-    """The reference of a problem with no states."""
-    return Listing(problem, np.empty((0, len(problem.variables)), problem.dtype), method, np.empty(0))
 
 
 def membership_table(chances: Array, possible: Array, forced: Array) -> Array:

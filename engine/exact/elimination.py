@@ -8,7 +8,7 @@ from tallyscope.engine.base.arrays import Array, Rows, offsets
 from tallyscope.engine.base.budget import MEMORY_LIMIT, Budget, require_memory
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference
-from tallyscope.engine.exact.listing import Listing
+from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.ordering import Elimination, best_elimination
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.factors import Factors
@@ -36,12 +36,12 @@ def _eliminate(problem: Problem, budget: Budget, most_entries: float) -> Referen
         return None
     budget.spend(1e-6 * (len(problem.sizes) + len(factors.scopes.items)))
     allowed = problem.site_logs() > -np.inf
-    sizes = allowed.sum(axis=1).tolist()
-    if 0 in sizes:
-        return Listing(problem, np.empty((0, len(sizes)), problem.dtype), _METHOD)
-    varies = np.greater(sizes, 1)[factors.scopes.items]
+    sizes = allowed.sum(axis=1)
+    if not sizes.all():
+        return no_states(problem, _METHOD)
+    varies = (sizes > 1)[factors.scopes.items]
     scopes = Rows(offsets(varies)[factors.scopes.starts], factors.scopes.items[varies])
-    plan = best_elimination(scopes.lists(), sizes, _WIDEST, budget)
+    plan = best_elimination(scopes, sizes, _WIDEST, budget)
     if plan is None:
         raise OutOfReach("its variables are too densely connected")
     if plan.table_size > most_entries:
@@ -63,8 +63,7 @@ def _compile(
     budget: Budget,
 ) -> Circuit:
     """Each variable gets one node for each assignment of its separator, and one arc for each value."""
-    turn = {variable: index for index, variable in enumerate(plan.order)}
-    root = -1
+    turn, root = plan.turns.tolist(), -1
     buckets: dict[int, list[int]] = {}
     for factor, scope in enumerate(scopes.lists()):
         buckets.setdefault(min(scope, key=turn.__getitem__, default=root), []).append(factor)

@@ -12,7 +12,7 @@ from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.exact.circuit import Circuit, CircuitReference
 from tallyscope.engine.exact.edge_order import narrow_order
 from tallyscope.engine.exact.frontier_kernels import WIDEST, decide_edge, plan_steps, write_nodes
-from tallyscope.engine.exact.listing import Listing
+from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.hamiltonian import Hamiltonian
 from tallyscope.engine.problems.problem import Problem
@@ -29,8 +29,7 @@ def search_frontier(problem: Problem, budget: Budget) -> Reference | None:
         return None
     circuit = None if problem.obstacle else _compile(problem, budget)
     if circuit is None:
-        nothing = np.empty((0, len(problem.variables)), problem.dtype)
-        return Listing(problem, nothing, "inspection" if problem.obstacle else _METHOD, np.empty(0))
+        return no_states(problem, "inspection" if problem.obstacle else _METHOD)
     return CircuitReference(problem, circuit, _METHOD, budget)
 
 

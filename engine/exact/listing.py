@@ -75,6 +75,10 @@ class Listing(Reference):
         return np.bincount(values, self._chances, statistic.high - statistic.low + 1)
 
 
+def no_states(problem: Problem, method: str) -> Listing:
+    return Listing(problem, np.empty((0, len(problem.variables)), problem.dtype), method, np.empty(0))
+
+
 @kernel
 def _draw_rows(key: Array, cumulative: Array, states: Array, rows: Array, values: Array) -> None:
     rng = start(key)

@@ -1,18 +1,13 @@
 """A circuit of matchings, by deciding one vertex at a time and remembering which later ones are covered."""
 
-import math
-from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, offsets
+from tallyscope.engine.base.arrays import Array, Rows, offsets
 from tallyscope.engine.base.budget import Budget, require_memory
-from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference, count_modulo
-from tallyscope.engine.exact.modular import from_remainders
+from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference
 from tallyscope.engine.exact.ordering import Elimination, best_elimination
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.pairing import Pairing, PairingProblem
@@ -36,7 +31,7 @@ def eliminate_if_small(problem: Problem, budget: Budget) -> Reference | None:
         circuit = _compile(problem, pairing, _WIDEST_IF_SMALL, budget.limited(_SMALL_WORK))
     except OutOfReach:
         return None
-    return MatchingCircuit(problem, circuit, _METHOD, budget)
+    return CircuitReference(problem, circuit, _METHOD, budget)
 
 
 @route("matching circuit", rank=35)
@@ -46,29 +41,7 @@ def eliminate(problem: Problem, budget: Budget) -> Reference | None:
     pairing = problem.open_pairing()
     if problem.perfect:
         pairing = pairing.trimmed(budget) or pairing.keeping(np.zeros(0, int))
-    return MatchingCircuit(problem, _compile(problem, pairing, _WIDEST, budget), _METHOD, budget)
-
-
-class MatchingCircuit(CircuitReference):
-    """Whole weights give every digit of the count."""
-
-    problem: PairingProblem
-
-    @cached_property
-    def count(self) -> Count:
-        whole = self.problem.whole_weights
-        if whole is None or self.log_count == -math.inf:
-            return super().count
-        leaves = np.where(self._leaf_logs > -np.inf, whole.ravel(), 0)
-
-        def remainder(prime: int) -> int:
-            self._budget.check()
-            return count_modulo(*self._circuit[:4], prime, self._with_nodes(leaves % prime))
-
-        return Count.of(from_remainders(self.log_count, remainder))
-
-    def pin(self, values: Mapping[int, int]) -> "MatchingCircuit":
-        return MatchingCircuit(self.problem.pin(values), self._circuit, self.method, self._budget)
+    return CircuitReference(problem, _compile(problem, pairing, _WIDEST, budget), _METHOD, budget)
 
 
 class _Table(NamedTuple):
@@ -126,14 +99,13 @@ class _Builder:
 
 
 def _compile(problem: PairingProblem, pairing: Pairing, widest: int, budget: Budget) -> Circuit:
-    crowded = len(pairing.ends) > 10 * widest * pairing.size
-    plan = None if crowded else best_elimination(pairing.ends.tolist(), [2] * pairing.size, widest, budget)
+    plan = best_elimination(Rows.of_table(pairing.ends), np.full(pairing.size, 2), widest, budget)
     if plan is None:
         raise OutOfReach("its vertices are too densely connected")
     if not problem.perfect:
         require_memory(plan.table_size / 4)  # far less than it would hold: this only spares a vain attempt
     builder, bits = _Builder(len(problem.variables) * problem.width, budget), _bits(plan)
-    turns = np.argsort(plan.order)
+    turns = plan.turns
     nothing = builder.table(np.zeros(1, np.int64), np.zeros((1, 0)))
     waiting: dict[int, _Table] = {}
     unused = np.setdiff1d(np.arange(len(problem.variables) * problem.by_edge), pairing.variables)

@@ -13,7 +13,8 @@ from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.determinant import Determinant, work_for_digits
-from tallyscope.engine.exact.determinantal import Determinantal, membership_table, nothing
+from tallyscope.engine.exact.determinantal import Determinantal, membership_table
+from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.exact.star_mesh import StarMesh
 from tallyscope.engine.problems.problem import Problem
@@ -98,7 +99,7 @@ def count_trees(mesh: StarMesh, budget: Budget) -> Count:
 
 def _reference(problem: SpanningTrees, budget: Budget, vertex_turns: Array | None = None) -> Reference:
     if (links := problem.links()) is None:
-        return nothing(problem, _METHOD)
+        return no_states(problem, _METHOD)
     return MatrixTree(problem, StarMesh(links, budget, vertex_turns), budget)
 
 

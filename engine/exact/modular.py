@@ -1,13 +1,18 @@
 """Big integers from their remainders, so that kernels can count exactly in machine words."""
 
 import math
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.base.kernels import inline
 
 _SMALL_PRIMES_PRODUCT = math.prod((3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37))
 
 
-def word_primes() -> Iterator[int]:
+def _word_primes() -> Iterator[int]:
     """Primes below 2^31, largest first. A product of two remainders fits a signed word."""
     for candidate in count(2**31 - 1, -2):
         if math.gcd(candidate, _SMALL_PRIMES_PRODUCT) == 1 and _is_prime(candidate):
@@ -24,13 +29,23 @@ def _is_prime(odd: int) -> bool:
     return True
 
 
-def from_remainders(log_bound: float, remainder: Callable[[int], int | None]) -> int:
-    """The integer in [0, exp(log_bound)] with these remainders. None passes over an unlucky prime."""
-    value, modulus = 0, 1
-    for prime in word_primes():
-        if math.log(modulus) > log_bound * (1 + 1e-9) + 1:
-            break
-        if (seen := remainder(prime)) is not None:
-            value += modulus * ((int(seen) - value % prime) * pow(modulus % prime, -1, prime) % prime)
-            modulus *= prime
+def from_remainders(
+    log_bound: float, remainders: Callable[[list[int]], Iterable[int | None]], lanes: int
+) -> int:
+    """The integer in [0, exp(log_bound)], asking for so many remainders at a time. None skips a prime."""
+    value, modulus, primes = 0, 1, _word_primes()
+    while math.log(modulus) <= log_bound * (1 + 1e-9) + 1:
+        some = list(islice(primes, lanes))
+        for prime, seen in zip(some, remainders(some), strict=True):
+            if seen is not None:
+                value += modulus * ((seen - value % prime) * pow(modulus % prime, -1, prime) % prime)
+                modulus *= prime
     return value
+
+
+@inline
+def reduced(value: Any, prime: Any, reciprocal: float) -> Any:
+    """value % prime, for a value below 2^63, several times quicker than by division."""
+    value, prime = np.int64(value), np.int64(prime)
+    rest = value - np.int64(value * reciprocal) * prime
+    return np.uint64(rest + prime * (rest < 0) - prime * (rest >= prime))

@@ -1,158 +1,233 @@
 """Elimination orders: how a problem's variables can be summed out while few are tied together."""
 
-import heapq
 import random
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from tallyscope.engine.base.budget import Budget
+import numpy as np
 
-Neighbours = list[set[int]]
+from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.budget import Budget, require_memory
+from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.problems.connectivity import sweep_order
+
+_STEPS_A_CALL, _WORK_A_STEP = 500_000, 2e-8
+_GONE = 2**62
+# Registers: how many cliques have been joined, the scopes first, and how many edges that has made.
+_CLIQUES, _EDGES = range(2)
+# Columns of the table of variables. A variable's edges are a list of halves, numbered 2 × edge + side.
+_FIRST_HALF, _DEGREE, _TURN = range(3)
+# Columns of the table of halves. An edge's first half is also in a bucket of a hash table.
+_FAR_END, _NEXT_HALF, _NEXT_IN_BUCKET = range(3)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Elimination:
-    """separators[v] holds v's neighbours at the moment that it goes, earliest to go first."""
+    """Variable v goes at turns[v]. Each row of `ties` is a variable, and a neighbour of it when it goes."""
 
-    order: list[int]
-    separators: list[list[int]]
+    turns: Array
+    ties: Array
     table_size: float  # entries over all steps
 
-    @property
+    @cached_property
+    def order(self) -> list[int]:
+        return np.argsort(self.turns).tolist()
+
+    @cached_property
+    def separators(self) -> list[list[int]]:
+        """Each variable's neighbours when it goes, earliest to go first."""
+        ties = self.ties[np.argsort(self.turns[self.ties[:, 1]])]
+        return list(Rows.grouping(ties[:, 0], ties[:, 1], len(self.turns)).lists())
+
+    @cached_property
     def width(self) -> int:
-        return max(map(len, self.separators), default=0)
+        return int(np.bincount(self.ties[:, 0]).max(initial=0))
 
 
 def best_elimination(
-    scopes: Iterable[Sequence[int]], sizes: Sequence[int], widest: int, budget: Budget, tries: int = 1
+    scopes: Rows, sizes: Array, widest: int, budget: Budget, tries: int = 1
 ) -> Elimination | None:
     """The cheapest of a few orders, or None if each ties more than `widest` variables together."""
-    graph: Neighbours = [set() for _ in sizes]
-    for scope in scopes:
-        if len(scope) > widest + 1:
-            return None
-        budget.spend(2e-6 * len(scope))
-        for variable in scope:
-            graph[variable].update(scope)
-    for variable, others in enumerate(graph):
-        others.discard(variable)
-    if sum(map(len, graph)) > 2 * widest * len(graph):
+    if scopes.lengths.max(initial=0) > widest + 1:
         return None
-    best = None
-    ties, rng = list(range(len(graph))), random.Random(0)
+    graph = _Graph(scopes, len(sizes), widest, budget)
+    if not graph.advance(scopes.size, np.arange(len(sizes)), greedy=False):
+        return None
+    ends = graph.ends
+    ends = np.concatenate([ends, ends[:, ::-1]])
+    ends = ends[np.argsort(ends[:, 1])]
+    ranks = np.argsort(sweep_order(Rows.grouping(ends[:, 0], ends[:, 1], len(sizes))))
+    best, ties, rng = None, list(range(len(sizes))), random.Random(0)
     for attempt in range(tries + 1):
-        left = [set(others) for others in graph]
-        choices = _least_fill(left, widest, ties) if attempt else _sweeping(left)
-        found = _eliminate(left, choices, sizes, widest, budget)
-        if attempt:
-            rng.shuffle(ties)
-        if found and (best is None or found.table_size < best.table_size):
-            best = found
+        left = graph.copy()
+        if left.advance(
+            scopes.size + len(sizes), np.array(ties, np.int64) if attempt else ranks, attempt > 0
+        ):
+            found = left.outcome(sizes)
+            best = found if best is None or found.table_size < best.table_size else best
         if best and best.width <= 2:
             break
+        if 0 < attempt < tries:
+            rng.shuffle(ties)
     return best
 
 
-def _eliminate(
-    graph: Neighbours, choices: Iterator[int], sizes: Sequence[int], widest: int, budget: Budget
-) -> Elimination | None:
-    order, total = [], 0.0
-    for variable in choices:
-        others = graph[variable]
-        if len(others) > widest:
-            return None
-        budget.spend(1e-5 + 1e-6 * len(others) ** 2)
-        entries = float(sizes[variable])
-        for other in others:
-            entries *= sizes[other]
-            graph[other] |= others
-            graph[other] -= {other, variable}
-        total += entries
-        order.append(variable)
-    turn = {variable: index for index, variable in enumerate(order)}
-    return Elimination(order, [sorted(others, key=turn.__getitem__) for others in graph], total)
+class _Graph:
+    """Variables are neighbours if a scope holds both, or once a neighbour of both has gone."""
+
+    def __init__(self, scopes: Rows, size: int, widest: int, budget: Budget):
+        self._scopes: tuple[Any, ...] = scopes.starts.astype(np.int64), scopes.items.astype(np.int32)
+        self._widest, self._budget = widest, budget
+        self._at = np.zeros(2, np.int64)
+        self._variables = np.tile(np.array([-1, 0, -1], np.int32), (size, 1))
+        self._buckets = np.full(16 << size.bit_length(), -1, np.int32)
+        self._halves = np.empty((0, 3), np.int32)
+
+    def copy(self) -> "_Graph":
+        twin = object.__new__(_Graph)
+        twin.__dict__ = {name: x.copy() if isinstance(x, np.ndarray) else x for name, x in vars(self).items()}
+        return twin
+
+    @property
+    def ends(self) -> Array:
+        return self._halves[: 2 * self._at[_EDGES], _FAR_END].reshape(-1, 2)
+
+    def advance(self, cliques: int, ranks: Array, greedy: bool) -> bool:
+        """Join the scopes, then eliminate by rank, or by least fill first. False if it gets too wide."""
+        size, at, room = len(ranks), self._at, 2 * (self._widest + 1) ** 2
+        keys, scratch = np.full(2 * size, _GONE), np.empty((2, self._widest + 1), np.int32)
+        choosing: tuple[Any, ...] = ranks, np.argsort(ranks), greedy, keys, np.zeros(1, np.int64)
+        while at[_CLIQUES] < cliques:
+            if 2 * at[_EDGES] + room > len(self._halves):
+                require_memory(8 * self._halves.nbytes)
+                self._halves = np.resize(self._halves, (2 * len(self._halves) + 4 * size + room, 3))
+            graph: tuple[Any, ...] = self._variables, self._halves, self._buckets, at
+            steps = _advance(*self._scopes, cliques, self._widest, *choosing, *graph, scratch)
+            self._budget.spend(1e-5 + _WORK_A_STEP * abs(steps))
+            if steps < 0 or at[_EDGES] > self._widest * size:
+                return False
+        return True
+
+    def outcome(self, sizes: Array) -> Elimination:
+        turns, ends = self._variables[:, _TURN], self.ends
+        ties = np.where((turns[ends[:, 0]] < turns[ends[:, 1]])[:, None], ends, ends[:, ::-1])
+        entries = sizes.astype(np.float64)
+        np.multiply.at(entries, ties[:, 0], entries[ties[:, 1]])
+        return Elimination(turns, ties, float(entries.sum()))
 
 
-def _least_fill(graph: Neighbours, widest: int, ties: list[int]) -> Iterator[int]:
-    """Next is whichever adds the fewest edges. The caller updates the graph between choices."""
-
-    def score(variable: int) -> tuple[int, int, int]:
-        others = graph[variable]
-        if len(others) > widest:
-            return (widest + 1) * len(others) ** 2, ties[variable], variable
-        fill = sum(len(others) - 1 - len(others & graph[other]) for other in others)
-        return fill * (widest + 1) + len(others), ties[variable], variable
-
-    scores = {variable: score(variable) for variable in range(len(graph))}
-    heap = sorted(scores.values())
-    while heap:
-        entry = heapq.heappop(heap)
-        if scores.get(entry[2]) == entry:
-            del scores[entry[2]]
-            yield entry[2]
-            for other in graph[entry[2]]:
-                scores[other] = score(other)
-                heapq.heappush(heap, scores[other])
+@inline
+def _bucket(buckets: Array, one: Any, other: Any) -> Any:
+    mixed = np.uint64(min(one, other) << 32 | max(one, other)) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed >> np.uint64(32)) & np.uint64(len(buckets) - 1)
 
 
-def _sweeping(graph: Neighbours) -> Iterator[int]:
-    """Breadth first from a far corner, which is best for lattices."""
-    order: dict[int, None] = {}
-    for variable in range(len(graph)):
-        if variable not in order:
-            corner = _breadth_first(graph, variable)[-1]
-            order.update(dict.fromkeys(reversed(_breadth_first(graph, corner))))
-    return iter(order)
+@inline
+def _are_joined(halves: Array, buckets: Array, one: Any, other: Any) -> bool:
+    half = buckets[_bucket(buckets, one, other)]
+    while half >= 0:
+        if halves[half, _FAR_END] == max(one, other) and halves[half + 1, _FAR_END] == min(one, other):
+            return True
+        half = halves[half, _NEXT_IN_BUCKET]
+    return False
 
 
-def _breadth_first(graph: Neighbours, first: int) -> list[int]:
-    seen, queue = {first: None}, deque([first])
-    while queue:
-        for other in sorted(graph[queue.popleft()]):
-            if other not in seen:
-                seen[other] = None
-                queue.append(other)
-    return list(seen)
+@inline
+def _gather(variables: Array, halves: Array, variable: Any, found: Array) -> int:
+    """List the neighbours that have not gone, and drop the others' halves."""
+    half, number = variables[variable, _FIRST_HALF], 0
+    variables[variable, _FIRST_HALF] = -1
+    while half >= 0:
+        following = halves[half, _NEXT_HALF]
+        if variables[halves[half, _FAR_END], _TURN] < 0:
+            found[number], number = halves[half, _FAR_END], number + 1
+            halves[half, _NEXT_HALF], variables[variable, _FIRST_HALF] = (
+                variables[variable, _FIRST_HALF],
+                half,
+            )
+        half = following
+    return number
 
 
-def branching_depths(elimination: Elimination) -> list[int]:
-    """For a search: low for the variables that cut the problem in the middle, so that it falls apart."""
-    size = len(elimination.order)
-    tree: Neighbours = [set() for _ in range(size)]
-    for variable, separator in enumerate(elimination.separators):
-        if separator:
-            tree[variable].add(separator[0])
-            tree[separator[0]].add(variable)
-    depths = [size] * size
-    long_piece = 50 * (elimination.width + 1)
-
-    def place(bag: int, depth: int) -> None:
-        for variable in (bag, *elimination.separators[bag]):
-            depths[variable] = min(depths[variable], depth)
-
-    pieces = [(variable, 0) for variable in range(size) if not elimination.separators[variable]]
-    while pieces:
-        member, depth = pieces.pop()
-        piece = _breadth_first(tree, member)
-        centre = _centroid(tree, piece)
-        if len(piece) > long_piece:  # halving again keeps a long thin problem from quadratic work
-            place(centre, depth)
-            for other in tree[centre]:
-                tree[other].remove(centre)
-                pieces.append((other, depth + 1))
-            continue
-        reached: dict[int, int] = {}
-        for bag in _breadth_first(tree, centre):
-            reached[bag] = next((reached[other] + 1 for other in tree[bag] if other in reached), depth)
-            place(bag, reached[bag])
-    return depths
+@inline
+def _set_key(keys: Array, variable: Any, key: Any) -> None:
+    """`keys` is a tournament: the variables' keys are its second half, and the least is at 1."""
+    place = len(keys) // 2 + variable
+    keys[place] = key
+    while place > 1:
+        place >>= 1
+        keys[place] = min(keys[2 * place], keys[2 * place + 1])
 
 
-def _centroid(tree: Neighbours, piece: list[int]) -> int:
-    below: dict[int, int] = {}
-    for bag in reversed(piece):
-        below[bag] = 1 + sum(below.get(other, 0) for other in tree[bag])
-        if 2 * below[bag] >= len(piece):
-            break
-    return bag
+@kernel
+def _advance(
+    starts: Array,
+    scopes: Array,
+    cliques: int,
+    widest: int,
+    ranks: Array,
+    by_rank: Array,
+    greedy: bool,
+    keys: Array,
+    scored: Array,
+    variables: Array,
+    halves: Array,
+    buckets: Array,
+    at: Array,
+    scratch: Array,
+) -> int:
+    """Returns the steps taken, negated if the next variable to go has too many neighbours."""
+    size, clique, nearby, steps = len(ranks), scratch[0], scratch[1], 1
+    while (
+        at[_CLIQUES] < cliques
+        and steps < _STEPS_A_CALL
+        and 2 * at[_EDGES] + widest * (widest + 1) <= len(halves)
+    ):
+        turn, members, joining = at[_CLIQUES] - len(starts) + 1, 0, True
+        if turn < 0:
+            for item in range(starts[at[_CLIQUES]], starts[at[_CLIQUES] + 1]):
+                clique[members], members = scopes[item], members + 1
+        elif scored[0] < size:  # each variable gets its first key before any goes
+            clique[0], members, joining = scored[0], 1, False
+            scored[0] += 1
+        else:
+            chosen = by_rank[keys[1] % size]
+            if variables[chosen, _DEGREE] > widest:
+                return -steps
+            members, variables[chosen, _TURN] = _gather(variables, halves, chosen, clique), turn
+            _set_key(keys, chosen, _GONE)
+        at[_CLIQUES] += joining
+        steps += 4 + members * members // 2
+        for first in range(members if joining else 0):
+            variables[clique[first], _DEGREE] -= turn >= 0
+            for second in range(first):
+                low, high = (
+                    np.int64(min(clique[first], clique[second])),
+                    np.int64(max(clique[first], clique[second])),
+                )
+                if low != high and not _are_joined(halves, buckets, low, high):
+                    edge, bucket = 2 * at[_EDGES], _bucket(buckets, low, high)
+                    halves[edge, _NEXT_IN_BUCKET], buckets[bucket] = buckets[bucket], edge
+                    for side in range(2):
+                        near, half = high if side else low, edge + side
+                        halves[half, _FAR_END] = low + high - near
+                        halves[half, _NEXT_HALF], variables[near, _FIRST_HALF] = (
+                            variables[near, _FIRST_HALF],
+                            half,
+                        )
+                        variables[near, _DEGREE] += 1
+                    at[_EDGES] += 1
+        for member in range(members if turn >= 0 and (greedy or not joining) else 0):
+            variable, score = np.int64(clique[member]), greedy * (widest + 1) ** 3
+            if greedy and variables[variable, _DEGREE] <= widest:
+                score = degree = _gather(variables, halves, variable, nearby)
+                steps += 4 + degree * degree // 4
+                for first in range(degree):
+                    for second in range(first):
+                        joined = _are_joined(
+                            halves, buckets, np.int64(nearby[first]), np.int64(nearby[second])
+                        )
+                        score += (widest + 1) * (not joined)
+            _set_key(keys, variable, score * size + ranks[variable])
+    return steps

@@ -6,7 +6,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.exact.listing import Listing
+from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.problems.pairing import Pairing, PairingProblem
 
@@ -38,5 +38,4 @@ class PairingReference(Reference):
 
 
 def no_perfect_matching(problem: PairingProblem) -> Reference:
-    nothing = np.empty((0, len(problem.variables)), problem.dtype)
-    return Listing(problem, nothing, "a search for a perfect matching")
+    return no_states(problem, "a search for a perfect matching")

@@ -13,6 +13,7 @@ from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.randomness import Stream, start, uniform
+from tallyscope.engine.problems.connectivity import levels_from
 from tallyscope.engine.problems.pairing import Pairing
 
 LOST_PRECISION = "rounding errors in the Kasteleyn matrix's inverse are too large"
@@ -81,12 +82,12 @@ def _dissect(neighbours: list[list[int]], budget: Budget) -> tuple[Array, Array,
     while pending:
         budget.check()
         left, depth = pending.pop()
-        levels = _levels(neighbours, left, next(iter(left)))
+        levels = levels_from(neighbours, next(iter(left)), left)
         piece = {vertex for level in levels for vertex in level}
         if len(piece) < len(left):
             left -= piece
             pending.append((left, depth))
-        levels = _levels(neighbours, piece, levels[-1][0])
+        levels = levels_from(neighbours, levels[-1][0], piece)
         sizes = [len(level) for level in levels]
         cuts = [
             size / (0.1 + min(upto - size, len(piece) - upto))
@@ -99,16 +100,6 @@ def _dissect(neighbours: list[list[int]], budget: Budget) -> tuple[Array, Array,
         if rest := piece.difference(separator):
             pending.append((rest, depth + len(separator)))
     return np.array(order), np.array(stops), deepest
-
-
-def _levels(neighbours: list[list[int]], allowed: set[int], source: int) -> list[list[int]]:
-    levels, seen = [[source]], {source}
-    while (
-        level := {other for vertex in levels[-1] for other in neighbours[vertex] if other in allowed} - seen
-    ):
-        seen |= level
-        levels.append(sorted(level))
-    return levels
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A circuit from a CNF, by a search whose cost follows the formula's structure."""
 
+import math
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -10,10 +11,11 @@ from tallyscope.engine.base.arrays import Array, Rows, offsets
 from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.exact import search_kernel as machine
+from tallyscope.engine.exact.branching import branching_depths
 from tallyscope.engine.exact.circuit import Circuit, CircuitReference
 from tallyscope.engine.exact.complement import complement
 from tallyscope.engine.exact.listing import list_by_solver
-from tallyscope.engine.exact.ordering import Elimination, best_elimination, branching_depths
+from tallyscope.engine.exact.ordering import Elimination, best_elimination
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.dnf import Dnf
 from tallyscope.engine.problems.encoding import Encoding
@@ -26,6 +28,7 @@ _ROUNDS_BEFORE_SOLVER = 40
 _ROUNDS_BEFORE_REPLANNING = 100
 _DECISIVE = 300
 _WIDEST_WORTH_FOLLOWING = 60
+_LEAST_NARROWNESS = 1.7  # variables over width, below which a plan is no guide
 
 
 @route("search", rank=50)
@@ -61,7 +64,7 @@ def _rounds(encoding: Encoding, budget: Budget) -> Iterator[Circuit | None]:
     plan = _plan(encoding, budget, tries=1)
     search = Search(encoding, plan, budget)
     for turn in count():
-        if turn == _ROUNDS_BEFORE_REPLANNING and plan and len(plan.order) < 500:
+        if turn == _ROUNDS_BEFORE_REPLANNING and plan and len(plan.turns) < 500:
             better = _plan(encoding, budget, tries=50)
             if better and better.table_size < plan.table_size / 2 and _strength(better) > _DECISIVE:
                 search = Search(encoding, better, budget)
@@ -162,12 +165,13 @@ def _codes(literals: Array) -> Array:
 def _plan(encoding: Encoding, budget: Budget, tries: int) -> Elimination | None:
     budget.spend(2e-7 * len(encoding.clauses.items))
     scopes = Rows(encoding.clauses.starts, np.abs(encoding.clauses.items) - 1)
-    return best_elimination(scopes.lists(), [2] * encoding.size, _WIDEST_WORTH_FOLLOWING, budget, tries)
+    widest = min(_WIDEST_WORTH_FOLLOWING, math.ceil(encoding.size / _LEAST_NARROWNESS))
+    return best_elimination(scopes, np.full(encoding.size, 2), widest, budget, tries)
 
 
 def _strength(plan: Elimination) -> float:
     """How much the plan outweighs the count of clauses that a variable is in: more, the narrower it is."""
-    return 1000 * max(0.0, min(len(plan.order) / max(plan.width, 1), 1000) - 1.7) ** 3
+    return 1000 * max(0.0, min(len(plan.turns) / max(plan.width, 1), 1000) - _LEAST_NARROWNESS) ** 3
 
 
 def _priorities(plan: Elimination | None, size: int) -> Array:

@@ -7,11 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.arrays import Array, log_sum
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.exact.determinantal import Determinantal, membership_table, nothing
+from tallyscope.engine.exact.determinantal import Determinantal, membership_table
+from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.projection import Projections
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.dpp import FLAT, Dpp
@@ -20,6 +21,7 @@ from tallyscope.engine.stats.cells import MOST_CELLS, MOST_STATES, Cells, TreeCe
 
 _METHOD = "the kernel's eigenvalues"
 _MOST_TO_TRY = 5000
+_MOST_FOR_SVD, _LARGEST_LOG_TRACE = 100, 9.0
 _EVEN_LOG_RANGE = 12.0  # of the items' own weights; past it, small eigenvalues need a slower method
 
 
@@ -37,7 +39,9 @@ class Spectrum(Determinantal):
             basis, spans, _ = np.linalg.svd(directions, full_matrices=False)
             directions = (basis * spans)[:, spans > FLAT]
         self._directions = directions
-        self.log_values, self._vectors = _eigenpairs(directions, problem.log_qualities[free])
+        self.log_values, self._vectors = _eigenpairs(
+            directions, problem.log_qualities[free], self.wanted is None
+        )
         self.pin_work, self.pin_bytes = _work(problem), 32 * directions.size
         size = float(np.exp(-np.logaddexp(0, -self.log_values)).sum()) if self.wanted is None else self.wanted
         self.draw_work = 1e-7 + 5e-9 * len(problem.variables) + 1e-7 * size + 2e-9 * size**3
@@ -145,15 +149,25 @@ class Spectrum(Determinantal):
         return TreeCells.by_splitting(marginals_given, self.problem.values, 2 * MOST_CELLS, idle)
 
 
-def _eigenpairs(directions: Array, log_qualities: Array) -> tuple[Array, Array]:
-    """The logs of L's eigenvalues that are not 0, and their eigenvectors, without forming L."""
+def _eigenpairs(directions: Array, log_qualities: Array, any_size: bool) -> tuple[Array, Array]:
+    """The logs of L's eigenvalues that are not 0, and their eigenvectors."""
     from scipy.linalg.lapack import dgejsv
 
     if not directions.size:
         return np.empty(0), np.empty((len(directions), 0))
     log_middle = (log_qualities.max() + log_qualities.min()) / 2
     features = np.exp((log_qualities - log_middle) / 2)[:, None] * directions
-    if np.ptp(log_qualities) < _EVEN_LOG_RANGE:
+    even, size = np.ptp(log_qualities) < _EVEN_LOG_RANGE, len(directions)
+    # Forming L errs by 10⁻¹⁶ of its trace: harmless if every set has weight and any size will do.
+    if (
+        even
+        and any_size
+        and size == directions.shape[1] > _MOST_FOR_SVD
+        and log_sum(log_qualities) < _LARGEST_LOG_TRACE
+    ):
+        values, vectors = np.linalg.eigh(features @ features.T)
+        spans = np.sqrt(values.clip(1e-16 * values[-1]))
+    elif even:
         vectors, spans, _ = np.linalg.svd(features, full_matrices=False)
     else:  # Jacobi's method, which the rows' scales do not disturb
         spans, vectors, _, scales, *_ = dgejsv(features, joba=2, jobu=0, jobv=3, jobr=0, jobp=1)
@@ -171,7 +185,7 @@ def _reference(problem: Dpp) -> Reference:
         spectrum = Spectrum(problem, *remainder)
         if 0 <= (spectrum.wanted or 0) <= len(spectrum.log_values):
             return spectrum
-    return nothing(problem, _METHOD)
+    return no_states(problem, _METHOD)
 
 
 @route("spectrum", rank=10)

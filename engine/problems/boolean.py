@@ -23,6 +23,9 @@ class BooleanProblem(Problem):
     instance_type = Formula
     instance: Formula
     noun = "assignment"
+    attributes_help = (
+        "problem.clauses are tuples of signed numbers from 1; see also problem.xors and problem.weights."
+    )
     log_ceiling = 0.0
     form: ClassVar[str]
     unlisted_weight: ClassVar[float]

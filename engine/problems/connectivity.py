@@ -1,5 +1,7 @@
 """Distances and components of graphs."""
 
+from collections.abc import Container, Iterable, Sequence
+
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
@@ -11,6 +13,29 @@ def distances_from(neighbours: Rows, source: int) -> Array:
     distances = np.full(neighbours.size, -1)
     _spread(*neighbours, source, np.empty(neighbours.size, np.int64), distances)
     return distances
+
+
+def levels_from(
+    neighbours: Sequence[Iterable[int]], source: int, within: Container[int] | None = None
+) -> list[list[int]]:
+    """The vertices at each distance from the source, in time that does not grow with those unreached."""
+    levels, seen = [[source]], {source}
+    while level := {
+        other
+        for vertex in levels[-1]
+        for other in neighbours[vertex]
+        if other not in seen and (within is None or other in within)
+    }:
+        seen |= level
+        levels.append(sorted(level))
+    return levels
+
+
+def sweep_order(neighbours: Rows) -> Array:
+    """Each component's vertices, breadth first towards a far corner, which suits lattices."""
+    order = np.empty(neighbours.size, np.int64)
+    _sweep(*neighbours, order, np.full((2, neighbours.size), -1))
+    return order
 
 
 def components(size: int, ends: Array) -> tuple[int, Array]:
@@ -51,7 +76,7 @@ def _join(ends: Array, roots: Array) -> None:
 
 
 @kernel
-def _spread(starts: Array, items: Array, source: int, queue: Array, distances: Array) -> None:
+def _spread(starts: Array, items: Array, source: int, queue: Array, distances: Array) -> int:
     queue[0], distances[source] = source, 0
     done, size = 0, 1
     while done < size:
@@ -61,3 +86,17 @@ def _spread(starts: Array, items: Array, source: int, queue: Array, distances: A
             if distances[items[place]] < 0:
                 distances[items[place]], queue[size] = distances[vertex] + 1, items[place]
                 size += 1
+    return size
+
+
+@kernel
+def _sweep(starts: Array, items: Array, order: Array, distances: Array) -> None:
+    done = 0
+    for vertex in range(len(order)):
+        if distances[0, vertex] < 0:
+            queue = order[done:]
+            size = _spread(starts, items, vertex, queue, distances[0])
+            _spread(starts, items, queue[size - 1], queue, distances[1])
+            for place in range(size // 2):
+                queue[place], queue[size - 1 - place] = queue[size - 1 - place], queue[place]
+            done += size

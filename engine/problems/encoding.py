@@ -37,7 +37,7 @@ class Encoding:
             size, first, second = int(exists.sum()), *np.triu_indices(width, 1)
             pairs = -np.stack([literals[:, first], literals[:, second]], axis=-1)[exists[:, second]]
             one_each = Rows(offsets(sizes), literals[exists].astype(np.int32)).followed_by(
-                Rows(np.arange(0, pairs.size + 1, 2), pairs.ravel().astype(np.int32))
+                Rows.of_table(pairs.astype(np.int32))
             )
         ruled_out = Rows(forbidden.starts, -literals.ravel()[forbidden.items].astype(np.int32))
         return cls(size, one_each.followed_by(ruled_out), literals)
@@ -45,7 +45,7 @@ class Encoding:
     def restricted(self, site_logs: Array) -> "Encoding":
         """With a unit clause against each value whose weight is zero."""
         units = -self.literals[(site_logs == -np.inf) & (self.literals != 0)].astype(np.int32)
-        return replace(self, clauses=self.clauses.followed_by(Rows(np.arange(len(units) + 1), units)))
+        return replace(self, clauses=self.clauses.followed_by(Rows.of_table(units[:, None])))
 
     def solver(self) -> Any:
         from pysat.solvers import Glucose4

@@ -17,7 +17,7 @@ from tallyscope.engine.problems.graph import Graph, check_graph_size
 _MOST_LITERALS = 5_000_000
 _MOST_REGULAR_EDGES = 200_000
 _MOST_ON_A_CIRCLE = 30
-_SEED = Parameter("seed", int, 1, "The same seed gives the same instance.", 0, 2**31 - 1)
+SEED = Parameter("seed", int, 1, "The same seed gives the same instance.", 0, 2**31 - 1)
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def hypercube(dimensions: int) -> Graph:
     Graph,
     _how_many("vertices", 10, 1, 100_000),
     Parameter("chance", float, 0.3, "The chance that a pair of vertices is an edge.", 0, 1, symbol="p"),
-    _SEED,
+    SEED,
 )
 def random_graph(vertices: int, chance: float, seed: int) -> Graph:
     rng, pairs = np.random.default_rng(seed), math.comb(vertices, 2)
@@ -143,7 +143,7 @@ def random_graph(vertices: int, chance: float, seed: int) -> Graph:
     Graph,
     _how_many("vertices", 10, 1, 100_000),
     Parameter("degree", int, 3, "The number of edges at each vertex.", 0, 20),
-    _SEED,
+    SEED,
 )
 def random_regular(vertices: int, degree: int, seed: int) -> Graph:
     import networkx as nx
@@ -175,12 +175,12 @@ def _random_formula(form: Any, variables: int, clauses: int, width: int, seed: i
         drawn = rng.integers(1, top, clauses, endpoint=True)
         chosen[:, column] = np.where((chosen[:, :column] == drawn[:, None]).any(axis=1), top, drawn)
     literals = np.sort(chosen, axis=1) * rng.choice(np.array([-1, 1], np.int32), chosen.shape)
-    return Formula(form, variables, Rows(np.arange(0, literals.size + 1, width), literals.ravel()))
+    return Formula(form, variables, Rows.of_table(literals))
 
 
 def _formula_parameters(clauses: int) -> tuple[Parameter, ...]:
     width = Parameter("width", int, 3, "The number of literals in each clause.", 1, 200)
-    return _how_many("variables", 8, 1, 1_000_000), _how_many("clauses", clauses, 1, 1_000_000), width, _SEED
+    return _how_many("variables", 8, 1, 1_000_000), _how_many("clauses", clauses, 1, 1_000_000), width, SEED
 
 
 @_generator("cnf", "Random CNF", 20, Formula, *_formula_parameters(12))

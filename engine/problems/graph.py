@@ -118,6 +118,7 @@ class GraphProblem(Problem):
     """A model on a graph. `shape` is the instance as the model reads it."""
 
     instance_type = Graph
+    attributes_help = "problem.graph is a networkx graph, and problem.edges lists its edges in order."
     instance: Graph
     shape: Graph
 

@@ -8,27 +8,27 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, log_of, offsets
-from tallyscope.engine.base.budget import Budget, require_memory
+from tallyscope.engine.base.budget import require_memory
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.problems.encoding import Encoding
 from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.graph import Graph, GraphProblem
+from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.instances import MAX_VALUES, Network
-from tallyscope.engine.problems.problem import MODELS, Statistic, sum_terms
+from tallyscope.engine.problems.problem import MODELS, Statistic
+from tallyscope.engine.problems.tables import TableProblem, largest_log
 
 _MOST_SLOTS = 50_000_000
 _ENTRY = Parameter("each weight", float, 1.0, "", 0, 1e300)
 
 
 @MODELS.add
-class MarkovNetwork(GraphProblem):
+class MarkovNetwork(TableProblem):
     name = "markov-network"
     title = "Markov network"
     summary = "A product of tables: those of a UAI file, or a typed table φ on each edge of a graph."
     rank = 24
-    noun = "configuration"
     parameters: ClassVar[tuple[Parameter, ...]] = (
         Parameter(
             "phi",
@@ -81,7 +81,7 @@ class MarkovNetwork(GraphProblem):
                 scopes.append(scope)
                 strides += steps[-2::-1]
                 tables.append(table)
-                self.log_ceiling += _top(table)
+                self.log_ceiling += largest_log(table)
         starts = offsets([len(table) for table in tables])[:-1]
         self._factors = Factors(
             Rows.of(scopes), np.array(strides, np.int64), starts, np.concatenate([[], *tables])
@@ -99,15 +99,9 @@ class MarkovNetwork(GraphProblem):
             self.notes = ("φ is not symmetric, so the order of each edge's ends matters.",)
             self.shape = self.instance
         self.sizes, self.width = np.full(len(self.variables), spins), max(2, spins)
-        tails, heads = self.shape.ends.T
         self._own_logs = self._blank_logs()
         self._own_logs[:, : len(log_psi)] = log_psi
-        np.add.at(self._own_logs[:, :spins], tails[tails == heads], log_phi.diagonal())
-        links = self.shape.ends[tails != heads]
-        scopes = Rows(np.arange(0, links.size + 1, 2), links.ravel())
-        strides, starts = np.tile([spins, 1], len(links)), np.zeros(len(links), np.int64)
-        self._factors = Factors(scopes, strides, starts, log_phi.ravel())
-        self.log_ceiling = len(links) * _top(log_phi)
+        self._put_on_edges(log_phi)
 
     @cached_property
     def shape(self) -> Graph:  # type: ignore[override]
@@ -121,22 +115,7 @@ class MarkovNetwork(GraphProblem):
             return f"{plural(len(self.sizes), 'variable')} · {plural(source.scopes.size, 'table')}"
         return super().describe()
 
-    def factors(self) -> Factors:
-        return self._factors
-
-    def _site_logs(self) -> Array:
-        return self._own_logs
-
-    def _log_weight(self, states: Array) -> Array:
-        return self._factors.log_weight(states) + sum_terms(self._own_logs, states)
-
-    def _possible(self, states: Array) -> Array:
-        soft = np.isfinite(self._factors.logs).all() and np.isfinite(self._own_logs).all()
-        return np.ones(len(states), bool) if soft else super()._possible(states)
-
-    @cached_property
     def _constraints(self) -> Encoding:
-        """A clause against each zero of each table."""
         factors, forbidden = self._factors, []
         require_memory(50 * len(self.sizes) * self.width**2)
         for start, scope in zip(factors.offsets.tolist(), factors.scopes.lists(), strict=True):
@@ -146,31 +125,8 @@ class MarkovNetwork(GraphProblem):
             require_memory(300 * len(forbidden))
         return Encoding.of_values(self.sizes, self.width, Rows.of(forbidden))
 
-    def encoding(self) -> Encoding | None:
-        return self._constraints if np.isin(self._factors.logs, (0, -np.inf)).all() else None
-
-    def find_state(self, budget: Budget) -> Array | None:
-        table = self.site_logs()
-        state = table.argmax(axis=1).astype(self.dtype)
-        if self.log_weight(state)[0] > -np.inf:
-            return state
-        return next((each.astype(self.dtype) for each in self._constraints.solutions(table, budget)), None)
-
-    def _why_impossible(self, state: Array) -> str:
-        for factor in np.flatnonzero(self._factors.entries(state) == -np.inf).tolist():
-            values = {
-                variable: int(state[variable]) for variable in self._factors.scopes.row(factor).tolist()
-            }
-            return f"a table gives weight 0 to {self.describe_values(values) or 'every state'}"
-        variable = int(self._own_logs[np.arange(len(state)), state].argmin())
-        return f"{self.describe_values({variable: state[variable]})} has weight 0"
-
     def single_site_caution(self) -> str | None:
         return None if np.isfinite(self._factors.logs).all() else super().single_site_caution()
-
-
-def _top(logs: Array) -> float:
-    return float(logs.max()) if np.isfinite(logs).any() else 0.0
 
 
 def typed_table(text: str) -> Array:

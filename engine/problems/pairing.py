@@ -111,7 +111,6 @@ class PairingProblem(Problem):
 
     @cached_property
     def whole_weights(self) -> Array | None:
-        """site_weights as integers, if they all are."""
         table = self.site_weights()
         whole = (table < LARGEST_WHOLE).all() and (table == np.floor(table)).all()
         return table.astype(np.int64) if whole else None

@@ -56,6 +56,7 @@ class Problem(ABC):
     instance_type: ClassVar[type]
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     noun: ClassVar[str] = "state"
+    attributes_help: ClassVar[str] = ""  # what a user's sampler can read of it
 
     variables: tuple[str, ...]
     sizes: Array
@@ -72,6 +73,9 @@ class Problem(ABC):
         self.instance = instance
         self.settings = resolve(self.parameters, settings, self.name)
         self.pins: Mapping[int, int] = MappingProxyType({})
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {self.describe()}>"
 
     @classmethod
     def takes(cls, instance: object) -> bool:
@@ -168,6 +172,11 @@ class Problem(ABC):
         table[variables, values] = kept
         return table
 
+    @cached_property
+    def whole_weights(self) -> Array | None:
+        """site_logs as integers, pins aside, if every state's weight is the product of some."""
+        return None if self.weighted else np.ones((len(self.sizes), self.width), np.int64)
+
     def log_weight(self, states: Any) -> Array:
         """Natural logarithms of a batch's weights: −inf for a state that is impossible or ignores a pin."""
         states = np.atleast_2d(states)
@@ -246,6 +255,11 @@ class Problem(ABC):
 
 
 MODELS: Registry[type[Problem]] = Registry("model", "tallyscope.engine.problems")
+
+
+def require_problem(given: object) -> None:
+    if not isinstance(given, Problem):
+        raise InputError(f"this needs a problem, from load(…), not a {type(given).__name__}")
 
 
 def models_for(instance: object) -> list[type[Problem]]:

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Rows, offsets
+from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.problems.density import MOST_POINTS
-from tallyscope.engine.problems.generators import GENERATORS, Generator
+from tallyscope.engine.problems.generators import GENERATORS, SEED, Generator
 from tallyscope.engine.problems.instances import Points, Preferences
 from tallyscope.engine.problems.stable_matchings import MOST_A_SIDE
 
-_SEED = Parameter("seed", int, 1, "The same seed gives the same instance.", 0, 2**31 - 1)
 _PEOPLE = Parameter("size", int, 50, "The number of people on each side.", 1, MOST_A_SIDE)
 _POINTS = Parameter("points", int, 30, "The number of points.", 1, MOST_POINTS)
 _CLUSTERS = Parameter("clusters", int, 3, "The number of clusters, evenly spaced on a circle.", 1, 100)
@@ -20,7 +19,7 @@ def random_preferences(size: int, seed: int) -> Preferences:
     """So many people a side, each with a complete list in a uniformly random order."""
     names = (tuple(f"{side}{number}" for number in range(1, size + 1)) for side in "ab")
     orders = Stream(seed).generator().random((2, size, size)).argsort().astype(np.int32)
-    first, second = (Rows(offsets([size] * size), order.ravel()) for order in orders)
+    first, second = (Rows.of_table(order) for order in orders)
     return Preferences(next(names), next(names), first, second)
 
 
@@ -31,8 +30,8 @@ def clustered_points(points: int, clusters: int, seed: int) -> Points:
 
 
 GENERATORS.add(
-    Generator("preferences", "Random preferences", 80, Preferences, (_PEOPLE, _SEED), random_preferences)
+    Generator("preferences", "Random preferences", 80, Preferences, (_PEOPLE, SEED), random_preferences)
 )
 GENERATORS.add(
-    Generator("points", "Clusters of points", 81, Points, (_POINTS, _CLUSTERS, _SEED), clustered_points)
+    Generator("points", "Clusters of points", 81, Points, (_POINTS, _CLUSTERS, SEED), clustered_points)
 )

@@ -1,18 +1,17 @@
 """Spin systems: μ(x) = Π φ(x_u, x_v) over the edges, times a weight for each vertex's own spin."""
 
 from abc import abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, log_of
-from tallyscope.engine.base.budget import Budget, require_memory
+from tallyscope.engine.base.budget import require_memory
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.problems.encoding import Encoding
-from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.graph import Graph, GraphProblem, distinct_pairs
-from tallyscope.engine.problems.problem import MODELS, Statistic, sum_terms
+from tallyscope.engine.problems.graph import Graph, distinct_pairs
+from tallyscope.engine.problems.problem import MODELS, Statistic
+from tallyscope.engine.problems.tables import TableProblem
 
 BETA = Parameter(
     "beta",
@@ -30,10 +29,8 @@ FUGACITY = Parameter(
 )
 
 
-class SpinSystem(GraphProblem):
+class SpinSystem(TableProblem):
     """A subclass gives the symmetric table log φ and the spins' own log weights."""
-
-    noun = "configuration"
 
     def __init__(self, instance: Graph, **settings: Any):
         super().__init__(instance, **settings)
@@ -43,12 +40,9 @@ class SpinSystem(GraphProblem):
         self.sizes, self.width = np.full(len(self.variables), len(spin_logs)), max(2, len(spin_logs))
         self.weighted = not np.isin(np.append(self.log_phi, spin_logs), (0, -np.inf)).all()
         self.statistic = self._natural_statistic()
-        tails, heads = self.shape.ends.T
-        self.links = self.shape.ends[tails != heads]
-        self.log_ceiling = len(self.links) * float(self.log_phi.max()) if len(self.links) else 0.0
         self._own_logs = np.zeros((len(self.variables), self.width))
         self._own_logs[:, : len(spin_logs)] = spin_logs
-        np.add.at(self._own_logs[:, : len(spin_logs)], tails[tails == heads], self.log_phi.diagonal())
+        self._put_on_edges(self.log_phi)
 
     @abstractmethod
     def _interaction(self) -> tuple[Array, Array]: ...
@@ -59,50 +53,17 @@ class SpinSystem(GraphProblem):
     def _counting(self, name: str, spin: int) -> Statistic:
         return Statistic.summing(name, np.tile(self.values == spin, (len(self.variables), 1)))
 
-    def _site_logs(self) -> Array:
-        return self._own_logs
-
-    @cached_property
-    def _factors(self) -> Factors:
-        edges = len(self.links)
-        scopes = Rows(np.arange(0, 2 * edges + 1, 2), self.links.ravel())
-        return Factors(
-            scopes, np.tile([len(self.log_phi), 1], edges), np.zeros(edges, np.int64), self.log_phi.ravel()
-        )
-
-    def factors(self) -> Factors:
-        return self._factors
-
-    def _log_weight(self, states: Array) -> Array:
-        return self._factors.log_weight(states) + sum_terms(self._own_logs, states)
-
-    def _possible(self, states: Array) -> Array:
-        if np.isfinite(self.log_phi).all() and np.isfinite(self._own_logs).all():
-            return np.ones(len(states), bool)
-        return super()._possible(states)
-
-    @cached_property
     def _constraints(self) -> Encoding:
         links = distinct_pairs(self.links)[0]
         clashes = np.argwhere(self.log_phi == -np.inf)
         require_memory(100 * (len(links) * len(clashes) + len(self.variables) * self.width**2))
-        pairs = (links[:, None, :] * self.width + clashes).ravel()
-        return Encoding.of_values(self.sizes, self.width, Rows(np.arange(0, len(pairs) + 1, 2), pairs))
+        pairs = (links[:, None, :] * self.width + clashes).reshape(-1, 2)
+        return Encoding.of_values(self.sizes, self.width, Rows.of_table(pairs))
 
-    def encoding(self) -> Encoding | None:
-        return self._constraints if np.isin(self.log_phi, (0, -np.inf)).all() else None
-
-    def find_state(self, budget: Budget) -> Array | None:
-        table = self.site_logs()
-        state = self._greedy_state(table > -np.inf)
-        if self.log_weight(state)[0] == -np.inf:
-            found = self._constraints.solutions(table, budget)
-            return next((each.astype(self.dtype) for each in found), None)
-        return state.astype(self.dtype)
-
-    def _greedy_state(self, allowed: Array) -> Array:
+    def _guessed_state(self, site_logs: Array) -> Array:
         """Each vertex takes the lowest spin that fits so far, which may leave a clash."""
-        state, fits = allowed.argmax(axis=1), self.log_phi > -np.inf
+        allowed, fits = site_logs > -np.inf, self.log_phi > -np.inf
+        state = allowed.argmax(axis=1)
         if fits[state[self.links[:, 0]], state[self.links[:, 1]]].all():
             return state
         neighbours, spins = self.shape.neighbours(), len(fits)
@@ -112,12 +73,12 @@ class SpinSystem(GraphProblem):
         return state
 
     def _why_impossible(self, state: Array) -> str:
+        """The edges are searched, not the tables, so that a loop is named too."""
         tails, heads = self.shape.ends.T
         for edge in np.flatnonzero(self.log_phi[state[tails], state[heads]] == -np.inf).tolist():
             ends = {int(vertex): int(state[vertex]) for vertex in self.shape.ends[edge]}
             return f"the edge {self.shape.edge_name(edge)} forbids {self.describe_values(ends)}"
-        vertex = int(self._own_logs[np.arange(len(state)), state].argmin())
-        return f"{self.describe_values({vertex: state[vertex]})} has weight 0"
+        return super()._why_impossible(state)
 
     def single_site_caution(self) -> str | None:
         # A spin that fits beside every other one links all states.

@@ -90,3 +90,14 @@ def test_a_bad_kernel_says_why(entries, reason):
 def test_a_point_too_far_out_for_floating_point_is_refused():
     with pytest.raises(InputError, match="coordinate"):
         load(np.array([[0, 0], [1, 1], [1e308, 0]]), "dpp")
+
+
+@pytest.mark.parametrize("scale", [1e-3, 1e3])
+def test_a_large_kernel_of_full_rank_has_its_count_and_marginals(scale):
+    features = np.random.default_rng(3).normal(size=(130, 130))
+    kernel = scale * features @ features.T
+    reference = find_reference(load(kernel, "dpp"), Budget())
+    assert reference.count.log == pytest.approx(np.linalg.slogdet(np.eye(130) + kernel)[1], rel=1e-10)
+    assert reference.marginals()[:, 0] == pytest.approx(
+        np.linalg.inv(np.eye(130) + kernel).diagonal(), abs=1e-10
+    )

@@ -1,0 +1,80 @@
+"""What the models whose weight is a product of small tables share."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.problems.encoding import Encoding
+from tallyscope.engine.problems.factors import Factors
+from tallyscope.engine.problems.graph import GraphProblem
+from tallyscope.engine.problems.problem import sum_terms
+
+
+class TableProblem(GraphProblem):
+    """A subclass's constructor also sets `_factors`, and `_own_logs` for each variable's own table."""
+
+    noun = "configuration"
+    _factors: Factors
+    _own_logs: Array
+
+    @abstractmethod
+    def _constraints(self) -> Encoding:
+        """A clause against each zero of each table."""
+
+    def _guessed_state(self, site_logs: Array) -> Array:
+        return site_logs.argmax(axis=1)
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        return self._constraints()
+
+    def factors(self) -> Factors:
+        return self._factors
+
+    def encoding(self) -> Encoding | None:
+        return self._encoding if np.isin(self._factors.logs, (0, -np.inf)).all() else None
+
+    def _site_logs(self) -> Array:
+        return self._own_logs
+
+    def _log_weight(self, states: Array) -> Array:
+        return self._factors.log_weight(states) + sum_terms(self._own_logs, states)
+
+    @cached_property
+    def _has_no_zero(self) -> bool:
+        return bool(np.isfinite(self._factors.logs).all() and np.isfinite(self._own_logs).all())
+
+    def _possible(self, states: Array) -> Array:
+        return np.ones(len(states), bool) if self._has_no_zero else super()._possible(states)
+
+    def find_state(self, budget: Budget) -> Array | None:
+        table = self.site_logs()
+        state = self._guessed_state(table).astype(self.dtype)
+        if self.log_weight(state)[0] > -np.inf:
+            return state
+        return next((each.astype(self.dtype) for each in self._encoding.solutions(table, budget)), None)
+
+    def _why_impossible(self, state: Array) -> str:
+        for factor in np.flatnonzero(self._factors.entries(state) == -np.inf).tolist():
+            scope = self._factors.scopes.row(factor).tolist()
+            values = self.describe_values({variable: int(state[variable]) for variable in scope})
+            return f"a table gives weight 0 to {values or 'every state'}"
+        variable = int(self._own_logs[np.arange(len(state)), state].argmin())
+        return f"{self.describe_values({variable: state[variable]})} has weight 0"
+
+    def _put_on_edges(self, log_phi: Array) -> None:
+        """Give each edge of `shape` this table. A loop's goes into its vertex's own."""
+        tails, heads = self.shape.ends.T
+        np.add.at(self._own_logs[:, : len(log_phi)], tails[tails == heads], log_phi.diagonal())
+        self.links = self.shape.ends[tails != heads]
+        strides, starts = np.tile([len(log_phi), 1], len(self.links)), np.zeros(len(self.links), np.int64)
+        self._factors = Factors(Rows.of_table(self.links), strides, starts, log_phi.ravel())
+        self.log_ceiling = len(self.links) * largest_log(log_phi)
+
+
+def largest_log(logs: Array) -> float:
+    """0 if every weight is zero, so that sums of these stay finite."""
+    return float(logs.max()) if np.isfinite(logs).any() else 0.0
