@@ -3,10 +3,12 @@
 import math
 import threading
 import time
+from collections.abc import Iterator
 
 from tallyscope.engine.base.errors import Cancelled, OutOfReach
 
 MEMORY_LIMIT = 2_500_000_000  # bytes that one exact computation may hold
+_WORK_A_SPAN = 0.02
 
 
 class Budget:
@@ -43,6 +45,13 @@ class Budget:
             raise Cancelled
         if time.monotonic() > self._deadline:
             raise OutOfReach(f"it was not done in {self._seconds:g} s")
+
+    def spans(self, steps: int, step_work: float) -> Iterator[tuple[int, int]]:
+        """So many steps as (first, last), in spans short enough to check between."""
+        at_once = max(1, int(_WORK_A_SPAN / step_work))
+        for first in range(0, steps, at_once):
+            self.check()
+            yield first, min(steps, first + at_once)
 
     def spend(self, work: float) -> None:
         """Charge work, before doing it where its size is known."""

@@ -27,7 +27,6 @@ from tallyscope.engine.samplers.single_site import two_spin_table
 
 # A vertex's lower bound is the low half of a word and its upper bound the high half, so one sum counts both.
 _UNDECIDED = 1 << 32
-_WORK_A_CALL = 0.02
 _USUAL_SWEEPS = 64
 _MOST_WORK = 15.0  # nominal seconds for a block's longest attempt
 
@@ -89,10 +88,8 @@ class CouplingFromThePast(Sampler):
                     f"starts still disagree from {sweeps // 2:,} sweeps back; raise the option sweeps"
                 )
             bounds = np.tile(self._widest, (len(trials), 1))
-            at_once = max(1, int(_WORK_A_CALL / (self._sweep_work * len(trials))))
-            for ago in range(sweeps, 0, -at_once):
-                self.budget.check()
-                arguments: tuple[Any, ...] = (*self._tables, ago, max(0, ago - at_once), trials, bounds)
+            for first, last in self.budget.spans(sweeps, self._sweep_work * len(trials)):
+                arguments: tuple[Any, ...] = (*self._tables, sweeps - first, sweeps - last, trials, bounds)
                 _sweep(seed, *arguments)
             yield sweeps, trials, bounds
             trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps

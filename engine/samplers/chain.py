@@ -11,7 +11,6 @@ from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.samplers.sampler import Block, Kind, Sampler, Trial, block_size_for, state_text
 
 STEPS = Parameter("steps", int, None, "Updates that each replica makes from the start.", 0, 1e12)
-_WORK_A_CALL = 0.02
 
 
 class Chain(Sampler):
@@ -44,10 +43,9 @@ class Chain(Sampler):
     def walk(self, states: Array, steps: int, stream: Stream) -> Array:
         """Where each state is after so many updates."""
         states = np.array(states, self.problem.dtype, order="C")
-        at_once = max(1, int(_WORK_A_CALL / (self.step_work * max(1, len(states)))))
-        for piece, done in enumerate(range(0, steps if states.size else 0, at_once)):
-            self.budget.check()
-            self._update(states, min(at_once, steps - done), stream.child(piece))
+        spans = self.budget.spans(steps, self.step_work * len(states)) if states.size else ()
+        for piece, (first, last) in enumerate(spans):
+            self._update(states, last - first, stream.child(piece))
         return states
 
     def draw(self, stream: Stream) -> Block:

@@ -7,7 +7,7 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import percent
 from tallyscope.engine.base.kernels import inline, kernel
-from tallyscope.engine.base.randomness import Stream, below, start, uniform
+from tallyscope.engine.base.randomness import Stream, below, either, start, uniform
 from tallyscope.engine.problems.matchings import Matchings
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.chain import LocalChain
@@ -96,9 +96,9 @@ def _move(ends: Array, weights: Array, holders: Array, edge: int) -> tuple[int, 
     none, picked = np.uint64(len(weights) - 1), np.uint64(edge)
     first, second = np.uint64(holders[ends[picked, 0]]), np.uint64(holders[ends[picked, 1]])
     blocked = (first != second) & (max(first, second) != none)
-    removed = none if blocked else min(first, second)
-    added = none if blocked | (first == picked) else picked
-    return removed, added, 0.0 if blocked else 0.5 * min(1.0, weights[added] / weights[removed])  # type: ignore[return-value]
+    removed = either(blocked, none, min(first, second))
+    added = either(blocked | (first == picked), none, picked)
+    return removed, added, 0.5 * (not blocked) * min(1.0, weights[added] / weights[removed])
 
 
 @inline
@@ -136,7 +136,7 @@ def _update(
             rng, coin = uniform(rng)
             removed, added, chance = _move(ends, weights, holders, edge)
             # Exchanging nothing for nothing is quicker than a branch that cannot be predicted.
-            _exchange(ends, holders, removed if coin < chance else none, added if coin < chance else none)  # type: ignore[arg-type]
+            _exchange(ends, holders, either(coin < chance, removed, none), either(coin < chance, added, none))
         _write_state(ends, holders, states[replica])
         if len(trace):
             trace[0] = edge

@@ -1,6 +1,7 @@
 """Karp–Luby: sample the disjoint union of the clauses' solution sets, and reject it into their union."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from tallyscope.engine.base.arrays import Array, log_sum
 from tallyscope.engine.base.bits import column
 from tallyscope.engine.base.counts import listing, percent
 from tallyscope.engine.base.errors import NoSolutions
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.randomness import Stream, fill_bits, pick, start, uniform
+from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.base.randomness import Stream, either, fill_bits, pick, start, uniform
 from tallyscope.engine.problems.cubes import match_cube, merge_hits
 from tallyscope.engine.problems.dnf import Dnf
 from tallyscope.engine.problems.problem import Problem
@@ -62,17 +63,24 @@ class KarpLuby(Sampler):
         bits = np.empty((len(self._chances), self.block_size // 64), np.uint64)
         drawn = np.empty(self.block_size, np.uint32)
         fill_bits(stream.key(), self._chances, bits)
-        _force_cubes(stream.child(0).key(), self.cumulative, *self.problem.cubes.rows, drawn, bits)
+        _force_cubes(
+            stream.child(0).key(), self.cumulative, *self.problem.cubes.rows, bits, drawn, *self._scratch()
+        )
         return bits, drawn
 
     def accept(self, bits: Array, drawn: Array) -> Array:
         """The packed trials whose cube is the first that holds."""
-        rows = self.problem.cubes.rows
-        words = np.zeros((3, bits.shape[1]), np.uint64)
-        _accept_first(
-            *rows, bits, drawn, np.full(rows.size, -1, np.int32), np.empty(len(drawn), np.int32), words
-        )
+        latest, earlier, words = self._scratch()
+        _accept_first(*self.problem.cubes.rows, bits, drawn, latest, earlier, words)
         return words[0]
+
+    def _scratch(self) -> tuple[Array, Array, Array]:
+        cubes, trials = len(self.cumulative), self.block_size
+        return (
+            np.full(cubes, -1, np.int32),
+            np.empty(trials, np.int32),
+            np.zeros((3, trials // 64), np.uint64),
+        )
 
     def draw(self, stream: Stream) -> Block:
         bits, drawn = self.propose(stream)
@@ -114,19 +122,48 @@ class KarpLuby(Sampler):
         return f"Rejected: x also satisfies C{first + 1}, which comes earlier, so x is counted there."
 
 
+@inline
+def _list_trials(drawn: Array, latest: Array, earlier: Array) -> int:
+    """Make a list of trials for each cube, and return how many cubes there are up to the last one drawn."""
+    cubes = 0
+    for trial in range(len(drawn)):
+        earlier[trial], latest[drawn[trial]] = latest[drawn[trial]], trial
+        cubes = max(cubes, drawn[trial] + 1)
+    return cubes
+
+
 @kernel
 def _force_cubes(
-    key: Array, cumulative: Array, starts: Array, codes: Array, drawn: Array, bits: Array
+    key: Array,
+    cumulative: Array,
+    starts: Array,
+    codes: Array,
+    bits: Array,
+    drawn: Array,
+    latest: Array,
+    earlier: Array,
+    words: Array,
 ) -> None:
-    rng = start(key)
+    rng, places, masks = start(key), words[0], words[1]
     for trial in range(len(drawn)):
         rng, chance = uniform(rng)
         drawn[trial] = pick(cumulative, chance * cumulative[-1])
-    for trial in range(len(drawn)):
-        index, bit = np.uint64(trial >> 6), np.uint64(1) << np.uint64(trial & 63)
-        for item in range(np.uint64(starts[drawn[trial]]), np.uint64(starts[drawn[trial] + 1])):
+    # Cube by cube, the work stays in one row at a time, and trials that share a word are set together.
+    for cube in range(_list_trials(drawn, latest, earlier)):
+        trial: Any = np.int64(latest[cube])
+        size, place, mask = 0, -1, np.uint64(0)
+        while trial >= 0:
+            fresh, place = trial >> 6 != place, trial >> 6
+            size, mask = (
+                size + fresh,
+                either(fresh, np.uint64(0), mask) | np.uint64(1) << np.uint64(trial & 63),
+            )
+            places[np.uint64(size - 1)], masks[np.uint64(size - 1)] = place, mask
+            trial = np.int64(earlier[np.uint64(trial)])
+        for item in range(starts[cube], starts[cube + 1] if size else 0):
             row, wanted = np.uint64(codes[item] >> 1), np.uint64(-(codes[item] & 1))
-            bits[row, index] ^= (bits[row, index] ^ wanted) & bit
+            for index in range(size):
+                bits[row, places[index]] ^= (bits[row, places[index]] ^ wanted) & masks[index]
 
 
 @kernel
@@ -134,11 +171,7 @@ def _accept_first(
     starts: Array, codes: Array, bits: Array, drawn: Array, latest: Array, earlier: Array, words: Array
 ) -> None:
     accepted, covered, hits = words[0], words[1], words[2]
-    last_drawn = 0
-    for trial in range(len(drawn)):  # a list of trials for each cube
-        earlier[trial], latest[drawn[trial]] = latest[drawn[trial]], trial
-        last_drawn = max(last_drawn, drawn[trial])
-    for cube in range(last_drawn + 1):
+    for cube in range(_list_trials(drawn, latest, earlier)):
         trial = latest[cube]
         while trial >= 0:
             index = np.uint64(trial >> 6)

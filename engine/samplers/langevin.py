@@ -34,7 +34,6 @@ from tallyscope.engine.samplers.sampler import (
 STEP_SIZE = Parameter(
     "step_size", float, 0.5, "ε, as a share of the bandwidth squared.", 1e-6, 1.95, (0.02, 1.9)
 )
-_WORK_A_CALL = 0.02
 _ABREAST = 16  # fewer replicas than this waste the processor's vectors
 
 
@@ -57,10 +56,8 @@ class ScoreSampler(Sampler):
         """One step for each rate, on the mixture of this width. Returns the last step's trace."""
         generator, at = stream.generator(), np.array(states.T, order="C")
         trace = np.empty((3, len(states)))
-        at_once = max(1, int(_WORK_A_CALL / (self._move_work * len(states))))
-        for done in range(0, len(rates), at_once):
-            self.budget.check()
-            sizes = rates[done : done + at_once] * width**2
+        for first, last in self.budget.spans(len(rates), self._move_work * len(states)):
+            sizes = rates[first:last] * width**2
             noise = generator.standard_normal((len(sizes), 2, len(states)))
             coins = generator.standard_exponential((len(sizes) * adjusted, len(states)))
             _move(self.problem.points, width, sizes, noise, coins, at, trace, np.empty((2, 4, len(states))))

@@ -17,7 +17,6 @@ from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.commands.cli import COMMANDS, run_command
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.problem import build
-from tallyscope.engine.samplers import cftp
 from tallyscope.engine.samplers.chain import LocalChain
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, samplers_for
 from tallyscope.engine.samplers.single_site import Glauber
@@ -144,7 +143,7 @@ def test_cftp_keeps_its_slow_draws_however_the_work_is_cut(monkeypatch):
         chi_square_tail(Case(problem, dict(zip(product((0, 1), repeat=4), target, strict=True))), samples)
         > 1e-4
     )
-    monkeypatch.setattr(cftp, "_WORK_A_CALL", 1e-5)
+    monkeypatch.setattr("tallyscope.engine.base.budget._WORK_A_SPAN", 1e-5)
     assert (sample(problem, 500, "cftp", seed=1) == samples[:500]).all()
 
 
