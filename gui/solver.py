@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
-from tallyscope.engine.base.errors import Cancelled, InputError, OutOfReach
-from tallyscope.engine.commands.cli import OUT_OF_MEMORY
+from tallyscope.engine.base.errors import OUT_OF_MEMORY, Cancelled, InputError, OutOfReach
 from tallyscope.engine.estimators.estimator import methods_for
 from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.run.experiment import Experiment

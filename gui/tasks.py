@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import Cancelled, InputError, OutOfReach
-from tallyscope.engine.commands.cli import OUT_OF_MEMORY
+from tallyscope.engine.base.errors import OUT_OF_MEMORY, Cancelled, InputError, OutOfReach
 
 
 class Threads:

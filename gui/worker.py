@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError, OutOfReach
+from tallyscope.engine.base.errors import OUT_OF_MEMORY, InputError, OutOfReach
 from tallyscope.engine.base.kernels import is_compiling
-from tallyscope.engine.commands.cli import OUT_OF_MEMORY
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.run import Run
+from tallyscope.engine.samplers.feed import thread_count
 from tallyscope.engine.samplers.sampler import Kind
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.race import Race
@@ -89,7 +89,8 @@ class Worker:
         self._publish(snapshots=())
         if known.problem is None:
             return self._wait_with(known, known.error)
-        new_run = partial(Run, self.experiment, known.problem, known.truth, self._budget)
+        threads = max(1, thread_count(None) - 1)  # one core is left for drawing
+        new_run = partial(Run, self.experiment, known.problem, known.truth, self._budget, threads=threads)
         for which in range(len(self.experiment.samplers)):
             self._runs.append(new_run(which))
         self._owed = 1.0

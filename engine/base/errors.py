@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+OUT_OF_MEMORY = "the computer's memory ran out"
+
 
 class InputError(ValueError):
     """The user's input cannot be used. The message names the file, line and cause."""

@@ -7,10 +7,9 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 
-from tallyscope.engine.base.errors import InputError, OutOfReach
+from tallyscope.engine.base.errors import OUT_OF_MEMORY, InputError, OutOfReach
 
 DONE, FAULT_FOUND, BAD_INPUT, UNDECIDED = range(4)
-OUT_OF_MEMORY = "the computer's memory ran out"
 
 COMMANDS = {
     "count": ("tallyscope.engine.commands.count", "count exactly, or estimate with an interval"),

@@ -23,9 +23,10 @@ from tallyscope.engine.estimators.estimator import (
     two_sided_accuracy,
 )
 from tallyscope.engine.exact.reference import Reference, find_reference
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.problem import Problem, require_problem
 from tallyscope.engine.run.experiment import Choice, checked_seed
-from tallyscope.engine.run.run import TRIALS, next_checkpoint
+from tallyscope.engine.run.history import next_checkpoint
+from tallyscope.engine.run.run import TRIALS
 from tallyscope.engine.samplers.feed import thread_count
 
 PATIENCE = 30.0  # seconds with nothing to show, after which a job that has no timeout gives up
@@ -74,6 +75,7 @@ def count(
     method's options. Raises OutOfReach if the time runs out; its `partial` is then the result with
     the interval that was reached, if there is one.
     """
+    require_problem(problem)
     return count_with(
         problem, Choice(method, options), epsilon, delta, seed, threads, timeout, one_sided=one_sided
     )

@@ -16,8 +16,9 @@ from tallyscope.engine.estimators.estimator import METHODS, Context, Estimator, 
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.examination import Examination
 from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.history import History
 from tallyscope.engine.run.replicas import FollowedReplica
-from tallyscope.engine.run.snapshot import POINT, Point, Snapshot
+from tallyscope.engine.run.snapshot import Point, Snapshot
 from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.verdict import failure_verdict
 from tallyscope.engine.run.watchers import WATCHERS, Watcher
@@ -33,18 +34,10 @@ from tallyscope.engine.samplers.external.source import (
 )
 from tallyscope.engine.samplers.feed import Feed
 from tallyscope.engine.samplers.sampler import SAMPLERS, Sampler, Trial, default_sampler
-from tallyscope.engine.stats.distance import noise_floor, total_variation
-from tallyscope.engine.stats.intervals import chance_interval, histogram_mean
 
 # Children of the seed's stream. `sample` and `count` use the first, so they match the window.
 TRIALS, ESTIMATOR, EXAMINATION, FOLLOWED = range(4)
 _MOST_TAKEN = 1 << 15
-_CHECKPOINT_RATIO = 1.08
-
-
-def next_checkpoint(trials: int) -> int:
-    """Verdicts, stopping rules and plot points fall on these fixed numbers of trials."""
-    return max(trials + 1, int(trials * _CHECKPOINT_RATIO))
 
 
 @dataclass(frozen=True)
@@ -83,7 +76,7 @@ class Run:
         self.examination = Examination(problem, truth)
         self.tally, self.judge = self.examination.tally, self.examination.judge
         self._terms, self._budget = terms, budget
-        self._checkpoint, self._history = 1, np.empty(0, POINT)
+        self._history = History(problem, truth, self.examination, experiment.delta)
         self._concluded_at = 0
         self._published: tuple[object, ...] = ()
         self._sampler: Sampler | None = None
@@ -162,7 +155,7 @@ class Run:
         first = self.trials
         if not self.halted:
             with self._surviving_failure():
-                self._advance(int(min(most, self._checkpoint - first)))
+                self._advance(int(min(most, self._history.checkpoint - first)))
         return self.trials - first
 
     def _advance(self, most: int) -> None:
@@ -174,7 +167,7 @@ class Run:
             self._estimator.advance_to(self.trials)
         if self.examination.stationarity:
             self.examination.stationarity.advance_to(self.trials, self._terms.most_samples)
-        if self.trials == self._checkpoint:
+        if self.trials == self._history.checkpoint:
             self._reach_checkpoint()
 
     def _tally_packed(self, most: int) -> int:
@@ -255,37 +248,14 @@ class Run:
         for watcher in self._watchers:
             watcher.reach_checkpoint()
         point = self._point()
-        self._history = np.append(self._history, np.array([point], POINT))
-        self._checkpoint = next_checkpoint(self._checkpoint)
+        self._history.record(point)
         if self.experiment.stop_at_epsilon and point.estimate_error <= self.experiment.epsilon:
             self.halted = f"Stopped at ε = {self.experiment.epsilon:g}"
 
     def _point(self) -> Point:
-        tally, statistic, delta = self.tally, self.problem.statistic, self.experiment.delta
-        known: dict[str, float] = {}
-        if estimate := self._estimator and self._estimator.estimate():
-            known.update(estimate=estimate.log, estimate_low=estimate.low, estimate_high=estimate.high)
-            known.update(estimate_error=estimate.relative_error)
-        if tally.possible:
-            ends = statistic.low + np.array(histogram_mean(tally.statistic_counts, delta))
-            known.update(zip(("mean", "mean_low", "mean_high"), ends.tolist(), strict=True))
-        if self._rejects:
-            low, high = chance_interval(float(tally.samples), float(self.trials), delta)
-            known.update(acceptance=tally.samples / self.trials, acceptance_low=low, acceptance_high=high)
-        if self.truth and self.truth.cells and tally.samples:
-            masses = self.truth.cells.masses
-            known.update(distance=total_variation(tally.cell_counts, masses, tally.samples))
-            known.update(
-                zip(
-                    ("floor_low", "floor", "floor_high"),
-                    noise_floor(masses, float(tally.samples)),
-                    strict=True,
-                )
-            )
-        judge = (self.examination.stationarity or self).judge
-        if judge.flags:
-            known.update(evidence=judge.log_evidence)
-        return Point(self.trials, tally.samples, **known)
+        return self._history.point(
+            self.trials, self._estimator.estimate() if self._estimator else None, self._rejects
+        )
 
     def explain(self, sweeps: float = 0) -> None:
         """Have snapshots tell the latest trial, or a chain's followed replica after so many more sweeps.
@@ -336,7 +306,7 @@ class Run:
             verdict,
             estimator.estimate() if estimator else None,
             now,
-            np.append(self._history[self._history["trials"] < self.trials], np.array([now], POINT)),
+            self._history.ending_at(now),
             trial=trial,
             trial_cell=int(cells.locate(trial.state[None])[0]) if trial and cells and in_a_cell else None,
             landmarks=estimator.landmarks() if estimator else {},

@@ -12,10 +12,10 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.base.parameters import resolve
+from tallyscope.engine.base.parameters import Parameter, resolve
 from tallyscope.engine.base.randomness import Stream, fresh_seed
 from tallyscope.engine.exact.reference import find_reference
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.problem import Problem, require_problem
 from tallyscope.engine.run.counting import PATIENCE, optional_reference, require_solutions
 from tallyscope.engine.run.experiment import checked_seed
 from tallyscope.engine.run.run import TRIALS
@@ -23,6 +23,7 @@ from tallyscope.engine.samplers.feed import Feed, thread_count
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Sampler, default_sampler
 
 _LARGEST_ARRAY = 8e9  # bytes
+_SAMPLES = Parameter("the number of samples", int, 1, "", 0, 1e15)
 
 
 def make_sampler(problem: Problem, name: str | None, options: Mapping[str, Any], budget: Budget) -> Sampler:
@@ -73,6 +74,8 @@ def sample(
     **options: Any,
 ) -> Array:
     """An array of n samples × variables. Other keywords are the sampler's options."""
+    require_problem(problem)
+    n = _SAMPLES.parse(n)
     if n * max(1, len(problem.variables)) * problem.dtype.itemsize > _LARGEST_ARRAY:
         raise InputError(
             f"{n:,} samples would need more than {_LARGEST_ARRAY / 1e9:g} GB; write them to a file instead"
@@ -81,7 +84,7 @@ def sample(
         made = make_sampler(problem, sampler, options, budget)
         if caution := made.caution(problem, made.reference):
             warnings.warn(f"{made.name}: {caution}", stacklevel=2)
-        states, filled = np.empty((max(n, 0), len(problem.variables)), problem.dtype, order="F"), 0
+        states, filled = np.empty((n, len(problem.variables)), problem.dtype, order="F"), 0
         for block in sample_blocks(
             made, n, fresh_seed() if seed is None else seed, threads, timeout is not None
         ):

@@ -13,7 +13,7 @@ from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.estimators.acceptance import lecture_budget
 from tallyscope.engine.estimators.estimator import Context, Estimator
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.run import next_checkpoint
+from tallyscope.engine.run.history import next_checkpoint
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.samplers.feed import Feed
 

@@ -18,7 +18,7 @@ from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.problem import build
 from tallyscope.engine.run import counting
-from tallyscope.engine.run.run import next_checkpoint
+from tallyscope.engine.run.history import next_checkpoint
 from tallyscope.engine.samplers.sampler import SAMPLERS
 
 LN_10 = math.log(10)
