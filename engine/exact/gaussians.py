@@ -1,5 +1,6 @@
 """The truth about a Gaussian mixture, from the normal distribution function."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -48,8 +49,11 @@ class GridCells(Cells):
     def describe(self, cell: int) -> str:
         ranges = []
         for name, edges, place in zip("xy", self.edges, (cell % _SIDE, cell // _SIDE), strict=True):
-            low = f"{edges[place]:.5g} ≤ " * (place > 0)
-            ranges.append(low + name + f" < {edges[place + 1]:.5g}" * (place < _SIDE - 1))
+            digits = 9 - math.floor(math.log10(np.ptp(edges)))  # or rounding error would show in place of 0
+            low, high = (
+                f"{round(x, digits) + 0.0:.5g}".replace("-", "−") for x in edges[place : place + 2].tolist()
+            )
+            ranges.append(f"{low} ≤ " * (place > 0) + name + f" < {high}" * (place < _SIDE - 1))
         return ", ".join(ranges)
 
 

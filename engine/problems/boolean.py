@@ -60,10 +60,6 @@ class BooleanProblem(Problem):
     def satisfied(self, bits: Array) -> Array:
         """Which of some packed states satisfy the formula, packed too."""
 
-    @abstractmethod
-    def clause_roles(self, state: Array) -> dict[int, str]:
-        """The clause that decides whether the state is a solution, and a word for its part."""
-
     @property
     def cubes_decide(self) -> bool:
         """Whether the cubes mention the state's variables only."""

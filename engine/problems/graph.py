@@ -63,6 +63,8 @@ class Graph:
 
     def lists_every_edge_both_ways(self) -> bool:
         tails, heads = self.ends.astype(np.int64).T
+        if tails.sum() != heads.sum():
+            return False
         weights = np.zeros(len(tails)) if self.weights is None else self.weights
         forward, backward = tails * len(self.vertices) + heads, heads * len(self.vertices) + tails
         there, back = np.lexsort((weights, forward)), np.lexsort((weights, backward))

@@ -12,6 +12,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, by_variable
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import listing
 from tallyscope.engine.base.errors import InputError, OutOfReach, unknown_name
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.parameters import Parameter, resolve
@@ -224,10 +225,20 @@ class Problem(ABC):
             return None
         for index, value in enumerate(state.tolist()):
             if value not in self.values[: self.sizes[index]]:
-                return f"{self.variables[index]} cannot be {value}"
+                allowed = sorted(self.values[: self.sizes[index]].tolist())
+                span = (
+                    f"from {allowed[0]} to {allowed[-1]}"
+                    if len(allowed) > 2
+                    else listing([*map(str, allowed)])
+                )
+                return f"{self.variables[index]} cannot be {value}; its values are {span}"
             if self.pins.get(index, value) != value:
                 return f"it ignores the condition {self.describe_values({index: self.pins[index]})}"
         return self._why_impossible(state.astype(self.dtype))
+
+    def clause_roles(self, state: Array) -> dict[int, str]:
+        """The clause that decides whether the state is a solution, if any does, and a word for its part."""
+        return {}
 
     def idle_variables(self) -> Array:
         """Which variables take no part in any constraint or interaction, as far as is plain."""

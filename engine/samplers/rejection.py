@@ -129,7 +129,7 @@ class Rejection(Sampler):
         state = self.nu.draw(stream, self.block_size)[index].copy()
         accepted = bool(self.draw(stream).accepted[index])  # type: ignore[index]
         drawn = f"Drew x = {state_text(problem, state)} {self.nu.phrase}."
-        marks = problem.clause_roles(state) if isinstance(problem, BooleanProblem) else {}
+        marks = problem.clause_roles(state)
         if fault := problem.why_impossible(state):
             return Trial(state, (drawn, f"μ(x) = 0: {fault}.", "Rejected."), False, marks)
         chance = min(1.0, math.exp(self.log_chances(state[None])[0]))

@@ -68,6 +68,10 @@ class Trial:
     variables: tuple[int, ...] = ()  # those to point at
     details: object = None  # for a drawing of this sampler's own
 
+    def __post_init__(self) -> None:
+        # A state that is cut short can end a sentence.
+        object.__setattr__(self, "sentences", tuple(each.replace("….", "…") for each in self.sentences))
+
 
 class Sampler(ABC):
     name: ClassVar[str]
