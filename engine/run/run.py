@@ -216,6 +216,20 @@ class Run:
             self._halt("No more samples")
         return samples, len(samples)
 
+    def rehearse(self) -> int:
+        """A block of trials that nothing examines, to time the sampler and method. It spoils the run."""
+        if not self._feed:
+            return self.advance()
+        size = self._feed.sampler.block_size
+        with self._surviving_failure():
+            block = self._feed.block(self.trials // size)
+            self.trials += size
+            if self._estimator:
+                self._estimator.advance_to(self.trials)
+            else:
+                _ = block.samples
+        return size
+
     def advance_to(self, trials: int) -> None:
         """It stops short if the run halts, or a file holds no more for now."""
         while self.trials < trials and not self.halted:
