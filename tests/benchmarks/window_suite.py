@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 from measuring import isolated, seconds
 
-_SECONDS = 4.0
+_SECONDS, _SECONDS_TO_WARM = 3.0, 1.0
 
 
 def _headless_rate(path):
@@ -26,7 +26,7 @@ def _headless_rate(path):
     except OutOfReach:
         truth = None
     run = Run(experiment, problem, truth, Budget())
-    for span in (1.5, _SECONDS):
+    for span in (_SECONDS_TO_WARM, _SECONDS):
         first, started = run.trials, time.perf_counter()
         while time.perf_counter() < started + span and not run.halted:
             run.advance()
@@ -64,7 +64,7 @@ class _Observer:
             if time.perf_counter() > patience:
                 session.cancel_solving()
             yield
-        yield from self._wait(1.5)
+        yield from self._wait(_SECONDS_TO_WARM)
         first, ticks, frames = session.frame.snapshot.trials, [], []
         session.ticked.connect(lambda: frames.append(time.perf_counter()))
         for _ in self._wait(_SECONDS):
@@ -73,11 +73,24 @@ class _Observer:
         span = ticks[-1] - ticks[0]
         found |= {"rate": (session.frame.snapshot.trials - first) / span, "frames": len(frames) / span}
         found["gaps"] = np.quantile(np.diff(ticks), [0.99, 1]).tolist()
+        started = moved = time.perf_counter()
+        session.set_running(False)
+        trials = session.frame.snapshot.trials
+        for _ in self._wait(0.3):
+            if trials != session.frame.snapshot.trials:
+                trials, moved = session.frame.snapshot.trials, time.perf_counter()
+            yield
+        found["pause"] = moved - started
+        session.set_running(True)
+        yield from self._wait(0.1)
         started = time.perf_counter()
         session.reset()
         while not (session.is_current and session.frame.snapshots):
             yield
         found["reset"] = time.perf_counter() - started
+        session.set_running(True)
+        yield from self._wait(0.1)
+        self.closed = time.perf_counter()
         window.close()
 
     def _wait(self, span):
@@ -105,7 +118,7 @@ def _watch(path, launched):
     timer.start()
     with mock.patch("os._exit"):  # the result has still to be sent
         main([str(path), "--run"])
-    return observer.found
+    return observer.found | {"close": time.perf_counter() - observer.closed}
 
 
 def rows(seed, only):
@@ -119,7 +132,9 @@ def rows(seed, only):
         "99% of gaps",
         "Longest gap",
         "Throughput",
+        "Pause",
         "Reset",
+        "Close",
         "Memory",
     )
     for example in (example for example in examples() if re.search(only, example.name)):
@@ -133,6 +148,6 @@ def rows(seed, only):
             f"{found['frames']:.0f}",
             *map(seconds, found["gaps"]),
             share,
-            seconds(found["reset"]),
+            *(seconds(found[action]) for action in ("pause", "reset", "close")),
             f"{memory:.0f} MB",
         )
