@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.registry import Registry
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.chain import Chain
-from tallyscope.engine.samplers.sampler import SAMPLERS
+from tallyscope.engine.samplers.sampler import samplers_for
 from tallyscope.engine.samplers.single_site import Glauber
 
 
@@ -20,7 +20,7 @@ class Path(ABC):
     """For s from 0 to 1, log μ_s(x) is features(x) · couplings(s) plus terms that are free of s."""
 
     name: ClassVar[str]  # what s is a share of
-    rank: ClassVar[int] = 50
+    rank: ClassVar[int] = 50  # of the paths that fit, the lowest is taken
     chain: Chain  # on the problem itself
     log_first: float  # ln Z at s = 0
     first_step = 1.0  # the furthest that the ladder may go from 0, where samples cannot tell
@@ -65,7 +65,7 @@ class Cooling(Path):
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:
-        return problem.discrete and problem.factors() is not None and not Dilution.fits(problem)
+        return problem.discrete and problem.factors() is not None
 
     def chain_at(self, share: float) -> Chain:
         def soften(logs: Array) -> Array:
@@ -88,18 +88,19 @@ class Dilution(Path):
     """The fugacity is multiplied by s, so at 0 only the pinned members remain."""
 
     name = "fugacity"
-    _CHAINS: ClassVar = {"matchings": "jerrum-sinclair", "independent-sets": "glauber"}
+    rank = 40
 
     def __init__(self, problem: Problem, budget: Budget):
         super().__init__(problem, budget)
-        self.chain = cast(Chain, SAMPLERS[self._CHAINS[problem.name]](problem, {}, None, budget))
+        chain = next(each for each in samplers_for(problem) if issubclass(each, Chain))
+        self.chain = chain(problem, {}, None, budget)
         self.log_first = float(problem.log_weight(self.chain.start)[0])
         self._pinned_in = sum(problem.pins.values())
         self.first_step = math.exp(-max(0.0, float(log_sum(problem.site_logs()[:, 1]))))
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:
-        return problem.name in cls._CHAINS
+        return "fugacity" in problem.settings
 
     def chain_at(self, share: float) -> Chain | None:
         problem = self.problem

@@ -7,7 +7,7 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import percent
 from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.run.finding import Fault, Finding, capitalised, name_cell, name_values
+from tallyscope.engine.run.finding import Fault, Finding, capitalised, name_cell, values_finding
 from tallyscope.engine.run.tally import Tally
 from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.views import CELLS, MARGINALS, PAIRS, STATISTIC, View
@@ -33,16 +33,7 @@ def bias_findings(
         view, flagged = views[name], flags[name]
         if name == PAIRS:
             flagged = flagged & _beyond_marginals(truth, tally)
-        for event in _worst(views, name, flagged):
-            seen, exact = _shares(view, event)
-            values = {} if name == STATISTIC else dict(view.events[event].reshape(-1, 2).tolist())
-            title = name_values(problem, values) or capitalised(
-                f"{problem.statistic.name} = {view.events[event]}"
-            )
-            detail = f"in {percent(seen)} of samples; exactly {percent(exact)}"
-            found.setdefault(name, []).append(
-                Finding(kind, title, detail, values=values, seen=seen, expected=exact)
-            )
+        found[name] = [_event(problem, kind, view, event) for event in _worst(views, name, flagged)]
     # The worst of each view come before the rest of any.
     leading = [each for name, findings in found.items() for each in findings[: _LEADING[name]]]
     rest = [each for name, findings in found.items() for each in findings[_LEADING[name] :]]
@@ -60,6 +51,23 @@ def _worst(views: Mapping[str, View], name: str, flagged: Array) -> list[int]:
     assert view.chances is not None
     errors = np.abs(view.counts[events] / view.samples - view.chances[events])
     return events[np.argsort(-errors, kind="stable")[: _MOST[name]]].tolist()
+
+
+def _event(problem: Problem, kind: Fault, view: View, event: int) -> Finding:
+    seen, exact = _shares(view, event)
+    due = f"exactly {percent(exact)}"
+    if kind is not Fault.STATISTIC:
+        return values_finding(
+            kind, problem, dict(view.events[event].reshape(-1, 2).tolist()), seen, exact, due
+        )
+    title = capitalised(f"{problem.noun}s where {_measure(problem.statistic.name)} is {view.events[event]}")
+    return Finding(kind, title, f"{percent(seen)} of samples; {due}", seen=seen, expected=exact)
+
+
+def _measure(name: str) -> str:
+    """A statistic's name as a quantity: "the size", but "the number of fixed points"."""
+    counted = any(word.endswith("s") and not word.endswith("'s") for word in name.split()[:2])
+    return f"the {'number of ' * counted}{name}"
 
 
 def _cell(problem: Problem, truth: Truth, view: View, cell: int) -> Finding:
@@ -127,8 +135,7 @@ def _trends(problem: Problem, truth: Truth, views: Mapping[str, View]) -> Iterat
 
 
 def trend(name: str, rises: bool, detail: str, seen: float, expected: float) -> Finding:
-    counted = f"the number of {name}" if name.split()[0].endswith("s") else f"the {name}"
-    title = f"Frequency {'grows' if rises else 'falls'} with {counted}"
+    title = f"Frequency {'grows' if rises else 'falls'} with {_measure(name)}"
     return Finding(Fault.TREND, title, detail, seen=seen, expected=expected)
 
 

@@ -15,7 +15,7 @@ from tallyscope.engine.base.errors import InputError, OutOfReach
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.run.bias import trend
-from tallyscope.engine.run.finding import Fault, Finding, name_values
+from tallyscope.engine.run.finding import Fault, Finding, values_finding
 from tallyscope.engine.run.views import MARGINALS, Views
 from tallyscope.engine.samplers.sampler import Kind, Sampler, samplers_for
 from tallyscope.engine.stats.evidence import coin_evidence
@@ -96,9 +96,8 @@ class Comparison:
         for event in events[np.argsort(-np.abs(has[events, 0] - has[events, 1]))[:_MOST_FINDINGS]]:
             seen, theirs = ((has[event, :2] + has[event, 2]) / self.samples).tolist()
             values = dict([self._views.values[event].tolist()])
-            detail = f"in {percent(seen)} of samples; {percent(theirs)} from {self.title}"
-            title = name_values(self._problem, values)
-            findings.append(Finding(Fault.MARGINAL, title, detail, values=values, seen=seen, expected=theirs))
+            due = f"{percent(theirs)} from {self.title}"
+            findings.append(values_finding(Fault.MARGINAL, self._problem, values, seen, theirs, due))
         return findings
 
 

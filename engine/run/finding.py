@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.counts import listing
+from tallyscope.engine.base.counts import listing, percent
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.sampler import state_text
@@ -54,7 +54,7 @@ class Finding:
     clauses: Mapping[int, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
-        return f"{self.title}: {self.detail}."
+        return f"{self.title}: {self.detail}{'' if self.detail.endswith('…') else '.'}"
 
     def as_json(self, problem: Problem) -> dict[str, Any]:
         states = {"state": self.state, "other_state": self.other_state}
@@ -90,20 +90,40 @@ def impossible_finding(problem: Problem, title: str, state: Array) -> Finding:
     return replace(finding, values={variable: int(state[variable]) for variable in culprits})
 
 
-def is_set(problem: Problem, variable: int = 0) -> bool:
-    """Whether the variable says that something is out or in."""
-    return bool(problem.discrete and len(problem.sizes) and problem.value_label(variable, 1) == "in")
+def values_finding(
+    kind: Fault, problem: Problem, values: Mapping[int, int], seen: float, expected: float, due: str
+) -> Finding:
+    """Some values come up too often or too rarely. `due` says what their share should be."""
+    title, detail = name_values(problem, values), f"in {percent(seen)} of samples; {due}"
+    if _is_set(problem):
+        title, detail = capitalised(f"{problem.noun}s with {title}"), detail.removeprefix("in ")
+    return Finding(kind, title, detail, values=values, seen=seen, expected=expected)
+
+
+def _is_set(problem: Problem) -> bool:
+    """Whether its variables say that something is out or in."""
+    return bool(problem.discrete and len(problem.sizes) and problem.value_label(0, 1) == "in")
 
 
 def name_state(problem: Problem, state: Array, telling: Mapping[int, int] | None = None) -> str:
-    """Such as "tree a–b, b–c". A long state goes by the values in `telling`, which no other state has."""
-    members = np.flatnonzero(state).tolist()
-    if is_set(problem) and len(members) <= _MOST_MEMBERS:
-        return f"{problem.noun} {{{', '.join(problem.variables[v] for v in members)}}}"
-    text = state_text(problem, state)
-    if text.endswith("…") and telling:
-        return f"the {problem.noun} with {name_values(problem, telling)}"
-    return f"{problem.noun} {text}"
+    """Such as "tree {a–b, b–c}". A long state goes by the values in `telling`, which no other state has."""
+    if _is_set(problem):
+        members = [problem.variables[variable] for variable in np.flatnonzero(state)]
+        if len(members) <= _MOST_MEMBERS or not telling:
+            more = ["…"] * (len(members) > _MOST_MEMBERS)
+            return f"{problem.noun} {{{', '.join(members[:_MOST_MEMBERS] + more)}}}"
+    elif _has_named_values(problem, state):
+        whole = dict(enumerate(state.tolist()))
+        telling = telling if telling and len(whole) > _MOST_MEMBERS else whole
+    elif not (text := state_text(problem, state)).endswith("…") or not telling:
+        return f"{problem.noun} {text}"
+    return f"the {problem.noun} with {name_values(problem, telling)}"
+
+
+def _has_named_values(problem: Problem, state: Array) -> bool:
+    """Whether they stand for things, such as partners, so that a bare row of them would say little."""
+    values = enumerate(state[:_MOST_MEMBERS].tolist()) if problem.discrete and problem.width > 2 else ()
+    return any(problem.value_label(variable, value) != str(value) for variable, value in values)
 
 
 def name_cell(problem: Problem, cells: Cells, cell: int) -> str:
@@ -115,12 +135,13 @@ def name_cell(problem: Problem, cells: Cells, cell: int) -> str:
 
 
 def name_values(problem: Problem, values: Mapping[int, int]) -> str:
-    def named(variable: int, value: int) -> str:
-        if is_set(problem, variable):
-            return f"{problem.variables[variable]} {problem.value_label(variable, value)}"
-        return problem.describe_values({variable: value})
-
-    return listing([named(variable, value) for variable, value in values.items()], most=9)
+    """Words that can follow "with", such as "x1 = 0 and x2 = 1" or "a–b but no b–c or c–d"."""
+    if not _is_set(problem):
+        return listing([problem.describe_values({v: x}) for v, x in values.items()], _MOST_MEMBERS + 1)
+    outside, inside = ([problem.variables[v] for v, x in values.items() if x == side] for side in (0, 1))
+    *others, last = outside or [""]
+    lacking = last and "no " + " or ".join(filter(None, [", ".join(others), last]))
+    return " but ".join(filter(None, [listing(inside, _MOST_MEMBERS + 1), lacking]))
 
 
 def capitalised(text: str) -> str:

@@ -59,7 +59,7 @@ def _begun(instance: Any, model: str | None, settings: Mapping[str, Any], guess_
     if not fitting:
         raise InputError(f"no model takes a {type(instance).__name__}")
     if model is None and len(fitting) > 1 and not guess_model:
-        raise InputError(f"choose a model (--model): {', '.join(fitting)}")
+        raise InputError(f"choose a model (--model, or model= in Python): {', '.join(fitting)}")
     return Experiment(instance, model or fitting[0], dict(settings), seed=fresh_seed())
 
 

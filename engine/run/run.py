@@ -14,6 +14,7 @@ from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.estimators.estimator import METHODS, Context, Estimator, methods_for
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.run.conclusions import diagnose
 from tallyscope.engine.run.examination import Examination
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.history import History
@@ -304,7 +305,7 @@ class Run:
         now, trial, cells = self._point(), self._told[1], self.truth.cells if self.truth else None
         sampler, estimator = self._sampler, self._estimator
         views = self.examination.views.of(self.tally)
-        diagnosis = self.examination.diagnose(views)
+        diagnosis = diagnose(self.examination, views)
         verdict = failure_verdict(self.failure) if self.failure else diagnosis.verdict
         in_a_cell = trial and cells and self.problem.log_weight(trial.state)[0] > -np.inf
         return Snapshot(

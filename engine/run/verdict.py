@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from tallyscope.engine.base.arrays import log_of
 from tallyscope.engine.base.counts import format_log
+from tallyscope.engine.run.finding import capitalised
 from tallyscope.engine.samplers.external.source import NeedsPermission, SamplerFailed
 
 
@@ -34,9 +35,7 @@ def failure_verdict(failure: SamplerFailed) -> Verdict:
             Outcome.UNDECIDED, "Not run yet", "This experiment names code, which needs your permission."
         )
     place = f"Line {failure.line}: " if failure.line else ""
-    return Verdict(
-        Outcome.UNDECIDED, "The sampler failed", place + failure.cause[:1].upper() + failure.cause[1:]
-    )
+    return Verdict(Outcome.UNDECIDED, "The sampler failed", place + capitalised(failure.cause))
 
 
 def bound_text(bound: float) -> str:

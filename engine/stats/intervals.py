@@ -8,8 +8,8 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.stats.evalue import coin_evalue, deviance, remainder
 
-_BETS = 0.5 ** np.arange(1, 21)
-_BET_COSTS = -np.log1p(-_BETS) - _BETS
+BETS = 0.5 ** np.arange(1, 21)
+BET_COSTS = -np.log1p(-BETS) - BETS
 
 
 @kernel
@@ -39,9 +39,10 @@ def rate_interval(total: float, passes: float, levels: float, alpha: float) -> t
     """For the mean of a pass, where each pass adds an amount no more spread out than a Poisson variable."""
     limit = -math.log(alpha) - remainder(total, 1.0)
     centre = max(total / passes, 1e-300)
+    beyond = (2.0 * total + 4.0 * limit + 10.0 + 2.0 * math.log1p(passes * levels)) / passes
     low, high = 0.0, 0.0
     for side in range(2):
-        inside, outside = centre, (2.0 * total + 4.0 * limit + 10.0) / passes if side else 0.0
+        inside, outside = centre, beyond if side else 0.0
         for _ in range(70):
             middle = 0.5 * (inside + outside)
             if (
@@ -57,7 +58,7 @@ def rate_interval(total: float, passes: float, levels: float, alpha: float) -> t
 
 def mean_radius(size: int, squares: float, alpha: float) -> float:
     """Half the interval for the mean of values in [0, 1], given their summed squared deviations."""
-    a, b, c = _BET_COSTS * size, _BETS * size, _BET_COSTS * squares + math.log(40 / alpha)
+    a, b, c = BET_COSTS * size, BETS * size, BET_COSTS * squares + math.log(40 / alpha)
     usable = (b > 0) & (b * b >= 4 * a * c)
     a, b, c = a[usable], b[usable], c[usable]
     return float((2 * c / (b + np.sqrt(b * b - 4 * a * c))).min(initial=math.inf))

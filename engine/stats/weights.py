@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.stats.intervals import drift_bound
+from tallyscope.engine.stats.intervals import BET_COSTS, BETS, drift_bound
 
 LEAST_EFFECTIVE_SIZE = 200
-_STAKES = 0.5 ** np.arange(1, 21)
 
 
 @dataclass(frozen=True)
@@ -43,14 +42,14 @@ class Weights:
         """The chance that this ever exceeds the true mean is at most alpha, whatever the weights' tail."""
         if not self.mean:
             return -math.inf
-        costs, spread = -np.log1p(-_STAKES) - _STAKES, self.squares / self.mean**2
-        a, b = costs * (spread + self.size), _STAKES * self.size - 2 * costs * spread
-        c = costs * spread + math.log(40 / alpha)
-        # Each stake rules out the means below mean / (1 + r), for the smaller root r of ar² − br + c.
+        spread = self.squares / self.mean**2
+        a, b = BET_COSTS * (spread + self.size), BETS * self.size - 2 * BET_COSTS * spread
+        c = BET_COSTS * spread + math.log(40 / alpha)
+        # Each bet rules out the means below mean / (1 + r), for the smaller root r of ar² − br + c.
         inverse_root = np.where(
             b * b >= 4 * a * c, (b + np.sqrt(np.abs(b * b - 4 * a * c))) / (2 * c), 0
         ).max()
-        # The stakes risk half of alpha. Markov's inequality, which holds for running means, takes the rest.
+        # The bets risk half of alpha. Markov's inequality, which holds for running means, takes the rest.
         return self.log_mean + math.log(
             max(alpha / 2, inverse_root / (1 + inverse_root) if inverse_root > 0 else 0)
         )
@@ -62,6 +61,5 @@ class Weights:
         # One imagined weight of 0 keeps a run of equal weights from claiming no error at all.
         spread = math.sqrt((self.squares / self.mean**2 + 1) / (self.size - 1))
         radius = spread * drift_bound(self.size, alpha)
-        return self.log_mean + math.log1p(-radius) if radius < 1 else -math.inf, self.log_mean + math.log1p(
-            radius
-        )
+        low = self.log_mean + math.log1p(-radius) if radius < 1 else -math.inf
+        return low, self.log_mean + math.log1p(radius)

@@ -15,8 +15,9 @@ from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.samplers.chain import Chain, LocalChain
 from tallyscope.engine.samplers.sampler import state_text
 from tallyscope.engine.stats.distance import noise_floor, total_variation
+from tallyscope.engine.stats.repeats import fingerprints
 from tallyscope.engine.studies.study import Result, Setting, registered
-from tallyscope.engine.studies.transitions import MOST_FOR_MIXING_TIME, MOST_STATES, Transitions, fingerprints
+from tallyscope.engine.studies.transitions import MOST_FOR_MIXING_TIME, MOST_STATES, Transitions
 
 _USUAL_WORK = 1.0
 _WORK_FOR_MATRIX = 10.0

@@ -161,8 +161,6 @@ PROMISES = (
 
 def is_broken(misses: int, repeats: int, chance: float) -> bool:
     """Whether a kept promise would give this many misses less than once in a thousand."""
-    tail = sum(
-        math.comb(repeats, count) * chance**count * (1 - chance) ** (repeats - count)
-        for count in range(misses, repeats + 1)
-    )
-    return tail < 1e-3
+    from scipy.special import bdtrc
+
+    return bool(bdtrc(misses - 1, repeats, chance) < 1e-3)

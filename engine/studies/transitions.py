@@ -10,16 +10,13 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.samplers.chain import LocalChain
+from tallyscope.engine.stats.repeats import fingerprints
 
 MOST_STATES = 70_000
 MOST_FOR_MIXING_TIME = 2_048
 _MOST_DENSE = 300
 _LONGEST_MIXING = 24  # as a power of two
 _WORK_FOR_GAP = 20.0
-
-
-def fingerprints(states: Array) -> Array:
-    return states @ np.random.default_rng(0).integers(1, 2**62, states.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +31,7 @@ class Transitions:
         from scipy.sparse import coo_array, diags_array
 
         layers, seen = [start[None]], fingerprints(start[None])
-        sources, targets, chances = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0)]
+        sources, targets, chances = [np.empty(0, np.int64)], [seen[:0]], [np.empty(0)]
         while len(layer := layers[-1]):
             first, before, own = len(seen) - len(layer), np.sort(seen), seen[len(seen) - len(layer) :]
             found, marks = [layer[:0]], [own[:0]]

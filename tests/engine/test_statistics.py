@@ -116,3 +116,12 @@ def test_counts_of_any_size_are_written():
     assert str(Count(math.log(3_668_181_234.5))) == "3.66818×10⁹"
     assert format_log(math.log(25.954), 4) == "25.95"
     assert format_log(math.log(999.99), 3) == "1,000"
+
+
+@pytest.mark.parametrize("alpha", [0.05, 0.9])
+def test_a_rate_with_no_events_is_bounded_where_its_evidence_says(alpha):
+    # With no events, the e-value is exp(passes × rate) / (1 + passes × levels).
+    passes, levels = 1e9, 100.0
+    assert rate_interval(0.0, passes, levels, alpha)[1] * passes == pytest.approx(
+        math.log((1 + passes * levels) / alpha)
+    )

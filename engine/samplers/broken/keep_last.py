@@ -3,21 +3,16 @@ from dataclasses import replace
 import numpy as np
 
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.samplers.karp_luby import KarpLuby
-from tallyscope.engine.samplers.sampler import SAMPLERS, Block, Kind, Trial, state_text
+from tallyscope.engine.samplers.broken.mistake import KarpLubyMistake
+from tallyscope.engine.samplers.sampler import SAMPLERS, Block, Trial, state_text
 
 
 @SAMPLERS.add
-class KeepLast(KarpLuby):
+class KeepLast(KarpLubyMistake):
     name = "broken-karp-luby-keep-last"
     title = "Karp–Luby that repeats on rejection"
     summary = "Repeats the last sample when it rejects, as Metropolis would, so samples are not independent."
-    kind = Kind.BROKEN
     rank = 104
-
-    def prepare(self) -> None:
-        super().prepare()
-        self.log_scale = self.least_acceptance = None
 
     def draw(self, stream: Stream) -> Block:
         sound = super().draw(stream)

@@ -1,4 +1,4 @@
-"""What the mistakes that start from the exact reference share."""
+"""What the mistakes share."""
 
 from typing import ClassVar
 
@@ -8,18 +8,31 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.samplers.exact import Exact
+from tallyscope.engine.samplers.karp_luby import KarpLuby
 from tallyscope.engine.samplers.sampler import Kind, Trial, state_text
 
 _MOST_LISTED = 1 << 14
 
 
 class Mistake(Exact):
+    """One that starts from the exact reference."""
+
     kind = Kind.BROKEN
     how: ClassVar[str]  # a sentence on how a sample was made
 
     def explain(self, stream: Stream, index: int) -> Trial:
         state = self.draw(stream).samples[index].copy()
         return Trial(state, (self.how, f"Drew x = {state_text(self.problem, state)}."))
+
+
+class KarpLubyMistake(KarpLuby):
+    """Its rate of acceptance says nothing of the count."""
+
+    kind = Kind.BROKEN
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.log_scale = self.least_acceptance = None
 
 
 def every_state(name: str, reference: Reference, budget: Budget) -> Array:
