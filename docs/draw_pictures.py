@@ -1,17 +1,28 @@
 """Redraw the manual's screenshots: python docs/draw_pictures.py"""
 
-import subprocess
-import sys
+import os
+from dataclasses import replace
 from pathlib import Path
 
-DOCS = Path(__file__).parent
-PICTURES = {
-    "window": ["01-four-clauses", "-n", "4000"],
-    "ising": ["11-ising-grid", "-n", "20000", "--sampler", "glauber", "--dark"],
-    "debugging": ["60-minimum-tree", "-n", "200000"],
+from tallyscope.engine.run.examples import examples
+from tallyscope.engine.run.experiment import Choice
+from tallyscope.engine.run.saving import read_experiment
+from tallyscope.gui.offscreen import Offscreen
+
+PICTURES = {  # the example, its sampler, the number of samples, and whether the theme is dark
+    "window": ("four-clauses", None, 4000, False),
+    "ising": ("ising-grid", "glauber", 20_000, True),
+    "debugging": ("minimum-tree", None, 200_000, False),
 }
 
-for name, (example, *options) in PICTURES.items():
-    source, picture = DOCS.parent / f"resources/examples/{example}.tally", DOCS / f"pictures/{name}.png"
-    command = [sys.executable, "-m", "tallyscope.gui.launch", "figure", source, "-o", picture, *options]
-    subprocess.run(command, check=True)
+os.environ.update(QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="2", QT_LOGGING_RULES="default.warning=false")
+paths = {example.name: example.path for example in examples()}
+for name, (example, sampler, samples, dark) in PICTURES.items():
+    experiment = read_experiment(paths[example])
+    if sampler:
+        experiment = replace(experiment, samplers=(Choice(sampler),))
+    with Offscreen(experiment, dark, timeout=None) as figure:
+        figure.prepare(None, None, bars=True)
+        figure.draw(samples, lambda _: None)
+        figure.settle()
+        figure.window.grab().save(str(Path(__file__).parent / "pictures" / f"{name}.png"))

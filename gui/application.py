@@ -20,6 +20,7 @@ from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.commands.options import open_from, overridden
 from tallyscope.engine.diagnosis.choices import code_choice, names_code
 from tallyscope.engine.run.examples import RESOURCES
+from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.samplers.sampler import SAMPLERS
 from tallyscope.gui.session import FLAT_OUT
 from tallyscope.gui.theme import theme
@@ -55,7 +56,7 @@ def open_window(arguments: argparse.Namespace) -> int:
     app = application()
     # The worker needs the GIL briefly between kernels, and the window must not wait long for it either.
     sys.setswitchinterval(0.0005)
-    window = Window(experiment)
+    window = window_that_collects_garbage(experiment)
     window.session.document.open(experiment, Path(arguments.file), notes)
     if given:
         window.file_opened.emit(Path(given))
@@ -66,7 +67,6 @@ def open_window(arguments: argparse.Namespace) -> int:
         window.session.warm_up()
     sys.excepthook = lambda kind, error, trace: report_unexpected(window, error, trace)
     signal.signal(signal.SIGINT, lambda *_: window.close())
-    _collect_garbage_on_this_thread(window)
     window.show()
     code = app.exec()
     window.session.close()
@@ -81,13 +81,14 @@ def report_unexpected(window: Window, error: BaseException, trace: TracebackType
     details = "".join(traceback.format_exception(type(error), error, trace))
     print(details, file=sys.stderr)
     window.banner.announce(
-        f"Something went wrong, but your work is still here. {type(error).__name__}: {error}", True, details
+        f"Something went wrong, but your work is still here. {type(error).__name__}: {error}", details
     )
 
 
-def _collect_garbage_on_this_thread(window: Window) -> None:
-    """Otherwise the collector could destroy Qt objects from the worker."""
+def window_that_collects_garbage(experiment: Experiment) -> Window:
+    """Python's own collector is turned off, since it could destroy Qt objects from a worker."""
     gc.disable()
+    window = Window(experiment)
     gc.freeze()  # the modules' objects, which would make each full collection a visible stutter
 
     def collect() -> None:
@@ -98,6 +99,7 @@ def _collect_garbage_on_this_thread(window: Window) -> None:
     timer = QTimer(window, interval=100)
     timer.timeout.connect(collect)
     timer.start()
+    return window
 
 
 def _require_display() -> None:

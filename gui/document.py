@@ -1,6 +1,7 @@
 """The open experiment, and its history of edits."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,18 @@ class Document(QObject):
         self.opened.emit()
         self.changed.emit()
 
-    def mark_saved(self, path: Path) -> None:
-        self.path, self._saved = path, self.experiment
+    def mark_saved(self, path: Path, saved: Experiment) -> None:
+        self.path, self._saved = path, saved
+        self.changed.emit()
+
+    def correct_pins(self, wrong: Mapping[str, Any], right: Mapping[str, Any]) -> None:
+        """Throughout the history, as if the edit that made them had known better."""
+
+        def corrected(experiment: Experiment) -> Experiment:
+            return replace(experiment, pins=right) if experiment.pins is wrong else experiment
+
+        self._past, self._future = list(map(corrected, self._past)), list(map(corrected, self._future))
+        self.experiment = corrected(self.experiment)
         self.changed.emit()
 
     def edit(self, gesture: str = "", **changes: Any) -> None:

@@ -71,7 +71,6 @@ def _write_report(arguments: argparse.Namespace, experiment: "Experiment", probl
 
 def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Problem") -> None:
     os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
-    from tallyscope.engine.diagnosis.checking import DEFAULT_SAMPLES
     from tallyscope.gui.offscreen import Offscreen
 
     whole_files = arguments.samples and not (arguments.sampler or arguments.command)
@@ -80,7 +79,7 @@ def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Pro
         progress_line("samples") as report,
     ):
         window.prepare(arguments.plot, arguments.size)
-        wanted = arguments.n or (math.inf if whole_files else DEFAULT_SAMPLES)
+        wanted = arguments.n or (math.inf if whole_files else window.usual_samples)
         drawn = window.draw(wanted, lambda samples: report(samples, ""))
         if drawn < wanted < math.inf:
             note(f"The run ended with {drawn:,} of the {wanted:,} samples.")

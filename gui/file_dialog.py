@@ -1,10 +1,15 @@
-"""Asking where to write a file."""
+"""Asking for a file. Each dialog opens where the last one ended."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
+
+
+def choose_source(parent: QWidget, caption: str, kinds: str = "") -> Path | None:
+    name = QFileDialog.getOpenFileName(parent, caption, str(QSettings().value("folder", "")), kinds)[0]
+    return _remembered(Path(name)) if name else None
 
 
 def choose_destination(parent: QWidget, caption: str, stem: str, kinds: Mapping[str, str]) -> Path | None:
@@ -25,6 +30,9 @@ def choose_destination(parent: QWidget, caption: str, stem: str, kinds: Mapping[
                 dialog.selectFile(path.name)
                 path = None
     dialog.deleteLater()
-    if path:
-        QSettings().setValue("folder", str(path.parent))
+    return path and _remembered(path)
+
+
+def _remembered(path: Path) -> Path:
+    QSettings().setValue("folder", str(path.parent))
     return path

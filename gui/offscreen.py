@@ -12,17 +12,20 @@ from PySide6.QtCore import QSettings
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, unknown_name
+from tallyscope.engine.diagnosis.checking import DEFAULT_SAMPLES
 from tallyscope.engine.formats.sample_writing import csv_rows
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.gui.application import application
+from tallyscope.engine.samplers.external.code import CodeChain
+from tallyscope.gui.application import application, window_that_collects_garbage
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.pictures import card_picture, view_picture
 from tallyscope.gui.tabs import TabCard
 from tallyscope.gui.theme import theme
-from tallyscope.gui.window import Window
 
 _MOST_TRIALS_A_SAMPLE = 200
 _LONGEST_STEP = 10_000_000
+_SAMPLES_OF_A_USERS_CHAIN = 300
+_PACING = ("speed", "trials", "equal_time")
 
 
 class Offscreen:
@@ -34,12 +37,11 @@ class Offscreen:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, self._settings.name)
         theme.apply(dark=dark)
-        gc.disable()  # or the collector could destroy Qt objects from the worker
         # Of a saved view only the look matters: the run's pace is set here.
-        view = {key: value for key, value in experiment.view.items() if key not in ("speed", "trials")}
-        self._window = Window(replace(experiment, view=view))
-        self._window.features["recovery"].close()
-        self._session = self._window.session
+        view = {key: value for key, value in experiment.view.items() if key not in _PACING}
+        self.window = window_that_collects_garbage(replace(experiment, view=view))
+        self.window.features["recovery"].close()
+        self._session = self.window.session
         self._plot: str | None = None
         self._size = 1440, 900
 
@@ -47,18 +49,18 @@ class Offscreen:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._window.close()
-        self._session.threads.join(60)
+        self.window.close()
+        if self._session.threads.join(60):
+            gc.enable()
         self._settings.cleanup()
-        gc.enable()
 
-    def prepare(self, plot: str | None, size: tuple[int, int] | None) -> None:
+    def prepare(self, plot: str | None, size: tuple[int, int] | None, bars: bool = False) -> None:
         self._plot = plot and PANELS[plot].name
         self._size = size or ((900, 500) if plot else self._size)
-        for bar in (self._window.menuBar(), self._window.toolbar, self._window.status):
-            bar.hide()
-        self._window.show()
-        self._window.resize(*((1440, 900) if plot else self._size))
+        for bar in (self.window.menuBar(), self.window.toolbar, self.window.status):
+            bar.setVisible(bars)
+        self.window.show()
+        self.window.resize(*((1440, 900) if plot else self._size))
         session = self._session
         self._wait(
             lambda: (
@@ -67,6 +69,12 @@ class Offscreen:
                 and session.frame.snapshot.truth is session.frame.truth
             )
         )
+
+    @property
+    def usual_samples(self) -> int:
+        """Each sample of a user's chain costs hundreds of calls of their `step`."""
+        slow = any(each.sampler is CodeChain for each in self._session.frame.snapshots)
+        return _SAMPLES_OF_A_USERS_CHAIN if slow else DEFAULT_SAMPLES
 
     def draw(self, samples: float, progress: Callable[[int], None]) -> int:
         """Run until each sampler has so many samples, or plainly never will. Returns the fewest drawn."""
@@ -93,14 +101,18 @@ class Offscreen:
             self._wait(arrived)
         return min(each.samples for each in self._session.frame.snapshots)
 
+    def settle(self, card: TabCard | None = None) -> None:
+        """Wait until this card, or every card, shows all that it will."""
+        cards = [card] if card else list(self.window.cards.values())
+        for _ in range(2):  # what arrives from the background may itself ask for more
+            self.window.refresh_now()
+            self._wait(lambda: not any(each.panel and each.panel.busy for each in cards))
+
     def capture(self, suffix: str) -> bytes:
         card = self._lone_card(self._plot) if self._plot else None
-        cards = [card] if card else list(self._window.cards.values())
-        for _ in range(2):  # what arrives from the background may itself ask for more
-            self._window.refresh_now()
-            self._wait(lambda: not any(each.panel and each.panel.busy for each in cards))
+        self.settle(card)
         if card is None:
-            return view_picture(self._window, suffix)
+            return view_picture(self.window, suffix)
         if suffix != ".csv":
             return card_picture(card, suffix)
         card.update_now()
@@ -110,7 +122,7 @@ class Offscreen:
         return csv_rows(table)
 
     def _lone_card(self, plot: str) -> TabCard:
-        offered = {kind.name: card for card in self._window.cards.values() for kind in card.available()}
+        offered = {kind.name: card for card in self.window.cards.values() for kind in card.available()}
         if plot not in offered:
             raise unknown_name("plot for this run", plot, offered)
         card = offered[plot]

@@ -1,6 +1,7 @@
 """The left side: the instance with its model, parameters and conditions, and the current trial."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +15,17 @@ from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.tabs import TabCard
-from tallyscope.gui.widgets import add_choice, button, column, label, menu_button, menu_text, row, show_text
+from tallyscope.gui.widgets import (
+    add_choice,
+    button,
+    column,
+    label,
+    menu_button,
+    menu_text,
+    row,
+    show_text,
+    tip,
+)
 
 
 class Sidebar(QWidget):
@@ -23,6 +34,7 @@ class Sidebar(QWidget):
         self._session = session
         self._described: tuple[object, ...] = ()
         self.instance, self.trial = TabCard(session, Slot.INSTANCE), TabCard(session, Slot.TRIAL)
+        self.model_extras: list[Callable[[QMenu], None]] = []
         self.model = menu_button("Model", self.fill_models, "link")
         self.summary = LiveText()
         self.notes, self.error = label(role="note", wrap=True), label(role="error", wrap=True)
@@ -54,6 +66,8 @@ class Sidebar(QWidget):
         for model in models_for(experiment.instance):
             choose = partial(self._session.choose_model, model.name)
             add_choice(menu, model.title, choose, model.summary, model.name == experiment.model)
+        for extra in self.model_extras:
+            extra(menu)
 
     def _set_setting(self, name: str, value: object) -> None:
         self._session.document.edit(name, settings={**self._session.experiment.settings, name: value})
@@ -67,7 +81,7 @@ class Sidebar(QWidget):
         experiment = self._session.experiment
         model = MODELS[experiment.model]
         self.model.setText(f"{menu_text(model.title)} ▾")
-        self.model.setToolTip(model.summary)
+        self.model.setToolTip(tip(model.summary))
         problem = self._session.frame.problem
         # A problem may know that fewer parameters apply to its instance.
         self.settings.display((problem if type(problem) is model else model).parameters, experiment.settings)
@@ -104,9 +118,9 @@ class Sidebar(QWidget):
             self.options.display(snapshot.sampler.parameters, snapshot.options)
         elif not snapshot and not frame.experiment.samplers[0].options:
             self.options.display((), {})
-        if frame.picture:
+        if frame.picture or frame.error:
             options = len(snapshot.sampler.parameters) if snapshot else 0
-            share = 60 if frame.picture.belongs_in_trial else min(50, 31 + 5 * options)
+            share = 60 if frame.picture and frame.picture.belongs_in_trial else min(50, 31 + 5 * options)
             self._cards.setStretch(0, 100 - share)
             self._cards.setStretch(1, share)
 

@@ -1,8 +1,8 @@
-"""The line along the bottom, and the banner for messages."""
+"""The line along the bottom."""
 
 import time
 
-from PySide6.QtWidgets import QApplication, QStatusBar
+from PySide6.QtWidgets import QStatusBar
 
 from tallyscope.engine.base.counts import percent, plural
 from tallyscope.engine.base.kernels import is_compiling
@@ -10,10 +10,9 @@ from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.plots.ticks import short_number
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import Card, button, label, row, set_role
+from tallyscope.gui.widgets import label
 
 _SECONDS_BETWEEN_REFRESHES = 0.08
-_LONGEST_MESSAGE = 400
 
 
 class StatusLine(QStatusBar):
@@ -54,24 +53,3 @@ def _progress(frame: Frame, running: bool) -> list[str]:
     if going and frame.rate >= 10:
         parts.append(f"{short_number(float(f'{frame.rate:.2g}'))} trials a second")
     return parts
-
-
-class Banner(Card):
-    """A message that stays until it is dismissed, and blocks nothing."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._details = ""
-        self.message = label(wrap=True)
-        self.copy = button("Copy details", lambda: QApplication.clipboard().setText(self._details), "link")
-        content = row(self.message, self.copy, button("Dismiss", self.hide, "link"), spacing=14)
-        content.setStretch(0, 1)
-        self.fill(content)
-        self.hide()
-
-    def announce(self, message: str, is_error: bool, details: str = "") -> None:
-        self._details = details
-        self.message.setText(message[:_LONGEST_MESSAGE] + "…" * (len(message) > _LONGEST_MESSAGE))
-        self.copy.setVisible(bool(details))
-        set_role(self, "alarm" if is_error else "card")
-        self.setVisible(bool(message))

@@ -46,6 +46,7 @@ class Task:
         self._work, self._done, self._failed = work, done, failed
         self._budget = Budget()
         self._report: Callable[[], object] | None = None
+        self._ended = threading.Event()
         self.over = False
 
     def cancel(self) -> None:
@@ -64,6 +65,13 @@ class Task:
         except Exception:
             self._report = lambda: self._failed("an unexpected error stopped it")
             raise
+        finally:
+            self._ended.set()
+
+    def finish(self) -> None:
+        """Wait for it, for the few things that cannot go on without its outcome."""
+        self._ended.wait()
+        self.collect()
 
     def collect(self) -> None:
         if self._report and not self.over:

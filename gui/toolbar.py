@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QSlider
+from PySide6.QtWidgets import QFrame, QMenu, QSlider
 
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import fresh_seed
@@ -12,8 +12,10 @@ from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.samplers.sampler import Kind, samplers_for
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.session import FLAT_OUT, Session
+from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import Popup, add_choice, button, column, label, menu_button, menu_text, row, tip
 
+_LEAST_SAMPLER_WIDTH, _LONGEST_TITLE = 170, 250
 _SEED = Parameter("seed", int, 1, "The same seed gives the same run.", 0, 2**53)
 
 
@@ -26,9 +28,7 @@ class Toolbar(QFrame):
         self.setProperty("role", "bar")
         self.sampler_extras: list[Callable[[QMenu], None]] = []
         self.sampler = menu_button("Sampler", self.fill_samplers)
-        self.sampler.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.sampler.setMinimumWidth(170)
-        self.sampler.setMaximumWidth(300)
+        self.sampler.setMinimumWidth(_LEAST_SAMPLER_WIDTH)
         self.run = button("Run", session.toggle, "primary", "Run or pause (Space).")
         self.run.setMinimumWidth(88)
         self.step = button("Step", session.step, help="Make one trial, and explain it (→).")
@@ -47,7 +47,6 @@ class Toolbar(QFrame):
             row(self.sampler, spacing=6),
             row(self.seed, spacing=6),
         )
-        self.sampling.setStretch(0, 1)
         running = row(self.run, self.step, self.reset, spacing=6)
         pace = row(label("Slow", "note"), self.speed, label("Flat out", "note"), spacing=6)
         bar = row(
@@ -62,7 +61,6 @@ class Toolbar(QFrame):
             self.closing,
             spacing=10,
         )
-        bar.setStretch(3, 8)
         bar.setContentsMargins(10, 6, 10, 8)
         self.setLayout(bar)
         session.pace_changed.connect(self._show_pace)
@@ -80,10 +78,12 @@ class Toolbar(QFrame):
         frame = self._session.frame
         title = frame.snapshot.label if frame.snapshots else frame.experiment.samplers[0].name or "Automatic"
         shown = self.sampler.fontMetrics().elidedText(
-            title, Qt.TextElideMode.ElideRight, self.sampler.width() - 40
+            title, Qt.TextElideMode.ElideRight, theme.px(_LONGEST_TITLE)
         )
         if self.sampler.text() != (text := f"{menu_text(shown)} ▾"):
             self.sampler.setText(text)
+            self.sampler.setMinimumWidth(max(_LEAST_SAMPLER_WIDTH, self.sampler.sizeHint().width()))
+            self.sampler.setAccessibleName(f"Sampler: {title}")
             self.sampler.setToolTip(tip(frame.snapshot.sampler.summary if frame.snapshots else ""))
         self.seed.setText(f"Seed {frame.experiment.seed}")
 

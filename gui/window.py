@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import (
     QAction,
     QCloseEvent,
@@ -19,10 +19,11 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.gui.answers import Answers
+from tallyscope.gui.messages import Banner, Notice
 from tallyscope.gui.panel import FEATURES, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.sidebar import Sidebar
-from tallyscope.gui.status import Banner, StatusLine
+from tallyscope.gui.status import StatusLine
 from tallyscope.gui.tabs import TabCard
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
@@ -31,6 +32,7 @@ from tallyscope.gui.widgets import column, row, scrolling
 
 _GAP = 10
 _LEAST_HEIGHT = 400
+_MILLISECONDS_UNNOTICED = 300
 
 
 class Window(QMainWindow):
@@ -53,7 +55,7 @@ class Window(QMainWindow):
         self._lay_out()
         self.setAcceptDrops(True)
         session.ticked.connect(self._refresh_cards)
-        session.told.connect(self.banner.announce)
+        session.told.connect(self._show_message)
         session.document.opened.connect(self._apply_view)
         session.document.changed.connect(self._show_title)
         theme.changed.connect(self.fit_sidebar)
@@ -77,6 +79,7 @@ class Window(QMainWindow):
         inner.setContentsMargins(_GAP, _GAP, _GAP, _GAP)
         self.desk = scrolling(inner)
         self.desk.setMinimumHeight(_LEAST_HEIGHT)
+        self.notice = Notice(self.desk)
         ground = QWidget()
         ground.setLayout(column(self.toolbar, self.desk, spacing=0))
         self.setCentralWidget(ground)
@@ -110,6 +113,7 @@ class Window(QMainWindow):
             return
 
         def show(opened: tuple[Experiment, tuple[str, ...]]) -> None:
+            self.notice.hide()
             if self.may_discard():
                 self.session.document.open(opened[0], path, opened[1])
                 self.session.set_running(True)
@@ -118,6 +122,12 @@ class Window(QMainWindow):
         if self._opening:
             self._opening.cancel()
         self._opening = self.session.background(lambda _: open_experiment(path, guess_model=True), show)
+        self.tell_if_slow(self._opening, f"Opening {path.name}…")
+
+    def tell_if_slow(self, task: Task, text: str) -> None:
+        QTimer.singleShot(
+            _MILLISECONDS_UNNOTICED, self, lambda: None if task.over else self.notice.announce(text)
+        )
 
     def view_state(self) -> dict[str, Any]:
         """What a saved experiment keeps, as its `view`, of how the window looks."""
@@ -129,6 +139,11 @@ class Window(QMainWindow):
         for slot, card in self.cards.items():
             card.wanted = str(tabs.get(slot.value, "")) if isinstance(tabs, dict) else ""
         self.banner.hide()
+        self.notice.hide()
+
+    def _show_message(self, text: str, is_error: bool) -> None:
+        self.banner.announce(text if is_error else "")
+        self.notice.announce("" if is_error else text)
 
     def refresh_now(self) -> None:
         """Bring every visible part up to the newest frame, as before taking a picture."""
@@ -168,6 +183,7 @@ class Window(QMainWindow):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit_sidebar()
+        self.notice.place()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from tallyscope.engine.diagnosis.choices import (
     subject_of,
 )
 from tallyscope.engine.diagnosis.result import CheckResult
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.problem import Problem, require_problem
 from tallyscope.engine.run.experiment import Choice, Experiment, checked_seed
 from tallyscope.engine.run.run import Run, Terms
 from tallyscope.engine.run.truth import Truth, establish_truth
@@ -55,6 +55,7 @@ def check(
     or `step`, which runs in this process. `samples` is a file or an array; with `chain`, it holds the
     successive states of one Markov chain. Other keywords are the sampler's options.
     """
+    require_problem(problem)
     if isinstance(sampler, np.ndarray | list) and samples is None:
         sampler, samples = None, sampler
     if sum(given is not None for given in (sampler, command, samples)) > 1:
@@ -191,7 +192,7 @@ def _plan(run: Run, wanted: float, thrifty: bool) -> float:
     """The samples that the run itself must draw. A user's chain gets most of its from exact starts."""
     if run.sampler_type is not CodeChain:
         return wanted
-    stationarity, steps = run.examination.stationarity, max(1, run.snapshot().options["steps"])
+    stationarity, steps = run.examination.stationarity, cast(int, run.snapshot().options["steps"]) or 1
     fewest = min(_FEWEST_REPLICAS, max(_FEWEST_LONG_REPLICAS, 3 * _CALLS_A_TEST // steps))
     if thrifty:
         calls_a_sample = max(1, len(run.problem.variables)) if stationarity else steps

@@ -5,8 +5,6 @@ from textwrap import dedent, fill
 import numpy as np
 
 from tallyscope.engine.base.counts import listing
-from tallyscope.engine.problems.boolean import BooleanProblem
-from tallyscope.engine.problems.graph import GraphProblem
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.samplers.sampler import default_sampler
@@ -74,10 +72,4 @@ def _notes(problem: Problem) -> list[str]:
         lines.append(f"The first one's values are {listing(meanings + ['more'] * (len(values) > 6), 9)}.")
         lines.append("problem.pins maps a variable's index to the value that it must have.")
     lines.append("problem.log_weight(states) weighs a batch, with -inf for an impossible state.")
-    if isinstance(problem, BooleanProblem):
-        lines.append(
-            "problem.clauses are tuples of signed numbers from 1; see also problem.xors and problem.weights."
-        )
-    if isinstance(problem, GraphProblem):
-        lines.append("problem.graph is a networkx graph, and problem.edges lists its edges in order.")
-    return lines
+    return lines + [problem.attributes_help] * bool(problem.attributes_help)

@@ -1,19 +1,18 @@
 """A chip for each variable, to condition on it. Those that do not fit are found by name."""
 
 from functools import partial
-from itertools import islice
 
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QLineEdit, QListWidget, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
+from tallyscope.gui.editors.variable_finder import find_variable
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.state_view import pin_menu, variable_help
-from tallyscope.gui.widgets import Popup, button, column, menu_text, tip
+from tallyscope.gui.widgets import button, menu_text, tip
 
 _MOST_CHIPS = 12
-_MOST_LISTED = 200
 _GAP = 3
 
 
@@ -24,7 +23,9 @@ class ConditionChips(QWidget):
         self._subject: tuple[object, ...] = ()
         self._variables: list[int] = []  # of the chips on show
         self.chips = [self._chip(place) for place in range(_MOST_CHIPS)]
-        self.more = button("", self._list_all, "chip", "Find any variable by name.")
+        self.more: QPushButton = button(
+            "", lambda: find_variable(session, self.more), "chip", "Find any variable by name."
+        )
         self.more.setParent(self)
         self.more.setAccessibleName("More variables")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -90,33 +91,3 @@ class ConditionChips(QWidget):
         self.more.setText(f"+{len(names) - len(chosen):,} ▾")
         self.more.setGeometry(left, 0, width(self.more.text()) - _GAP, self.height())
         self.more.setVisible(len(names) > len(chosen))
-
-    def _list_all(self) -> None:
-        session, problem = self._session, self._session.frame.problem
-        if problem is None:
-            return
-        search, found = QLineEdit(placeholderText="Find a variable"), QListWidget()
-        search.setAccessibleName("Find a variable")
-        found.setAccessibleName("Variables")
-        listed: list[int] = []
-
-        def fill(text: str) -> None:
-            matches = (place for place, name in enumerate(problem.variables) if text.lower() in name.lower())
-            listed[:] = islice(matches, _MOST_LISTED)
-            found.clear()
-            for place in listed:
-                held = f" = {problem.pins[place]}" if place in problem.pins else ""
-                found.addItem(problem.variables[place] + held)
-            found.setCurrentRow(0)
-
-        def choose() -> None:
-            if listed and session.frame.problem is problem:
-                session.toggle_pin(listed[found.currentRow()])
-            popup.close()
-
-        search.textChanged.connect(fill)
-        search.returnPressed.connect(choose)
-        found.itemClicked.connect(choose)
-        fill("")
-        popup = Popup(self.more, column(search, found))
-        search.setFocus()

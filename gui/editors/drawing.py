@@ -3,28 +3,30 @@
 from dataclasses import replace
 
 import numpy as np
+from PySide6.QtWidgets import QMenu
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.edge_list import edge_list_text, read_edge_list
 from tallyscope.engine.formats.reading import Reading
 from tallyscope.engine.problems.graph import Graph
+from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.editors.generate import generate_button
 from tallyscope.gui.editors.graph_canvas import GraphCanvas
 from tallyscope.gui.editors.graph_edits import EMPTY, in_order_of
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.panel import PANELS
 from tallyscope.gui.session import Session
 from tallyscope.gui.views.layout import positions_following
 from tallyscope.gui.widgets import CENTRE, button, column, row
 
 
 @PANELS.add
-class Drawing(Panel):
+class Drawing(Editor):
     name = "drawing"
-    slot = Slot.INSTANCE
     rank = 10
+    instance_type = Graph
     title = "Drawing"
     help = "The graph with the latest sample on it. Draw on it, or click a vertex or edge to condition on it."
     interval = 0.03
@@ -40,15 +42,14 @@ class Drawing(Panel):
         self.setLayout(column(self.canvas, self.hint, buttons, spacing=3))
         session.ticked.connect(self._show_hint)
 
-    @classmethod
-    def applies(cls, frame: Frame) -> bool:
-        return isinstance(frame.experiment.instance, Graph)
-
     def refresh(self, frame: Frame) -> None:
         self.canvas.refresh()
         self.undo.setEnabled(self.session.document.can_undo)
         self.redo.setEnabled(self.session.document.can_redo)
         self._show_hint()
+
+    def fill_menu(self, menu: QMenu) -> None:
+        self.canvas.fill_menu(menu)
 
     def _show_hint(self) -> None:
         self.busy = self.canvas.drawing is None or self.canvas.tidying

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPointF, QRectF, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt
 from PySide6.QtGui import QCursor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyle, QStyledItemDelegate, QTableView, QWidget
 
@@ -12,22 +12,18 @@ from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.gui.editors import formula_edits as edits
-from tallyscope.gui.editors.inline_field import InlineField, as_sentence
+from tallyscope.gui.editors.editor import Editor, as_sentence, table_style
+from tallyscope.gui.editors.inline_field import InlineField
 from tallyscope.gui.editors.revising import revise
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.panel import PANELS
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, add_choice, button, column, draw_text, menu_button, row
+from tallyscope.gui.widgets import CENTRE, add_choice, button, column, draw_text, menu_button, menu_text, row
 
 _BLANK = Formula.of("cnf", 0, [])
 _FORMS = {"cnf": "CNF: every row needs one true literal", "dnf": "DNF: some row needs all its literals true"}
-HEADER_STYLE = """
-QTableView, QHeaderView, QTableCornerButton::section {{ background: {card}; border: none; border-radius: 0; }}
-QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 0 3px; }}
-QHeaderView::section:hover {{ color: {accent}; }}
-"""
 
 
 class _Cells(QAbstractTableModel):
@@ -92,12 +88,6 @@ class _CellPainter(QStyledItemDelegate):
 class _Table(QTableView):
     """Enter and Space do what a click does."""
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            event.setAccepted(event.key() in (Qt.Key.Key_Right, Qt.Key.Key_Space))
-            return True
-        return super().event(event)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Space) and self.currentIndex().isValid():
             self.pressed.emit(self.currentIndex())
@@ -113,10 +103,10 @@ class _Table(QTableView):
 
 
 @PANELS.add
-class FormulaGrid(Panel):
+class FormulaGrid(Editor):
     name = "grid"
-    slot = Slot.INSTANCE
     rank = 30
+    instance_type = Formula
     title = "Grid"
     help = (
         "A row for each clause and a column for each variable. A click cycles positive, negated and absent."
@@ -151,7 +141,6 @@ class FormulaGrid(Panel):
         view.setShowGrid(False)
         view.setCornerWidget(QWidget(autoFillBackground=True))
         view.setMouseTracking(True)
-        view.setTabKeyNavigation(False)
         view.setCornerButtonEnabled(False)
         view.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         view.setSelectionMode(view.SelectionMode.NoSelection)
@@ -164,10 +153,6 @@ class FormulaGrid(Panel):
             header.setMinimumSectionSize(1)
             header.setTextElideMode(Qt.TextElideMode.ElideRight)
             header.sectionClicked.connect(partial(self._pop_up, fill))
-
-    @classmethod
-    def applies(cls, frame: Frame) -> bool:
-        return isinstance(frame.experiment.instance, Formula)
 
     def refresh(self, frame: Frame) -> None:
         formula, view = self.session.experiment.instance, self.view
@@ -189,7 +174,7 @@ class FormulaGrid(Panel):
         self._show_hint()
 
     def _restyle(self) -> None:
-        self.view.setStyleSheet(HEADER_STYLE.format(**vars(theme.palette)))
+        self.view.setStyleSheet(table_style())
         self._size_cells()
 
     def _size_cells(self) -> None:
@@ -215,10 +200,14 @@ class FormulaGrid(Panel):
         else:
             self.hint.set_text("Click a cell: x, ¬x, absent · a heading: remove", "muted")
 
-    def _apply(self, edit: Callable[..., Formula], *arguments: Any, relabelled: bool = False) -> None:
+    @property
+    def _size(self) -> int:
+        return self._formula.size + len(self._formula.clauses.items)
+
+    def _apply(self, edit: Callable[..., Formula], *arguments: Any) -> None:
         if self._formula is self.session.experiment.instance:
             try:
-                revise(self.session, edit(self._formula, *arguments), relabelled=relabelled)
+                revise(self.session, edit(self._formula, *arguments), size=self._size)
             except InputError as error:
                 self._complaint = as_sentence(error.cause)
         self.refresh(self.session.frame)
@@ -251,6 +240,15 @@ class FormulaGrid(Panel):
         fill(menu, section)
         menu.popup(QCursor.pos())
 
+    def fill_menu(self, menu: QMenu) -> None:
+        """For the row and column of the cell that the keys have reached, or else for the first."""
+        formula, index = self.cells.formula, self.view.currentIndex()
+        clause, place = max(0, index.row()), max(0, index.column())
+        if formula.clauses.size:
+            self.fill_clause(menu.addMenu(f"Clause C{clause + 1}"), clause)
+        if formula.size:
+            self.fill_variable(menu.addMenu(menu_text(f"Variable {formula.name(place + 1)}")), place)
+
     def fill_clause(self, menu: QMenu, clause: int) -> None:
         copy = self._formula.clauses.row(clause).tolist()
         add_choice(menu, "Remove", partial(self._apply, edits.spliced, clause, clause + 1, []))
@@ -267,7 +265,7 @@ class FormulaGrid(Panel):
 
     def _rename(self, number: int) -> None:
         def accept(text: str) -> None:
-            revise(self.session, edits.renamed(self._formula, number, text), relabelled=True)
+            revise(self.session, edits.renamed(self._formula, number, text), size=self._size, relabelled=True)
 
         left = self.view.verticalHeader().width() + self.view.columnViewportPosition(number - 1)
         self.field.ask(QPointF(left + theme.px(16), 0), "Name", self._formula.name(number), accept)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from tallyscope.engine.problems.generators import GENERATORS, Generator
-from tallyscope.gui.editors.inline_field import as_sentence
+from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.editors.revising import revise
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.session import Session

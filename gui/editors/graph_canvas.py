@@ -20,8 +20,8 @@ from PySide6.QtWidgets import QMenu, QToolTip
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.gui.editors import graph_edits as edits
+from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.editors.graph_commands import GraphCommands
-from tallyscope.gui.editors.inline_field import as_sentence
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.state_view import pin_menu, variable_help

@@ -21,6 +21,11 @@ from tallyscope.gui.views.layout import automatic_layout, same_but_for_layout
 from tallyscope.gui.widgets import add_choice
 
 
+def _names_of(graph: Graph, edges: list[int]) -> list[str]:
+    names = edge_names(graph) if edges else ()
+    return [names[edge] for edge in edges]
+
+
 class GraphCommands(GraphView):
     def __init__(self, session: Session):
         super().__init__(session)
@@ -46,7 +51,7 @@ class GraphCommands(GraphView):
 
     def commit(self, graph: Graph, **how: Any) -> None:
         self.hold()
-        revise(self.session, graph, **how)
+        revise(self.session, graph, size=len(self.graph.vertices) + len(self.graph.ends), **how)
         self.refresh()
 
     def move_vertices(self, positions: Array) -> None:
@@ -68,9 +73,8 @@ class GraphCommands(GraphView):
     def delete_selection(self) -> None:
         if self.vertices or self.edges:
             # A parallel edge takes over a deleted one's name, but must not take over its pin.
-            names = edge_names(self.graph) if self.edges and self.session.experiment.pins else ()
-            removed = [names[edge] for edge in self.edges] if names else []
-            self.commit(edits.without(self.graph, self.vertices, self.edges), removed=removed)
+            graph, edges = self.graph, sorted(self.edges)
+            self.commit(edits.without(graph, self.vertices, edges), removed=partial(_names_of, graph, edges))
 
     def toggle_directed(self) -> None:
         settings = {

@@ -7,6 +7,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tallyscope.engine.base.errors import InputError
+from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import CENTRE, set_role
 
@@ -66,7 +67,3 @@ class InlineField(QLineEdit):
         if event.reason() != Qt.FocusReason.PopupFocusReason:
             self._submit()
             self.dismiss()
-
-
-def as_sentence(phrase: str) -> str:
-    return f"{phrase[:1].upper()}{phrase[1:]}{'' if phrase.endswith(('.', '?')) else '.'}"

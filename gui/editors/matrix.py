@@ -5,22 +5,22 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QHeaderView, QSpinBox, QTableView
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.problems.instances import Matrix
+from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, Matrix, Points
+from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.panel import PANELS
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import CENTRE, column, label, row, show_text, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-_LARGEST_ORDER = 2000
 
 
 class MatrixModel(QAbstractTableModel):
@@ -93,10 +93,10 @@ class MatrixTable(QTableView):
 
 
 @PANELS.add
-class MatrixEditor(Panel):
+class MatrixEditor(Editor):
     name = "entries"
-    slot = Slot.INSTANCE
     rank = 30
+    instance_type = Matrix
     title = "Entries"
     help = "Type a number or a fraction over an entry, or paste rows from a spreadsheet."
 
@@ -104,7 +104,7 @@ class MatrixEditor(Panel):
         super().__init__(session)
         self._model, self.grid = MatrixModel(self._type), MatrixTable(self)
         self.grid.setModel(self._model)
-        self.order = QSpinBox(minimum=1, maximum=_LARGEST_ORDER)
+        self.order = QSpinBox(minimum=1, maximum=MAX_MATRIX_ROWS)
         self.order.setKeyboardTracking(False)
         self.order.setAccessibleName("Order")
         self.order.valueChanged.connect(self._resize)
@@ -115,10 +115,6 @@ class MatrixEditor(Panel):
         self.setLayout(column(self.grid, self.error, row(label("Order"), self.order, None, self.symmetric)))
         self._made: Matrix | None = None
 
-    @classmethod
-    def applies(cls, frame: Frame) -> bool:
-        return isinstance(frame.experiment.instance, Matrix)
-
     @property
     def entries(self) -> Array:
         return self._model.matrix.entries
@@ -127,7 +123,8 @@ class MatrixEditor(Panel):
         matrix = self.session.experiment.instance
         if isinstance(matrix, Matrix) and matrix is not self._model.matrix:
             self._model.display(matrix)
-            self.order.setValue(len(matrix.entries))
+            with QSignalBlocker(self.order):
+                self.order.setValue(len(matrix.entries))
             if matrix is not self._made:
                 self.symmetric.setChecked(np.array_equal(matrix.entries, matrix.entries.T))
             self.error.hide()
@@ -145,9 +142,10 @@ class MatrixEditor(Panel):
         from tallyscope.engine.formats.tables import read_matrix
 
         try:
-            block = read_matrix(text).instance.entries
-            if max(top + block.shape[0], left + block.shape[1]) > _LARGEST_ORDER:
-                raise InputError(f"the order would be more than {_LARGEST_ORDER:,}")
+            found = read_matrix(text).instance  # two columns alone are read as points
+            block = found.positions if isinstance(found, Points) else found.entries
+            if max(top + block.shape[0], left + block.shape[1]) > MAX_MATRIX_ROWS:
+                raise InputError(f"the order would be more than {MAX_MATRIX_ROWS:,}")
             self.put(top, left, block)
         except InputError as error:
             show_text(self.error, f"Nothing was pasted: {error}.")

@@ -9,11 +9,10 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.markov_network import MarkovNetwork, typed_table
-from tallyscope.gui.editors.formula_grid import HEADER_STYLE
-from tallyscope.gui.editors.inline_field import as_sentence
+from tallyscope.gui.editors.editor import Editor, as_sentence, table_style
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.panel import PANELS
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import CENTRE, button, column, row
@@ -22,9 +21,8 @@ _MOST_VALUES = 16
 
 
 @PANELS.add
-class PhiTable(Panel):
+class PhiTable(Editor):
     name = "phi"
-    slot = Slot.INSTANCE
     rank = 40
     title = "Table φ"
     help = (
@@ -63,7 +61,7 @@ class PhiTable(Panel):
         ) == self._subject or experiment.model != MarkovNetwork.name:
             return
         self._subject = subject
-        self.grid.setStyleSheet(HEADER_STYLE.format(**vars(theme.palette)))
+        self.grid.setStyleSheet(table_style())
         try:
             self._weights = _weights(resolve(MarkovNetwork.parameters, experiment.settings, "φ"))
             self.hint.set_text(

@@ -6,9 +6,10 @@ from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.instances import Points
+from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.panel import PANELS
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.plane import Plane, PointsPicture, bounds_around, paint_dots
@@ -152,10 +153,10 @@ class PointsCanvas(Canvas):
 
 
 @PANELS.add
-class PointsEditor(Panel):
+class PointsEditor(Editor):
     name = "points"
-    slot = Slot.INSTANCE
     rank = 10
+    instance_type = Points
     title = "Points"
     help = "Click or drag to draw, drag a point to move it, right-click to erase, and scroll to zoom."
     interval = 0.03
@@ -170,10 +171,6 @@ class PointsEditor(Panel):
         tools.setStretch(0, 1)
         self.setLayout(column(self.canvas, tools, spacing=2))
         self._drawn: tuple[object, ...] = ()
-
-    @classmethod
-    def applies(cls, frame: Frame) -> bool:
-        return isinstance(frame.experiment.instance, Points)
 
     def refresh(self, frame: Frame) -> None:
         trial = frame.snapshot.trial if frame.snapshots else None

@@ -3,10 +3,10 @@
 from typing import Any, ClassVar
 
 from tallyscope.engine.formats.reading import Reading
+from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.editors.revising import revise
 from tallyscope.gui.editors.typed_text import TypedText
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.views.layout import same_but_for_layout
@@ -17,11 +17,9 @@ _MOST_AT_ONCE = 15_000  # literals or edge ends
 _MOST_ON_REQUEST = 400_000
 
 
-class TextPanel(Panel):
+class TextPanel(Editor):
     """Of a large instance it shows the beginning, and writes out the rest only when asked."""
 
-    slot = Slot.INSTANCE
-    instance_type: ClassVar[type]
     editor_type: ClassVar[type[TypedText]] = TypedText
 
     def __init__(self, session: Session):
@@ -35,10 +33,6 @@ class TextPanel(Panel):
         self.box = column(self.editor, about, spacing=4)
         self.box.setStretch(0, 1)
         self.setLayout(self.box)
-
-    @classmethod
-    def applies(cls, frame: Frame) -> bool:
-        return isinstance(frame.experiment.instance, cls.instance_type)
 
     def hasHeightForWidth(self) -> bool:
         return False  # or a message would make the whole card grow under the typist
@@ -88,6 +82,7 @@ class TextPanel(Panel):
 
     def _accept(self, reading: Reading) -> None:
         if same_but_for_layout(self.session.experiment.instance, self.instance):
+            size = max(self.length(self.instance), self.length(reading.instance))
             self.instance, self.editor.settled = reading.instance, self.editor.toPlainText()
             self.editor.say(" ".join(reading.notes))
-            revise(self.session, reading.instance, self.name)
+            revise(self.session, reading.instance, self.name, size=size)

@@ -1,5 +1,6 @@
 """Text that is read as it is typed. Errors are marked in place, and undoing is the document's."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -9,8 +10,9 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QTextCharF
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit
 
 from tallyscope.engine.base.arrays import Array, offsets
+from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError
-from tallyscope.gui.editors.inline_field import as_sentence
+from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.session import Session
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
@@ -18,6 +20,7 @@ from tallyscope.gui.widgets import label, set_role, show_text
 
 _PAUSE_MILLISECONDS = 220
 _LONGEST_MESSAGE = 150
+_MOST_READ_UNNOTICED = 20_000  # characters
 
 
 class TypedText(QPlainTextEdit):
@@ -33,6 +36,7 @@ class TypedText(QPlainTextEdit):
         self.error: InputError | None = None
         self.settled = ""  # the text of what is in the document
         self._reading: Task | None = None
+        self._turn = threading.Lock()
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self.read_now)
         self.setAccessibleName(name)
@@ -109,9 +113,11 @@ class TypedText(QPlainTextEdit):
         if text == self.settled:
             return self.show_error(None)
 
-        def read(_: object) -> Any:
+        def read(budget: Budget) -> Any:
             try:
-                return self._read(text)
+                with self._turn:  # a reading cannot be stopped, so those that it holds up are skipped instead
+                    budget.check()
+                    return self._read(text)
             except InputError as error:
                 return error
 
@@ -120,6 +126,8 @@ class TypedText(QPlainTextEdit):
             if self.error is None:
                 self._accept(result)
 
+        if len(text) > _MOST_READ_UNNOTICED:
+            self.say("Reading…")
         self._reading = self.session.background(read, finish)
         return None
 

@@ -1,14 +1,13 @@
 """What can be done with findings: shrink the instance, and save a report."""
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QBuffer, QSettings
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import QBuffer
 
 from tallyscope.engine.diagnosis.report import write_report
 from tallyscope.engine.diagnosis.shrinking import Shrunk, shrink, why_not_shrink
+from tallyscope.gui.file_dialog import choose_destination
 from tallyscope.gui.panel import FEATURES, Feature, Slot
 from tallyscope.gui.tasks import Task
 
@@ -29,7 +28,7 @@ class Diagnosis(Feature):
         self._reached = self._told = ""  # the first is written by the task's thread
         window.menus["Run"].addSeparator()
         self._shrink = window.add_action("Run", "Shrin&k the instance", self.shrink)
-        self._report = window.add_action("Run", "Save re&port…", self.save_report)
+        self._report = window.add_action("Run", "Sa&ve report…", self.save_report)
         self.session.document.changed.connect(self._stop)
         self.session.ticked.connect(self._tick)
 
@@ -104,14 +103,12 @@ class Diagnosis(Feature):
             self.window.cards[Slot.TRIAL].invalidate()
 
     def save_report(self) -> None:
-        frame, suggested = self.session.frame, Path(str(QSettings().value("folder", ""))) / "report.html"
+        frame = self.session.frame
         picture = QBuffer()
         self.window.cards[Slot.INSTANCE].grab().save(picture, "PNG")
         pictures = {"The instance": bytes(picture.data().data())}
-        if name := QFileDialog.getSaveFileName(self.window, "Save report", str(suggested), "HTML (*.html)")[
-            0
-        ]:
+        if path := choose_destination(self.window, "Save report", "report", {".html": "Web page"}):
             self.session.background(
-                lambda _: write_report(Path(name), frame.experiment, frame.snapshots, pictures),
-                lambda beside: self.session.tell(f"Saved {name}, and {beside.name} to reproduce it."),
+                lambda _: write_report(path, frame.experiment, frame.snapshots, pictures),
+                lambda beside: self.session.tell(f"Saved {path.name}, and {beside.name} to reproduce it."),
             )

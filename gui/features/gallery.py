@@ -15,7 +15,7 @@ from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.run.examples import Example, examples
 from tallyscope.engine.run.saving import read_experiment
 from tallyscope.engine.samplers.sampler import default_sampler
-from tallyscope.gui.features.basics import Opening
+from tallyscope.gui.features.opening import Opening
 from tallyscope.gui.features.others import feature_of
 from tallyscope.gui.features.sheet import Sheet
 from tallyscope.gui.live_text import LiveText

@@ -10,11 +10,11 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.saving import SUFFIX, save_experiment
 from tallyscope.gui.file_dialog import choose_destination
 from tallyscope.gui.panel import FEATURES, Feature
+from tallyscope.gui.tasks import Task
 from tallyscope.gui.widgets import add_choice, live_menu
 
 if TYPE_CHECKING:
@@ -31,45 +31,69 @@ class Saving(Feature):
 
     def __init__(self, window: "Window"):
         super().__init__(window)
+        self._writing: Task | None = None
+        self._still_open = False  # whether what is being written is the open experiment
         window.menus["File"].addMenu(live_menu("Open &recent", self._fill_recent, window))
         window.menus["File"].addSeparator()
         window.add_action("File", "&Save", self.save, QKeySequence.StandardKey.Save)
         window.add_action("File", "Save &as…", self.save_as, "Ctrl+Shift+S")
         window.file_opened.connect(_remember)
+        self.session.document.opened.connect(self._forget_document)
 
-    def save(self) -> bool:
-        """Says whether the experiment is now safe."""
+    def save(self) -> None:
+        self._finish()
         path = self.session.document.path
-        return self._save_to(path) if path and is_users_experiment(path) else self.save_as()
+        self._save_to(path) if path and is_users_experiment(path) else self.save_as()
 
-    def save_as(self) -> bool:
+    def save_as(self) -> None:
         document = self.session.document
         kinds = {SUFFIX: "Tallyscope experiment"}
         path = choose_destination(self.window, "Save as", suggested_stem(self.window), kinds)
         if path is None:
-            return False
+            return
+        self._finish()
         own = document.path is not None and is_users_experiment(document.path)
         if own and document.path and document.experiment.title != document.path.stem:
-            return self._save_to(path)
-        # An example's caption is no longer true of an instance that was redrawn.
-        stale = {"caption": ""} if document.instance_modified and not own else {}
-        return self._save_to(path, title=path.stem, **stale)
+            self._save_to(path)
+        else:
+            # An example's caption is no longer true of an instance that was redrawn.
+            stale = {"caption": ""} if document.instance_modified and not own else {}
+            self._save_to(path, title=path.stem, **stale)
 
-    def _save_to(self, path: Path, **changes: Any) -> bool:
-        document = self.session.document
-        try:
-            save_experiment(replace(document.experiment, view=self.window.view_state(), **changes), path)
-        except InputError as error:
-            self.session.complain(f"Not saved. {error}")
-            return False
-        if changes:
-            document.edit(**changes)
-        document.mark_saved(path)
-        _remember(path)
-        self.session.tell(f"Saved {path.name}.")
-        return True
+    def _save_to(self, path: Path, **changes: Any) -> None:
+        """In the background. Edits that are made meanwhile stay unsaved."""
+        document, saved = self.session.document, self.session.experiment
+        written = replace(saved, view=self.window.view_state(), **changes)
+
+        def done(_: object) -> None:
+            if self._still_open:
+                untouched = document.experiment is saved
+                if changes:
+                    document.edit(**changes)
+                document.mark_saved(path, document.experiment if untouched else saved)
+            _remember(path)
+            self.session.tell(f"Saved {path.name}.")
+
+        self._still_open = True
+        self._writing = self.session.background(
+            lambda _: save_experiment(written, path),
+            done,
+            lambda reason: self.session.complain(f"Not saved. {reason}"),
+        )
+        self.window.tell_if_slow(self._writing, f"Saving {path.name}…")
+
+    def _finish(self) -> None:
+        if self._writing:
+            self._writing.finish()
+
+    def _forget_document(self) -> None:
+        self._still_open = False
+
+    def close(self) -> None:
+        self._finish()
 
     def may_discard(self) -> bool:
+        self._finish()
         if not has_unsaved_work(self.window):
             return True
         title = self.session.experiment.title or "Untitled"
@@ -85,7 +109,10 @@ class Saving(Feature):
         question.setDefaultButton(Answer.Save)
         answer = question.exec()
         question.deleteLater()
-        return self.save() if answer == Answer.Save else answer == Answer.Discard
+        if answer == Answer.Save:
+            self.save()
+            self._finish()
+        return answer == Answer.Discard or not has_unsaved_work(self.window)
 
     def _fill_recent(self, menu: QMenu) -> None:
         paths = _recent()

@@ -52,7 +52,7 @@ class BeforeAndAfter(Distance):
         (across, up), floor, now = self.chart.axes, self.chart.marks[0], frame.snapshot
         marks = [floor, Curve("now", log10(now.history["samples"]), log10(now.history["distance"]))]
         note = "save the file to compare"
-        if before := self.window().features["own-samplers"].before:  # type: ignore[attr-defined]
+        if before := self.window().features["following"].before:  # type: ignore[attr-defined]
             x, y = log10(before.history["samples"]), log10(before.history["distance"])
             marks.insert(1, Curve("before", x, y, "current", dashed=True))
             across = Axis.of_counts(self.against, max(before.samples, now.samples))

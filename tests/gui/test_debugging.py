@@ -25,8 +25,9 @@ def eventually(window, condition):
 @pytest.fixture
 def pick(monkeypatch):
     def pick(path):
-        for dialog in ("getOpenFileName", "getSaveFileName"):
-            monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(path), ""))
+        monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        monkeypatch.setattr(QFileDialog, "exec", lambda _: True)
+        monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(path)])
         return path
 
     return pick
@@ -79,7 +80,7 @@ def test_named_code_runs_only_with_permission(open_window, tmp_path, agree):
     file, mark = tmp_path / "theirs.py", tmp_path / "ran"
     file.write_text(f"open({str(mark)!r}, 'w').close()\n{CONSTANT}")
     window = open_window(on(small_cnf(), "code", {"file": str(file)}))
-    question = window.features["own-samplers"].question
+    question = window.features["permission"].question
     window.session.set_running(True)
     wait_until(question.isVisible)
     assert (question.code.toPlainText(), mark.exists()) == (str(file), False)

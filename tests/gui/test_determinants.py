@@ -1,11 +1,11 @@
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSignalBlocker, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from support.window import click, settle, show_panel
 from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Matrix, Points
+from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, Matrix, Points
 from tallyscope.engine.run.experiment import Experiment
 
 
@@ -67,3 +67,20 @@ def test_independent_points_clump_more(open_window):
         assert [len(each.items) for each in scatters] == [16, 16]
         close += [len(each.close_pairs) for each in scatters]
     assert close[1] > 1.5 * close[0]
+
+
+def test_two_columns_can_be_pasted_into_a_matrix(open_window):
+    window = open_window(Experiment(Matrix(np.eye(3)), "permanent"))
+    settle(window)
+    show_panel(window, "entries").paste(0, 0, "1\t2\n3\t4\n5\t6\n")
+    assert window.session.experiment.instance.entries[:, :2].tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
+def test_showing_the_largest_matrix_does_not_cut_it_down(open_window):
+    window = open_window(Experiment(Matrix(np.eye(2)), "permanent"))
+    settle(window)
+    editor, largest = show_panel(window, "entries"), Matrix(np.broadcast_to(1.0, (MAX_MATRIX_ROWS,) * 2))
+    with QSignalBlocker(window.session.document):  # so that nothing tries to count it
+        window.session.document.edit(instance=largest)
+        editor.refresh(window.session.frame)
+    assert window.session.experiment.instance is largest and editor.order.value() == MAX_MATRIX_ROWS

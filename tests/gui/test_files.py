@@ -1,7 +1,12 @@
 import csv
+import errno
+import gc
+import os
 import shutil
 import subprocess
 import sys
+import threading
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -16,7 +21,9 @@ from tallyscope.engine.diagnosis.choices import code_choice
 from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.saving import read_experiment
+from tallyscope.engine.run.saving import read_experiment, save_experiment
+from tallyscope.gui.features import saving
+from tallyscope.gui.offscreen import Offscreen
 
 FIRST = examples()[0].path
 Answer = QMessageBox.StandardButton
@@ -47,10 +54,15 @@ def pick(window, text, *replies):
     choose(window.menus["File"], text)
 
 
+def save(window, *path):
+    pick(window, "Save", *path)
+    wait_until(lambda: not window.session.document.modified and window.notice.isVisible())
+
+
 def export(window, text, path):
     pick(window, text, path)
-    wait_until(lambda: not window.banner.message.text().startswith("Exporting"))
-    assert window.banner.message.text().startswith("Exported")
+    wait_until(lambda: not window.notice.message.text().startswith("Exporting"))
+    assert window.notice.message.text().startswith("Exported")
 
 
 def redraw(window):
@@ -64,7 +76,7 @@ def test_a_saved_experiment_reopens_as_the_same_run(open_window, tmp_path):
     redraw(window)
     window.session.set_pin("x2", 1)
     before = settle(window, 500).snapshot
-    pick(window, "Save", tmp_path / "beta 0.4")
+    save(window, tmp_path / "beta 0.4")
     assert FIRST.read_bytes() == shipped and window.windowTitle() == "beta 0.4 – Tallyscope"
     other = open_window(FIRST)
     pick(other, "beta 0.4.tally")
@@ -72,7 +84,7 @@ def test_a_saved_experiment_reopens_as_the_same_run(open_window, tmp_path):
     other.session.reset()
     assert settle(other, 500).snapshot.history.tobytes() == before.history.tobytes()
     other.session.document.edit(seed=9)
-    pick(other, "Save")
+    save(other)
     assert read_experiment(tmp_path / "beta 0.4.tally").seed == 9
 
 
@@ -167,3 +179,83 @@ def test_figure_needs_no_display(tmp_path, monkeypatch):
     ]
     subprocess.run([*command, "--plot", "histogram", "-o", tmp_path / "a.png"], check=True, timeout=200)
     assert QImage(str(tmp_path / "a.png")).size().toTuple() == (1280, 800)
+
+
+def test_a_slow_save_holds_up_no_edit_and_closing_waits_for_it(open_window, tmp_path, monkeypatch):
+    window, disk = open_window(FIRST), threading.Event()
+    monkeypatch.setattr(saving, "save_experiment", lambda *job: disk.wait(60) and save_experiment(*job))
+    document, path = window.session.document, tmp_path / "a.tally"
+    document.open(document.experiment, path)
+    redraw(window)
+    pick(window, "Save")
+    wait_until(lambda: window.notice.message.text() == "Saving a.tally…")
+    document.edit(seed=7)
+    disk.set()
+    wait_until(lambda: window.notice.message.text() == "Saved a.tally.")
+    assert read_experiment(path).seed == 1 and document.modified
+    disk.clear()
+    pick(window, "Save")
+    threading.Timer(0.05, disk.set).start()
+    assert window.close() and read_experiment(path).seed == 7
+
+
+def test_a_save_that_ends_late_does_not_claim_the_next_experiment(open_window, tmp_path):
+    window = open_window(FIRST)
+    document = window.session.document
+    document.open(document.experiment, tmp_path / "a.tally")
+    pick(window, "Save")
+    document.open(Experiment(GENERATORS["cycle"]({}), "ising"))
+    wait_until(lambda: window.notice.message.text() == "Saved a.tally.")
+    assert document.path is None and read_experiment(tmp_path / "a.tally").model == "dnf"
+
+
+def test_a_full_disk_leaves_the_work_unsaved_and_the_old_file_whole(open_window, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    window, path = open_window(FIRST), Path(shutil.copy(FIRST, tmp_path / "a.tally"))
+    window.session.document.open(window.session.experiment, path)
+    monkeypatch.setattr(os, "fsync", full)
+    redraw(window)
+    answer(Answer.Save)
+    assert not window.close() and "No space left" in window.banner.message.text()
+    assert path.read_bytes() == FIRST.read_bytes() and window.session.document.instance_modified
+
+
+def test_news_moves_no_card_and_goes_by_itself(open_window):
+    window = open_window(FIRST, (1280, 720))
+    settle(window)
+    place = window.sidebar.geometry()
+    window.session.tell("Some news. " * 30)
+    settle(window)
+    assert window.sidebar.geometry() == place and window.desk.rect().contains(window.notice.geometry())
+    assert window.notice.isVisible() and window.notice.timer.isActive()
+    window.notice.timer.start(1)
+    wait_until(window.notice.isHidden)
+
+
+def test_examples_are_grouped_and_lead_to_every_model(open_window):
+    window = open_window(FIRST)
+    menu = window.features["opening"].examples_button.menu()
+    menu.aboutToShow.emit()
+    sizes = [len(each.menu().actions()) for each in menu.actions() if each.menu()]
+    assert sum(sizes) == len(examples()) and len(sizes) == 10 and max(sizes) < 10
+    choose(window.sidebar.model.menu(), "Ising model")
+    wait_until(lambda: window.session.experiment.model == "ising")
+
+
+def test_a_figure_collects_garbage_only_on_its_own_thread(open_window):
+    threads = set()
+    gc.callbacks.append(lambda *_: threads.add(threading.current_thread()))
+    gc.enable()
+    try:
+        with Offscreen(read_experiment(FIRST), dark=False, timeout=200) as figure:
+            threads.clear()
+            figure.prepare(None, None)
+            figure.draw(2000, lambda _: None)
+            litter = [[] for _ in range(3000)]
+            wait_until(lambda: threads and litter)
+            assert threads == {threading.main_thread()}
+    finally:
+        gc.callbacks.pop()
+        gc.unfreeze()

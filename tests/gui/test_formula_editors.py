@@ -1,4 +1,5 @@
 import itertools
+import threading
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from tallyscope.engine.formats.typed import read_formula
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.run.experiment import Choice, Experiment
-from tallyscope.gui.editors import formula_edits
+from tallyscope.gui.editors import formula_edits, formula_text
 from tallyscope.gui.editors.formula_marks import FormulaMarks
 from tallyscope.gui.editors.formula_text import FormulaText
 
@@ -247,3 +248,22 @@ def test_an_event_is_typed_and_plotted_against_its_exact_chance(window):
     settle(window)
     QApplication.processEvents()
     assert "x2" in panel.field.message.text()
+
+
+def test_text_that_is_slow_to_read_blocks_nothing_and_only_the_latest_waits(open_window, monkeypatch):
+    texts, parser = [], threading.Event()
+    monkeypatch.setattr(
+        formula_text,
+        "read_formula",
+        lambda text, form: (texts.append(text), parser.wait(60), read_formula(text, form))[2],
+    )
+    window = open_window(Experiment(Formula.of("dnf", 6, CLAUSES), "dnf"))
+    editor = shown_panel(window, "formula").editor
+    for text in ("a", "a | b", "a | b | c" + " " * 30_000):
+        editor.setPlainText(text)
+        editor.read_now()
+        wait_until(lambda: texts)
+    assert editor.message.text() == "Reading…"
+    parser.set()
+    wait_until(lambda: not editor.waiting)
+    assert len(texts) == 2 and count(window) == 7 and editor.message.isHidden()

@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,9 @@ from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.instances import Network
+from tallyscope.engine.problems.problem import build
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.gui.editors import graph_edits, revising
 from tallyscope.gui.views.layout import automatic_layout
 
 LEFT, SHIFT = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
@@ -255,3 +258,19 @@ def test_a_network_from_a_file_keeps_a_picture_of_its_own(open_window):
     window = open_window(Experiment(network, "markov-network"))
     assert settle(window, 5).picture.drawing.graph.ends.tolist() == [[0, 1]]
     assert window.sidebar.instance.panel.name == "state"
+
+
+def test_on_a_large_graph_pins_follow_edits_in_a_thread(drawn, monkeypatch):
+    window, canvas = drawn(pins={"a–b": 1, "c–d": 0})
+    document, builders = window.session.document, set()
+    monkeypatch.setattr(revising, "_LARGEST_CHECKED_AT_ONCE", 0)
+    monkeypatch.setattr(
+        revising, "build", lambda *job: builders.add(threading.current_thread()) or build(*job)
+    )
+    canvas.commit(graph_edits.renamed(canvas.graph, 0, "z"), relabelled=True)
+    canvas.select(set(), {2})
+    canvas.delete_selection()
+    wait_until(lambda: document.experiment.pins == {"z–b": 1})
+    assert count(window) == 1 and builders and threading.main_thread() not in builders
+    document.undo()
+    assert document.experiment.pins == {"z–b": 1, "c–d": 0}

@@ -123,7 +123,7 @@ def test_the_answer_stays_hidden_until_a_guess_is_judged(open_window):
     assert window.session.hide_answer and "not a number" in guessing.heading.text()
     guessing.guess.clear()
     QTest.keyClicks(guessing.guess, "13 39 100\r")
-    assert window.banner.message.text().endswith("was 39, and the count is 26: 50% too high.")
+    assert window.notice.message.text().endswith("was 39, and the count is 26: 50% too high.")
     wait_until(lambda: window.answers.exact.value.text() == "26" and window.answers.verdict.isVisible())
 
 
@@ -220,7 +220,7 @@ def test_a_lecturer_writes_a_caption_and_saves_a_scene(open_window, tmp_path, mo
     QTest.keyClicks(writing.title, "Pairs")
     QTest.keyClicks(writing.text, "There are $2^5$.")
     click(writing.save_button)
-    wait_until(lambda: "Saved 01-pairs.tally" in window.banner.message.text())
+    wait_until(lambda: "Saved 01-pairs.tally" in window.notice.message.text())
     saved = read_lesson(tmp_path).scenes[0].experiment
     assert (saved.caption, saved.view["trials"], saved.view["tabs"]["main"]) == (
         "There are $2^5$.",

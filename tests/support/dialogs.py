@@ -30,7 +30,6 @@ def answering_at_random(dice, folder, files):
             exec=lambda _: dice.random() < 0.9,
             selectedFiles=lambda dialog: [destination(" ".join(dialog.nameFilters()))],
             getOpenFileName=existing,
-            getSaveFileName=lambda *arguments: (destination(arguments[3]), ""),
             getExistingDirectory=lambda *_: dice.choice([str(folder), ""]),
         ),
         patch.object(QMessageBox, "exec", answer),

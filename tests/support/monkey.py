@@ -12,7 +12,7 @@ import traceback
 from dataclasses import replace
 from unittest.mock import patch
 
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -79,6 +79,7 @@ TEXTS = [
 ]
 KEYS = [Key.Key_Delete, Key.Key_Backspace, Key.Key_Return, Key.Key_Escape, Key.Key_Space, Key.Key_Tab]
 KEYS += [Key.Key_Left, Key.Key_Right, Key.Key_Up, Key.Key_Down, Key.Key_PageDown, Key.Key_Plus, Key.Key_0]
+KEYS += [Key.Key_Tab, Key.Key_Tab, Key.Key_Backtab]
 # Random text is never run as a command.
 COMMANDS = [f'"{sys.executable}" -c "{code}"' for code in ("print('0 1')", "import time; time.sleep(99)")]
 SMALL_SCREEN = 1280, 720
@@ -101,7 +102,7 @@ class Monkey:
             self.switch_choice: 8,
             self.fill_in: 14,
             self.use_mouse: 22,
-            self.press_key: 5,
+            self.press_key: 8,
             self.undo: 4,
             self.open_file: 5,
             self.run: 4,
@@ -193,7 +194,13 @@ class Monkey:
             key = self.dice.choice(KEYS)
             self._did("key", key.name, type(widget).__name__)
             if widget.isVisible() and widget.accessibleName() != "Command":
+                # Enter on a button opens its menu, which waits for a choice.
+                QTimer.singleShot(30, self.window, self._leave_menu)
                 QTest.keyClick(widget, key)
+
+    def _leave_menu(self):
+        if isinstance(popup := QApplication.activePopupWidget(), QMenu):
+            popup.close()
 
     def undo(self):
         wanted = self.dice.choice(["&Undo", "&Undo", "&Redo"])
@@ -287,6 +294,8 @@ class Monkey:
         window.close()
         deadline = time.monotonic() + PATIENCE
         for thread in set(threading.enumerate()) - self._threads:
+            if thread.name.startswith("tallyscope-blocks"):  # an idle pool that the whole process shares
+                continue
             thread.join(max(0, deadline - time.monotonic()))
             if thread.is_alive():
                 stack = "".join(traceback.format_stack(sys._current_frames()[thread.ident]))

@@ -1,0 +1,35 @@
+"""What the tabs that edit an instance share."""
+
+from typing import ClassVar
+
+from PySide6.QtWidgets import QMenu
+
+from tallyscope.gui.frame import Frame
+from tallyscope.gui.panel import Panel, Slot
+from tallyscope.gui.theme import theme
+
+_TABLE_STYLE = """
+QTableView, QHeaderView, QTableCornerButton::section {{ background: {card}; border: none; border-radius: 0; }}
+QHeaderView::section {{ background: {card}; color: {muted}; border: none; padding: 0 3px; }}
+QHeaderView::section:hover {{ color: {accent}; }}
+"""
+
+
+class Editor(Panel):
+    slot = Slot.INSTANCE
+    instance_type: ClassVar[type]
+
+    @classmethod
+    def applies(cls, frame: Frame) -> bool:
+        return isinstance(frame.experiment.instance, cls.instance_type)
+
+    def fill_menu(self, menu: QMenu) -> None:
+        """Its part of the Edit menu, beyond its buttons, which are listed there anyway."""
+
+
+def table_style() -> str:
+    return _TABLE_STYLE.format(**vars(theme.palette))
+
+
+def as_sentence(phrase: str) -> str:
+    return f"{phrase[:1].upper()}{phrase[1:]}{'' if phrase.endswith(('.', '?')) else '.'}"
