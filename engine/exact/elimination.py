@@ -15,8 +15,8 @@ from tallyscope.engine.problems.factors import Factors
 from tallyscope.engine.problems.problem import Problem
 
 _METHOD = "variable elimination"
-_BYTES_WHILE_BUILDING = 2 * BYTES_AN_ARC
-_WIDEST = int(math.log2(MEMORY_LIMIT / _BYTES_WHILE_BUILDING))
+_BYTES_WITH_A_PIN = 2 * BYTES_AN_ARC
+_WIDEST = int(math.log2(MEMORY_LIMIT / _BYTES_WITH_A_PIN))
 
 
 @route("small elimination", rank=40)
@@ -46,7 +46,7 @@ def _eliminate(problem: Problem, budget: Budget, most_entries: float) -> Referen
         raise OutOfReach("its variables are too densely connected")
     if plan.table_size > most_entries:
         return None
-    require_memory(plan.table_size * _BYTES_WHILE_BUILDING)
+    require_memory(plan.table_size * _BYTES_WITH_A_PIN)
     budget.spend(plan.table_size * 6e-8 + len(sizes) * 1e-4)
     domains = [np.flatnonzero(row) for row in allowed]
     return CircuitReference(
@@ -70,12 +70,13 @@ def _compile(
     # By parent: where each child's nodes begin, and what each value of its separator adds to that.
     children: dict[int, list[tuple[int, dict[int, Array]]]] = {}
     next_item = len(domains) * width
-    arcs_a_node, items_an_arc, items, arc_logs = [np.zeros(1, np.int32)], [np.zeros(1, np.int32)], [], []
+    circuit = _blank_circuit(plan, np.array([len(domain) for domain in domains], np.int64))
+    leaves, arcs = next_item, 0
     for variable in [*plan.order, root]:
         budget.check()
         separator = [] if variable == root else plan.separators[variable]
         axes = {other: len(domains[other]) for other in [*separator, variable] if other != root}
-        logs = np.zeros(math.prod(axes.values()))
+        logs = circuit.arc_logs[arcs : arcs + math.prod(axes.values())]
         for factor in buckets.get(variable, ()):
             span = slice(factors.scopes.starts[factor], factors.scopes.starts[factor + 1])
             strides = zip(factors.scopes.items[span].tolist(), factors.strides[span].tolist(), strict=True)
@@ -90,17 +91,29 @@ def _compile(
             steps[other] = np.arange(axes[other]) * nodes
             nodes *= axes[other]
         children.setdefault(separator[0] if separator else root, []).append((next_item, steps))
-        next_item += nodes
-        arcs_a_node.append(np.full(nodes, len(logs) // nodes, np.int32))
-        items_an_arc.append(np.full(len(logs), len(columns), np.int32))
-        items.append(np.array(columns, np.int32).T.ravel())
-        arc_logs.append(logs)
-        require_memory(8 * len(logs) * len(columns))
-    arc_starts, item_starts = (
-        np.concatenate(sizes).cumsum(dtype=np.int32) for sizes in (arcs_a_node, items_an_arc)
-    )
-    budget.check()
-    return Circuit(arc_starts, item_starts, np.concatenate(items), np.concatenate(arc_logs), len(domains))
+        node, item, size = next_item - leaves, int(circuit.item_starts[arcs]), len(logs)
+        circuit.arc_starts[node + 1 : node + nodes + 1] = (
+            np.arange(arcs, arcs + size, size // nodes) + size // nodes
+        )
+        circuit.item_starts[arcs + 1 : arcs + size + 1] = item + len(columns) * np.arange(
+            1, size + 1, dtype=np.int32
+        )
+        for place, column in enumerate(columns):
+            circuit.items[item + place : item + size * len(columns) : len(columns)] = column
+        next_item, arcs = next_item + nodes, arcs + size
+    return circuit
+
+
+def _blank_circuit(plan: Elimination, sizes: Array) -> Circuit:
+    """An arc holds its variable's leaf, and a node of each variable that names this one first."""
+    nodes = np.ones(len(sizes), np.int64)
+    np.multiply.at(nodes, plan.ties[:, 0], sizes[plan.ties[:, 1]])
+    parents = [separator[0] if separator else len(sizes) for separator in plan.separators]
+    arcs = np.append(nodes * sizes, 1)
+    items = int(arcs @ np.bincount(parents, minlength=len(arcs)) + arcs.sum() - 1)
+    require_memory(BYTES_AN_ARC * arcs.sum() + 4 * items)
+    starts = np.zeros(nodes.sum() + 2, np.int32), np.zeros(arcs.sum() + 1, np.int32)
+    return Circuit(*starts, np.empty(items, np.int32), np.zeros(arcs.sum()), len(sizes))
 
 
 def _places(first: int, steps: dict[int, Array], axes: dict[int, int]) -> Array:

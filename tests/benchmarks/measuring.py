@@ -7,8 +7,6 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
-
 
 def best_time(job, most_seconds=2.0, most_runs=7):
     """(seconds, result) of the quickest run. A slow job's warm-up is its only run."""
@@ -31,11 +29,18 @@ def _quietly(function, arguments):
     return function(*arguments), peak_megabytes()
 
 
-def isolated(function, *arguments):
-    """(result, peak megabytes)."""
+def _limit_libraries(threads):
+    os.environ.update(
+        dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), str(threads))
+    )
+
+
+def isolated(function, *arguments, threads=1):
+    """(result, peak megabytes). Numerical libraries get so many threads."""
     # A fork server stays small; a process started from this one would inherit its peak memory.
-    os.environ.update(ONE_THREAD)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+    with ProcessPoolExecutor(
+        1, multiprocessing.get_context("forkserver"), _limit_libraries, (threads,)
+    ) as pool:
         return pool.submit(_quietly, function, arguments).result()
 
 

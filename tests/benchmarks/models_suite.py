@@ -5,6 +5,7 @@ stretch in which a job could not have been cancelled. Memory is the model's peak
 """
 
 import math
+import re
 import tempfile
 import time
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from measuring import isolated, peak_megabytes, rate, seconds
+from numba.core import event
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
@@ -28,7 +30,27 @@ from tallyscope.engine.run.truth import establish_truth
 from tallyscope.engine.samplers.sampler import Kind, samplers_for
 
 SCALES = (1, 10, 100)
-SECONDS_FOR_TRUTH, SECONDS_FOR_A_RUN, SECONDS_WATCHED = 2.0, 0.6, 0.1
+SECONDS_FOR_TRUTH, SECONDS_FOR_A_RUN, SECONDS_WATCHED = 2.0, 0.6, 0.2
+
+
+class _Clock(event.Listener):
+    """CPU time, less what went on compiling."""
+
+    depth, lost = 0, 0.0
+
+    def now(self):
+        return time.process_time() - self.lost
+
+    def on_start(self, _):
+        self.stopped, self.depth = self.stopped if self.depth else self.now(), self.depth + 1
+
+    def on_end(self, _):
+        self.depth -= 1
+        self.lost = time.process_time() - self.stopped
+
+
+_CLOCK = _Clock()
+event.register("numba:compile", _CLOCK)
 
 
 class Stopwatch(Budget):
@@ -36,11 +58,11 @@ class Stopwatch(Budget):
 
     def restarted(self, allowed):
         self.allowed, self.deaf = allowed, 0.0
-        self.started = self.checked = time.process_time()
+        self.started = self.checked = _CLOCK.now()
         return self
 
     def lap(self):
-        now = time.process_time()
+        now = _CLOCK.now()
         self.deaf, self.checked = max(self.deaf, now - self.checked), now
         return now - self.started
 
@@ -159,5 +181,5 @@ def _measure(name, seed):
 def rows(seed, only):
     yield "Model", "Job", "Time, or to the first trial", "Longest advance", "Trials", "Deaf", "Memory"
     for name in WORKLOADS:
-        if only in name:
+        if re.search(only, name):
             yield from isolated(_measure, name, seed)[0]

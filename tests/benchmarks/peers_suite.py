@@ -147,7 +147,9 @@ def _jobs(seed, folder):
 def _row(job):
     show = (lambda spent: rate(1 / spent)) if job.is_rate else seconds
     (spent, answer), memory = isolated(job.ours, *job.arguments)
-    scaling = f"{spent / isolated(job.ours, *job.arguments, 2)[0][0]:.1f}×" if job.is_threaded else ""
+    scaling = (
+        f"{spent / isolated(job.ours, *job.arguments, 2, threads=2)[0][0]:.1f}×" if job.is_threaded else ""
+    )
     results = []
     for name, peer in job.peers.items():
         try:

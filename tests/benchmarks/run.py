@@ -16,9 +16,7 @@ def main():
     )
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; default: all")
     parser.add_argument("--seed", type=int, default=1, help="for the random instances")
-    parser.add_argument(
-        "--only", default="", help="the rows whose names contain this; for peers and window, a pattern"
-    )
+    parser.add_argument("--only", default="", help="a pattern that the names of rows must contain")
     arguments = parser.parse_args()
     for suite in arguments.suites or SUITES:
         if suite not in SUITES:

@@ -105,7 +105,7 @@ def test_an_explained_trial_is_the_real_one(model, name):
     block = feed.block(0)
     for index in range(min(6, sampler.block_size)):
         trial, kept = feed.explain(index), block.samples_between(index, index + 1)
-        assert all(sentence.endswith(".") for sentence in trial.sentences)
+        assert all(sentence.endswith((".", "…")) and "…." not in sentence for sentence in trial.sentences)
         assert kept.tolist() == ([] if trial.accepted is False else [trial.state.tolist()])
     if isinstance(sampler, Chain):
         assert sampler.explain_move(sampler.start, Stream(4)).sentences
