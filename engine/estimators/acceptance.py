@@ -5,8 +5,7 @@ from typing import ClassVar
 
 from tallyscope.engine.base.arrays import log_of
 from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
-from tallyscope.engine.estimators.overlap import exact_is_promising, overlap_of
-from tallyscope.engine.problems.dnf import Dnf
+from tallyscope.engine.estimators.overlap import exact_work_for_a_dnf, overlap_of
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.feed import Feed
 from tallyscope.engine.samplers.karp_luby import KarpLuby
@@ -14,8 +13,6 @@ from tallyscope.engine.samplers.karp_luby_madras import KarpLubyMadras
 from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.samplers.sampler import Sampler
 from tallyscope.engine.stats.intervals import chance_interval
-
-_WORK_FOR_A_SMALL_DNF = 0.15
 
 
 def lecture_budget(sampler: Sampler, epsilon: float) -> float:
@@ -29,7 +26,7 @@ class AcceptanceEstimator(Estimator):
 
     @classmethod
     def forecast(cls, problem: Problem, epsilon: float, delta: float) -> float:
-        cost = overlap_of(problem).get(cls.sampler_type) if isinstance(problem, Dnf) else None
+        cost = overlap_of(problem).get(cls.sampler_type)
         if cost is None or not cost.acceptance:
             return math.inf
         evidence = math.log(1 / delta) + 5
@@ -42,9 +39,8 @@ class AcceptanceEstimator(Estimator):
 
     @classmethod
     def exact_allowance(cls, problem: Problem) -> float:
-        if isinstance(problem, Dnf):
-            return _WORK_FOR_A_SMALL_DNF * exact_is_promising(problem)
-        return super().exact_allowance(problem)
+        work = exact_work_for_a_dnf(problem)
+        return super().exact_allowance(problem) if work is None else work
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:

@@ -10,12 +10,14 @@ from tallyscope.engine.base.arrays import log_sum
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.problems.dnf import Dnf
+from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.karp_luby import KarpLuby
 from tallyscope.engine.samplers.karp_luby_madras import KarpLubyMadras
 from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.samplers.sampler import Sampler
 
 _FEW_VARIABLES, _FEW_CLAUSES, _FEW_CYCLES = 22, 24, 140
+_WORK_FOR_A_SMALL_DNF = 0.15
 _TOO_QUICK_FOR_PROBES = 2e-7  # nominal seconds for a packed trial
 
 
@@ -24,12 +26,16 @@ class Cost(NamedTuple):
     trial_work: float
 
 
-@lru_cache(1)
-def overlap_of(problem: Dnf) -> dict[type[Sampler], Cost]:
+def overlap_of(problem: Problem) -> dict[type[Sampler], Cost]:
     """Each sampler's rough cost. It decides only how soon the answer comes, never how sound it is.
 
     Plain Monte Carlo accepts more often than Karp–Luby exactly when Σ|A_i| is more than all assignments.
     """
+    return _costs(problem) if isinstance(problem, Dnf) else {}
+
+
+@lru_cache(1)
+def _costs(problem: Dnf) -> dict[type[Sampler], Cost]:
     work = problem.packed_work
     if work < _TOO_QUICK_FOR_PROBES:
         acceptance, probing, log_sizes = 1.0, math.inf, float(log_sum(problem.cube_logs()))
@@ -49,12 +55,13 @@ def overlap_of(problem: Dnf) -> dict[type[Sampler], Cost]:
     }
 
 
-def exact_is_promising(problem: Dnf) -> bool:
-    """The exact search is quick with few variables, few clauses, or few cycles between the two."""
+def exact_work_for_a_dnf(problem: Problem) -> float | None:
+    """The exact search is worth trying with few variables, few clauses, or few cycles between the two."""
+    if not isinstance(problem, Dnf):
+        return None
     rows = problem.cubes.rows
     used = int(np.count_nonzero(np.bincount(rows.items >> 1)))
-    return (
-        used <= _FEW_VARIABLES
-        or rows.size <= _FEW_CLAUSES
-        or len(rows.items) - used - rows.size <= _FEW_CYCLES
+    cycles = len(rows.items) - used - rows.size
+    return _WORK_FOR_A_SMALL_DNF * (
+        used <= _FEW_VARIABLES or rows.size <= _FEW_CLAUSES or cycles <= _FEW_CYCLES
     )

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from tallyscope.engine.base.errors import InputError
 
 QUOTED = re.compile(r'"(?:[^"]|"")*"')
+SPREADSHEET_ERROR = r"#(?:[A-Z/0]+[!?]|N/A)"  # such as #DIV/0!, which is no comment
 _NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 

@@ -62,9 +62,9 @@ def _key(cell: str) -> str:
 
 
 def _columns(row: Row, table: Table, place: int) -> Columns | None:
-    keys = list(map(_key, row.cells))
-    if not any(map(_TAIL.fullmatch, keys)) or any(map(is_number, row.cells)):
+    if any(map(is_number, row.cells)) or not any(map(could_head_a_column, row.cells)):
         return None
+    keys = list(map(_key, row.cells))
     tail, head, weight, kind = (
         next((column for column, key in enumerate(keys) if pattern.fullmatch(key)), None)
         for pattern in (_TAIL, _HEAD, _WEIGHT, _TYPE)

@@ -60,7 +60,8 @@ class Table:
         return len(self.lines)
 
     def __getitem__(self, rows: Array | slice) -> "Table":
-        return replace(self, starts=self.starts[rows], widths=self.widths[rows], lines=self.lines[rows])
+        kept = self.starts[rows], self.widths[rows], self.lines[rows]
+        return Table(self.cells, *kept, self.texts, self.separator, self.comments, self.notes)
 
     def __iter__(self) -> Iterator[Row]:
         for start, width, line in zip(self.starts, self.widths, map(int, self.lines), strict=True):

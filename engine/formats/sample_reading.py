@@ -11,13 +11,15 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import listing, plural
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import from_cell
+from tallyscope.engine.formats.cells import SPREADSHEET_ERROR, from_cell
+from tallyscope.engine.formats.rows import MAX_HEADING_ROWS
 from tallyscope.engine.formats.sample_scan import FREE, Numbers, assign_literals, scan
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
 
 _EVERY_NUMBER = 1 << 40
-_COMMENT = re.compile(r"#|([cs]|vp)(\s|$)")
+_COMMENT = re.compile(r"#|`|([cs]|vp)(\s|$)|sep=.$|[,;\s]*$")
+_SPREADSHEET_ERROR = re.compile(f"(?m)^{SPREADSHEET_ERROR}".encode())
 _TRUTH_WORDS = {b"True": b"1", b"False": b"0", b"TRUE": b"1", b"FALSE": b"0", b"true": b"1", b"false": b"0"}
 
 
@@ -67,17 +69,21 @@ def recognise(text: bytes, problem: Problem) -> Layout | None:
     marks = [number for number, line in enumerate(lines, 1) if line.startswith("#START_SAMPLES")]
     if formula and (marks or lines[0].startswith("#START_HEADER")):
         return replace(SPUR, header_lines=marks[0]) if marks else None
+    titles: list[tuple[int, str]] = []  # which may stand above a header only
     for number, line in enumerate(map(str.strip, lines), 1):
         if columns := _header_columns(line, problem):
             return replace(TABLE, title="a table with a header", header_lines=number, columns=columns)
-        if not line or _COMMENT.match(line):
+        if _COMMENT.match(line):
             continue
-        if re.search(r"[^\W\deE]", re.sub(r"(?i)true|false|^v", "", line)):
-            names = listing(list(problem.variables))
-            raise InputError(
-                f"{line[:60]!r} is neither a sample nor a header that names {names}", line=number
-            )
-        return _layout_of(line, problem)
+        if re.search(r"[^\W\deE]", re.sub(r"(?i)true|false|^v", "", line)) and len(titles) < MAX_HEADING_ROWS:
+            titles.append((number, line))
+        elif titles:
+            break
+        else:
+            return replace(_layout_of(line, problem), header_lines=number - 1)
+    for number, line in titles:
+        names = listing(list(problem.variables))
+        raise InputError(f"{line[:60]!r} is neither a sample nor a header that names {names}", line=number)
     return None
 
 
@@ -87,7 +93,9 @@ def _header_columns(line: str, problem: Problem) -> tuple[int, ...] | None:
     for separator in ",;\t ":
         if line.count(separator) < len(names) - 1:
             continue
-        row = next(csv.reader([line.removeprefix("# ").replace("\r", "")], delimiter=separator))
+        row = next(
+            csv.reader([line.removeprefix("# ").replace("\r", "").rstrip(separator)], delimiter=separator), []
+        )
         cells = [from_cell(cell.strip()) for cell in row]
         # Numbered vertices in another order may well be a sample.
         plainly = cells == names or not all(cell.isdigit() for cell in cells)
@@ -120,6 +128,9 @@ def _layout_of(line: str, problem: Problem) -> Layout:
 
 def read_lines(text: bytes, first_line: int, layout: Layout, problem: Problem) -> Lines:
     """Whole lines, of which the first has the given number."""
+    if b"#" in text and (error := _SPREADSHEET_ERROR.search(text)):
+        line = first_line + text.count(b"\n", 0, error.start())
+        raise InputError(f"{error[0].decode()} is a spreadsheet's error, not a sample", line=line)
     if (skipped := layout.header_lines - first_line + 1) > 0:
         *header, text = text.split(b"\n", skipped)
         first_line += len(header)

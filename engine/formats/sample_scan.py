@@ -66,7 +66,7 @@ def _scan(
     while at < len(text):
         letter = text[at]
         remark = (letter == 99 or letter == 115) and text[at + 1] <= 32  # "c " and "s "
-        if letter == 35 or remark or (letter == 118 and text[at + 1] == 112):  # "#" and "vp"
+        if letter == 35 or letter == 96 or remark or (letter == 118 and text[at + 1] == 112):  # #, ` and vp
             while text[at] != 10:
                 at += 1
         at += text[at] == 118  # a solver's "v"

@@ -8,14 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import QUOTED, is_number
+from tallyscope.engine.formats.cells import QUOTED, SPREADSHEET_ERROR, is_number
 from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS
 
 _SAMPLED_LINES = 100
 _MAX_COLUMNS = MAX_MATRIX_ROWS + 2  # with names and totals
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(#(?:\s.*|$))|(\S+)')
-_COMMENT = re.compile(r"\s*+(#(?![A-Z/0]+[!?]|N/A)|%|//|sep=.\s*$)")  # but not a spreadsheet's #DIV/0!
+_COMMENT = re.compile(rf"\s*+((?!{SPREADSHEET_ERROR})#|%|//|sep=.\s*$)")
 _DIVIDED = re.compile(r"[\s,;|]")
 _TOTAL = re.compile(r"((grand|column|row) )?(total|sum)s?:?|Σ", re.IGNORECASE)
 

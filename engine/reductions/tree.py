@@ -16,6 +16,7 @@ _NODE = np.dtype(
     [(name, np.int32) for name in ("parent", "column", "first_child", "children")]
     + [(name, np.float64) for name in ("log_count", "share", "up")]
 )
+UNKNOWN = -2  # in a partial state
 _UNGROWN = -1
 _STEPS_A_CALL = 2_000_000
 _NO_TRACE = np.empty(0, np.int64)
@@ -42,7 +43,7 @@ class Tree:
     def __init__(self, problem: Problem, counter: Counter, climbs: bool, budget: Budget):
         self._problem, self._counter, self._climbs, self._budget = problem, counter, climbs, budget
         self.variables = [each for each in range(len(problem.variables)) if each not in problem.pins]
-        self._pinned = np.zeros(len(problem.variables), problem.dtype)
+        self._pinned = np.full(len(problem.variables), UNKNOWN, problem.dtype)
         self._pinned[list(problem.pins)] = list(problem.pins.values())
         self.clear()
 
@@ -101,7 +102,7 @@ class Tree:
         return states
 
     def partial_state(self, node: int) -> Array:
-        """The values that the node fixes, and 0 for the other free variables."""
+        """The values that the node fixes, and UNKNOWN for the other free variables."""
         state, pins = self._pinned.copy(), self._pins(node)
         state[list(pins)] = list(pins.values())
         return state

@@ -9,7 +9,6 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import listing, percent
-from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.sampler import state_text
 from tallyscope.engine.stats.cells import Cells, TreeCells
@@ -79,9 +78,9 @@ def impossible_finding(problem: Problem, title: str, state: Array) -> Finding:
     if not problem.discrete or not problem.in_range(state[None])[0]:
         return finding
     state = state.astype(problem.dtype)
-    if isinstance(problem, BooleanProblem):
-        return replace(finding, clauses=problem.clause_roles(state))
-    if len(state) * problem.width > _MOST_MENDS:
+    if clauses := problem.clause_roles(state):
+        return replace(finding, clauses=clauses)
+    if len(state) * problem.width > _MOST_MENDS or not problem.cheap_weights:
         return finding
     variables, columns = np.divmod(np.arange(len(state) * problem.width), problem.width)
     mends = np.tile(state, (len(variables), 1))

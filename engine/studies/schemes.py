@@ -70,7 +70,7 @@ class Fpaus(Result):
     def __str__(self) -> str:
         needed = int(self.rounds[np.argmax(self.exact_failure <= 0.01)])
         return (
-            f"Failure falls below 1% by {plural(needed, 'round')}. The bound (1 − 1/m)^t, with "
+            f"Failure falls below 1% by {plural(needed, 'round')}. The bound (1 − 1/m)ᵗ, with "
             f"m = {self.clauses:,}, promises that by m ln 100 = {self.clauses * math.log(100):,.0f}."
         )
 
@@ -82,7 +82,7 @@ class Fpaus(Result):
     why_not=KarpLuby.why_not,
 )
 def fpaus(setting: Setting, attempts: int) -> Fpaus:
-    """Karp–Luby cut off after t rounds: its failure rate and total variation against (1 − 1/m)^t."""
+    """Karp–Luby cut off after t rounds: its failure rate and total variation against (1 − 1/m)ᵗ."""
     (sampler, acceptance), cells = _karp_luby(setting), setting.required_truth().cells
     if cells is None:
         raise OutOfReach("the exact reference offers no cells to compare")

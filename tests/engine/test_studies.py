@@ -15,7 +15,9 @@ from tallyscope.engine import InputError, OutOfReach, load, sample, study
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.commands.cli import COMMANDS, run_command
+from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.problems.problem import build
 from tallyscope.engine.samplers.chain import LocalChain
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, samplers_for
@@ -209,3 +211,11 @@ def test_the_command(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["spectrum"]["unreached"] == 5
     assert run_command(COMMANDS, [*words, "--sampler", "exact"]) == 2
     assert "needs a Markov chain" in capsys.readouterr().err
+
+
+def test_a_tree_walk_that_ends_short_shows_no_value_that_it_did_not_choose():
+    problem = load(GENERATORS["path"]({"vertices": 5}), "ising")
+    sampler = SAMPLERS["tree-walk"](problem, {}, find_reference(problem, Budget()), Budget())
+    trials = [sampler.explain(Stream(1), index) for index in range(30)]
+    assert not all(trial.accepted for trial in trials)
+    assert all((trial.state >= 0).sum() == len(trial.details.forks) for trial in trials)
