@@ -82,7 +82,7 @@ class EventPlot(ChartPanel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.field, self.answer = _EventField(session), LiveText(colour="ink")
+        self.field, self.answer = _EventField(session), LiveText(colour="ink", spare_lines=1)
         self._event: str | None = None
         self._problem: Problem | None = None
         heading = row(label("P("), self.field, label(")"), self.answer, spacing=3)

@@ -38,6 +38,8 @@ class _MarkedText(TypedText):
     marks: FormulaMarks | None = None  # of `settled`
     shown = Shown()
     numbers: Array = np.zeros(0, np.int64)  # of the variables that a state holds
+    _viewed: tuple[object, ...] = ()
+    _underlines: tuple[Array, list[QRectF]]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.marks and not (self.waiting or self.error):
@@ -70,23 +72,34 @@ class _MarkedText(TypedText):
         painter.setBrush(theme.tint(colour, 0.14))
         painter.drawRoundedRect(box, 4, 4)
         if alone and box.right() - last.right() > theme.px(56):
+            box.setTop(last.top())  # the room is on the clause's last line
             draw_text(painter, box.adjusted(0, 0, -4, 0), role, RIGHT, colour, 10.5, bold=True)
 
     def _paint_true_literals(self, painter: QPainter, marks: FormulaMarks, state: Array) -> None:
-        corners = QPoint(0, 0), self.viewport().rect().bottomRight()
-        low, high = np.searchsorted(
-            marks.stops, [self.cursorForPosition(each).position() for each in corners]
-        )
-        literals = marks.literals[low : high + 1]
+        literals, underlines = self._underlines_in_view(marks)
         places = np.minimum(np.searchsorted(self.numbers, np.abs(literals)), len(self.numbers) - 1)
         holds = (self.numbers[places] == np.abs(literals)) & (state[places] == (literals > 0))
-        painter.setPen(theme.pen(self.shown.colour, 1.8))
-        for index in (low + np.flatnonzero(holds)).tolist():
-            first, last = self._ends(int(marks.starts[index]), int(marks.stops[index]))
-            if first.top() == last.top():
-                painter.drawLine(
-                    first.adjusted(1, 0, 0, -1).bottomLeft(), last.adjusted(-1, 0, 0, -1).bottomLeft()
-                )
+        colour = theme.colour(self.shown.colour)
+        for index in np.flatnonzero(holds).tolist():
+            painter.fillRect(underlines[index], colour)
+
+    def _underlines_in_view(self, marks: FormulaMarks) -> tuple[Array, list[QRectF]]:
+        """Kept from one sample to the next, since asking Qt where a literal stands is slow."""
+        subject = marks, self.viewport().size(), self.verticalScrollBar().value(), theme.scale
+        if subject != self._viewed:
+            corners = QPoint(0, 0), self.viewport().rect().bottomRight()
+            places = [self.cursorForPosition(each).position() for each in corners]
+            low, high = np.searchsorted(marks.stops, places)
+            seen = slice(low, high + 1)
+            ends = map(self._ends, marks.starts[seen].tolist(), marks.stops[seen].tolist())
+            self._viewed, self._underlines = subject, (marks.literals[seen], [_under(*each) for each in ends])
+        return self._underlines
+
+
+def _under(first: QRectF, last: QRectF) -> QRectF:
+    """Empty for a literal that is broken over two lines."""
+    width, height = last.left() - first.left() if first.top() == last.top() else 0, theme.px(2)
+    return QRectF(first.left(), first.bottom() - height, width, height)
 
 
 @PANELS.add

@@ -301,3 +301,10 @@ def test_a_file_named_without_its_ending_is_suggested(write, command):
     write("mine.py", CONSTANT)
     code, _, err = command("four.dnf", "--sampler", "mine")
     assert code == 2 and "write mine.py" in err
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-8-sig"), ("\n", "utf-16")])
+def test_any_line_ending_is_read_and_another_encoding_is_named(write, command, ending, encoding):
+    write("a.out", ending.join(["1,0,1,0,0,0", "0,1,0,1,0,0", "1,0,1,1,0,0"]).encode(encoding))
+    _, out, err = command("four.dnf", "--samples", "a.out")
+    assert "not UTF-8" in err if encoding == "utf-16" else "3 samples" in out

@@ -1,9 +1,10 @@
 """From the text of a file or of a command's output to samples, whatever order it keeps them in."""
 
 import time
+from codecs import getincrementaldecoder
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedIOBase
+from io import BufferedIOBase, IncrementalNewlineDecoder
 
 import numpy as np
 
@@ -86,13 +87,13 @@ class SampleText:
 
     def _lines(self, file: BufferedIOBase, follow: bool) -> Iterator[Lines | None]:
         number, rest, grew = 1, b"", time.monotonic()
+        decoder = IncrementalNewlineDecoder(getincrementaldecoder("utf-8-sig")(), translate=True)
         while True:
             more = file.read(_BYTES_A_PIECE)
-            rest += more
-            if number == 1:
-                if rest.startswith((b"\xff\xfe", b"\xfe\xff")):
-                    raise InputError("it is not UTF-8 text; save it again as UTF-8")
-                rest = rest.removeprefix(b"\xef\xbb\xbf")
+            try:
+                rest += decoder.decode(more, final=not (more or follow)).encode()
+            except UnicodeDecodeError:
+                raise InputError("it is not UTF-8 text; save it again as UTF-8") from None
             if more:
                 grew = time.monotonic()
             elif rest and not rest.endswith(b"\n") and (not follow or self._is_finished(rest, grew)):
