@@ -100,6 +100,7 @@ class ParameterForm(QWidget):
         if not parameter.slider:
             return [field]
         field.setMaximumWidth(72)
+        field.setPlaceholderText("auto")
         return [self._slider(parameter, parameter.slider, set_field), field]
 
     def _slider(

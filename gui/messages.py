@@ -49,10 +49,15 @@ class Notice(_Message):
         self._over = over
         self.timer = QTimer(self, singleShot=True)
         self.timer.timeout.connect(self.hide)
+        theme.changed.connect(self._restyle)
+        self._restyle()
 
-    def announce(self, text: str) -> None:
+    def _restyle(self) -> None:
         tint, edge = theme.tint("accent", 0.12).name(), theme.colour("accent").name()
         self.setStyleSheet(f"Notice {{ background: {tint}; border-color: {edge}; }}")
+        self.place()
+
+    def announce(self, text: str) -> None:
         self._say(text)
         self.place()
         self.timer.stop()

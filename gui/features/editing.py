@@ -15,6 +15,7 @@ from tallyscope.gui.editors.event import EventPlot
 from tallyscope.gui.editors.formula_text import FormulaText
 from tallyscope.gui.editors.generate import fill_generators
 from tallyscope.gui.editors.graph_edits import EMPTY
+from tallyscope.gui.editors.matrix import MatrixEditor
 from tallyscope.gui.panel import FEATURES, Feature, Panel, Slot
 from tallyscope.gui.widgets import live_menu
 
@@ -39,7 +40,7 @@ class Editing(Feature):
         new = [
             window.add_action(file, "&New formula", self.new_formula, Keys.New),
             window.add_action(file, "New &graph", lambda: self._begin(EMPTY), "Ctrl+Shift+N"),
-            window.add_action(file, "New &matrix", lambda: self._begin(Matrix(1 + np.eye(4)))),
+            window.add_action(file, "New &matrix", lambda: self._begin(Matrix(1 + np.eye(4)), MatrixEditor)),
             window.add_action(file, "New &points", lambda: self._begin(Points(np.array(_FIRST_POINTS)))),
             window.add_action(file, "New pre&ference lists", lambda: self._begin(random_preferences(4, 18))),
             file.addSeparator(),
@@ -63,10 +64,11 @@ class Editing(Feature):
                 panel.editor.setFocus()
                 panel.editor.selectAll()
 
-    def _begin(self, instance: object) -> bool:
+    def _begin(self, instance: object, editor: type[Panel] | None = None) -> bool:
         if not self.window.may_discard():
             return False
-        self.session.document.open(Experiment(instance, models_for(instance)[0].name))
+        view = {"tabs": {editor.slot.value: editor.name}} if editor else {}
+        self.session.document.open(Experiment(instance, models_for(instance)[0].name, view=view))
         self.session.warm_up()
         return True
 

@@ -24,6 +24,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.saving import read_experiment, save_experiment
 from tallyscope.gui.features import saving
 from tallyscope.gui.offscreen import Offscreen
+from tallyscope.gui.theme import theme
 
 FIRST = examples()[0].path
 Answer = QMessageBox.StandardButton
@@ -230,6 +231,8 @@ def test_news_moves_no_card_and_goes_by_itself(open_window):
     settle(window)
     assert window.sidebar.geometry() == place and window.desk.rect().contains(window.notice.geometry())
     assert window.notice.isVisible() and window.notice.timer.isActive()
+    theme.apply(dark=True)
+    assert window.notice.grab().toImage().pixelColor(8, 8).lightness() < 100
     window.notice.timer.start(1)
     wait_until(window.notice.isHidden)
 

@@ -163,7 +163,6 @@ def test_a_matrix_is_typed_in_and_left_by_keys(active_window):
     window = active_window("four-clauses")
     choose(window.menus["File"], "New matrix")
     settle(window)
-    show_panel(window, "entries")
     tab_to(window, "The matrix's entries")
     press(window, Key.Key_Right)
     for key in ("7", Key.Key_Tab, "8", Key.Key_Tab, Key.Key_Tab):
