@@ -9,6 +9,7 @@ from tallyscope.engine.base.errors import InputError
 QUOTED = re.compile(r'"(?:[^"]|"")*"')
 SPREADSHEET_ERROR = r"#(?:[A-Z/0]+[!?]|N/A)"  # such as #DIV/0!, which is no comment
 _NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_PLAIN = re.compile(r"\w*")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -61,6 +62,6 @@ def csv_text(rows: Iterable[Iterable[object]]) -> str:
     def cell(value: object) -> str:
         if not isinstance(value, str):
             return plain_number(value)  # type: ignore[arg-type]
-        return value if re.fullmatch(r"\w*", value) else quoted(as_cell(value))
+        return value if _PLAIN.fullmatch(value) else quoted(as_cell(value))
 
     return "".join(",".join(map(cell, row)) + "\n" for row in rows)

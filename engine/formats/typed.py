@@ -5,8 +5,16 @@ from collections.abc import Sequence
 from typing import Literal
 
 from tallyscope.engine.base.counts import plural
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.dimacs import HEADER, dimacs_text, read_dimacs
-from tallyscope.engine.formats.expressions import Atom, Expression, names_in, parse_expression, written_name
+from tallyscope.engine.formats.expressions import (
+    MAX_TYPED_CHARACTERS,
+    Atom,
+    Expression,
+    names_in,
+    parse_expression,
+    written_name,
+)
 from tallyscope.engine.formats.reading import FORMATS, Format, Reading
 from tallyscope.engine.problems.formula import Formula
 
@@ -68,6 +76,13 @@ def formula_text(formula: Formula) -> str:
     declaration = "" if implied == names else f"variables: {', '.join(written[1:])}\n"
     # The declaration goes last, so that a small editor shows the clauses.
     return (f"{_SIGNS[outer].rstrip()}\n".join(parts) or empties[outer]) + "\n" + declaration
+
+
+def _text_to_export(formula: Formula) -> str:
+    text = formula_text(formula)
+    if len(text) > MAX_TYPED_CHARACTERS and not HEADER.match(text):
+        raise InputError("the formula is too long to be read back as typed text; export it as DIMACS")
+    return text
 
 
 def _parse(text: str) -> tuple[Expression, dict[str, int]]:
@@ -174,6 +189,6 @@ FORMATS.add(
         (".formula", ".tex"),
         _looks_typed,
         read_formula,
-        write={Formula: formula_text},
+        write={Formula: _text_to_export},
     )
 )

@@ -183,6 +183,26 @@ def test_points(text, wanted):
     assert parse(text, ".csv", wanted).instance.positions.tolist() == [[1, 2.5], [3, 4], [5, 6]]
 
 
+@pytest.mark.parametrize("size", [1, 2, 4, 5, 8, 16, 62, 63, 70])
+def test_graph6_and_sparse6_as_networkx_writes_them(size):
+    for seed in range(12):
+        simple = nx.gnp_random_graph(size, seed / 40, seed)
+        multiple = nx.MultiGraph(simple)
+        multiple.add_edges_from([(0, 0), *list(simple.edges)[:2]] * (seed % 2))
+        for twin, text in ((simple, nx.to_graph6_bytes(simple)), (multiple, nx.to_sparse6_bytes(multiple))):
+            graph = parse(text.decode()).instance
+            assert (len(graph.vertices), sorted(graph.ends.tolist())) == (
+                size,
+                sorted(map(sorted, twin.edges())),
+            )
+
+
+def test_a_formula_is_not_exported_as_text_that_is_too_long_to_read(tmp_path):
+    problem = load(GENERATORS["cnf"]({"variables": 20_000, "clauses": 40_000}))
+    with pytest.raises(InputError, match="DIMACS"):
+        write_instance(problem, tmp_path / "a.formula")
+
+
 def test_preferences_find_their_sides():
     read = parse("Ann Lee: y, x\nx: Bo > Ann Lee\nBo:\ny: Ann Lee\n", ".prefs").instance
     assert (read.first, read.second) == (("Ann Lee", "Bo"), ("x", "y"))
