@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QSize
 
+from support.lettering import illegible
 from support.window import click, show_panel, wait_until
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.exact.reference import find_reference
@@ -121,6 +122,11 @@ def euler(s):
     return [degree, s.count]
 
 
+def fptas(s):
+    assert s.snapshot.history["estimate_error"][0] > s.experiment.epsilon, "they have yet to come within ε"
+    return [len(s.problem.clauses)]
+
+
 def fpras(s):
     trials = s.panel("repeat").results.items[0].trials
     assert not any(s.misses)
@@ -133,6 +139,7 @@ def peeking(s):
 
 
 def tree_walk(s):
+    assert s.snapshot.trial.accepted
     return [s.snapshot.options["factor"], s.count]
 
 
@@ -162,6 +169,9 @@ def budget(s):
     (trials,) = s.snapshot.landmarks.values()
     assert s.snapshot.trials == round(trials)
     assert math.exp(s.snapshot.estimate.log) == pytest.approx(s.count, rel=0.06)
+    s.window.session.document.edit(epsilon=s.experiment.epsilon / 2)
+    play_out(s.window)
+    assert s.panel("estimate").chart.axes[0].high > math.log10(4 * trials)
     return [s.experiment.epsilon, trials, s.count, 4 * trials]
 
 
@@ -200,7 +210,7 @@ FIGURES = {
         lambda s: [s.snapshot.trial.state.sum()],
     ],
     "approximation-schemes": [
-        lambda s: [len(s.problem.clauses)],
+        fptas,
         fpras,
         lambda s: [s.experiment.delta, s.study("median-trick", repeats=10).runs_needed],
         peeking,
@@ -281,7 +291,7 @@ def test_every_scene_plays_and_its_figures_are_right(open_window, monkeypatch, l
             assert float(text.replace(",", "")) == pytest.approx(value, abs=rounding), scene.path.name
         parts = caption_text(caption)
         assert parts.invitation and len(parts.formulas) == caption.count("$") / 2
-        assert window.size() == QSize(1280, 720)
+        assert window.size() == QSize(1280, 720) and not illegible(window)
         assert not player.strip.caption.explanation.verticalScrollBar().isVisible()
 
 
