@@ -33,18 +33,23 @@ from tallyscope.gui.widgets import (
 
 _STOP = Parameter("stop_at_epsilon", bool, False, "Stop once the estimate is within ε.", symbol="stop at ε")
 _SECONDS_BETWEEN_REFRESHES = 0.08
-_WIDTH_FOR_ONE_LINE = 1030
+_LONG_COUNT = 15  # characters
+_WIDTH_FOR_ONE_LINE, _WIDTH_FOR_LONG_HEADINGS = 1030, 860
 
 
 class AnswerCard(Card):
     def __init__(self, help: str, control: QPushButton | None = None):
         super().__init__()
-        self.heading, self.value, self.detail = LiveText(), LiveText(23, "ink", bold=True), LiveText()
+        self.heading, self.value, self.detail = (
+            LiveText(),
+            LiveText(23, "ink", bold=True),
+            LiveText(spare_lines=1),
+        )
         top = row(self.heading, *([control] if control else []))
         top.setStretch(0, 1)
         self.heading.setMinimumHeight(18)
-        self.fill(column(top, self.value, self.detail, spacing=0))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.fill(column(top, self.value, self.detail, None, spacing=0))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setToolTip(tip(help))
         self.setAccessibleDescription(help)
 
@@ -70,15 +75,21 @@ class Answers(QWidget):
         self.verdict = AnswerCard(
             "Tests the samples against the exact distribution, with at most 1% false alarms."
         )
-        cards = row(self.estimate, self.exact, self.verdict, spacing=10)
+        cards = self.row = row(self.estimate, self.exact, self.verdict, spacing=10)
         for place, stretch in enumerate((38, 21, 41)):
             cards.setStretch(place, stretch)
         self.setLayout(cards)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         session.ticked.connect(self._tick)
+        theme.changed.connect(self._fit)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
         for card in (self.estimate, self.exact, self.verdict):
             card.detail.set_lines(1 if self.width() >= theme.px(_WIDTH_FOR_ONE_LINE) else 2)
+        self.refresh()
 
     def _tick(self) -> None:
         session, (frame, hidden, then) = self._session, self._refreshed
@@ -116,7 +127,8 @@ class Answers(QWidget):
             value, detail = (
                 (estimate.value_text, estimate.interval_text) if estimate else ("–", "no estimate yet")
             )
-            self.estimate.display(f"Estimated count · {snapshot.method.title}", value, detail, "accent")
+            heading = "Estimated count" if self.width() >= theme.px(_WIDTH_FOR_LONG_HEADINGS) else "Estimate"
+            self.estimate.display(f"{heading} · {snapshot.method.title}", value, detail, "accent")
         elif math.isnan(now.mean):
             self.estimate.display(f"Mean {snapshot.problem.statistic.name}", "–", "no samples yet", "muted")
         else:
@@ -144,6 +156,7 @@ class Answers(QWidget):
             )
         else:
             self.exact.display("Exact count", "–", "", "muted")
+        self.row.setStretchFactor(self.exact, 32 if len(self.exact.value.text()) > _LONG_COUNT else 21)
         self.solving.setText(action)
         self.solving.setVisible(bool(action))
 

@@ -11,10 +11,10 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPolygonF
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.gui.batches import draw_segments
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
-from tallyscope.gui.plots.ticks import Ticks
+from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Notice, Rule
+from tallyscope.gui.plots.ticks import Ticks, fitting_ticks
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import LEFT, RIGHT, draw_text
+from tallyscope.gui.widgets import CENTRE, draw_text
 
 
 class _Marks(pg.GraphicsObject):
@@ -26,6 +26,7 @@ class _Marks(pg.GraphicsObject):
         self.axes = Axis("", 0, 1), Axis("", 0, 1)
         self.grid: tuple[Ticks, Ticks] = [], []
         self.area = QRectF()
+        self._labelled: list[QRectF] = []  # where rules have their labels so far
 
     def boundingRect(self) -> QRectF:
         return self.area
@@ -51,11 +52,14 @@ class _Marks(pg.GraphicsObject):
         )
         draw_segments(painter, np.array([(x, 0, x, height) for x in xs] + [(0, y, width, y) for y in ys]))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._labelled = []
         for mark in self.marks:
             if isinstance(mark, Band):
                 self._paint_band(painter, mark)
             elif isinstance(mark, Curve):
                 self._paint_curve(painter, mark)
+            elif isinstance(mark, Notice):
+                draw_text(painter, self.area, mark.label, size=14)
             else:
                 self._paint_rule(painter, mark)
 
@@ -75,7 +79,7 @@ class _Marks(pg.GraphicsObject):
         known = np.isfinite(curve.x) & np.isfinite(curve.y)
         points = self._pixels(curve.x[known], curve.y[known])
         dots = curve.dots or len(points) == 1
-        painter.setPen(theme.pen(curve.colour, 5 if dots else 1.9, curve.dashed))
+        painter.setPen(theme.pen(curve.colour, 6 if dots else 1.9, curve.dashed))
         if dots:
             painter.drawPoints(_polygon(points))
         elif curve.dashed:
@@ -85,23 +89,26 @@ class _Marks(pg.GraphicsObject):
 
     def _paint_rule(self, painter: QPainter, rule: Rule) -> None:
         x, y = self._pixels(rule.at, rule.at)[0].tolist()
-        width, height, line = self.area.width(), self.area.height(), theme.px(18)
+        width, height, line = self.area.width(), self.area.height(), theme.px(16)
         if not (0 <= x <= width if rule.vertical else -1 <= y <= height + 1):
             return
         painter.setPen(theme.pen(rule.colour, 1.0 if rule.vertical else 1.4, dashed=True))
+        wide = min(width, QFontMetrics(theme.font(12)).horizontalAdvance(rule.label) + 6)
         if rule.vertical:
             painter.drawLine(QPointF(x, 0), QPointF(x, height))
-            side = (
-                (QRectF(0, height - line, x - 5, line), RIGHT)
-                if x > width / 3
-                else (QRectF(x + 5, height - line, width, line), LEFT)
-            )
-            draw_text(painter, side[0], rule.label, side[1], rule.colour, 11)
+            corner = x - wide - 2 if x > max(width / 3, wide + 2) else x + 2, height - line
         else:
             painter.drawLine(QPointF(0, y), QPointF(width, y))
-            above = y > line + 3 and (y > height - line - 3 or not self._crowded_above(rule.at))
-            box = QRectF(0, y - line - 3 if above else y + 3, width - 3, line)
-            draw_text(painter, box, rule.label, RIGHT, rule.colour)
+            above = y > line + 2 and (y > height - line - 2 or not self._crowded_above(rule.at))
+            corner = width - wide, y - line - 2 if above else y + 2
+        box = QRectF(min(corner[0], width - wide), min(corner[1], height - line), wide, line)
+        for other in self._labelled:
+            if box.intersects(other):
+                box.moveRight(other.left())
+        if rule.label and self.area.contains(box):
+            self._labelled.append(box)
+            painter.fillRect(box, theme.colour("card", 0.7))
+            draw_text(painter, box, rule.label, CENTRE, rule.colour)
 
     def _crowded_above(self, level: float) -> bool:
         """Whether the curves run mostly just above this level where its label goes."""
@@ -127,11 +134,11 @@ class Chart(pg.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, 8, 12, 0)
         self._layer = _Marks()
         self._layer.setParentItem(self.plotItem.vb)
         self._arranged: tuple[object, ...] = ()
         self.plotItem.vb.sigResized.connect(self._arrange)
+        theme.changed.connect(self._arrange)
 
     @property
     def marks(self) -> Sequence[Mark]:
@@ -148,9 +155,16 @@ class Chart(pg.PlotWidget):
 
     def _arrange(self) -> None:
         area, (across, up) = self.plotItem.vb.rect(), self._layer.axes
+        metrics = QFontMetrics(theme.font(12))
         ticks = (
-            across.ticks(across.low, across.high, int(area.width() / theme.px(48))),
-            up.ticks(up.low, up.high, max(2, int(area.height() / theme.px(34)))),
+            fitting_ticks(
+                across.ticks,
+                (across.low, across.high),
+                area.width(),
+                theme.px(48),
+                lambda text: metrics.horizontalAdvance(text) + 6,
+            ),
+            fitting_ticks(up.ticks, (up.low, up.high), area.height(), theme.px(34), lambda _: theme.px(13)),
         )
         subject = area, across.low, across.high, up.low, up.high, up.title, ticks, theme.palette, theme.scale
         if subject == self._arranged:
@@ -165,13 +179,26 @@ class Chart(pg.PlotWidget):
                 axis.setPen(pg.mkPen(None))
                 axis.setTextPen(theme.colour("muted"))
                 axis.setStyle(
-                    tickFont=theme.font(12), tickLength=0, tickTextOffset=6, hideOverlappingLabels=False
+                    tickFont=theme.font(12),
+                    tickLength=0,
+                    tickAlpha=0,
+                    tickTextOffset=6,
+                    hideOverlappingLabels=False,
                 )
         if restyled:
             self.setBackground(theme.colour("card"))
             bottom.setHeight(theme.px(16) + 7)
-        widest = max(
-            (QFontMetrics(theme.font(12)).horizontalAdvance(text) for _, text in ticks[1]), default=0
+        overhang = max(
+            (
+                metrics.horizontalAdvance(text) / 2
+                - (across.high - at) / (across.high - across.low) * area.width()
+                for at, text in ticks[0][-1:]
+            ),
+            default=0,
         )
+        self.plotItem.layout.setContentsMargins(
+            0, theme.px(7), max(theme.px(14), 10 * (overhang // 10) + 12), 0
+        )
+        widest = max((metrics.horizontalAdvance(text) for _, text in ticks[1]), default=0)
         left.setWidth(max(theme.px(36), 10 * (widest // 10) + 18))
         self.plotItem.vb.setRange(xRange=(across.low, across.high), yRange=(up.low, up.high), padding=0)

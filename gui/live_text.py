@@ -90,7 +90,7 @@ class LiveText(Canvas):
         while not (fits := self._fits(size, self._lines)) and size > smallest:
             size = max(smallest, size - 1 / theme.scale)
         if self._lines == 1:
-            draw_text(painter, rect, self._text, self._align, self._colour, size, self._bold)
+            draw_text(painter, rect, self._text, self._align, self._colour, size, self._bold, shrinks=False)
             return
         painter.setFont(theme.font(size, self._bold))
         painter.setPen(theme.colour(self._colour))

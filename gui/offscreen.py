@@ -112,9 +112,9 @@ class Offscreen:
         card = self._lone_card(self._plot) if self._plot else None
         self.settle(card)
         if card is None:
-            return view_picture(self.window, suffix)
+            return view_picture(self.window, suffix)()
         if suffix != ".csv":
-            return card_picture(card, suffix)
+            return card_picture(card, suffix)()
         card.update_now()
         table = card.panel.table() if card.panel else None
         if table is None:

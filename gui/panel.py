@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from PySide6.QtWidgets import QWidget
 
@@ -26,7 +26,8 @@ class Slot(StrEnum):
 class Panel(QWidget):
     """Made when it is first shown, and refreshed only while it is visible.
 
-    Instance panels get every frame. The others get only frames that have snapshots.
+    Instance panels get every frame. The others get only frames that have snapshots, and are put away while
+    the answer is hidden unless their own class, not merely a parent, says that they are `discreet`.
     """
 
     name: ClassVar[str]
@@ -53,6 +54,10 @@ class Panel(QWidget):
         return True
 
     @classmethod
+    def keeps_the_answer_hidden(cls) -> bool:
+        return cls.slot is Slot.INSTANCE or vars(cls).get("discreet") is True
+
+    @classmethod
     def title_for(cls, frame: Frame) -> str:
         return cls.title
 
@@ -63,8 +68,17 @@ class Panel(QWidget):
         """Ask for a refresh although there is no new frame."""
         self.stale = True
 
+    def kept_settings(self, name: str) -> dict[str, Any]:
+        """Those that the experiment's view has under this name. They may be any JSON."""
+        kept = self.session.experiment.view.get(name)
+        return kept if isinstance(kept, dict) else {}
+
+    def keep_setting(self, name: str, key: str, value: object) -> None:
+        view = {**self.session.experiment.view, name: {**self.kept_settings(name), key: value}}
+        self.session.document.edit(key, view=view)
+
     def legend(self) -> Sequence[tuple[str, str, str]]:
-        """(mark, colour, text) for the card's corner. A mark is "box" or "line"."""
+        """(mark, colour, text) for the card's corner. A mark is "box", "line", "dashes" or "dots"."""
         return ()
 
     def table(self) -> Iterable[Sequence[object]] | None:

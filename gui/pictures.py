@@ -1,6 +1,7 @@
 """A card or the whole window as a PNG, SVG or PDF file."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
@@ -13,9 +14,12 @@ from tallyscope.gui.window import Window
 
 PICTURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
 _PNG_SCALE = 2
+Encoder = Callable[
+    [], bytes
+]  # gives the file's contents, in any thread: compressing takes longer than painting
 
 
-def view_picture(window: Window, suffix: str) -> bytes:
+def view_picture(window: Window, suffix: str) -> Encoder:
     """Everything under the toolbar."""
     window.refresh_now()
     ground = window.desk.widget()
@@ -26,7 +30,7 @@ def view_picture(window: Window, suffix: str) -> bytes:
     return _picture(ground.size(), suffix, ground, lambda painter: ground.render(painter, QPoint()))
 
 
-def card_picture(card: TabCard, suffix: str) -> bytes:
+def card_picture(card: TabCard, suffix: str) -> Encoder:
     """The card's panel and legend, with its title in place of the tabs."""
     card.update_now()
     assert card.panel is not None
@@ -52,7 +56,7 @@ def card_picture(card: TabCard, suffix: str) -> bytes:
             control.show()
 
 
-def _picture(size: QSize, suffix: str, source: QWidget, paint: Callable[[QPainter], None]) -> bytes:
+def _picture(size: QSize, suffix: str, source: QWidget, paint: Callable[[QPainter], None]) -> Encoder:
     output = QBuffer()
     output.open(QIODevice.OpenModeFlag.WriteOnly)
     device = _device(size, suffix, source.logicalDpiX(), output)
@@ -60,7 +64,13 @@ def _picture(size: QSize, suffix: str, source: QWidget, paint: Callable[[QPainte
         painter.fillRect(QRect(QPoint(), size), theme.colour("card"))
         paint(painter)
     if isinstance(device, QImage):
-        device.save(output, "PNG")  # type: ignore[call-overload]
+        return partial(_as_png, device)
+    return partial(bytes, output.data().data())
+
+
+def _as_png(image: QImage) -> bytes:
+    output = QBuffer()
+    image.save(output, "PNG")  # type: ignore[call-overload]
     return bytes(output.data().data())
 
 

@@ -18,11 +18,11 @@ QLabel[role="error"] { color: $bad; font-size: $px12; }
 QLabel[role="heading"] { font-size: $px14; font-weight: 600; }
 QToolTip { color: $ink; background: $card; border: 1px solid $border; padding: 5px; }
 
-QPushButton, QComboBox {
-    color: $ink; background: $card; border: 1px solid $border; border-radius: 6px; padding: 6px 13px;
+QPushButton {
+    color: $ink; background: $card; border: 1px solid $border; border-radius: 6px; padding: $gap6 $gap13;
 }
-QPushButton:hover, QComboBox:hover, QPushButton:checked { background: $accent_tint; }
-QPushButton:focus, QComboBox:focus { border-color: $accent; outline: none; }
+QPushButton:hover, QPushButton:checked { background: $accent_tint; }
+QPushButton:focus { border-color: $accent; outline: none; }
 QPushButton:disabled { color: $muted; background: $field; }
 QPushButton::menu-indicator { image: none; width: 0; }
 QPushButton[role="primary"] { color: $card; background: $accent; border-color: $accent; font-weight: 600; }
@@ -37,6 +37,7 @@ QPushButton[role="tab"] {
     border-radius: 0; padding: 3px 0; font-size: $px14;
 }
 QPushButton[role="tab"]:hover, QPushButton[role="tab"]:focus { color: $accent; }
+QPushButton[role="tab"]:focus { background: $accent_tint; }
 QPushButton[role="tab"]:checked { color: $ink; border-bottom-color: $accent; font-weight: 600; }
 
 QLineEdit, QPlainTextEdit, QTextEdit, QAbstractItemView {
@@ -47,7 +48,8 @@ QLineEdit { padding: 3px 6px; }
 QLineEdit:focus, QPlainTextEdit:focus { border-color: $accent; }
 QLineEdit[role="wrong"] { border-color: $bad; }
 
-QCheckBox::indicator { width: 12px; height: 12px; border: 1px solid $muted; border-radius: 3px; }
+QCheckBox:focus { color: $accent; text-decoration: underline; }
+QCheckBox::indicator { width: $px12; height: $px12; border: 1px solid $muted; border-radius: 3px; }
 QCheckBox::indicator:checked { background: $accent; border: 1px solid $accent; }
 
 QSlider { min-height: 20px; }
@@ -57,6 +59,8 @@ QSlider::handle:horizontal {
     background: $card; border: 2px solid $accent; width: 12px; margin: -6px 0; border-radius: 8px;
 }
 QSlider::handle:horizontal:focus { background: $accent; }
+
+QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 
 QScrollArea { background: transparent; border: none; }
 QScrollBar { background: transparent; }

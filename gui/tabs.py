@@ -2,28 +2,25 @@
 
 import math
 import time
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF, QSize, Signal
-from PySide6.QtGui import QFontMetrics, QPainter, QResizeEvent
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 from tallyscope.engine.base.kernels import is_compiling
 from tallyscope.gui.frame import Frame
+from tallyscope.gui.legend import Legend
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import (
     CENTRE,
-    LEFT,
-    Canvas,
     Card,
     add_choice,
     button,
     column,
-    draw_text,
     label,
     menu_button,
     menu_text,
@@ -31,9 +28,9 @@ from tallyscope.gui.widgets import (
     set_role,
 )
 
-_TAB_GAP = 18
+_TAB_GAP = 16
 _MORE_WIDTH = 52
-_SECONDS_BETWEEN_SURVEYS = 0.25
+_SECONDS_BETWEEN_SURVEYS, _SECONDS_WHEN_SETTLED = 0.25, 0.5
 
 
 class _Tab(NamedTuple):
@@ -41,27 +38,6 @@ class _Tab(NamedTuple):
     title: str
     help: str
     optional: bool
-
-
-class _Legend(Canvas):
-    def __init__(self) -> None:
-        super().__init__()
-        self.entries: Sequence[tuple[str, str, str]] = ()
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-
-    def paint(self, painter: QPainter, rect: QRectF) -> None:
-        metrics, mark = QFontMetrics(theme.font(12)), theme.px(12)
-        entries = [(*entry, metrics.horizontalAdvance(entry[2])) for entry in self.entries]
-        while sum(entry[3] + mark + 22 for entry in entries) > rect.width():
-            entries.pop()
-        left = rect.right() - sum(entry[3] + mark + 22 for entry in entries) + 16
-        for shape, colour, text, width in entries:
-            height = mark if shape == "box" else theme.px(2)
-            painter.setPen(theme.colour(colour, 0))
-            painter.setBrush(theme.colour(colour))
-            painter.drawRoundedRect(QRectF(left, rect.center().y() - height / 2, mark, height), 2, 2)
-            draw_text(painter, QRectF(left + mark + 6, rect.top(), width + 2, rect.height()), text, LEFT)
-            left += width + mark + 22
 
 
 class _TabStrip(QWidget):
@@ -148,7 +124,7 @@ class TabCard(Card):
         self._shown: Frame | None = None
         self._surveyed: tuple[object, ...] = ()
         self._refreshed_at = self._surveyed_at = 0.0
-        self.strip, self._legend, self._stack = _TabStrip(), _Legend(), QStackedWidget()
+        self.strip, self._legend, self._stack = _TabStrip(), Legend(), QStackedWidget()
         self._message = label(role="note", wrap=True)
         self._message.setAlignment(CENTRE)
         self._stack.addWidget(self._message)
@@ -156,8 +132,8 @@ class TabCard(Card):
         self._stack.setMinimumHeight(70)
         self.header, self.footer = row(self.strip, self._legend, spacing=4), column(spacing=4)
         self.header.setStretch(1, 1)
-        box = column(self.header, self._stack, self.footer)
-        box.setStretch(1, 1)
+        box = column(self.header, self._legend.overflow, self._stack, self.footer, spacing=4)
+        box.setStretch(2, 1)
         self.fill(box)
         self.strip.chosen.connect(self.select)
         session.document.changed.connect(self.invalidate)
@@ -167,7 +143,10 @@ class TabCard(Card):
         frame = self.session.frame
         if not frame.snapshots and self.slot is not Slot.INSTANCE:
             return []
-        return sorted((kind for kind in self._kinds if kind.applies(frame)), key=lambda kind: kind.optional)
+        allowed = (
+            kind for kind in self._kinds if not self.session.hide_answer or kind.keeps_the_answer_hidden()
+        )
+        return sorted((kind for kind in allowed if kind.applies(frame)), key=lambda kind: kind.optional)
 
     def select(self, name: str) -> None:
         self.wanted = name
@@ -200,7 +179,7 @@ class TabCard(Card):
         if not self.session.pace.running:
             return float("inf")
         return waited - (
-            max(panel.interval, _SECONDS_BETWEEN_SURVEYS) if self._barely_moved(frame) else panel.interval
+            max(panel.interval, _SECONDS_WHEN_SETTLED) if self._barely_moved(frame) else panel.interval
         )
 
     def _barely_moved(self, frame: Frame) -> bool:
@@ -210,7 +189,7 @@ class TabCard(Card):
         ):
             return False
         return (
-            math.isinf(self.session.pace.rate) and frame.snapshot.trials < 1.04 * self._shown.snapshot.trials
+            math.isinf(self.session.pace.rate) and frame.snapshot.trials < 1.08 * self._shown.snapshot.trials
         )
 
     def _subject(self, frame: Frame) -> tuple[object, ...]:
@@ -231,15 +210,14 @@ class TabCard(Card):
         if self.panel:
             self.panel.stale = False
             self.panel.refresh(frame)
-        entries = self.panel.legend() if self.panel else ()
-        if entries != self._legend.entries:
-            self._legend.entries = entries
-            self._legend.update()
+        self._legend.display(self.panel.legend() if self.panel else ())
 
     def _choose_panel(self, frame: Frame) -> None:
         self._guard_editors()
         kinds = self.available()
-        kind = next((kind for kind in kinds if kind.name == self.wanted), kinds[0] if kinds else None)
+        # A tab that is kept in the menu does not stand in for those that hiding has put away.
+        usual = next((each for each in kinds if not (each.optional and self.session.hide_answer)), None)
+        kind = next((each for each in kinds if each.name == self.wanted), usual)
         if kind and kind.name not in self._panels:
             self._panels[kind.name] = kind(self.session)
             self._stack.addWidget(self._panels[kind.name])
@@ -250,7 +228,9 @@ class TabCard(Card):
             kind.name if kind else "",
         )
         if not kind:
-            self._message.setText(waiting_text(frame) if self.slot is Slot.MAIN else "")
+            hidden = self.session.hide_answer and frame.snapshots and not frame.error
+            waiting = waiting_text(frame) if self.slot is Slot.MAIN else ""
+            self._message.setText("Hidden until you reveal the answer." if hidden else waiting)
             set_role(self._message, "error" if frame.error else "note")
 
 

@@ -1,6 +1,7 @@
 """One palette, in light and dark, and the sizes that presenting enlarges."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPalette, QPen
@@ -28,12 +29,12 @@ class Palette:
 LIGHT = Palette(
     *("#f1f3f5", "#ffffff", "#f9fafb", "#dfe3e8", "#e3e6ea", "#586377", "#1b2330"),
     *("#2f6fd3", "#dd8516", "#1a7550", "#c5352b"),
-    others=("#009e73", "#cc79a7", "#56b4e9", "#8a6d3b", "#d5c400", "#7b5bd6"),
+    others=("#22b697", "#9c2f6b", "#5d601b", "#c98acc", "#8fbe66", "#3e2f7b"),
 )
 DARK = Palette(
     *("#12161c", "#1c222b", "#171c24", "#323b48", "#343d4a", "#a0abbc", "#e9edf3"),
     *("#5f9bf5", "#f0a33c", "#57c79a", "#f47c72"),
-    others=("#2fc79c", "#e39bc4", "#a5dbf7", "#c4a36a", "#e8dc4a", "#a68cf0"),
+    others=("#61f0c4", "#dd618f", "#868b3f", "#eecffc", "#c8f089", "#995da6"),
 )
 
 
@@ -62,7 +63,8 @@ class Theme(QObject):
         }.items():
             for role in parts:
                 colours.setColor(role, self.colour(name))
-        sizes = {f"px{size}": f"{self.px(size)}px" for size in (12, 13, 14, 23)}
+        sizes = {f"px{size}": f"{self.px(size)}px" for size in (12, 13, 14)}
+        sizes |= {f"gap{size}": f"{self.gap(size)}px" for size in (6, 13)}
         tints = {f"{name}_tint": self.tint(name).name() for name in ("accent", "bad")}
         application = QApplication.instance()
         assert isinstance(application, QApplication)
@@ -77,6 +79,10 @@ class Theme(QObject):
 
     def px(self, size: float) -> int:
         return round(size * self.scale)
+
+    def gap(self, size: float) -> int:
+        """Padding, which gives way on a small window and does not grow with the type."""
+        return round(size * min(1.0, self.scale) ** 2)
 
     def colour(self, name: str, opacity: float = 1.0) -> QColor:
         """A field of the palette, or a colour such as `series` gives."""
@@ -110,15 +116,20 @@ class Theme(QObject):
         return pen
 
     def font(self, size: float, bold: bool = False, fixed: bool = False) -> QFont:
-        font = QFont()
-        if fixed:
-            font.setFamilies(["DejaVu Sans Mono", "Menlo", "Consolas", "monospace"])
-        else:
-            font.setFamilies(["Inter", "Segoe UI", ".AppleSystemUIFont", "DejaVu Sans"])
-            font.setFeature(QFont.Tag("tnum"), 1)  # so that changing numbers do not jitter
-        font.setPixelSize(max(1, self.px(size)))
-        font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-        return font
+        return QFont(_font(max(1, self.px(size)), bold, fixed))
+
+
+@cache
+def _font(pixels: int, bold: bool, fixed: bool) -> QFont:
+    font = QFont()
+    if fixed:
+        font.setFamilies(["DejaVu Sans Mono", "Menlo", "Consolas", "monospace"])
+    else:
+        font.setFamilies(["Inter", "Segoe UI", ".AppleSystemUIFont", "DejaVu Sans"])
+        font.setFeature(QFont.Tag("tnum"), 1)  # so that changing numbers do not jitter
+    font.setPixelSize(pixels)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return font
 
 
 theme = Theme()

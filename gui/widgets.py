@@ -23,6 +23,7 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
 WRAPPED = int(Qt.AlignmentFlag.AlignTop) | int(Qt.TextFlag.TextWordWrap)
+_SMALLEST_TYPE = 7
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -35,6 +36,11 @@ def set_role(widget: QWidget, role: str) -> None:
 def tip(text: str) -> str:
     """A tooltip that wraps, and in which the user's text stays text."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def unbroken(text: str) -> str:
+    """So that a line does not end in the middle of x = 1."""
+    return text.replace(" = ", "\u00a0=\u00a0")
 
 
 def menu_text(text: str) -> str:
@@ -134,9 +140,13 @@ def draw_text(
     colour: str = "muted",
     size: float = 12,
     bold: bool = False,
+    shrinks: bool = True,
 ) -> None:
-    """One line, cut short if it does not fit."""
+    """One line. If it does not fit it shrinks by up to a quarter, and is then cut short."""
     painter.setFont(theme.font(size, bold))
+    if shrinks and (needed := painter.fontMetrics().horizontalAdvance(text)) > rect.width() + 1:
+        pixels = int(theme.px(size) * max(0.75, rect.width() / max(1, needed)))
+        painter.setFont(theme.font(max(min(size, _SMALLEST_TYPE), pixels / theme.scale), bold))
     painter.setPen(theme.colour(colour))
     shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()) + 1)
     painter.drawText(
@@ -148,12 +158,17 @@ class Card(QFrame):
     def __init__(self, content: QLayout | None = None):
         super().__init__()
         self.setProperty("role", "card")
+        theme.changed.connect(self._pad)
         if content:
             self.fill(content)
 
     def fill(self, content: QLayout) -> None:
-        content.setContentsMargins(14, 9, 14, 9)
         self.setLayout(content)
+        self._pad()
+
+    def _pad(self) -> None:
+        if content := self.layout():
+            content.setContentsMargins(theme.gap(14), theme.gap(9), theme.gap(14), theme.gap(9))
 
 
 class Popup(Card):

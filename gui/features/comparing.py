@@ -1,12 +1,13 @@
 """Racing several samplers or counting methods, with their answers side by side."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
 from tallyscope.engine.base.counts import format_log, plural
 from tallyscope.engine.estimators.estimator import METHODS, methods_for
@@ -17,7 +18,6 @@ from tallyscope.engine.run.verdict import Outcome
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.panel import FEATURES, Feature
-from tallyscope.gui.session import FLAT_OUT
 from tallyscope.gui.theme import theme
 from tallyscope.gui.toolbar import fill_sampler_menu
 from tallyscope.gui.widgets import (
@@ -28,6 +28,7 @@ from tallyscope.gui.widgets import (
     column,
     label,
     live_menu,
+    menu_text,
     row,
     set_role,
     tip,
@@ -44,17 +45,20 @@ Racer = tuple[Choice, Choice]  # a sampler and a method
 class RacerCard(Card):
     def __init__(self, fill: Callable[[QMenu], None]):
         super().__init__()
-        self.heading, self.value = LiveText(12, "ink", bold=True), LiveText(19, "ink", bold=True)
-        self.interval, self.verdict = LiveText(), LiveText()
+        self.heading, self.value = (
+            LiveText(12, "ink", bold=True, spare_lines=1),
+            LiveText(19, "ink", bold=True),
+        )
+        self.interval, self.verdict = LiveText(spare_lines=1), LiveText(spare_lines=2)
         self.more = button("▾", role="link", help="Change or remove this one.")
         self.more.setAccessibleName("Change or remove")
         self.more.setMenu(live_menu("Racer", fill, self.more))
         top = row(self.heading, self.more)
         top.setStretch(0, 1)
-        self.fill(column(top, self.value, self.interval, self.verdict, spacing=0))
+        self.fill(column(top, self.value, self.interval, self.verdict, None, spacing=0))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-    def display(self, name: str, colour: str, snapshot: Snapshot | None, hidden: bool) -> None:
+    def display(self, name: str, colour: str, snapshot: Snapshot | None, hidden: bool, timed: bool) -> None:
         self.heading.set_text(name)
         value, interval = _answer(snapshot) if snapshot else ("–", "")
         self.value.set_text(value, colour)
@@ -62,7 +66,7 @@ class RacerCard(Card):
         verdict = snapshot.verdict if snapshot and not hidden else None
         at_fault = bool(verdict and verdict.is_fault)
         words = [verdict.headline] if verdict else []
-        words += [plural(snapshot.trials, "trial")] if snapshot else []
+        words += [plural(snapshot.trials, "trial") + " in equal time" * timed] if snapshot else []
         reassuring = verdict and verdict.outcome is Outcome.NO_BIAS_FOUND
         self.verdict.set_text(" · ".join(words), "bad" if at_fault else "good" if reassuring else "muted")
         if verdict:
@@ -75,7 +79,7 @@ def _answer(snapshot: Snapshot) -> tuple[str, str]:
     if estimate:
         ends = " to ".join(format_log(end, estimate.figures) for end in (estimate.low, estimate.high))
         return estimate.value_text, f"{ends} · {'guaranteed' if estimate.guaranteed else 'approximate'}"
-    if snapshot.method or now.mean != now.mean:
+    if snapshot.method or math.isnan(now.mean):
         return "–", "no estimate yet"
     return (
         f"mean {now.mean:,.4g}",
@@ -93,13 +97,13 @@ class Comparing(Feature):
         self.cards: list[RacerCard] = []
         self._refreshed: tuple[object, ...] = ()
         self._refreshed_at = 0.0
+        self._timed = self.session.experiment.view.get("equal_time") is True
         self.button = button("+ Compare", help="Race another sampler or counting method on the same plots.")
         self.button.setMenu(live_menu("Compare", self._fill, self.button))
         window.toolbar.sampling.addWidget(self.button)
         window.menus["Run"].addMenu(live_menu("Com&pare", self._fill, window))
         self.session.ticked.connect(self._tick)
         self.session.document.changed.connect(self._follow_view)
-        self._follow_view()
 
     def _racers(self) -> list[Racer]:
         experiment = self.session.experiment
@@ -131,16 +135,14 @@ class Comparing(Feature):
         else:
             menu.addAction(f"At most {MOST_RACERS} can race").setEnabled(False)
         menu.addSeparator()
-        timed = self.session.pace.equal_time
+        timed = self._timed
         add_choice(menu, "Equal trials", partial(self._set_equal_time, False), checked=not timed)
-        help = "Each gets the same share of the processor. It applies at the speed Flat out."
+        help = "Each gets the same share of the processor, so a quicker one makes more trials."
         add_choice(menu, "Equal time", partial(self._set_equal_time, True), help, timed)
         if racers[1:]:
             menu.addSeparator()
             for which, card in enumerate(self.cards[: len(racers)]):
-                self._fill_racer(
-                    which, menu.addMenu(f"{which + 1}. {card.heading.text().replace('&', '&&')}")
-                )
+                self._fill_racer(which, menu.addMenu(f"{which + 1}. {menu_text(card.heading.text())}"))
             add_choice(menu, "Stop comparing", lambda: self._race(racers[:1]))
 
     def _fill_methods(
@@ -198,12 +200,13 @@ class Comparing(Feature):
 
     def _set_equal_time(self, equal: bool) -> None:
         self.session.document.edit(view={**self.session.experiment.view, "equal_time": equal})
-        if equal:
-            self.session.set_speed(FLAT_OUT)
-        self.session.restart()
 
     def _follow_view(self) -> None:
-        self.session.pace.equal_time = self.session.experiment.view.get("equal_time") is True
+        """No other part of the view restarts the run."""
+        timed = self.session.experiment.view.get("equal_time") is True
+        if timed != self._timed:
+            self._timed = timed
+            self.session.restart()
 
     def _tick(self) -> None:
         session = self.session
@@ -219,11 +222,9 @@ class Comparing(Feature):
         racing = min(len(samplers), MOST_RACERS) if samplers[1:] else 0
         answers.estimate.setVisible(not racing)
         answers.verdict.setVisible(not racing and not session.hide_answer)
-        cards = answers.layout()
-        assert isinstance(cards, QBoxLayout)
         for which in range(len(self.cards), racing):
             self.cards.append(RacerCard(partial(self._fill_racer, which)))
-            cards.insertWidget(which, self.cards[which], 32)
+            answers.row.insertWidget(which, self.cards[which], 32)
         snapshots = session.frame.snapshots if len(session.frame.snapshots) == len(samplers) else ()
         names = series_names(snapshots) if racing else []
         for which, card in enumerate(self.cards):
@@ -231,5 +232,9 @@ class Comparing(Feature):
             if which < racing:
                 name = names[which] if snapshots else samplers[which].name or "Automatic"
                 card.display(
-                    name, theme.series(which), snapshots[which] if snapshots else None, session.hide_answer
+                    name,
+                    theme.series(which),
+                    snapshots[which] if snapshots else None,
+                    session.hide_answer,
+                    self._timed,
                 )

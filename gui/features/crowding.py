@@ -29,12 +29,14 @@ class Crowding(Feature):
             [toolbar.seed],
             *([widget] for item in items if item and (widget := item.widget())),
         ]
-        self._fitted: tuple[float, ...] = ()
+        self._fitted: tuple[object, ...] = ()
         self.session.ticked.connect(self._fit)
 
     def _fit(self) -> None:
         toolbar = self.window.toolbar
-        if (subject := (toolbar.width(), theme.scale, len(toolbar.seed.text()))) == self._fitted:
+        if (
+            subject := (toolbar.width(), theme.scale, len(toolbar.seed.text()), toolbar.sampler.text())
+        ) == self._fitted:
             return
         self._fitted = subject
         for group in self._spare:

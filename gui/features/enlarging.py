@@ -45,7 +45,7 @@ class Enlarging(Feature):
             self.buttons[slot].setAccessibleName(f"Enlarge {name.replace('&', '')}")
             window.cards[slot].header.addSpacing(6)
             window.cards[slot].header.addWidget(self.buttons[slot])
-        window.add_action("View", "Show &every card", partial(self.show_only, EVERYTHING), "Ctrl+0")
+        window.add_action("View", "Show e&very card", partial(self.show_only, EVERYTHING), "Ctrl+0")
         self.session.document.opened.connect(self._follow_view)
         self._follow_view()
 

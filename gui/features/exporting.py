@@ -110,12 +110,12 @@ class Exporting(Feature):
     def _export_view(self) -> None:
         if path := self._ask("view", PICTURE_KINDS):
             picture = view_picture(self.window, path.suffix.lower())
-            self._write(path, lambda _: [picture])
+            self._write(path, lambda _: [picture()])
 
     def _export_card(self, card: TabCard) -> None:
         if card.panel and (path := self._ask(card.panel.name, PICTURE_KINDS)) and card.panel:
             picture = card_picture(card, path.suffix.lower())
-            self._write(path, lambda _: [picture])
+            self._write(path, lambda _: [picture()])
 
     def _export_table(self, card: TabCard) -> None:
         if card.panel:

@@ -23,7 +23,7 @@ from tallyscope.gui.panel import FEATURES, Feature
 from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Picture, Shown, picture_for
-from tallyscope.gui.widgets import add_choice, column, tip
+from tallyscope.gui.widgets import add_choice, column, draw_text, tip
 
 if TYPE_CHECKING:
     from tallyscope.gui.window import Window
@@ -119,15 +119,14 @@ class Gallery(Feature):
         pixmap = QPixmap(size * ratio * _SHRINKING)
         pixmap.setDevicePixelRatio(ratio)
         pixmap.fill(theme.colour("card"))
-        if place < len(self.pictures):
-            picture, shown = self.pictures[place]
-            with QPainter(pixmap) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                picture.paint(
-                    painter,
-                    QRectF(8, 8, size.width() * _SHRINKING - 16, size.height() * _SHRINKING - 16),
-                    shown,
-                )
+        with QPainter(pixmap) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            room = QRectF(8, 8, size.width() * _SHRINKING - 16, size.height() * _SHRINKING - 16)
+            if place < len(self.pictures):
+                picture, shown = self.pictures[place]
+                picture.paint(painter, room, shown)
+            else:
+                draw_text(painter, room, "Drawing…", size=12 * _SHRINKING)
         icon = QIcon()
         for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected):
             icon.addPixmap(pixmap.scaled(size * ratio, mode=Qt.TransformationMode.SmoothTransformation), mode)

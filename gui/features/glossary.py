@@ -55,6 +55,7 @@ class Glossary(Feature):
         frame = self.session.frame
         chosen = [frame.problem, *(part for each in frame.snapshots for part in (each.sampler, each.method))]
         entries = [(each.title, each.summary) for each in chosen if each]
+        entries += [(each.label, each.help) for owner in chosen if owner for each in owner.parameters]
         for card in self.window.cards.values():
             entries += [(kind.title_for(frame), kind.help) for kind in card.available()]
         return dict.fromkeys(entries)

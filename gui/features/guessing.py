@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy
+from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.studies.guess import judge_guesses, read_guesses
@@ -32,9 +32,7 @@ class Guessing(Feature):
         self.reveal_button = button("Reveal", self.reveal, "primary", "Show the exact answer (H).")
         self.card = Card(column(self.heading, row(self.guess, self.reveal_button), None))
         self.card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        cards = window.answers.layout()
-        assert isinstance(cards, QBoxLayout)
-        cards.addWidget(self.card, 41)
+        window.answers.row.addWidget(self.card, 41)
         self.action = window.add_action("View", "&Hide the answer", self._toggle, "H")
         self.action.setCheckable(True)
         self._waiting: list[float] = []  # guesses at a count that is still being computed
@@ -66,6 +64,7 @@ class Guessing(Feature):
         self.heading.set_text(_INVITATION, "muted")
         if self.card.isHidden() == hidden:
             self.window.setFocus()
+            self.window.notice.hide()  # it may hold the last guess's verdict
             self.card.setVisible(hidden)
             self.session.frame_changed.emit()
 

@@ -1,4 +1,4 @@
-"""Full screen, with type and lines as large as the screen has room for."""
+"""The size of type and lines: as large as there is room for in full screen, and smaller in a small window."""
 
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _LEAST_ROOM = QSize(1024, 576)  # that a presented window needs at a scale of 1
 _LARGEST_SCALE = 2.0
+_LEAST_ORDINARY_WINDOW = QSize(1100, 600)
+_COMPACT_SCALE = 0.85
 
 
 def scale_for(screen: QSize) -> float:
@@ -42,7 +44,10 @@ class Presenting(Feature):
         self._present.setCheckable(True)
         self._blank = window.add_action("View", "&Blank the screen", self._toggle_curtain, "B", ".")
         self._back = window.add_action("View", "Bac&k from enlarging or presenting", self._go_back, "Esc")
+        self._scale = 1.0
         self.session.ticked.connect(self._enable)
+        self.session.ticked.connect(self._rescale)
+        self.session.document.opened.connect(self.curtain.hide)
 
     @property
     def _enlarging(self) -> Enlarging:
@@ -61,9 +66,20 @@ class Presenting(Feature):
             self._state = window.windowState()
         window.menuBar().setVisible(not self.is_on)
         self.curtain.hide()
-        theme.apply(scale=scale_for(window.screen().size()) if self.is_on else 1.0)
         window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state)
         self._enable()
+        self._rescale()
+
+    def _rescale(self) -> None:
+        """The window may be resized, or moved to a projector, at any time."""
+        size = self.window.size()
+        if self.is_on:
+            scale = scale_for(self.window.screen().size())
+        else:
+            scale = 1.0 if size.expandedTo(_LEAST_ORDINARY_WINDOW) == size else _COMPACT_SCALE
+        if scale != self._scale and self.window.isVisible():
+            self._scale = scale
+            theme.apply(scale=scale)
 
     def _toggle_curtain(self) -> None:
         self.curtain.setGeometry(self.window.rect())

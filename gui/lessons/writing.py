@@ -55,7 +55,7 @@ class Writing(Feature):
         self._pause.timeout.connect(self._commit)
         self.title.textEdited.connect(lambda: self._pause.start())
         self.text.textChanged.connect(self._pause.start)
-        self.session.document.opened.connect(self._pause.stop)
+        self.session.document.opened.connect(self._opened)
         self.session.document.changed.connect(self._show)
 
     def open_editor(self) -> None:
@@ -67,6 +67,10 @@ class Writing(Feature):
     def close_editor(self) -> None:
         self._commit()
         self.window.setFocus()
+        self.card.hide()
+
+    def _opened(self) -> None:
+        self._pause.stop()
         self.card.hide()
 
     def _commit(self) -> None:
@@ -97,7 +101,12 @@ class Writing(Feature):
             "cards": visible if len(visible) < len(EVERYTHING) else None,
             "hide_answer": session.hide_answer or None,
         }
-        view = {key: value for key, value in (self.window.view_state() | looks).items() if value is not None}
+        view = self.window.view_state()
+        if session.hide_answer:  # the tabs that it has put away
+            view["tabs"] |= {
+                slot.value: card.wanted for slot, card in self.window.cards.items() if card.wanted
+            }
+        view = {key: value for key, value in (view | looks).items() if value is not None}
         return replace(session.experiment, view=view)
 
     def save_scene(self) -> None:

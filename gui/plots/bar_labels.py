@@ -9,8 +9,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
 from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.stats.cells import TreeCells
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import UNKNOWN, Picture
+from tallyscope.gui.views.picture import UNKNOWN, Picture, partial_state
 from tallyscope.gui.widgets import RIGHT, draw_text
 
 _MOST_ROWS = 24
@@ -42,8 +44,13 @@ class TextLabels(BarLabels):
             box = QRectF(
                 rect.left() + (index + 0.5 - stride / 2) * step, rect.top(), stride * step, rect.height()
             )
-            if box.center().x() + widest / 2 - 6 <= rect.right():
+            if box.center().x() + metrics.horizontalAdvance(self._texts[index]) / 2 <= rect.right() + 2:
                 draw_text(painter, box, self._texts[index])
+
+
+def cell_state(problem: Problem, cells: TreeCells, cell: int) -> Array:
+    """Whole if the cell is one state, and otherwise the values that it fixes."""
+    return partial_state(problem, cells.fixed[cell]) if cells.states is None else cells.states[cell]
 
 
 class StateLabels(BarLabels):
@@ -96,6 +103,8 @@ class StateLabels(BarLabels):
                 )
                 painter.drawRoundedRect(square, min(2.0, width / 4), min(2.0, height / 4))
         named = range(rows) if line >= theme.px(10) else sorted({0, rows - 1})
+        if rect.height() - line < theme.px(10):
+            named = [0]
         for row in named:
-            box = QRectF(0, rect.top() + (row + 0.5) * line - 7, rect.left() - 7, 14)
+            box = QRectF(0, rect.top() + (row + 0.5) * line - 7, rect.left() - 5, 14)
             draw_text(painter, box, problem.variables[self._variables[row]], RIGHT, size=9.5)

@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPaintEngine, QPainter, QPixmap
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.stats.distance import noise_radius
+from tallyscope.engine.stats.residuals import residuals
 from tallyscope.gui.batches import draw_rectangles
 from tallyscope.gui.plots.bar_labels import BarLabels
-from tallyscope.gui.plots.ticks import percent_ticks
+from tallyscope.gui.plots.ticks import fitting_ticks, percent_ticks
+from tallyscope.gui.steering import SteeredCanvas, stepped
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import RIGHT, Canvas, draw_text
+from tallyscope.gui.views.pixels import KeptPainting
+from tallyscope.gui.widgets import RIGHT, draw_text
 
 _LEVELS = np.outer(10.0 ** np.arange(-6, 1), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel()
+_LEAST_FOR_RESIDUALS = 180  # in height; a shorter chart has only its bars
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +41,15 @@ class Bars:
     current: int | None = None  # where the latest trial fell
 
 
-class BarChart(Canvas):
+class BarChart(SteeredCanvas):
     hovered = Signal(object)  # a bar's index, or None
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Histogram")
         self.bars: Bars | None = None
         self.pointed: int | None = None
         self._top = 1.0
-        self._backdrop: tuple[tuple[object, ...], QPixmap] | None = None
-        self.setMouseTracking(True)
+        self._backdrop = KeptPainting()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def display(self, bars: Bars) -> None:
@@ -65,12 +68,15 @@ class BarChart(Canvas):
     def _areas(self, bars: Bars) -> tuple[QRectF, QRectF, QRectF]:
         """Of the bars, their labels and the residuals."""
         left, width = theme.px(50), self.width() - theme.px(50) - 2
-        strip = 0 if bars.chances is None else min(theme.px(52), 0.16 * self.height())
-        labels = bars.labels.height(width / max(1, len(bars.series[0].counts)), 0.3 * self.height())
-        height = self.height() - 9 - labels - strip - 16
+        roomy = bars.chances is not None and self.height() >= theme.px(_LEAST_FOR_RESIDUALS)
+        strip = roomy * min(theme.px(52), max(theme.px(27), 0.16 * self.height()))
+        labels = bars.labels.height(
+            width / max(1, len(bars.series[0].counts)), (0.3 if roomy else 0.26) * self.height()
+        )
+        height = self.height() - theme.px(9) - labels - strip - theme.px(16)
         return (
-            QRectF(left, 9, width, height),
-            QRectF(left, height + 19, width, labels),
+            QRectF(left, theme.px(9), width, height),
+            QRectF(left, height + theme.px(19), width, labels),
             QRectF(left, self.height() - strip, width, strip),
         )
 
@@ -86,7 +92,8 @@ class BarChart(Canvas):
             painter.fillRect(rect, theme.colour("card"))
             return
         area, _, strip = self._areas(bars)
-        self._paint_backdrop_quickly(painter, rect, bars)
+        subject = bars.labels, bars.chances is None, self._top
+        self._backdrop.paint(painter, rect, subject, lambda onto: self._paint_backdrop(onto, rect, bars))
         if self.pointed is not None:
             painter.fillRect(self.bar_rect(self.pointed), theme.colour("accent", 0.1))
         size = len(bars.series[0].counts)
@@ -95,7 +102,7 @@ class BarChart(Canvas):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, step < 5)
         if bars.chances is not None and bars.series[0].samples:
             noise = noise_radius(bars.chances, bars.series[0].samples)
-            _fill(
+            fill_bars(
                 painter,
                 theme.colour("muted", 0.16),
                 lefts,
@@ -108,10 +115,10 @@ class BarChart(Canvas):
             starts = lefts + (step - body * len(bars.series)) / 2 + index * body
             for colour, chosen in self._colours(bars, index):
                 heights = scale * series.shares[chosen]
-                _fill(painter, colour, starts[chosen], area.bottom() - heights, body, heights)
+                fill_bars(painter, colour, starts[chosen], area.bottom() - heights, body, heights)
         if bars.chances is not None:
             thickness, gap = theme.px(2), 1.0 if step > 6 else 0.0
-            _fill(
+            fill_bars(
                 painter,
                 theme.colour("ink"),
                 lefts + gap,
@@ -119,7 +126,8 @@ class BarChart(Canvas):
                 step - 2 * gap,
                 thickness,
             )
-            self._paint_residuals(painter, strip, bars, bars.chances, lefts)
+            if strip.height():
+                self._paint_residuals(painter, strip, bars, bars.chances, lefts)
 
     def _colours(self, bars: Bars, index: int) -> list[tuple[QColor, Array]]:
         flagged, current = bars.series[index].flagged, np.zeros(len(bars.series[index].counts), bool)
@@ -134,12 +142,7 @@ class BarChart(Canvas):
         self, painter: QPainter, strip: QRectF, bars: Bars, chances: Array, lefts: Array
     ) -> None:
         """In units of each bar's own noise, so that one grey band serves them all."""
-        gaps = [
-            (series.shares - chances) / np.maximum(noise_radius(chances, series.samples), 1 / series.samples)
-            if series.samples
-            else 0 * chances
-            for series in bars.series
-        ]
+        gaps = [residuals(series.counts, series.samples, chances) for series in bars.series]
         reach = max(1.8, *(float(np.abs(gap).max()) for gap in gaps))
         unit, middle, step = strip.height() / 2 / reach, strip.center().y(), strip.width() / len(chances)
         painter.fillRect(
@@ -149,7 +152,7 @@ class BarChart(Canvas):
         for index, gap in enumerate(gaps):
             starts = lefts + (step - body * len(gaps)) / 2 + index * body
             for colour, chosen in self._colours(bars, index):
-                _fill(
+                fill_bars(
                     painter,
                     colour,
                     starts[chosen],
@@ -159,30 +162,12 @@ class BarChart(Canvas):
                 )
         painter.fillRect(QRectF(strip.left(), middle - 0.5, strip.width(), 1), theme.colour("muted"))
 
-    def _paint_backdrop_quickly(self, painter: QPainter, rect: QRectF, bars: Bars) -> None:
-        if painter.paintEngine().type() != QPaintEngine.Type.Raster:  # an export, which stays vector
-            self._paint_backdrop(painter, rect, bars)
-            return
-        ratio = painter.deviceTransform().m11()
-        subject = rect, ratio, bars.labels, bars.chances is None, self._top, theme.palette, theme.scale
-        if self._backdrop is None or self._backdrop[0] != subject:
-            pixmap = QPixmap(self.size() * ratio)
-            pixmap.setDevicePixelRatio(ratio)
-            with QPainter(pixmap) as inner:
-                inner.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self._paint_backdrop(inner, rect, bars)
-            self._backdrop = subject, pixmap
-        painter.drawPixmap(0, 0, self._backdrop[1])
-
     def _paint_backdrop(self, painter: QPainter, rect: QRectF, bars: Bars) -> None:
         area, labels, strip = self._areas(bars)
         painter.fillRect(rect, theme.colour("card"))
-        for value, text in percent_ticks(0, self._top, max(2, int(area.height() / theme.px(42)))):
-            y = round(area.bottom() - area.height() * value / self._top)
-            painter.fillRect(QRectF(area.left(), y, area.width(), 1), theme.tint("faint", 0.7))
-            draw_text(painter, QRectF(0, y - 10, area.left() - 7, 20), text, RIGHT)
+        paint_levels(painter, area, self._top)
         bars.labels.paint(painter, labels)
-        if bars.chances is not None:
+        if strip.height():
             for line, text in enumerate(("sampled", "− exact")):
                 box = QRectF(0, strip.center().y() + (line - 1) * theme.px(13), area.left() - 5, theme.px(13))
                 draw_text(painter, box, text, RIGHT, size=10.5)
@@ -193,7 +178,11 @@ class BarChart(Canvas):
             index = int((event.position().x() - area.left()) / area.width() * size // 1)
             self._point(index if 0 <= index < size else None)
 
-    def leaveEvent(self, event: QEvent) -> None:
+    def steer(self, across: int, down: int, shifted: bool) -> None:
+        if self.bars and (size := len(self.bars.series[0].counts)):
+            self._point(stepped(self.pointed, across, size))
+
+    def point_away(self) -> None:
         self._point(None)
 
     def _point(self, index: int | None) -> None:
@@ -203,7 +192,17 @@ class BarChart(Canvas):
             self.update()
 
 
-def _fill(
+def paint_levels(painter: QPainter, area: QRectF, top: float) -> None:
+    """Lines across the bars' area at round percentages, numbered on its left."""
+    for value, text in fitting_ticks(
+        percent_ticks, (0, top), area.height(), theme.px(36), lambda _: theme.px(13)
+    ):
+        y = round(area.bottom() - area.height() * value / top)
+        painter.fillRect(QRectF(area.left(), y, area.width(), 1), theme.tint("faint", 0.7))
+        draw_text(painter, QRectF(0, y - 10, area.left() - 7, 20), text, RIGHT)
+
+
+def fill_bars(
     painter: QPainter, colour: QColor, lefts: Array, tops: Array, width: float, heights: Array | float
 ) -> None:
     painter.setPen(Qt.PenStyle.NoPen)

@@ -13,14 +13,13 @@ from tallyscope.engine.studies.mixing import Mixing
 from tallyscope.engine.studies.trace import Trace
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
-from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
+from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels, cell_state
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
 from tallyscope.gui.plots.convergence import log10, stepped_range
 from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.study_panel import StudyPanel
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import partial_state
 from tallyscope.gui.widgets import button, column, row
 
 _MOST_POINTS = 400
@@ -38,6 +37,7 @@ class ChainPanel(StudyPanel):
 class TracePlot(ChainPanel):
     name = study = "trace"
     rank = 40
+    discreet = True
     title = "Trace"
     help = "Four runs of the chain from scattered starts; once it has mixed, they cannot be told apart."
 
@@ -64,6 +64,7 @@ class AutocorrelationPlot(ChainPanel):
     name = "autocorrelation"
     study = "trace"
     slot = Slot.RIGHT
+    discreet = True
     concludes = False
     rank = 40
     title = "Autocorrelation"
@@ -147,12 +148,8 @@ class ReplicaHistogram(ChainPanel):
         problem, truth = frame.snapshot.problem, frame.snapshot.truth
         cells = truth.cells if truth else None
         if isinstance(cells, TreeCells) and frame.picture:
-            fixed = (
-                cells.states
-                if cells.states is not None
-                else [partial_state(problem, each) for each in cells.fixed]
-            )
-            self._labels = StateLabels(frame.picture, np.array(fixed))
+            states = [cell_state(problem, cells, cell) for cell in range(len(cells.masses))]
+            self._labels = StateLabels(frame.picture, np.array(states))
         else:
             names = 1 + np.arange(result.counts.shape[1]) if result.bins is None else result.bins
             self._labels = TextLabels([f"{name:,}" for name in names.tolist()])
@@ -174,9 +171,7 @@ class ReplicaHistogram(ChainPanel):
         if result := self._result:
             moment = self.slider.value()
             series = Series(result.counts[moment], result.replicas, np.zeros(result.counts.shape[1], bool))
-            self.bars.display(
-                Bars([series], None if self.session.hide_answer else result.chances, self._labels)
-            )
+            self.bars.display(Bars([series], result.chances, self._labels))
             steps = plural(int(result.steps[moment]), "step")
             self.caption.set_text(f"share of {result.replicas:,} replicas {self._axis}, after {steps}")
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import Panel
-from tallyscope.gui.plots.marks import Axis, Curve, Mark, Rule
+from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark
 from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import CENTRE, column
+from tallyscope.gui.widgets import column
 
 if TYPE_CHECKING:
     from tallyscope.gui.chart_widget import Chart
@@ -28,7 +28,7 @@ class ChartPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.chart, self.caption = new_chart(), LiveText(align=CENTRE)
+        self.chart, self.caption = new_chart(), plot_caption()
         self.box = column(self.chart, self.caption, spacing=0)
         self.setLayout(self.box)
 
@@ -38,7 +38,7 @@ class ChartPanel(Panel):
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         curves = [mark for mark in self.chart.marks if isinstance(mark, Curve) and mark.label]
-        return [("line", curve.colour, curve.label) for curve in curves] if len(curves) > 1 else ()
+        return [curve.legend_entry for curve in curves] if len(curves) > 1 else ()
 
     def table(self) -> Iterable[Sequence[object]]:
         across, up = (
@@ -47,7 +47,7 @@ class ChartPanel(Panel):
         )
         columns: list[list[object]] = []
         for mark in self.chart.marks:
-            if not isinstance(mark, Rule):
+            if isinstance(mark, Curve | Band):
                 parts = (
                     {up: mark.y}
                     if isinstance(mark, Curve)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,16 +12,19 @@ from tallyscope.engine.run.series import series_names
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import ChartPanel
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
+from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Notice, Rule
 from tallyscope.gui.plots.ticks import (
     Ticks,
     linear_ticks,
+    no_ticks,
     percent_power_ticks,
     percent_ticks,
     power_ticks,
     round_values,
 )
 from tallyscope.gui.theme import theme
+
+_SIGHT = 10  # a landmark comes into view when it is within so many times the trials
 
 
 def log10(values: Array | float) -> Array:
@@ -43,6 +47,11 @@ class HistoryPanel(ChartPanel):
 
     against = "trials"
     columns: tuple[str, ...]
+
+    def display(self, across: Axis, up: Axis, marks: Sequence[Mark], note: str = "") -> None:
+        if not any(snapshot.trials for snapshot in self.session.frame.snapshots):
+            up, marks = replace(up, ticks=no_ticks), [Notice("Press Run or Step to begin.")]
+        super().display(across, up, marks, note)
 
     def across(self, frame: Frame) -> Axis:
         return Axis.of_counts(
@@ -96,6 +105,7 @@ class RunningEstimate(HistoryPanel):
     name = "estimate"
     slot = Slot.LEFT
     rank = 20
+    discreet = True
     title = "Running estimate"
     help = "The count as estimated so far, in a band that holds the truth whenever you stop."
     columns = ("estimate", "estimate_low", "estimate_high")
@@ -122,7 +132,9 @@ class RunningEstimate(HistoryPanel):
             marks.append(Rule(f"exact {exact}", float(scale(np.array(exact.log)))))
         certain = all(each.estimate and each.estimate.confidence == 1 for each in frame.snapshots)
         band = "always true" if certain else f"{100 * (1 - frame.experiment.delta):g}% interval"
-        self.display(self.across(frame), up, marks, f"band: {band}")
+        trials = max(each.trials for each in frame.snapshots)
+        ahead = [at for at in frame.snapshot.landmarks.values() if at < _SIGHT * trials]
+        self.display(Axis.of_counts("trials", max([trials, *ahead])), up, marks, f"band: {band}")
 
 
 def _count_ticks(unit: float) -> Callable[[float, float, int], Ticks]:
@@ -148,6 +160,7 @@ class RunningMean(HistoryPanel):
     name = "mean"
     slot = Slot.LEFT
     rank = 25
+    discreet = True
     title = "Running mean"
     help = "The statistic's mean so far, in a band that holds this sampler's true mean whenever you stop."
     against = "samples"
@@ -176,6 +189,7 @@ class IntervalWidth(HistoryPanel):
     name = "width"
     slot = Slot.LEFT
     rank = 30
+    discreet = True
     title = "Interval width"
     help = (
         "Half the interval's width, relative to the count. A hundred times the trials gain about one digit."
@@ -239,6 +253,7 @@ class Acceptance(HistoryPanel):
     name = "acceptance"
     slot = Slot.RIGHT
     rank = 30
+    discreet = True
     title = "Acceptance"
     help = "The share of trials that give a sample. Its reciprocal is the cost of each."
     columns = ("acceptance", "acceptance_low", "acceptance_high")
@@ -271,6 +286,7 @@ class WithoutTruth(ChartPanel):
     name = "no-reference"
     slot = Slot.RIGHT
     rank = 99
+    discreet = True
     title = "Distance to exact"
     help = Distance.help
 

@@ -13,14 +13,16 @@ from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.studies.envelope import Envelope, Extent, envelope_of
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
+from tallyscope.gui.plots.bars import fill_bars, paint_levels
+from tallyscope.gui.plots.chart import new_chart
+from tallyscope.gui.plots.marks import Axis, Band, Curve
 from tallyscope.gui.plots.results import Results
-from tallyscope.gui.plots.ticks import linear_ticks, percent_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, RIGHT, Canvas, column, draw_text, row
+from tallyscope.gui.widgets import Canvas, column, row
 
 _AXES = {
     Extent.EVERY_STATE: "chance in one trial against state",
@@ -30,6 +32,8 @@ _AXES = {
 
 
 class EnvelopeChart(Canvas):
+    """For a discrete problem: a bar of ν for each state, filled up to Cμ."""
+
     def __init__(self) -> None:
         super().__init__()
         self.envelope: Envelope | None = None
@@ -44,20 +48,21 @@ class EnvelopeChart(Canvas):
         step = (rect.width() - left - 2) / len(envelope.states)
         labels = self.labels.height(step, 0.3 * rect.height())
         area = QRectF(left, 9, rect.width() - left - 2, rect.height() - labels - 17)
-        ticks = linear_ticks if envelope.extent is Extent.SLICE else percent_ticks
-        for value, text in ticks(0, top, max(2, int(area.height() / theme.px(36)))):
-            y = round(area.bottom() - area.height() * value / top)
-            painter.fillRect(QRectF(left, y, area.width(), 1), theme.tint("faint", 0.7))
-            draw_text(painter, QRectF(0, y - 10, left - 7, 20), text, RIGHT)
-        gap, scale = 0.12 * step * (envelope.extent is not Extent.SLICE), area.height() / top
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(gap) and step < 5)
-        for place, (proposed, accepted) in enumerate(zip(envelope.proposed, envelope.accepted, strict=True)):
-            x, width, now = left + place * step + gap, step - 2 * gap, place == self.current
-            bar = QRectF(x, area.bottom() - scale * proposed, width, scale * proposed)
-            painter.fillRect(bar, theme.tint("current", 0.3) if now else theme.tint("muted", 0.18))
-            kept = QRectF(x, area.bottom() - scale * accepted, width, scale * accepted)
-            painter.fillRect(kept, theme.tint("current" if now else "accent", 0.88))
-            painter.fillRect(QRectF(x, bar.top() - theme.px(2), width, theme.px(2)), theme.colour("ink"))
+        paint_levels(painter, area, top)
+        lefts, width = left + step * (np.arange(len(envelope.states)) + 0.12), 0.76 * step
+        now = np.arange(len(lefts)) == self.current
+        proposed, accepted = (area.height() / top * each for each in (envelope.proposed, envelope.accepted))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, step < 5)
+        for colour, chosen, heights in (
+            (theme.tint("muted", 0.18), ~now, proposed),
+            (theme.tint("current", 0.3), now, proposed),
+            (theme.tint("accent", 0.88), ~now, accepted),
+            (theme.tint("current", 0.88), now, accepted),
+        ):
+            fill_bars(painter, colour, lefts[chosen], area.bottom() - heights[chosen], width, heights[chosen])
+        fill_bars(
+            painter, theme.colour("ink"), lefts, area.bottom() - proposed - theme.px(2), width, theme.px(2)
+        )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.labels.paint(painter, QRectF(left, area.bottom() + 7, area.width(), labels))
 
@@ -73,13 +78,17 @@ class EnvelopePanel(Panel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.results: Results[Envelope] = Results(self)
-        self.chart, self.caption = EnvelopeChart(), LiveText(align=CENTRE)
+        self.chart, self.caption = EnvelopeChart(), plot_caption()
+        self.curves = new_chart()  # in place of the bars, for a density
         self._drawn_for: object = None
         self.sliders = {parameter: ParameterForm() for parameter in Rejection.parameters}
         for form in self.sliders.values():
             form.edited.connect(self._set_option)
-        box = column(self.chart, self.caption, row(*self.sliders.values(), spacing=24), spacing=2)
+        box = column(
+            self.chart, self.curves, self.caption, row(*self.sliders.values(), spacing=24), spacing=2
+        )
         box.setStretch(0, 1)
+        box.setStretch(1, 1)
         self.setLayout(box)
 
     @classmethod
@@ -97,6 +106,8 @@ class EnvelopePanel(Panel):
     def refresh(self, frame: Frame) -> None:
         snapshot, seed = frame.snapshot, frame.experiment.seed
         problem, options = snapshot.problem, snapshot.options
+        self.chart.setVisible(problem.discrete)
+        self.curves.setVisible(not problem.discrete)
         if self.session.is_current:
             for parameter, form in self.sliders.items():
                 form.display((parameter,), options)
@@ -108,29 +119,41 @@ class EnvelopePanel(Panel):
             if self.results.error or problem is not self._drawn_for:
                 self.chart.envelope = None
                 self.chart.update()
+                self.curves.display(*self.curves.axes, ())
                 self.caption.set_text(self.results.error)
             return
         envelope, self._drawn_for = found[0], problem
         if envelope is not self.chart.envelope:
             assert frame.picture
             self.chart.envelope = envelope
-            self.chart.labels = (
-                StateLabels(frame.picture, envelope.states)
-                if problem.discrete
-                else TextLabels([f"{x:.3g}" for x in envelope.states[:, 0]])
-            )
+            if problem.discrete:
+                self.chart.labels = StateLabels(frame.picture, envelope.states)
+            else:
+                self._draw_curves(envelope)
         same = (
             snapshot.trial and np.flatnonzero((envelope.states == snapshot.trial.state).all(axis=1)).tolist()
         )
         self.chart.current = same[0] if same else None
         self.chart.update()
         parts = [_AXES[envelope.extent], f"C = {format_log(envelope.log_constant, 3)}"]
-        if frame.truth and not self.session.hide_answer:
+        if frame.truth:
             log = envelope.log_constant + frame.truth.count.log
             parts.append(
                 f"P[accept] = CZ = {percent(min(1.0, math.exp(log))) if log > -10 else format_log(log, 2)}"
             )
         self.caption.set_text(" · ".join(parts))
+
+    def _draw_curves(self, envelope: Envelope) -> None:
+        x, proposed, accepted = envelope.states[:, 0], envelope.proposed, envelope.accepted
+        self.curves.display(
+            Axis("x", x[0], x[-1]),
+            Axis("density", 0, 1.06 * proposed.max()),
+            [
+                Band("rejected", x, accepted, proposed, "muted", 0.18),
+                Band("Cμ", x, 0 * x, accepted, opacity=0.88),
+                Curve("ν", x, proposed, "ink"),
+            ],
+        )
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         return [("line", "ink", "ν"), ("box", "accent", "Cμ: accepted"), ("box", "faint", "rejected")]

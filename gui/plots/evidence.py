@@ -33,7 +33,7 @@ class Evidence(HistoryPanel):
         curves = self.series(frame, "evidence", lambda logs: np.clip(logs / LN_10, -1.95, 50), banded=False)
         note = f"{FALSE_ALARMS:.0%} of sound runs at most cross the dashes"
         up = Axis("evidence", -2, 6, power_ticks)
-        self.display(self.across(frame), up, [rule, *curves * (not self.session.hide_answer)], note)
+        self.display(self.across(frame), up, [rule, *curves], note)
 
 
 @PANELS.add

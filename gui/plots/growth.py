@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QGridLayout
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy
 
 from tallyscope.engine.studies.growth import FAMILIES, SIZES, Family, Timing, timings
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import LiveText, plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.chart import new_chart
 from tallyscope.gui.plots.marks import Axis, Curve, Mark, Rule
@@ -16,7 +16,7 @@ from tallyscope.gui.plots.results import Results
 from tallyscope.gui.plots.ticks import power_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, button, column, label, row, tip
+from tallyscope.gui.widgets import button, column, label, row, tip
 
 PATIENCE = 1.0  # seconds for one count
 
@@ -26,6 +26,7 @@ class GrowthPanel(Panel):
     name = "growth"
     slot = Slot.MAIN
     rank = 90
+    discreet = True
     title = "Cost of exact counting"
     help = "Six counting problems, timed on this computer as they grow. Hide the answer to hold a poll first."
     optional = True
@@ -33,30 +34,34 @@ class GrowthPanel(Panel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.results: Results[Timing] = Results(self)
-        self.chart, self.caption = new_chart(), LiveText(align=CENTRE)
+        self.chart, self.caption = new_chart(), plot_caption()
         self.votes = [QCheckBox(family.title) for family in FAMILIES]
         self.keys = [LiveText(14, bold=True) for _ in FAMILIES]
-        self.outcomes = [LiveText(13) for _ in FAMILIES]
+        self.outcomes = [LiveText(13, spare_lines=1) for _ in FAMILIES]
         self.start = button(
-            "Time them", self._start, help="Count ever larger instances, for some seconds in all."
+            "Time them", self._start, "link", "Count ever larger instances, for some seconds in all."
         )
         self._starts, self._hidden = 0, session.hide_answer
         poll = QGridLayout()
-        poll.setVerticalSpacing(theme.px(12))
+        poll.setVerticalSpacing(0)
+        poll.setHorizontalSpacing(10)
         poll.setColumnStretch(2, 1)
         poll.setColumnMinimumWidth(0, 30)
         for line, (family, vote, outcome) in enumerate(zip(FAMILIES, self.votes, self.outcomes, strict=True)):
             vote.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             vote.setToolTip(tip(f"Timed on: {family.instances}."))
             vote.clicked.connect(self.invalidate)
+            vote.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+            vote.setMaximumHeight(theme.px(46))
             poll.addWidget(self.keys[line], line, 0)
             poll.addWidget(vote, line, 1)
             poll.addWidget(outcome, line, 2)
         question = row(label("Tick those that are #P-complete", "heading"), None, self.start)
-        ballot = column(None, question, poll, None, spacing=16)
+        ballot = column(None, question, poll, None, spacing=2)
+        ballot.setStretch(2, 100)
         box = row(ballot, column(self.chart, self.caption, spacing=0), spacing=16)
-        box.setStretch(0, 50)
-        box.setStretch(1, 50)
+        box.setStretch(0, 55)
+        box.setStretch(1, 45)
         self.setLayout(box)
 
     @classmethod
@@ -76,7 +81,7 @@ class GrowthPanel(Panel):
         found = self.results.follow(
             (self._starts, timed, seed), lambda budget: timings(seed, PATIENCE, budget) if timed else ()
         )
-        self.start.setEnabled(not hidden)
+        self.start.setVisible(not hidden)
         marks: list[Mark] = [Rule("gives up", np.log10(PATIENCE), colour="muted")]
         voted = any(vote.isChecked() for vote in self.votes)
         for index, family in enumerate(FAMILIES):

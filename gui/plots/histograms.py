@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 import numpy as np
-from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QToolTip
 
 from tallyscope.engine.base.arrays import Array
@@ -14,14 +13,14 @@ from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import CELLS, MARGINALS, STATISTIC
 from tallyscope.engine.stats.cells import TreeCells
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
-from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
+from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels, cell_state
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Shown, partial_state
-from tallyscope.gui.widgets import CENTRE, column, tip
+from tallyscope.gui.widgets import column
 
 _MOST_BARS = 256
 _MOST_STATISTIC_BARS = 100
@@ -37,7 +36,7 @@ class HistogramPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.chart, self.caption = BarChart(), LiveText(align=CENTRE)
+        self.chart, self.caption = BarChart(), plot_caption()
         self.setLayout(column(self.chart, self.caption, spacing=2))
         self.chart.hovered.connect(self._point)
         self._subject: tuple[object, ...] = ()
@@ -49,26 +48,36 @@ class HistogramPanel(Panel):
     def applies(cls, frame: Frame) -> bool:
         return cls.view in frame.snapshot.views and not (frame.truth and frame.truth.count.is_zero)
 
-    def spans(self, snapshot: Snapshot) -> tuple[Array, Array]:
+    def spans(self, frame: Frame) -> tuple[Array, Array]:
         """Every event if they fit; otherwise the flagged ones, and an even spread of the rest."""
-        size = len(snapshot.views[self.view].counts)
+        size = len(frame.snapshot.views[self.view].counts)
         chosen = np.arange(size)
         if size > _MOST_BARS:
-            flagged = np.flatnonzero(snapshot.flags.get(self.view, ()))[: _MOST_BARS // 4]
+            flags = () if self.session.hide_answer else frame.snapshot.flags.get(self.view, ())
+            flagged = np.flatnonzero(flags)[: _MOST_BARS // 4]
             chosen = np.union1d(flagged, np.linspace(0, size - 1, _MOST_BARS - len(flagged)).astype(np.int64))
         return chosen, chosen + 1
 
-    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
+    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
         raise NotImplementedError
+
+    def seen(self, frame: Frame) -> Array:
+        """The events that some sample has fallen in."""
+        return np.flatnonzero(sum(each.views[self.view].counts for each in frame.snapshots))
 
     def explanation(self, snapshot: Snapshot) -> str:
         raise NotImplementedError
 
     def labels(self, frame: Frame) -> BarLabels:
-        return TextLabels([self.bar_name(frame.snapshot, bar) for bar in range(len(self.firsts))])
+        return TextLabels(
+            [
+                self.span_name(frame.snapshot, *span)
+                for span in zip(self.firsts.tolist(), self.lasts.tolist(), strict=True)
+            ]
+        )
 
-    def pictured(self, snapshot: Snapshot, bar: int) -> tuple[Array | None, tuple[int, ...]]:
-        """The state and the variables to show on the instance while the bar is pointed at."""
+    def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array | None, tuple[int, ...]]:
+        """The state and the variables to show on the instance while this event's bar is pointed at."""
         return None, ()
 
     def current(self, snapshot: Snapshot) -> int | None:
@@ -76,10 +85,16 @@ class HistogramPanel(Panel):
 
     def refresh(self, frame: Frame) -> None:
         snapshot, self._frame = frame.snapshot, frame
-        self.firsts, self.lasts = self.spans(snapshot)
-        subject = snapshot.problem, snapshot.truth, self.firsts.tobytes(), self.lasts.tobytes()
+        self.firsts, self.lasts = self.spans(frame)
+        subject = (
+            snapshot.problem,
+            snapshot.truth,
+            self.session.hide_answer,
+            self.firsts.tobytes(),
+            self.lasts.tobytes(),
+        )
         if subject != self._subject:
-            self._subject, self._labels = subject, self.labels(frame)
+            self._subject, self._labels = subject, self.labels(frame) if len(self.firsts) else TextLabels([])
             self.caption.set_text(self.explanation(snapshot))
         chances = None if self.session.hide_answer else snapshot.views[self.view].chances
         series = []
@@ -91,12 +106,15 @@ class HistogramPanel(Panel):
                 else self._summed(flags) > 0
             )
             series.append(Series(self._summed(view.counts), view.samples, flagged))
-        # A highlight that jumps about many times a second would only flicker.
-        followable = not self.session.pace.running or self.session.pace.rate < 30
-        current = self.current(snapshot) if followable else None
+        current = self.current(snapshot) if self._is_followable else None
         self.chart.display(
             Bars(series, None if chances is None else self._summed(chances), self._labels, current)
         )
+
+    @property
+    def _is_followable(self) -> bool:
+        """A highlight that jumps about many times a second would only flicker."""
+        return not self.session.pace.running or self.session.pace.rate < 30
 
     def _summed(self, values: Array) -> Array:
         if (self.lasts - self.firsts == 1).all():
@@ -109,8 +127,8 @@ class HistogramPanel(Panel):
             self.session.point_at(None)
             QToolTip.hideText()
             return
-        series, name = bars.series[0], self.bar_name(frame.snapshot, bar)
-        state, variables = self.pictured(frame.snapshot, bar)
+        series, name = bars.series[0], self.span_name(frame.snapshot, self.firsts[bar], self.lasts[bar])
+        state, variables = self.pictured(frame.snapshot, self.firsts[bar])
         if state is not None:
             self.session.point_at(
                 Shown(state, variables, caption="Showing the selected bar", alarm=bool(series.flagged[bar]))
@@ -121,7 +139,7 @@ class HistogramPanel(Panel):
         ]
         lines += [] if bars.chances is None else [f"exactly {percent(bars.chances[bar])}"]
         lines += [self.flag_meaning] * bool(series.flagged[bar])
-        QToolTip.showText(QCursor.pos(), tip("\n".join(lines)), self.chart)
+        self.chart.describe(self.chart.bar_rect(bar).center().toPoint(), "\n".join(lines))
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         bars, snapshots = self.chart.bars, self._frame.snapshots if self._frame else ()
@@ -138,13 +156,11 @@ class HistogramPanel(Panel):
     def table(self) -> Iterable[Sequence[object]]:
         """Every event, whether or not it has a bar of its own."""
         assert self._frame
-        snapshots, shown = self._frame.snapshots, (self.firsts, self.lasts)
+        snapshots, hidden = self._frame.snapshots, self.session.hide_answer
         views = [each.views[self.view] for each in snapshots]
-        self.firsts = np.arange(len(views[0].counts))
-        self.lasts = self.firsts + 1
-        names = [self.bar_name(snapshots[0], bar) for bar in range(len(self.firsts))]
-        self.firsts, self.lasts = shown
-        exact = [""] * len(names) if views[0].chances is None else views[0].chances.tolist()
+        events = self.seen(self._frame) if hidden else np.arange(len(views[0].counts))
+        names = [self.span_name(snapshots[0], event, event + 1) for event in events.tolist()]
+        exact = [""] * len(names) if hidden or views[0].chances is None else views[0].chances.tolist()
         header = [
             "event",
             "exact chance",
@@ -153,13 +169,14 @@ class HistogramPanel(Panel):
                 for name, view in zip(series_names(snapshots), views, strict=True)
             ),
         ]
-        return [header, *zip(names, exact, *(view.counts.tolist() for view in views), strict=True)]
+        return [header, *zip(names, exact, *(view.counts[events].tolist() for view in views), strict=True)]
 
 
 @PANELS.add
 class CellHistogram(HistogramPanel):
     name = "histogram"
     rank = 10
+    discreet = True
     title = "States"
     help = "How often each state, or each group of states, was sampled, against its exact chance."
     view = CELLS
@@ -178,15 +195,20 @@ class CellHistogram(HistogramPanel):
         assert snapshot.truth and isinstance(snapshot.truth.cells, TreeCells)
         return snapshot.truth.cells
 
-    def spans(self, snapshot: Snapshot) -> tuple[Array, Array]:
-        cells = np.arange(len(self._cells(snapshot).masses))
+    def spans(self, frame: Frame) -> tuple[Array, Array]:
+        """A bar for each solution would give away how many there are."""
+        cells = (
+            self.seen(frame)
+            if self.session.hide_answer
+            else np.arange(len(self._cells(frame.snapshot).masses))
+        )
         return cells, cells + 1
 
-    def pictured(self, snapshot: Snapshot, bar: int) -> tuple[Array, tuple[int, ...]]:
+    def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array, tuple[int, ...]]:
         cells = self._cells(snapshot)
-        if cells.states is None:
-            return partial_state(snapshot.problem, cells.fixed[bar]), tuple(cells.fixed[bar])
-        return cells.states[bar], ()
+        return cell_state(snapshot.problem, cells, event), tuple(
+            cells.fixed[event] if cells.states is None else ()
+        )
 
     def labels(self, frame: Frame) -> BarLabels:
         assert frame.picture
@@ -194,37 +216,44 @@ class CellHistogram(HistogramPanel):
             frame.picture, np.array([self.pictured(frame.snapshot, bar)[0] for bar in self.firsts.tolist()])
         )
 
-    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
+    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
         cells, problem = self._cells(snapshot), snapshot.problem
         whole = cells.states is not None and len(problem.variables) <= 24
         return problem.describe_values(
-            dict(enumerate(self.pictured(snapshot, bar)[0].tolist())) if whole else cells.fixed[bar]
+            dict(enumerate(self.pictured(snapshot, first)[0].tolist())) if whole else cells.fixed[first]
         )
 
     def explanation(self, snapshot: Snapshot) -> str:
         noun = snapshot.problem.noun
         if self._cells(snapshot).states is None:
             return f"share of samples · each bar is every {noun} that has the values shown under it"
-        return f"share of samples · each bar is one {noun}, pictured under it"
+        seen = " seen so far" * self.session.hide_answer
+        return f"share of samples · each bar is one {noun}{seen}, pictured under it"
 
     def current(self, snapshot: Snapshot) -> int | None:
-        return snapshot.trial_cell
+        return None if snapshot.trial_cell is None else int(np.searchsorted(self.firsts, snapshot.trial_cell))
+
+    def legend(self) -> Sequence[tuple[str, str, str]]:
+        alone = self.chart.bars and len(self.chart.bars.series) == 1
+        first, *rest = super().legend()
+        return [first, *[("box", "current", "latest")] * bool(alone and self._is_followable), *rest]
 
 
 @PANELS.add
 class MarginalHistogram(HistogramPanel):
     name = "marginals"
     rank = 20
+    discreet = True
     title = "Marginals"
     help = "How often each variable took each value, against its exact marginal."
     view = MARGINALS
 
-    def _event(self, snapshot: Snapshot, bar: int) -> dict[int, int]:
-        variable, value = snapshot.views[self.view].events[self.firsts[bar]].tolist()
+    def _values(self, snapshot: Snapshot, event: int) -> dict[int, int]:
+        variable, value = snapshot.views[self.view].events[event].tolist()
         return {variable: value}
 
-    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
-        return snapshot.problem.describe_values(self._event(snapshot, bar))
+    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
+        return snapshot.problem.describe_values(self._values(snapshot, first))
 
     def labels(self, frame: Frame) -> BarLabels:
         problem = frame.snapshot.problem
@@ -234,9 +263,9 @@ class MarginalHistogram(HistogramPanel):
             [problem.variables[v] for v in frame.snapshot.views[self.view].events[self.firsts, 0].tolist()]
         )
 
-    def pictured(self, snapshot: Snapshot, bar: int) -> tuple[Array, tuple[int, ...]]:
-        event = self._event(snapshot, bar)
-        return partial_state(snapshot.problem, event), tuple(event)
+    def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array, tuple[int, ...]]:
+        values = self._values(snapshot, event)
+        return partial_state(snapshot.problem, values), tuple(values)
 
     def explanation(self, snapshot: Snapshot) -> str:
         problem, events = snapshot.problem, len(snapshot.views[self.view].counts)
@@ -249,6 +278,7 @@ class MarginalHistogram(HistogramPanel):
 class StatisticHistogram(HistogramPanel):
     name = "statistic"
     rank = 30
+    discreet = True
     title = "Statistic"
     help = "The distribution of one number that sums up each sample."
     view = STATISTIC
@@ -258,17 +288,19 @@ class StatisticHistogram(HistogramPanel):
         name = frame.snapshot.problem.statistic.name
         return f"{name[0].upper()}{name[1:]}"
 
-    def spans(self, snapshot: Snapshot) -> tuple[Array, Array]:
-        view = snapshot.views[self.view]
-        weights = view.counts / max(1, view.samples) + (0 if view.chances is None else view.chances)
+    def spans(self, frame: Frame) -> tuple[Array, Array]:
+        view = frame.snapshot.views[self.view]
+        weights = view.counts / max(1, view.samples)
+        if view.chances is not None and not self.session.hide_answer:
+            weights = weights + view.chances
         matter = np.flatnonzero(weights > 1e-4 * weights.max())
         first, last = (matter[0], matter[-1] + 1) if len(matter) else (0, len(weights))
         width = -(-(last - first) // _MOST_STATISTIC_BARS)
         firsts = np.arange(max(0, first // width - 1) * width, min(len(weights), last + width), width)
         return firsts, np.minimum(firsts + width, len(weights))
 
-    def bar_name(self, snapshot: Snapshot, bar: int) -> str:
-        low, high = snapshot.views[self.view].events[[self.firsts[bar], self.lasts[bar] - 1]].tolist()
+    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
+        low, high = snapshot.views[self.view].events[[first, last - 1]].tolist()
         return f"{low:,}" if low == high else f"{low:,}–{high:,}"
 
     def explanation(self, snapshot: Snapshot) -> str:

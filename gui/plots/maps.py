@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.arrays import Array
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import Panel, Slot
-from tallyscope.gui.plots.ticks import linear_ticks
+from tallyscope.gui.plots.ticks import fitting_ticks, linear_ticks
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.density_picture import DensityPicture
 from tallyscope.gui.views.plane import Plane
@@ -43,17 +43,22 @@ def paint_frames(painter: QPainter, planes: Sequence[Plane], titles: Sequence[st
     painter.setClipping(False)
     line, side, first = theme.px(16), theme.px(44), planes[0].rect
     (left, bottom), (right, top) = planes[0].place(first.bottomLeft()), planes[0].place(first.topRight())
-    for value, text in linear_ticks(bottom, top, max(4, int(first.height() / theme.px(50)))):
+    for value, text in fitting_ticks(
+        linear_ticks, (bottom, top), first.height(), theme.px(40), lambda _: line
+    ):
         y = first.bottom() - (value - bottom) * planes[0].zoom
         draw_text(painter, QRectF(first.left() - side, y - line / 2, side - 4, line), text, RIGHT, size=11)
-    draw_text(painter, QRectF(first.left() - line, first.top() - line - 4, line, line), "y", size=11)
-    across = linear_ticks(left, right, max(4, int(first.width() / theme.px(60))))
+    draw_text(painter, QRectF(first.left() - side, first.top() - line - 4, line, line), "y", size=11)
+    across = fitting_ticks(
+        linear_ticks, (left, right), first.width(), theme.px(45), lambda text: theme.px(7 * len(text) + 4)
+    )
+    reach = side - line  # of a title beyond its map
     for plane, title in zip(planes, titles, strict=True):
         rect = plane.rect
         painter.setPen(theme.pen("border"))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(rect)
-        heading = QRectF(rect.left() - side, rect.top() - line - 4, rect.width() + 2 * side, line)
+        heading = QRectF(rect.left() - reach, rect.top() - line - 4, rect.width() + 2 * reach, line)
         draw_text(painter, heading, title, colour="ink", bold=True)
         for value, text in across:
             x = rect.left() + (value - left) * plane.zoom

@@ -19,7 +19,8 @@ class Axis:
     @classmethod
     def of_counts(cls, title: str, largest: float) -> "Axis":
         """A logarithmic axis from 1. It grows in steps, so that its labels hold still."""
-        return cls(title, 0, max(1.0, np.ceil(4 * np.log10(max(largest, 1)) + 0.1) / 4), power_ticks)
+        high = max(1.0, np.ceil(4 * np.log10(max(largest, 1)) + 0.1) / 4)
+        return cls(title, -0.01 * high, high, power_ticks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,10 @@ class Curve:
     colour: str = "accent"
     dashed: bool = False
     dots: bool = False
+
+    @property
+    def legend_entry(self) -> tuple[str, str, str]:
+        return "dots" if self.dots else "dashes" if self.dashed else "line", self.colour, self.label
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,4 +57,11 @@ class Rule:
     colour: str = "ink"
 
 
-Mark = Curve | Band | Rule
+@dataclass(frozen=True)
+class Notice:
+    """Words in the middle of a chart that has nothing else to show."""
+
+    label: str
+
+
+Mark = Curve | Band | Rule | Notice

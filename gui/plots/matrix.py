@@ -1,63 +1,70 @@
 """The matrix whose determinant is the count, beside the picture of the instance."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
-from PySide6.QtCore import QEvent, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPixmap
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from tallyscope.engine.base.counts import listing
-from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.shown_matrix import HasMatrix
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.plots.results import Results
 from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
+from tallyscope.gui.steering import SteeredCanvas, stepped
+from tallyscope.gui.theme import theme
 from tallyscope.gui.views.matrix_drawing import MatrixDrawing
 from tallyscope.gui.views.picture import Shown
-from tallyscope.gui.widgets import Canvas, column, draw_text
+from tallyscope.gui.views.pixels import KeptPainting
+from tallyscope.gui.widgets import column, draw_text
 
 
-class MatrixCanvas(Canvas):
-    """Pointing at an entry shows its edge or items on the instance, and a click conditions on it."""
+class MatrixCanvas(SteeredCanvas):
+    """Pointing at an entry shows its edge or items on the instance, and a click or Enter conditions on it."""
 
     def __init__(self, session: Session):
-        super().__init__()
-        self._session, self._layer, self._message = session, QPixmap(), ""
+        super().__init__("The matrix")
+        self._session, self._layer, self._message = session, KeptPainting(), ""
         self.drawing: MatrixDrawing | None = None
         self._pointed: tuple[int, int] | None = None
-        self.setMouseTracking(True)
-        self.setAccessibleName("The matrix")
 
     def display(self, drawing: MatrixDrawing | None, message: str = "") -> None:
         self.drawing, self._message, self._pointed = drawing, message, None
-        self.restyle()
-
-    def restyle(self) -> None:
-        self._layer = QPixmap()
         self.update()
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         if self.drawing is None:
             draw_text(painter, rect, self._message, size=13)
             return
-        if self._layer.size() != (size := self.size() * self.devicePixelRatio()):
-            self._layer = QPixmap(size)
-            self._layer.setDevicePixelRatio(self.devicePixelRatio())
-            self._layer.fill(Qt.GlobalColor.transparent)
-            with QPainter(self._layer) as layer:
-                self.drawing.paint(layer, rect)
-        painter.drawPixmap(0, 0, self._layer)
+        self._layer.paint(painter, rect, self.drawing, partial(self.drawing.paint, rect=rect))
         self.drawing.paint_state(painter, rect, self._session.shown)
+        if self._pointed:
+            painter.fillRect(self.drawing.grid(rect).rect(*self._pointed[::-1]), theme.colour("ink", 0.12))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._point_at(self.drawing.entry_at(QRectF(self.rect()), event.position()) if self.drawing else None)
 
-    def leaveEvent(self, event: QEvent) -> None:
+    def steer(self, across: int, down: int, shifted: bool) -> None:
+        if self.drawing and self.drawing.block == 1 and self.drawing.entries.size:
+            (row, place), (rows, places) = self._pointed or (None, None), self.drawing.entries.shape
+            self._point_at((stepped(row, down, rows), stepped(place, across, places)))
+
+    def point_away(self) -> None:
         self._point_at(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
+        self._condition()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._condition()
+        else:
+            super().keyPressEvent(event)
+
+    def _condition(self) -> None:
         if self.drawing and self._pointed and (variables := self.drawing.variables_at(*self._pointed)):
             self._session.toggle_pin(variables[0])
 
@@ -80,14 +87,14 @@ class MatrixPanel(Panel):
     name = "matrix"
     slot = Slot.MAIN
     rank = 42
+    discreet = True
     title = "Matrix"
     help = "The matrix whose determinant gives the count. Point at an entry to find it on the instance."
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.canvas, self._sentence = MatrixCanvas(session), LiveText()
-        self._problem: Problem | None = None
-        self._task: Task | None = None
+        self.canvas, self._sentence = MatrixCanvas(session), plot_caption()
+        self.results: Results[MatrixDrawing | None] = Results(self)
         self.setLayout(column(self.canvas, self._sentence, spacing=3))
 
     @classmethod
@@ -96,22 +103,19 @@ class MatrixPanel(Panel):
 
     def refresh(self, frame: Frame) -> None:
         problem = frame.problem
-        if problem is not self._problem and isinstance(problem, HasMatrix):
-            if self._task:
-                self._task.cancel()
-            self._problem, self.busy = frame.problem, True
-            self.canvas.display(None)
-            self._task = self.session.background(lambda _: _drawing_of(problem), self._arrive)
+        assert problem and isinstance(problem, HasMatrix)
+        found = self.results.follow(problem, lambda _: [_drawing_of(problem)])
+        drawing = found[0] if found else None
+        if drawing is None or drawing is not self.canvas.drawing:
+            self.canvas.display(
+                drawing, "No determinant counts this instance." if found else self.results.error
+            )
         self.canvas.update()
-
-    def _arrive(self, drawing: MatrixDrawing | None) -> None:
-        self.busy = False
-        self.canvas.display(drawing, "No determinant counts this instance.")
         if drawing is None:
             self._sentence.set_text("")
             return
         blocks = f" A square stands for {drawing.block} × {drawing.block} entries." * (drawing.block > 1)
-        pins = " Conditions are not shown." * bool(self._problem and self._problem.pins)
+        pins = " Conditions are not shown." * bool(problem.pins)
         self._sentence.set_text(f"{drawing.matrix.title}. {drawing.matrix.sentence}{blocks}{pins}")
 
     def legend(self) -> Sequence[tuple[str, str, str]]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Signal
-from PySide6.QtGui import QCursor, QFontMetrics, QImage, QMouseEvent, QPainter
+from PySide6.QtCore import QPoint, QPointF, QRectF, Signal
+from PySide6.QtGui import QFontMetrics, QImage, QMouseEvent, QPainter
 from PySide6.QtWidgets import QToolTip
 
 from tallyscope.engine.base.arrays import Array
@@ -13,33 +13,34 @@ from tallyscope.engine.run.finding import name_values
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import PAIRS
 from tallyscope.engine.samplers.sampler import Kind
-from tallyscope.engine.stats.distance import noise_radius
+from tallyscope.engine.stats.residuals import residuals
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
+from tallyscope.gui.steering import SteeredCanvas, stepped
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Shown, partial_state
-from tallyscope.gui.widgets import CENTRE, RIGHT, Canvas, column, draw_text, tip
+from tallyscope.gui.widgets import CENTRE, RIGHT, column, draw_text
 
 _SHADES = 8
 _DARKEST = 4.0  # times the sampling noise
 _MOST_MARKED = 200
 
 
-class _Triangle(Canvas):
+class _Triangle(SteeredCanvas):
     """events[row, column] is a pair's number, or −1."""
 
     hovered = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("Pairs of values")
         self.events: Array = np.full((1, 1), -1)
         self.names: list[str] = []
         self.errors: Array = np.zeros(0)  # in units of the sampling noise
         self.gaps: Array = np.zeros(0)
         self.flagged: Array = np.zeros(0, bool)
-        self.setMouseTracking(True)
+        self._pointed: tuple[int, int] | None = None  # a row and a column
 
     def _label_width(self) -> float:
         metrics = QFontMetrics(theme.font(12))
@@ -72,7 +73,7 @@ class _Triangle(Canvas):
             )
             painter.drawLine(area.topLeft() + QPointF(0, k * down), area.topRight() + QPointF(0, k * down))
         roomy = across > theme.px(58) and down > theme.px(15)
-        marked = (self.events >= 0) & (roomy | self.flagged[self.events])
+        marked = (self.events >= 0) & (roomy | self.flagged[self.events] & (min(across, down) >= theme.px(7)))
         for row, place in np.argwhere(marked)[:_MOST_MARKED].tolist():
             event = self.events[row, place]
             sign = "▲" if self.gaps[event] > 0 else "▼"
@@ -104,10 +105,25 @@ class _Triangle(Canvas):
         area, size = self._area(), len(self.events)
         at = event.position() - area.topLeft()
         row, place = int(at.y() * size // area.height()), int(at.x() * size // area.width())
-        self.hovered.emit(int(self.events[row, place]) if 0 <= row < size and 0 <= place < size else -1)
+        self._point((row, place) if 0 <= row < size and 0 <= place < size else None)
 
-    def leaveEvent(self, event: QEvent) -> None:
-        self.hovered.emit(-1)
+    def steer(self, across: int, down: int, shifted: bool) -> None:
+        row, place = self._pointed or (None, None)
+        row = stepped(row, down, len(self.events))
+        self._point((row, stepped(place, across, row + 1)))
+
+    def point_away(self) -> None:
+        self._point(None)
+
+    def _point(self, square: tuple[int, int] | None) -> None:
+        self._pointed = square
+        self.hovered.emit(int(self.events[square]) if square else -1)
+
+    def pointed_centre(self) -> QPoint:
+        area, (row, place), size = self._area(), self._pointed or (0, 0), len(self.events)
+        return (
+            area.topLeft() + QPointF((place + 0.5) * area.width(), (row + 0.5) * area.height()) / size
+        ).toPoint()
 
 
 @PANELS.add
@@ -120,7 +136,7 @@ class PairsPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.triangle, self.caption = _Triangle(), LiveText(align=CENTRE)
+        self.triangle, self.caption = _Triangle(), plot_caption()
         self.triangle.hovered.connect(self._point)
         self.setLayout(column(self.triangle, self.caption, spacing=2))
         self._snapshot: Snapshot | None = None
@@ -145,12 +161,10 @@ class PairsPanel(Panel):
                 problem.variables[v] if problem.width == 2 else problem.describe_values({v: x})
                 for v, x in pairs.slots.tolist()
             ]
-        self._snapshot, shown = snapshot, bool(view.samples) and not self.session.hide_answer
-        triangle.gaps = (view.counts / max(1, view.samples) - view.chances) * shown
-        triangle.errors = triangle.gaps / (
-            noise_radius(view.chances, view.samples) + 1 / max(1, view.samples)
-        )
-        triangle.flagged = snapshot.flags.get(PAIRS, np.zeros(len(view.counts), bool)) & shown
+        self._snapshot = snapshot
+        triangle.gaps = (view.counts / max(1, view.samples) - view.chances) * bool(view.samples)
+        triangle.errors = residuals(view.counts, view.samples, view.chances)
+        triangle.flagged = snapshot.flags.get(PAIRS, np.zeros(len(view.counts), bool))
         triangle.update()
         both = f"are both {problem.value_label(0, 1)}" if problem.width == 2 else "both hold"
         first = f" · from the first {plural(view.samples, 'sample')}" * (
@@ -177,9 +191,9 @@ class PairsPanel(Panel):
             name_values(snapshot.problem, values),
             f"sampled {percent(view.counts[event] / max(1, view.samples))}",
         ]
-        if view.chances is not None and not self.session.hide_answer:
+        if view.chances is not None:
             lines.append(f"exactly {percent(view.chances[event])}")
-        QToolTip.showText(QCursor.pos(), tip("\n".join(lines)), self.triangle)
+        self.triangle.describe(self.triangle.pointed_centre(), "\n".join(lines))
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         return [

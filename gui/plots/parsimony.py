@@ -12,7 +12,7 @@ from tallyscope.engine.base.counts import plural
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.studies.parsimony import Pairing, pair_solutions
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import LiveText, plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.results import Results
 from tallyscope.gui.session import Session
@@ -81,7 +81,7 @@ class ParsimonyPanel(Panel):
         super().__init__(session)
         self.results: Results[Pairing] = Results(self)
         self.headline, self.pairs = LiveText(14, "ink", bold=True, align=CENTRE), Pairs()
-        self.caption = LiveText(align=CENTRE)
+        self.caption = plot_caption()
         self.setLayout(column(self.headline, self.pairs, self.caption, spacing=2))
 
     @classmethod
@@ -95,14 +95,12 @@ class ParsimonyPanel(Panel):
     def refresh(self, frame: Frame) -> None:
         problem = frame.snapshot.problem
         found = self.results.follow(problem, lambda budget: [pair_solutions(problem, budget)])
-        pairing = found[0] if found and not self.session.hide_answer else None
+        pairing = found[0] if found else None
         if pairing is not self.pairs.pairing:
             self.pairs.pairing, self.pairs.picture = pairing, frame.picture
             self.pairs.update()
         if pairing is None or frame.truth is None:
-            self.headline.set_text(
-                self.results.error or "Hidden until you reveal the answer" * bool(found), "muted"
-            )
+            self.headline.set_text(self.results.error, "muted")
             self.caption.set_text("")
             return
         counts = f"Solutions: {frame.truth.count} ↔ satisfying assignments: {pairing.count}"

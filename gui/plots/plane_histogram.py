@@ -13,16 +13,16 @@ from tallyscope.engine.exact.gaussians import GridCells
 from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import CELLS
-from tallyscope.engine.stats.distance import noise_radius
+from tallyscope.engine.stats.residuals import residuals
 from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.plane import Plane, shaded
-from tallyscope.gui.widgets import CENTRE, Canvas, column, tip
+from tallyscope.gui.widgets import Canvas, column, tip
 
 _FULL_COLOUR = 4  # a difference of this many times the sampling noise
 
@@ -46,27 +46,30 @@ class CellMaps(Canvas):
         planes, views = self._planes(cells), [each.views[CELLS] for each in self.snapshots]
         areas = np.outer(*np.diff(cells.edges)[::-1]).ravel()
         heights = [view.counts / max(1, view.samples) for view in views]
-        darkest = areas * (cells.masses / areas).max() * 1.1
+        scaled_to = cells.masses if self.with_answer else heights[0]
+        darkest = areas * ((scaled_to / areas).max() or 1) * 1.1
         for index, shares in enumerate(heights):
             _paint_cells(painter, planes[index], cells, shares / darkest, theme.series(index))
         titles = series_names(self.snapshots) if views[1:] else ["Sampled"]
         if self.with_answer:
             _paint_cells(painter, planes[-2], cells, cells.masses / darkest, "accent")
-            self._paint_difference(painter, planes[-1], cells, heights[0])
+            self._paint_difference(painter, planes[-1], cells)
             titles += ["Exact", f"{titles[0]} − exact"]
         paint_frames(painter, planes, titles)
 
-    def _paint_difference(self, painter: QPainter, plane: Plane, cells: GridCells, shares: Array) -> None:
+    def _paint_difference(self, painter: QPainter, plane: Plane, cells: GridCells) -> None:
         snapshot = self.snapshots[0]
         if not snapshot.samples:
             return
-        noise = noise_radius(cells.masses, snapshot.samples) + 1 / snapshot.samples
-        excess = (shares - cells.masses) / (_FULL_COLOUR * noise)
+        excess = (
+            residuals(snapshot.views[CELLS].counts, snapshot.views[CELLS].samples, cells.masses)
+            / _FULL_COLOUR
+        )
         _paint_cells(painter, plane, cells, 0.8 * np.minimum(excess, 1), "bad")
         _paint_cells(painter, plane, cells, 0.8 * np.minimum(-excess, 1), "accent")
         middles = (cells.edges[:, 1:] + cells.edges[:, :-1]) / 2
         centres = plane.pixels(np.stack(np.meshgrid(*middles), axis=-1).reshape(-1, 2))
-        flagged, arm = snapshot.flags.get(CELLS, np.zeros(len(shares), bool)), 2.5 * theme.scale
+        flagged, arm = snapshot.flags.get(CELLS, np.zeros(len(excess), bool)), 2.5 * theme.scale
         painter.setPen(theme.pen("ink"))
         draw_segments(painter, np.tile(centres[flagged], 2) + np.array([-arm, 0, arm, 0]))
         draw_segments(painter, np.tile(centres[flagged & (excess > 0)], 2) + np.array([0, -arm, 0, arm]))
@@ -101,12 +104,14 @@ def _paint_cells(painter: QPainter, plane: Plane, cells: GridCells, strengths: A
 class PlaneHistogram(DensityPanel):
     name = "histogram-2d"
     rank = 10
+    discreet = True
     title = "Histogram"
     help = "How often each cell of the plane was sampled, against its exact mass."
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.maps, caption = CellMaps(), LiveText(align=CENTRE)
+        self.maps, caption = CellMaps(), plot_caption()
+        self.maps.setAccessibleName(self.title)
         caption.set_text(
             "share of samples for each unit of area · + and − mark cells too far off to be chance"
         )
@@ -135,4 +140,5 @@ class PlaneHistogram(DensityPanel):
         ]
         names = map(cells.describe, range(len(cells.masses)))
         counts = (each.views[CELLS].counts.tolist() for each in snapshots)
-        return [["cell", "exact chance", *header], *zip(names, cells.masses.tolist(), *counts, strict=True)]
+        exact = cells.masses.tolist() if self.maps.with_answer else [""] * len(cells.masses)
+        return [["cell", "exact chance", *header], *zip(names, exact, *counts, strict=True)]

@@ -15,7 +15,7 @@ from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import stepped_range
 from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark
-from tallyscope.gui.plots.ticks import Ticks, percent_ticks
+from tallyscope.gui.plots.ticks import Ticks, no_ticks, percent_ticks
 from tallyscope.gui.session import Session
 from tallyscope.gui.widgets import CENTRE
 
@@ -28,12 +28,16 @@ class ProductPlot(ChartPanel):
     name = "product"
     slot = Slot.LEFT
     rank = 40
+    discreet = True
     title = "Product"
-    help = "The count as a telescoping product: each dot is one factor's estimate, in its own interval."
+    help = (
+        "The count as a telescoping product: each dot is one factor's estimate, in its own interval. "
+        "The running estimate may pool the same trials differently, and so differ a little."
+    )
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.equation = LiveText(13, "ink", align=CENTRE)
+        self.equation = LiveText(13, "ink", align=CENTRE, spare_lines=1)
         self.box.insertWidget(0, self.equation)
         self._product: Product | None = None
 
@@ -46,7 +50,7 @@ class ProductPlot(ChartPanel):
         self._product = product = details if isinstance(details, Product) else None
         if product is None:
             self.equation.set_text("The first trials choose the factors…", "muted")
-            self.display(Axis("factor", 0, 1, lambda *_: []), Axis("estimate", 0, 1, lambda *_: []), [])
+            self.display(Axis("factor", 0, 1, no_ticks), Axis("estimate", 0, 1, no_ticks), [])
             return
         scale = np.exp if product.chances else np.asarray
         x, lows, highs = np.arange(len(product.logs)), scale(product.lows), scale(product.highs)

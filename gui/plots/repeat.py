@@ -23,7 +23,7 @@ from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import stepped_range
 from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
-from tallyscope.gui.plots.results import Results, keep_setting, own_settings
+from tallyscope.gui.plots.results import Results
 from tallyscope.gui.session import Session
 from tallyscope.gui.widgets import add_choice, button, menu_button, row, tip
 
@@ -43,7 +43,7 @@ class RepeatPanel(ChartPanel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.results: Results[Interval] = Results(self)
-        self.tally = LiveText(13, "ink", bold=True)
+        self.tally = LiveText(13, "ink", bold=True, spare_lines=1)
         self.promise = menu_button("Interval", self._fill_promises, "link")
         self.start = button("Start", self._start, "link", f"Run the experiment {REPEATS} times.")
         self._subject: object = None
@@ -67,12 +67,12 @@ class RepeatPanel(ChartPanel):
         return [each for each in PROMISES if frame.snapshots and each.fits(frame.snapshot)]
 
     def _chosen(self) -> Promise:
-        name = own_settings(self).get("interval")
+        name = self.kept_settings(self.name).get("interval")
         return next((each for each in self._promises() if each.name == name), PROMISES[0])
 
     def _fill_promises(self, menu: QMenu) -> None:
         for each in self._promises():
-            choose = partial(keep_setting, self, "interval", each.name)
+            choose = partial(self.keep_setting, self.name, "interval", each.name)
             add_choice(menu, each.title, choose, each.help, each is self._chosen())
 
     def refresh(self, frame: Frame) -> None:
@@ -125,7 +125,7 @@ class RepeatPanel(ChartPanel):
     def table(self) -> Iterable[Sequence[object]]:
         yield ["repeat", "trials", "estimate ÷ exact", "low ÷ exact", "high ÷ exact", "missed"]
         for number, each in enumerate(list(self.results.items), 1):
-            ratios = ["" if log != log else math.exp(log) if log < 700 else math.inf for log in each[:3]]
+            ratios = ["" if math.isnan(log) else math.exp(log) if log < 700 else math.inf for log in each[:3]]
             yield [number, each.trials, *ratios, int(each.missed)]
 
 

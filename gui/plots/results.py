@@ -1,7 +1,7 @@
-"""What the teaching panels share: work that is redone when its subject changes, and settings of their own."""
+"""A panel's background work, which is redone when its subject changes."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.gui.panel import Panel
@@ -51,13 +51,3 @@ class Results(Generic[Item]):
             self._stop()
         elif len(self.items) != self._shown:
             self._panel.invalidate()
-
-
-def own_settings(panel: Panel) -> dict[str, Any]:
-    settings = panel.session.experiment.view.get(panel.name)
-    return settings if isinstance(settings, dict) else {}
-
-
-def keep_setting(panel: Panel, name: str, value: object) -> None:
-    view = {**panel.session.experiment.view, panel.name: {**own_settings(panel), name: value}}
-    panel.session.document.edit(view=view)

@@ -31,7 +31,7 @@ class FpausPlot(StudyPanel):
     def draw(self, result: Fpaus, frame: Frame) -> None:
         rounds = result.rounds
         marks = [
-            Curve("(1 − 1/m)^t", rounds, log10(result.bounds), "ink", dashed=True),
+            Curve("(1 − 1/m)ᵗ", rounds, log10(result.bounds), "ink", dashed=True),
             Curve("total variation", rounds, log10(result.distances), "current"),
             Curve("exact failure", rounds, log10(result.exact_failure), "muted"),
             Curve("measured", rounds, log10(result.failure_rates), dots=True),
@@ -66,14 +66,13 @@ class NegationPlot(StudyPanel):
     name = study = "negation"
     rank = 62
     optional = True
-    gives_the_answer = True
     title = "Negation"
-    help = "Estimating the negation's count and subtracting it from 2^n magnifies the relative error."
+    help = "Estimating the negation's count and subtracting it from 2ⁿ magnifies the relative error."
 
     def draw(self, result: Negation, frame: Frame) -> None:
         x = log10(result.trials)
         marks = [
-            Curve("2^n − #CNF", x, log10(result.subtracted_errors), "current"),
+            Curve("2ⁿ − #CNF", x, log10(result.subtracted_errors), "current"),
             Curve("#CNF", x, log10(result.cnf_errors), "ink", dashed=True),
             Curve("Karp–Luby", x, log10(result.karp_luby_errors)),
         ]

@@ -15,20 +15,28 @@ from tallyscope.engine.run.cloud import Cloud
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.samplers.langevin import ScoreSampler
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
+from tallyscope.gui.plots.results import Results
 from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.density_picture import DensityPicture
 from tallyscope.gui.views.plane import Plane, paint_arrows, paint_dots
-from tallyscope.gui.widgets import CENTRE, Canvas, column
+from tallyscope.gui.widgets import Canvas, column
 
 Film = list[tuple[str, Array]]
 _REPLICAS, _FRAMES = 300, 200
 _SECONDS_A_FRAME = 0.05
 _FRAMES_HELD = 25  # at the end, before the film starts again
+_LEADER: Film = [("starting", np.empty((0, 2)))]
+
+
+def _film_of(snapshot: Snapshot, seed: int, budget: Budget) -> Film:
+    if not issubclass(snapshot.sampler, ScoreSampler):
+        return []
+    sampler = snapshot.sampler(snapshot.problem, snapshot.options, None, budget)
+    return list(sampler.film(Stream(seed), _REPLICAS, _FRAMES))
 
 
 class ScoreMaps(Canvas):
@@ -67,17 +75,18 @@ class ScoreField(DensityPanel):
 
     name = "score"
     rank = 12
+    discreet = True
     title = "Score field"
     help = "The score points uphill on log μ. Replicas follow it from their start, and end as samples."
     interval = 0.04
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.maps, caption = ScoreMaps(), LiveText(align=CENTRE)
+        self.maps, caption = ScoreMaps(), plot_caption()
         caption.set_text("grey is the density μ · arrows point along the score, with long ones shortened")
         self.setLayout(column(self.maps, caption, spacing=2))
-        self._subject: tuple[object, ...] = ()
-        self._task: Task | None = None
+        self.maps.setAccessibleName(self.title)
+        self.results: Results[Film] = Results(self)
         self._film: Film = []
         self._position, self._trials, self._turned_at = 0, 0, 0.0
         session.ticked.connect(self._play)
@@ -85,10 +94,13 @@ class ScoreField(DensityPanel):
     def refresh(self, frame: Frame) -> None:
         snapshot = frame.snapshot
         assert isinstance(frame.picture, DensityPicture)
-        subject = snapshot.problem, snapshot.sampler, dict(snapshot.options), frame.experiment.seed
-        if subject != self._subject:
-            self._subject = subject
-            self._shoot(snapshot, frame.experiment.seed)
+        found = self.results.follow(
+            (snapshot.problem, snapshot.sampler, dict(snapshot.options), frame.experiment.seed),
+            lambda budget: [_film_of(snapshot, frame.experiment.seed, budget)],
+        )
+        film = found[0] if found else _LEADER if issubclass(snapshot.sampler, ScoreSampler) else []
+        if film is not self._film:
+            self._film, self._position = film, 0
         if snapshot.trials < self._trials:
             self._position = 0
         elif snapshot.trials > self._trials and not self.session.pace.running:
@@ -104,25 +116,6 @@ class ScoreField(DensityPanel):
         if trial:
             maps.path = trial.details if isinstance(trial.details, np.ndarray) else trial.state[None]
         maps.update()
-
-    def _shoot(self, snapshot: Snapshot, seed: int) -> None:
-        if self._task:
-            self._task.cancel()
-        kind, self._task, self._position = snapshot.sampler, None, 0
-        if not issubclass(kind, ScoreSampler):
-            self._show_film([])
-            return
-
-        def shoot(budget: Budget) -> Film:
-            sampler = kind(snapshot.problem, snapshot.options, None, budget)
-            return list(sampler.film(Stream(seed), _REPLICAS, _FRAMES))
-
-        self._film, self.busy = [("starting", np.empty((0, 2)))], True
-        self._task = self.session.background(shoot, self._show_film)
-
-    def _show_film(self, film: Film) -> None:
-        self._film, self._position, self.busy = film, 0, False
-        self.invalidate()
 
     def _play(self) -> None:
         due = time.monotonic() > self._turned_at + _SECONDS_A_FRAME

@@ -9,34 +9,38 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from tallyscope.engine.base.counts import LN_10, format_log
 from tallyscope.engine.studies.score_step import step_ratios
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import LiveText, plot_caption
 from tallyscope.gui.panel import PANELS
 from tallyscope.gui.plots.chart import new_chart
 from tallyscope.gui.plots.maps import DensityPanel, paint_frames, side_by_side
 from tallyscope.gui.plots.marks import Axis, Curve, Rule
 from tallyscope.gui.plots.ticks import power_ticks
 from tallyscope.gui.session import Session
+from tallyscope.gui.steering import SteeredCanvas
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.density_picture import DensityPicture
 from tallyscope.gui.views.plane import Plane, paint_arrows, paint_dots
-from tallyscope.gui.widgets import CENTRE, Canvas, column, draw_text, row
+from tallyscope.gui.widgets import CENTRE, column, draw_text, row
 
 _SHARES = np.linspace(0, 1.25, 101)
 _WHOLE_STEP = 80  # the place of 1 among the shares
 
 
-class StepMap(Canvas):
-    """Dragging either end moves it. Dragging anywhere else draws a new step."""
+class StepMap(SteeredCanvas):
+    """Dragging either end moves it. Dragging anywhere else draws a new step.
+
+    The arrow keys move its end, and with Shift its start.
+    """
 
     dragged = Signal()
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__("The step")
         self.picture: DensityPicture | None = None
         self.ends = np.full((2, 2), np.nan)
         self._held = 1
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setAccessibleName("The step")
+        self.setMouseTracking(False)
 
     def display(self, picture: DensityPicture) -> None:
         self.picture, problem = picture, picture.problem
@@ -74,6 +78,11 @@ class StepMap(Canvas):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         self._move(self._held, event.position())
 
+    def steer(self, across: int, down: int, shifted: bool) -> None:
+        if self.picture:
+            end = 0 if shifted else 1
+            self._move(end, QPointF(*self.plane.pixels(self.ends[end])) + QPointF(across, down) * 4)
+
     def _move(self, ends: int | slice, point: QPointF) -> None:
         if self.picture:
             self.ends[ends] = np.clip(self.plane.place(point), self.picture.bounds[0], self.picture.bounds[1])
@@ -91,7 +100,7 @@ class ScoreStep(DensityPanel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.map, self.chart = StepMap(), new_chart()
-        self.answer, caption = LiveText(13, "ink", bold=True, align=CENTRE), LiveText(align=CENTRE)
+        self.answer, caption = LiveText(13, "ink", bold=True, align=CENTRE, spare_lines=1), plot_caption()
         caption.set_text("μ(x + tΔx) / μ(x) against the share t of the step")
         halves = row(self.map, column(self.answer, self.chart, caption, spacing=0))
         halves.setStretch(0, 9)
@@ -126,7 +135,7 @@ class ScoreStep(DensityPanel):
         self.chart.display(Axis("t", 0, _SHARES[-1]), up, marks)  # type: ignore[arg-type]
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
-        return [("line", "ink", "true ratio"), ("line", "current", "from the score (dashed)")]
+        return [("line", "ink", "true ratio"), ("dashes", "current", "from the score")]
 
     def table(self) -> Iterable[Sequence[object]]:
         rows = np.column_stack([_SHARES, *self._ratios]).tolist()

@@ -1,6 +1,7 @@
 """Tabs that show a study of the open problem, which is worked out in the background."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from PySide6.QtCore import QObject, Signal
@@ -76,23 +77,27 @@ class StudyPanel(ChartPanel):
     interval = 0.25
     study: ClassVar[str]
     of_the_sampler: ClassVar[bool] = False
-    gives_the_answer: ClassVar[bool] = False
     concludes: ClassVar[bool] = True
 
     def __init__(self, session: Session):
         super().__init__(session)
         self._job = session.findChild(_Job, self.study) or _Job(session, self.study)
         self._drawn: tuple[object, ...] = ()
-        self.conclusion, self.form, self.figure = LiveText(13, "ink", lines=2), ParameterForm(), QWidget()
+        self.conclusion, self.form, self.figure = (
+            LiveText(13, "ink", spare_lines=2),
+            ParameterForm(),
+            QWidget(),
+        )
         self.figure.setLayout(column(self.chart, self.caption, spacing=0))
         beside = row(self.figure, column(self.form, None), spacing=12)
         beside.setStretch(0, 1)
         self.box.addWidget(self.conclusion)
+        self.box.addSpacing(4)
         self.box.addLayout(beside, 1)
         policy = self.figure.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.figure.setSizePolicy(policy)
-        self.form.edited.connect(self._set_option)
+        self.form.edited.connect(partial(self.keep_setting, self.study))
         self._job.finished.connect(self._finished)
 
     @classmethod
@@ -106,19 +111,19 @@ class StudyPanel(ChartPanel):
         raise NotImplementedError
 
     def refresh(self, frame: Frame) -> None:
-        job, snapshot, hidden = self._job, frame.snapshot, self.gives_the_answer and self.session.hide_answer
+        job, snapshot = self._job, frame.snapshot
         sampler = Choice(snapshot.sampler.name, snapshot.options) if self.of_the_sampler else Choice()
         job.follow(frame, self._options(), sampler)
-        self.busy, result, roomy = job.busy, None if hidden else job.result, self.slot is Slot.MAIN
+        self.busy, result, roomy = job.busy, job.result, self.slot is Slot.MAIN
         self.form.display(job.study.parameters, self._options())
-        self.form.setFixedWidth(theme.px(176))
+        self.form.setFixedWidth(theme.px(184))
         self.form.setVisible(roomy and bool(job.study.parameters))
         self.figure.setVisible(result is not None)
         self.conclusion.setVisible(self.concludes or result is None)
         if job.error:
             self.conclusion.set_text(f"There is no result: {job.error}.", "bad")
         elif job.busy or result is None:
-            self.conclusion.set_text("Hidden with the answer." if hidden else "Working it out…", "muted")
+            self.conclusion.set_text("Working it out…", "muted")
         else:
             self.conclusion.set_text(str(result), "ink")
         if (drawn := (result, self.session.hide_answer, theme.palette)) != self._drawn:
@@ -133,16 +138,8 @@ class StudyPanel(ChartPanel):
         self.invalidate()
 
     def _options(self) -> dict[str, Any]:
-        kept, names = (
-            self.session.experiment.view.get(self.study),
-            [each.name for each in self._job.study.parameters],
-        )
-        return {name: kept[name] for name in names if name in kept} if isinstance(kept, dict) else {}
-
-    def _set_option(self, name: str, value: object) -> None:
-        view = {**self.session.experiment.view, self.study: {**self._options(), name: value}}
-        self.session.document.edit(name, view=view)
+        kept = self.kept_settings(self.study)
+        return {each.name: kept[each.name] for each in self._job.study.parameters if each.name in kept}
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
-        curves = [mark for mark in self.chart.marks if isinstance(mark, Curve) and mark.label]
-        return [("box" if curve.dots else "line", curve.colour, curve.label) for curve in curves]
+        return [mark.legend_entry for mark in self.chart.marks if isinstance(mark, Curve) and mark.label]

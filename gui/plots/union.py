@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from tallyscope.engine.base.counts import format_log, percent
@@ -13,44 +14,66 @@ from tallyscope.engine.samplers.karp_luby import KarpLuby
 from tallyscope.engine.samplers.sampler import Trial
 from tallyscope.engine.studies.union import MOST_CLAUSES, Union, disjoint_union
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels
 from tallyscope.gui.plots.results import Results
 from tallyscope.gui.session import Session
+from tallyscope.gui.steering import SteeredCanvas, stepped
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import Shown
-from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, Canvas, column, draw_text
+from tallyscope.gui.views.pixels import KeptPainting
+from tallyscope.gui.widgets import LEFT, RIGHT, column, draw_text
 
 
-class UnionTable(Canvas):
+class UnionTable(SteeredCanvas):
     def __init__(self, session: Session):
-        super().__init__()
+        super().__init__("Clauses by solutions")
         self._session = session
         self.union: Union | None = None
         self.labels: BarLabels | None = None
         self.current: tuple[int, int] | None = None  # the clause and the column of the latest trial
-        self.setMouseTracking(True)
+        self._pointed: int | None = None
+        self._table = KeptPainting()
 
     def _area(self) -> QRectF:
         assert self.union and self.labels
         rows, columns = self.union.holds.shape
-        left, width = theme.px(40), self.width() - theme.px(40 + 62)
+        left, width = theme.px(46), self.width() - theme.px(46 + 62)
         labels = self.labels.height(width / columns, 0.3 * self.height())
         height = min(self.height() - labels - 10, (rows + 1.3) * theme.px(46))
         return QRectF(left, (self.height() - height - labels - 10) / 2, width, height)
+
+    def _cell(self, area: QRectF, row: float, place: int) -> QRectF:
+        assert self.union
+        rows, columns = self.union.holds.shape
+        step, line = area.width() / columns, area.height() / (rows + 1.3)
+        inset = min(2.5, step / 8, line / 8)
+        return QRectF(area.left() + place * step, area.top() + row * line, step, line).adjusted(
+            inset, inset, -inset, -inset
+        )
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         union = self.union
         if union is None or self.labels is None:
             return
         area, (rows, columns) = self._area(), union.holds.shape
-        step, line = area.width() / columns, area.height() / (rows + 1.3)
-        inset, size = min(2.5, step / 8, line / 8), min(13, 0.8 * line / theme.scale)
+        self._table.paint(painter, rect, union, self._paint_table)
+        if self.current:
+            clause, place = self.current
+            accepted = union.firsts[place] == clause
+            for row in (clause, rows + 0.3)[: 1 + accepted]:
+                _paint_pair(painter, self._cell(area, row, place), "current", accepted)
+        if self._pointed is not None and self._pointed < columns:
+            pointed = self._cell(area, 0, self._pointed).united(self._cell(area, rows + 0.3, self._pointed))
+            painter.fillRect(pointed, theme.colour("accent", 0.2))
 
-        def cell(row: float, place: int) -> QRectF:
-            box = QRectF(area.left() + place * step, area.top() + row * line, step, line)
-            return box.adjusted(inset, inset, -inset, -inset)
+    def _paint_table(self, painter: QPainter) -> None:
+        assert self.union and self.labels
+        union, area = self.union, self._area()
+        (rows, columns), cell = union.holds.shape, partial(self._cell, area)
+        line = area.height() / (rows + 1.3)
+        size, stride = min(13, max(9, 0.8 * line / theme.scale)), math.ceil(theme.px(10) / line)
 
         def name_row(row: float, name: str, total: int) -> None:
             top = area.top() + row * line
@@ -66,28 +89,35 @@ class UnionTable(Canvas):
 
         for clause in range(rows):
             painter.fillRect(cell(clause, 0).united(cell(clause, columns - 1)), theme.tint("faint", 0.35))
+        for clause in range(0, rows - stride + 1, stride):
             name_row(clause, f"C{clause + 1}", int(union.holds[clause].sum()))
         for clause, place in np.argwhere(union.holds).tolist():
-            colour = "current" if (clause, place) == self.current else "accent"
-            _paint_pair(painter, cell(clause, place), colour, union.firsts[place] == clause)
+            _paint_pair(painter, cell(clause, place), "accent", union.firsts[place] == clause)
         name_row(rows + 0.3, "union", columns)
-        for place, first in enumerate(union.firsts.tolist()):
-            colour = "current" if (first, place) == self.current else "muted"
-            _paint_pair(painter, cell(rows + 0.3, place), colour, True)
-        labels = self.labels.height(step, 0.3 * rect.height())
+        for place in range(columns):
+            _paint_pair(painter, cell(rows + 0.3, place), "muted", True)
+        labels = self.labels.height(area.width() / columns, 0.3 * self.height())
         self.labels.paint(painter, QRectF(area.left(), area.bottom() + 8, area.width(), labels))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.union and self.labels:
             area, states = self._area(), self.union.states
             place = math.floor((event.position().x() - area.left()) / area.width() * len(states))
-            inside = 0 <= place < len(states)
-            self._session.point_at(
-                Shown(states[place], caption="Showing the selected column") if inside else None
-            )
+            self._point(place if 0 <= place < len(states) else None)
 
-    def leaveEvent(self, event: QEvent) -> None:
-        self._session.point_at(None)
+    def steer(self, across: int, down: int, shifted: bool) -> None:
+        if self.union:
+            self._point(stepped(self._pointed, across, len(self.union.states)))
+
+    def point_away(self) -> None:
+        self._point(None)
+
+    def _point(self, place: int | None) -> None:
+        self._pointed, shown = place, None
+        if self.union and place is not None:
+            shown = Shown(self.union.states[place], caption="Showing the selected column")
+        self._session.point_at(shown)
+        self.update()
 
 
 def _paint_pair(painter: QPainter, cell: QRectF, colour: str, accepted: bool) -> None:
@@ -113,7 +143,7 @@ class UnionPanel(Panel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.results: Results[Union] = Results(self)
-        self.cells, self.caption = UnionTable(session), LiveText(align=CENTRE)
+        self.cells, self.caption = UnionTable(session), plot_caption()
         self.setLayout(column(self.cells, self.caption, spacing=2))
 
     @classmethod
@@ -143,13 +173,12 @@ class UnionPanel(Panel):
         parts = [
             "clauses against solutions" if union.whole else "clauses against a random few of the solutions"
         ]
-        if not self.session.hide_answer:
-            small = not problem.weighted and union.log_pairs < 27
-            pairs = f"{round(math.exp(union.log_pairs)):,}" if small else format_log(union.log_pairs)
-            share = percent(min(1.0, math.exp(truth.count.log - union.log_pairs)))
-            parts.append(
-                f"{truth.count} of {pairs} {'by weight' if problem.weighted else 'pairs'} accepted: {share}"
-            )
+        small = not problem.weighted and union.log_pairs < 27
+        pairs = f"{round(math.exp(union.log_pairs)):,}" if small else format_log(union.log_pairs)
+        share = percent(min(1.0, math.exp(truth.count.log - union.log_pairs)))
+        parts.append(
+            f"{truth.count} of {pairs} {'by weight' if problem.weighted else 'pairs'} accepted: {share}"
+        )
         self.caption.set_text(" · ".join([*parts, "× rejected"]))
 
     def legend(self) -> Sequence[tuple[str, str, str]]:

@@ -26,7 +26,7 @@ class WorstEventPanel(CellHistogram):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.headline = LiveText(14, "ink", bold=True, align=CENTRE)
+        self.headline = LiveText(14, "ink", bold=True, align=CENTRE, spare_lines=1)
         self.layout().insertWidget(0, self.headline)  # type: ignore[union-attr]
 
     @classmethod
@@ -37,10 +37,8 @@ class WorstEventPanel(CellHistogram):
         super().refresh(frame)
         bars, cells = self.chart.bars, frame.snapshot.views[self.view]
         assert bars
-        if bars.chances is None or not cells.samples:
-            self.headline.set_text(
-                "Hidden until you reveal the answer" if cells.samples else "No samples yet", "muted"
-            )
+        if not cells.samples:
+            self.headline.set_text("No samples yet", "muted")
             return
         event = worst_event(cells)
         self.chart.display(

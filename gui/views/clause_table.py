@@ -1,16 +1,21 @@
 """A formula as a table of clauses by variables, with an assignment beneath."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.gui.batches import draw_rectangles
+from tallyscope.gui.plots.ticks import short_number
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown
+from tallyscope.gui.views.pixels import stamp
 from tallyscope.gui.widgets import LEFT, RIGHT, draw_text
 
 ROLE_COLOURS = {"drawn": "current", "holds": "good"}
@@ -89,11 +94,20 @@ class ClauseTable(Picture):
         draw_text(painter, table.band(last).adjusted(5, 0, 0, 0), "x", LEFT, "ink", 13, bold=True)
         for place, variable in enumerate(table.variables):
             value = UNKNOWN if shown.state is None else int(shown.state[variable])
-            _paint_digit(
+            _stamp_digit(
                 painter,
                 table.cell(place, last),
                 "" if value == UNKNOWN else str(value),
                 None if value == UNKNOWN else shown.colour,
+            )
+        if table.clauses and len(table.clauses) < self._codes.size:
+            corner = QRectF(rect.right() - theme.px(42), rect.top(), theme.px(42), theme.px(16))
+            draw_text(
+                painter,
+                corner,
+                f"{len(table.clauses)} of {short_number(float(f'{self._codes.size:.3g}'))}",
+                RIGHT,
+                size=10,
             )
         if hidden := len(self.problem.variables) - len(table.variables):
             corner = QRectF(rect.right() - theme.px(44), table.band(last).top(), theme.px(44), table.line)
@@ -128,23 +142,24 @@ class ClauseTable(Picture):
             bool(role),
         )
         codes = set(self._codes.row(clause).tolist())
+        first, absent = table.cell(0, line), []
         for place, variable in enumerate(table.variables):
-            wants, cell = (
-                [value for value in (0, 1) if 2 * variable + value in codes],
-                table.cell(place, line),
-            )
-            if wants:
-                _paint_digit(
+            if wants := [value for value in (0, 1) if 2 * variable + value in codes]:
+                fill = "ink" if _holds(shown.state, variable, wants) else None
+                _stamp_digit(
                     painter,
-                    cell,
+                    first.translated(place * table.column, 0),
                     "±" if wants[1:] else str(wants[0]),
-                    "ink" if _holds(shown.state, variable, wants) else None,
+                    fill,
                 )
             else:
-                painter.fillRect(
-                    QRectF(cell.center().x() - 0.75, cell.center().y() - 0.75, 1.5, 1.5),
-                    theme.tint("muted", 0.6),
-                )
+                absent.append(place)
+        x, y = first.center().x() - 1, first.center().y() - 1
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.tint("muted", 0.5))
+        draw_rectangles(
+            painter, np.array([(round(x + place * table.column), round(y), 2, 2) for place in absent])
+        )
 
     def variable_at(self, rect: QRectF, point: QPointF) -> int | None:
         table = self._painted
@@ -154,6 +169,10 @@ class ClauseTable(Picture):
 
 def _holds(state: Array | None, variable: int, wants: list[int]) -> bool:
     return state is not None and state[variable] in wants
+
+
+def _stamp_digit(painter: QPainter, cell: QRectF, digit: str, fill: str | None) -> None:
+    stamp(painter, cell, ("digit", digit, fill), partial(_paint_digit, digit=digit, fill=fill))
 
 
 def _paint_digit(painter: QPainter, cell: QRectF, digit: str, fill: str | None) -> None:

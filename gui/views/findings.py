@@ -27,9 +27,8 @@ from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.picture import UNKNOWN, Shown, partial_state
 from tallyscope.gui.views.state_view import StateView
-from tallyscope.gui.widgets import button, column, row
+from tallyscope.gui.widgets import WRAPPED, button, column, row
 
-_WRAPPED = int(Qt.AlignmentFlag.AlignTop) | int(Qt.TextFlag.TextWordWrap)
 _PARTS = Qt.ItemDataRole.UserRole
 _INDENT, _PADDING, _SCROLL_BAR = 26, 5, 13
 _CAPTION = "Showing the selected finding"
@@ -49,7 +48,7 @@ class _Entries(QStyledItemDelegate):
         room = QRect(0, 0, self._view.width() - left - _SCROLL_BAR, 10_000)
         for text, bold in ((title, True), (detail, False)):
             if text:
-                height = QFontMetrics(theme.font(12 + bold, bold)).boundingRect(room, _WRAPPED, text).height()
+                height = QFontMetrics(theme.font(12 + bold, bold)).boundingRect(room, WRAPPED, text).height()
                 lines.append((QRect(left, top, room.width(), height), text, bold))
                 top += height + 1
         return lines
@@ -73,7 +72,7 @@ class _Entries(QStyledItemDelegate):
                 painter.drawEllipse(QPointF(theme.px(12), rect.top() + theme.px(8)), theme.px(4), theme.px(4))
             painter.setFont(theme.font(12 + bold, bold))
             painter.setPen(theme.colour("ink" if bold else "muted"))
-            painter.drawText(rect, _WRAPPED, text)
+            painter.drawText(rect, WRAPPED, text)
         painter.restore()
 
 
@@ -145,9 +144,8 @@ class FindingsPanel(Panel):
         self.invalidate()
 
     def refresh(self, frame: Frame) -> None:
-        snapshot, hidden = frame.snapshot, self.session.hide_answer
-        self._findings = () if hidden else snapshot.findings
-        remarks = ["Hidden until you reveal the answer."] if hidden else _remarks(snapshot)
+        snapshot = frame.snapshot
+        self._findings, remarks = snapshot.findings, _remarks(snapshot)
         self._fill([(each.title, each.detail) for each in self._findings] + [("", text) for text in remarks])
         placed = [k for k, each in enumerate(self._findings) if each.state is not None or each.values]
         chosen = [k for k, each in enumerate(self._findings) if each.title == self._chosen]
@@ -218,6 +216,7 @@ class OutputPanel(Panel):
     name = "output"
     slot = Slot.TRIAL
     rank = 26
+    discreet = True
     title = "Output"
     help = "What your sampler printed and any traceback, or how the first lines of its file were read."
     interval = 0.25

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -13,12 +13,13 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygo
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.gui.batches import draw_segments
-from tallyscope.gui.theme import theme
+from tallyscope.gui.theme import LIGHT, theme
 from tallyscope.gui.views.layout import lattice_shape, usual_spacing
-from tallyscope.gui.views.pixels import is_on_screen, painted_pixels
+from tallyscope.gui.views.pixels import is_on_screen, painted_pixels, stamp
 from tallyscope.gui.widgets import draw_text
 
 _MOST_IN_DETAIL = 400  # vertices or edges; past this they are plain dots and hairlines
+_LEAST_NAMED = 9  # a disc's radius, in pixels
 _MOST_TO_POINT_AT = 100_000  # edges
 
 
@@ -189,7 +190,7 @@ class GraphDrawing:
         self.paint_vertices(painter, at, [(np.arange(len(at.points)), fill)])
 
     def paint_vertices(
-        self, painter: QPainter, at: Placement, groups: Sequence[tuple[Array, QColor]], named: bool = True
+        self, painter: QPainter, at: Placement, groups: Sequence[tuple[Array, QColor]]
     ) -> None:
         """Each group is some vertices and their fill."""
         for group, fill in groups:
@@ -201,23 +202,17 @@ class GraphDrawing:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
                 painter.drawPointsNp(*np.ascontiguousarray(at.points[vertices].T))
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                continue
-            painter.setBrush(fill)
-            painter.setPen(QPen(theme.colour("ink" if at.radius > 8 else "muted"), min(1.6, at.radius / 6)))
-            for x, y in at.points[vertices].tolist():
-                painter.drawEllipse(QPointF(x, y), at.radius, at.radius)
-            ink = "#1b2330" if fill.lightnessF() > 0.56 else "#ffffff"
-            for vertex in vertices.tolist() if named and at.radius >= 9 else ():
-                name, (x, y) = self.graph.vertices[vertex], at.points[vertex]
-                size = at.radius / theme.scale * (0.9 if len(name) < 3 else 0.68)
-                draw_text(
-                    painter,
-                    QRectF(x - at.radius, y - at.radius, 2 * at.radius, 2 * at.radius),
-                    name[:4],
-                    colour=ink,
-                    size=size,
-                    bold=True,
-                )
+            else:
+                radius, look = at.radius, fill.rgba()
+                for vertex, (x, y) in zip(vertices.tolist(), at.points[vertices].tolist(), strict=True):
+                    name = self.graph.vertices[vertex] if radius >= _LEAST_NAMED else ""
+                    box = QRectF(x - radius, y - radius, 2 * radius, 2 * radius)
+                    stamp(
+                        painter,
+                        box,
+                        ("vertex", name[:4], look),
+                        partial(_paint_disc, name=name[:4], fill=fill),
+                    )
 
     def paint_rings(
         self, painter: QPainter, at: Placement, vertices: Sequence[int], colour: str, dashed: bool = False
@@ -226,6 +221,23 @@ class GraphDrawing:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for x, y in at.points[list(vertices)].tolist():
             painter.drawEllipse(QPointF(x, y), at.radius + 3, at.radius + 3)
+
+
+def _paint_disc(painter: QPainter, box: QRectF, name: str, fill: QColor) -> None:
+    radius = box.width() / 2
+    painter.setBrush(fill)
+    painter.setPen(QPen(theme.colour("ink" if radius > 8 else "muted"), min(1.6, radius / 6)))
+    painter.drawEllipse(box)
+    if name:
+        size = radius / theme.scale * (0.9 if len(name) < 3 else 0.68)
+        draw_text(
+            painter,
+            box,
+            name,
+            colour=LIGHT.ink if fill.lightnessF() > 0.56 else LIGHT.card,
+            size=size,
+            bold=True,
+        )
 
 
 def _arrowhead(painter: QPainter, path: QPainterPath, radius: float, colour: QColor, width: float) -> None:

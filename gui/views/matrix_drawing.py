@@ -30,7 +30,7 @@ class MatrixDrawing:
 
     def grid(self, rect: QRectF) -> Grid:
         rows, columns = self.entries.shape
-        named = Grid.fitted(rect.adjusted(theme.px(34), theme.px(16), -2, -2), columns, rows, theme.px(46))
+        named = Grid.fitted(rect.adjusted(theme.px(34), theme.px(16), -2, -2), columns, rows, theme.px(64))
         return (
             named
             if self._has_names(named)
@@ -66,13 +66,13 @@ class MatrixDrawing:
         painter.setPen(theme.pen("border"))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(whole)
-        size = min(12.5, 0.62 * grid.cell / theme.scale)
+        size = min(max(12.5, 0.3 * grid.cell / theme.scale), 0.62 * grid.cell / theme.scale)
         for row, column in np.argwhere(self.entries).tolist() if numbered and self.block == 1 else ():
             text = _number(self.entries[row, column], int(grid.cell / theme.scale / 0.62 / min(size, 10)))
             fitting = min(size, 1.45 * grid.cell / theme.scale / max(len(text), 1))
             draw_text(painter, grid.rect(column - 0.5, row, 2), text, colour="ink", size=fitting)
         if self._has_names(grid):
-            self._paint_names(painter, grid, min(10.5, max(8, size)))
+            self._paint_names(painter, grid, min(12, max(8, 0.85 * size)))
         if self.matrix.struck is not None and self.block == 1:
             middle, struck = self.matrix.struck + 0.5, self.matrix.struck
             for line in (grid.rect(0, struck, columns), grid.rect(struck, 0, 1, rows)):

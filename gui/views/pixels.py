@@ -1,9 +1,14 @@
 """Keeping a painting as pixels, so that it need not be made again."""
 
+import math
 from collections.abc import Callable
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QPaintEngine, QPainter, QPixmap
+from PySide6.QtGui import QPaintEngine, QPainter, QPixmap, QPixmapCache
+
+from tallyscope.gui.theme import theme
+
+_RIM = 2  # pixels around a stamp, for its outline
 
 
 def is_on_screen(painter: QPainter) -> bool:
@@ -22,3 +27,34 @@ def painted_pixels(like: QPainter, window: QRectF, paint: Callable[[QPainter], N
         painter.translate(-window.topLeft())
         paint(painter)
     return pixels
+
+
+def stamp(painter: QPainter, box: QRectF, look: object, paint: Callable[[QPainter, QRectF], None]) -> None:
+    """Paint a small thing that recurs. On screen it is copied, to the nearest pixel, from its first painting."""
+    if not is_on_screen(painter):
+        return paint(painter, box)
+    width, height = box.width(), box.height()
+    key = f"{look} {width:.1f} {height:.1f} {painter.device().devicePixelRatioF()} {theme.is_dark} {theme.scale}"
+    if not QPixmapCache.find(key, pixels := QPixmap()):
+        window = QRectF(-_RIM, -_RIM, math.ceil(width) + 2 * _RIM, math.ceil(height) + 2 * _RIM)
+        pixels = painted_pixels(painter, window, lambda onto: paint(onto, QRectF(0, 0, width, height)))
+        QPixmapCache.insert(key, pixels)
+    return painter.drawPixmap(round(box.left()) - _RIM, round(box.top()) - _RIM, pixels)
+
+
+class KeptPainting:
+    """A painting that is made again only when its subject, its size or the theme changes."""
+
+    def __init__(self) -> None:
+        self._subject: object = None
+        self._pixels = QPixmap()
+
+    def paint(
+        self, painter: QPainter, rect: QRectF, subject: object, paint: Callable[[QPainter], None]
+    ) -> None:
+        if not is_on_screen(painter):
+            return paint(painter)
+        subject = subject, rect, painter.device().devicePixelRatioF(), theme.palette, theme.scale
+        if subject != self._subject:
+            self._subject, self._pixels = subject, painted_pixels(painter, rect, paint)
+        return painter.drawPixmap(rect.topLeft(), self._pixels)

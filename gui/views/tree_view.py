@@ -10,7 +10,7 @@ from tallyscope.engine.reductions.from_counter import TreePath, TreeSampler
 from tallyscope.engine.reductions.tree import Fork
 from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
+from tallyscope.gui.live_text import plot_caption
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
@@ -25,24 +25,27 @@ class TreeDrawing(Canvas):
 
     def __init__(self) -> None:
         super().__init__()
-        self.subject: tuple[Problem, TreePath, bool] | None = None  # the flag shows the counts
+        self.subject: tuple[Problem, TreePath] | None = None
+        self._zoom = 1.0  # of the nodes and their labels, where there is room
+        self.setAccessibleName("The walk")
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         if self.subject is None:
             draw_text(painter, rect, "Step or run to follow a walk.", size=13)
             return
-        problem, path, _ = self.subject
+        problem, path = self.subject
         if path.depths:
             strip = 0.3 * rect.height()
             self._paint_depths(painter, rect.adjusted(0, rect.height() - strip, 0, 0), path)
             rect = rect.adjusted(0, 0, 0, -strip - 4)
         margin, header = theme.px(44), theme.px(20)
         room = max(1, int((rect.width() - 2 * margin) / theme.px(_LEVEL_WIDTH)))
-        step = min(theme.px(150), (rect.width() - 2 * margin) / max(1, min(room, path.levels)))
+        step = min(theme.px(200), (rect.width() - 2 * margin) / max(1, min(room, path.levels)))
         body = rect.adjusted(0, header + theme.px(4), 0, -theme.px(4))
         rows = max(2, int(body.height() / theme.px(_ROW_HEIGHT)))
         forks = [(fork, _nearest(fork, rows)) for fork in path.forks[:room]]
-        pitch = min(theme.px(90), body.height() / max([2, *(len(shown) for _, shown in forks)]))
+        pitch = min(theme.px(130), body.height() / max([2, *(len(shown) for _, shown in forks)]))
+        self._zoom = max(1.0, min(1.35, step / theme.px(110), pitch / theme.px(70)))
         here = QPointF(rect.left() + margin / 2, body.center().y())
         draw_text(painter, QRectF(rect.left(), rect.top(), margin, header), "root")
         nodes = []  # drawn last, over the edges
@@ -69,7 +72,7 @@ class TreeDrawing(Canvas):
 
     def _paint_child(self, painter: QPainter, centre: QPointF, fork: Fork, child: int) -> None:
         assert self.subject
-        (problem, path, shows_counts), taken, radius = self.subject, child == fork.taken, theme.px(11)
+        (problem, path), taken, radius = self.subject, child == fork.taken, theme.px(11 * self._zoom)
         if not taken and (fork is not path.forks[-1] or len(path.forks) < path.levels):
             painter.setPen(theme.colour("card", 0))
             painter.setBrush(theme.colour("muted", 0.16))  # the subtree that the walk passed by
@@ -82,16 +85,23 @@ class TreeDrawing(Canvas):
         value = problem.value_label(fork.variable, fork.values[child])
         box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
         draw_text(
-            painter, box, value, CENTRE, "card" if taken else "muted", 12 if len(value) < 3 else 10, taken
+            painter,
+            box,
+            value,
+            CENTRE,
+            "card" if taken else "muted",
+            (12 if len(value) < 3 else 10) * self._zoom,
+            taken,
         )
-        text = path.count_text(fork.log_counts[child]) if shows_counts else ""
+        text = path.count_text(fork.log_counts[child])
         text = " · ".join(filter(None, [text, percent(fork.shares[child]) * (len(text) < 7)]))
+        size, line = 11 * self._zoom, theme.px(15 * self._zoom)
         # The first of two children is labelled above, clear of the edges.
-        top = box.top() - theme.px(16) if (child, len(fork.values)) == (0, 2) else box.bottom() + 1
-        width = QFontMetrics(theme.font(11)).horizontalAdvance(text) + 4
-        label = QRectF(centre.x() - width / 2, top, width, theme.px(15))
+        top = box.top() - line - 1 if (child, len(fork.values)) == (0, 2) else box.bottom() + 1
+        width = QFontMetrics(theme.font(size)).horizontalAdvance(text) + 4
+        label = QRectF(centre.x() - width / 2, top, width, line)
         painter.fillRect(label, theme.colour("card", 0.85))
-        draw_text(painter, label, text, CENTRE, "ink" if taken else "muted", 11)
+        draw_text(painter, label, text, CENTRE, "ink" if taken else "muted", size)
 
     def _paint_depths(self, painter: QPainter, rect: QRectF, path: TreePath) -> None:
         area = rect.adjusted(theme.px(44), theme.px(7), -2, -theme.px(7))
@@ -120,7 +130,7 @@ class TreeView(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.drawing, self.caption = TreeDrawing(), LiveText(align=CENTRE)
+        self.drawing, self.caption = TreeDrawing(), plot_caption()
         self.setLayout(column(self.drawing, self.caption, spacing=2))
 
     @classmethod
@@ -130,7 +140,7 @@ class TreeView(Panel):
     def refresh(self, frame: Frame) -> None:
         trial = frame.snapshot.trial
         path = trial.details if trial and isinstance(trial.details, TreePath) else None
-        self.drawing.subject = (frame.snapshot.problem, path, not self.session.hide_answer) if path else None
+        self.drawing.subject = (frame.snapshot.problem, path) if path else None
         self.drawing.update()
         text = "at each value: its count, and its share of its parent's"
         if path and path.depths:

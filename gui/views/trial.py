@@ -9,9 +9,7 @@ from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.state_view import StateView
-from tallyscope.gui.widgets import Canvas, column, draw_text
-
-_WRAPPED = int(Qt.AlignmentFlag.AlignTop) | int(Qt.TextFlag.TextWordWrap)
+from tallyscope.gui.widgets import WRAPPED, Canvas, column, draw_text, unbroken
 
 
 class Sentences(Canvas):
@@ -32,16 +30,16 @@ class Sentences(Canvas):
         if self.trial is None:
             painter.setFont(theme.font(13))
             painter.setPen(theme.colour("muted"))
-            painter.drawText(rect.adjusted(0, 6, 0, 0), _WRAPPED, self.invitation)
+            painter.drawText(rect.adjusted(0, 6, 0, 0), WRAPPED, self.invitation)
             return
-        sentences, indent = self.trial.sentences, theme.px(30)
+        sentences, indent = list(map(unbroken, self.trial.sentences)), theme.px(30)
         room = rect.adjusted(indent, 4, 0, 0)
-        for size in (14, 13, 12, 11, 10, 9):
+        for size in (14, 13, 12, 11, 10, 9, 8):
             fonts = [
                 theme.font(size, bold=number == len(sentences)) for number in range(1, len(sentences) + 1)
             ]
             heights = [
-                QFontMetricsF(font).boundingRect(room, _WRAPPED, text).height()
+                QFontMetricsF(font).boundingRect(room, WRAPPED, text).height()
                 for font, text in zip(fonts, sentences, strict=True)
             ]
             if sum(heights) + 6 * len(heights) <= room.height():
@@ -58,7 +56,7 @@ class Sentences(Canvas):
             draw_text(painter, badge, str(number), colour="card" if last else "ink", size=size - 2, bold=True)
             painter.setFont(font)
             painter.setPen(theme.colour("ink"))
-            painter.drawText(QRectF(room.left(), top, room.width(), height), _WRAPPED, text)
+            painter.drawText(QRectF(room.left(), top, room.width(), height), WRAPPED, text)
             top += height + gap
 
 
@@ -67,6 +65,7 @@ class TrialPanel(Panel):
     name = "trial"
     slot = Slot.TRIAL
     rank = 20
+    discreet = True
     title = "This trial"
     help = "The latest move of the real algorithm, and why it went that way."
     interval = 0.12
@@ -92,4 +91,11 @@ class TrialPanel(Panel):
             if snapshot.halted
             else f"{snapshot.sampler.summary}\n\nPress Step to see one trial."
         )
-        self.sentences.display(snapshot.trial, invitation)
+        if self.view.isVisible() and (caption := self.session.shown.caption):
+            self.sentences.display(None, f"{caption.rstrip('.')}, in place of the latest trial.")
+        elif self.session.hide_answer and snapshot.sampler.needs_reference:
+            self.sentences.display(
+                None, "This sampler works from exact counts, so its reasons are hidden with the answer."
+            )
+        else:
+            self.sentences.display(snapshot.trial, invitation)

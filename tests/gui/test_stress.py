@@ -99,7 +99,7 @@ def test_names_stay_text(open_window, tmp_path, model):
         for kind in (kind for kind in card.available() if not kind.optional):
             table = csv_rows(show_panel(window, kind.name).table() or ()).decode()
             assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(table)) for cell in row)
-            drawing = ElementTree.fromstring(view_picture(window, ".svg"))
+            drawing = ElementTree.fromstring(view_picture(window, ".svg")())
             assert not any(element.tag.endswith("}b") for element in drawing.iter())
             drawn += "".join(drawing.itertext())
     assert all(name in drawn for name in NAMES)

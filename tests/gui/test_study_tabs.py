@@ -83,9 +83,7 @@ def test_the_tree_shows_the_trial_and_the_product_its_factors(open_window):
     assert len(list(show_panel(window, "product").table())) == 1 + 6
 
 
-def test_negation_keeps_a_hidden_answer_hidden(open_window):
+def test_negation_subtracts_from_all_the_assignments(open_window):
     window = open_window(Experiment(DNF, "dnf"))
     settle(window, 1)
     assert "64 − 38 = 26" in shown(window, "negation").conclusion.text()
-    window.session.hide_answer = True
-    assert "26" not in shown(window, "negation").conclusion.text()

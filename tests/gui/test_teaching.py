@@ -1,15 +1,18 @@
+import re
 from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QSlider
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QSlider
 
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Choice, Experiment
-from tallyscope.engine.run.lessons import add_scene, read_lesson
+from tallyscope.engine.run.lessons import add_scene, lessons, read_lesson
+from tallyscope.gui import race
 from tallyscope.gui.features import presenting
 from tallyscope.gui.lessons.caption import Caption
 from tallyscope.gui.lessons.typesetting import caption_text
@@ -70,6 +73,63 @@ def test_samplers_and_methods_race_and_can_be_removed(open_window):
     choose(comparing.button.menu(), "Equal time")
     choose(comparing.button.menu(), "Stop comparing")
     wait_until(window.answers.estimate.isVisible)
+
+
+def test_at_equal_time_the_quicker_sampler_makes_more_trials_at_any_speed(open_window, monkeypatch):
+    rates = {"karp-luby": 3e6, "rejection": 1e7}
+    monkeypatch.setattr(race, "rehearsed_rate", lambda run: rates[run.sampler_type.name])
+    window = open_window(replace(FOUR_CLAUSES, samplers=tuple(map(Choice, rates))))
+    session = window.session
+    settle(window, 5)
+    choose(window.features["comparing"].button.menu(), "Equal time")
+    reached(window, 0)
+    session.step(30)
+    wait_until(lambda: [each.trials for each in session.frame.snapshots] == [30, 100])
+    session.set_speed(50)
+    session.set_running(True)
+    wait_until(lambda: session.frame.snapshot.trials > 300)
+    slow, quick = settle(window).snapshots
+    assert quick.trials / slow.trials == pytest.approx(10 / 3, rel=0.1)
+    session.document.undo()
+    assert [each.trials for each in settle(window, 7).snapshots] == [7, 7]
+
+
+def test_the_arrow_keys_point_at_bars_in_place_of_stepping(open_window):
+    window = open_window(FOUR_CLAUSES)
+    states = settle(window, 50).truth.cells.states
+    chart = show_panel(window, "histogram").chart
+    wait_until(window.isActiveWindow)
+    chart.setFocus()
+    for _ in range(3):
+        QTest.keyClick(window.windowHandle(), Qt.Key.Key_Right)
+    assert (
+        window.session.shown.state == states[2]
+    ).all() and "exactly 3.85%" in chart.accessibleDescription()
+    assert settle(window).snapshot.trials == 50
+    assert "selected bar" in show_panel(window, "trial").sentences.accessibleName()
+    window.setFocus()
+    assert not window.session.shown.caption
+
+
+def test_the_remote_works_wherever_the_focus_is(open_window, folder):
+    window = open_window(FOUR_CLAUSES)
+    player = window.features["lessons"]
+    window.open_path(folder)
+    wait_until(lambda: player.lesson and window.isActiveWindow())
+    for kind in (QPlainTextEdit, QSlider, QLineEdit):
+        player.go_to(0)
+        settle(window)
+        next(each for each in window.findChildren(kind) if each.isVisible()).setFocus()
+        for key, place in ((Qt.Key.Key_PageDown, 0), (Qt.Key.Key_PageDown, 1), (Qt.Key.Key_PageUp, 0)):
+            QTest.keyClick(window.windowHandle(), key)
+            assert player.place == place
+
+
+def test_every_term_that_a_lesson_introduces_is_in_the_glossary():
+    glossary = (RESOURCES / "terms.toml").read_text("utf-8").casefold()
+    captions = [scene.experiment.caption for lesson in lessons() for scene in lesson.scenes]
+    terms = {term.casefold() for caption in captions for term in re.findall(r"\*\*(.*?)\*\*", caption)}
+    assert {term for term in terms if term.removesuffix("s") not in glossary} == {"try:", "open"}
 
 
 def test_the_union_table_follows_the_trial(open_window):
@@ -142,7 +202,7 @@ def test_presenting_fits_the_screen_and_can_be_left(open_window, monkeypatch, sc
     press(window, Qt.Key.Key_Escape)
     assert theme.scale == scale and all(card.isVisible() for card in window.cards.values())
     press(window, Qt.Key.Key_Escape)
-    assert not window.isFullScreen() and theme.scale == 1 and window.menuBar().isVisible()
+    assert not window.isFullScreen() and theme.scale in (0.85, 1) and window.menuBar().isVisible()
 
 
 def test_enlarging_a_side_card_leaves_the_window_its_size(open_window):

@@ -322,7 +322,7 @@ class Monkey:
         found = [
             widget
             for widget in within.findChildren(QWidget)
-            if isinstance(widget, kinds) and type(widget).__name__ not in ("LiveText", "_Legend")
+            if isinstance(widget, kinds) and type(widget).__name__ not in ("LiveText", "Legend", "_Overflow")
             if widget.isVisible() and widget.isEnabled()
         ]
         return self.dice.choice(found) if found else None
