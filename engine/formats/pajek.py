@@ -31,6 +31,8 @@ def read_pajek(text: str) -> Reading:
         elif section not in _ARE_ARCS:
             graph.notes.append(f"Only the first network was read, up to line {heading.line}.")
             break
+        elif not len(body):
+            continue
         elif section == "matrix":
             if len(header.cells) > 2:
                 cause = "a two-mode matrix is not supported; save the network as edges"

@@ -114,7 +114,8 @@ class Table:
             if np.isfinite(values).all():
                 return values
         # Only a number such as 0,5 shows that commas do not group thousands.
-        decimal = any("," in cell and is_number(cell) and not _GROUPED.fullmatch(cell) for cell in self.cells)
+        witnesses = self.cells if any(map(_GROUPED.fullmatch, cells)) else ()
+        decimal = any("," in cell and is_number(cell) and not _GROUPED.fullmatch(cell) for cell in witnesses)
         lines = self.lines[given].tolist()
         values[given] = [_number(*each, decimal) for each in zip(cells[given], lines, strict=True)]
         return values
