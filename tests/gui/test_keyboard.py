@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView
 
 from support.editing import count
 from support.window import choose, settle, show_panel, wait_until
+from tallyscope.engine.diagnosis.choices import samples_choice
 from tallyscope.engine.run.examples import examples
 from tallyscope.gui.editors.chips import ConditionChips
 from tallyscope.gui.features.tab_menus import words_of
@@ -18,8 +19,16 @@ from tallyscope.gui.panel import PANELS
 
 Key, Held = Qt.Key, Qt.KeyboardModifier
 EXAMPLES = {example.name: example.path for example in examples()}
-# No example has a sampler of the user's, or lacks its reference at once.
-NEVER_IN_AN_EXAMPLE = {"before-and-after", "output", "no-reference"}
+WITH_EVERY_TAB = [
+    "four-clauses",
+    "satisfying-assignments",
+    "wet-grass",
+    "mixing",
+    "colourings",
+    "markov-network",
+]
+WITH_EVERY_TAB += ["spanning-trees", "repelling-points", "diverse-sets", "stable-matchings", "langevin-bias"]
+WITH_EVERY_TAB += ["sampling-from-counting", "critical-point", "minimum-tree"]
 
 
 @pytest.fixture
@@ -91,23 +100,26 @@ def check_tab(window, panel):
             assert chip or {words_of(each), name_of(each)} & items, (panel.name, each.text())
 
 
-def test_every_tab_has_named_controls_that_tab_reaches_and_menus_repeat(active_window):
+def test_every_tab_has_named_controls_that_tab_reaches_and_menus_repeat(active_window, tmp_path):
     window, seen = active_window("four-clauses"), set()
-    for path in EXAMPLES.values():
-        if not unseen(seen):
-            break
-        window.open_path(path)
-        wait_until(lambda path=path: window.session.document.path == path)
-        settle(window, 20)
+
+    def check_new_tabs(trials=20):
+        settle(window, trials)
         for card in window.cards.values():
             for kind in (kind for kind in card.available() if kind.name not in seen):
                 seen.add(kind.name)
-                check_tab(window, show_panel(window, kind.name))
-    assert not unseen(seen)
+                card.select(kind.name)
+                QApplication.processEvents()
+                check_tab(window, card.panel)
 
-
-def unseen(seen):
-    return {kind.name for kind in PANELS} - seen - NEVER_IN_AN_EXAMPLE
+    for path in map(EXAMPLES.get, WITH_EVERY_TAB):
+        window.open_path(path)
+        wait_until(lambda path=path: window.session.document.path == path)
+        check_new_tabs()
+    (tmp_path / "none.out").touch()
+    window.session.choose_sampler(samples_choice(tmp_path / "none.out"))
+    check_new_tabs(trials=0)
+    assert seen == {kind.name for kind in PANELS}, "add an example that has the new tab to WITH_EVERY_TAB"
 
 
 def test_tab_goes_in_reading_order(active_window):

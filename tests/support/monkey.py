@@ -38,31 +38,8 @@ from tallyscope.gui.widgets import Canvas
 from tallyscope.gui.window import Window
 
 Key, Button, Held = Qt.Key, Qt.MouseButton, Qt.KeyboardModifier
-NUMBERS = [
-    "0",
-    "1",
-    "1",
-    "2",
-    "2",
-    "3",
-    "5",
-    "8",
-    "0.5",
-    "0.01",
-    "0.99",
-    "-1",
-    "-3",
-    "40",
-    "1000",
-    "1e6",
-    "1e9",
-    "1e18",
-    "1e300",
-    "-1e300",
-    "1e-9",
-    "1e-300",
-    "nan",
-]
+NUMBERS = ["0", "1", "1", "2", "2", "3", "5", "8", "0.5", "0.01", "0.99", "-1", "-3", "40", "1000"]
+NUMBERS += ["1e6", "1e9", "1e18", "1e300", "-1e300", "1e-9", "1e-300", "nan"]
 TEXTS = [
     "",
     "<b>",
