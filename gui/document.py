@@ -8,10 +8,21 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.saving import SUFFIX
 
 _MERGE_SECONDS = 1.0
 _MOST_UNDONE = 500
+
+
+def is_shipped(path: Path) -> bool:
+    return path.resolve().is_relative_to(RESOURCES.resolve())
+
+
+def is_users_experiment(path: Path) -> bool:
+    """Whether Save may write over it: never an imported file, or one that came with the product."""
+    return path.suffix.lower() == SUFFIX and not is_shipped(path)
 
 
 class Document(QObject):
@@ -35,6 +46,15 @@ class Document(QObject):
     def instance_modified(self) -> bool:
         """Whether there is drawing or typing to lose, rather than only a choice of sampler or seed."""
         return self.experiment.instance is not self._saved.instance
+
+    @property
+    def own_path(self) -> Path | None:
+        return self.path if self.path and is_users_experiment(self.path) else None
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        """Drawing or typing, or any change to the user's own file. Playing with an example is not work."""
+        return self.instance_modified or (self.modified and self.own_path is not None)
 
     def open(self, experiment: Experiment, path: Path | None = None, notes: tuple[str, ...] = ()) -> None:
         self.experiment = self._saved = experiment

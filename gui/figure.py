@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,6 +72,8 @@ def _write_report(arguments: argparse.Namespace, experiment: "Experiment", probl
 
 def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Problem") -> None:
     os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
+    if sys.platform == "win32":  # where Qt finds no fonts without a screen
+        os.environ.setdefault("QT_QPA_FONTDIR", os.path.expandvars(r"%WINDIR%\Fonts"))
     from tallyscope.gui.offscreen import Offscreen
 
     whole_files = arguments.samples and not (arguments.sampler or arguments.command)

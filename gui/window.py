@@ -166,7 +166,7 @@ class Window(QMainWindow):
     def _show_title(self) -> None:
         document = self.session.document
         self.setWindowTitle(
-            f"{document.experiment.title or 'Untitled'}{' •' * document.instance_modified} – Tallyscope"
+            f"{document.experiment.title or 'Untitled'}{' •' * document.has_unsaved_work} – Tallyscope"
         )
 
     def fit_sidebar(self) -> None:

@@ -14,7 +14,6 @@ from PySide6.QtCore import QLockFile, QStandardPaths, QTimer
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.saving import SUFFIX, read_experiment, save_experiment
-from tallyscope.gui.features.saving import has_unsaved_work
 from tallyscope.gui.panel import FEATURES, Feature
 from tallyscope.gui.widgets import Card, button, label, row
 
@@ -91,7 +90,7 @@ class Recovery(Feature):
             self._timer.start()
 
     def _autosave(self) -> None:
-        wanted = self.session.experiment if has_unsaved_work(self.window) else None
+        wanted = self.session.experiment if self.session.document.has_unsaved_work else None
         if wanted is not self._draft.wanted:
             self._draft.wanted = wanted
             self.session.background(

@@ -10,8 +10,8 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.saving import SUFFIX, save_experiment
+from tallyscope.gui.document import is_shipped
 from tallyscope.gui.file_dialog import choose_destination
 from tallyscope.gui.panel import FEATURES, Feature
 from tallyscope.gui.tasks import Task
@@ -42,8 +42,10 @@ class Saving(Feature):
 
     def save(self) -> None:
         self._finish()
-        path = self.session.document.path
-        self._save_to(path) if path and is_users_experiment(path) else self.save_as()
+        if path := self.session.document.own_path:
+            self._save_to(path)
+        else:
+            self.save_as()
 
     def save_as(self) -> None:
         document = self.session.document
@@ -52,8 +54,8 @@ class Saving(Feature):
         if path is None:
             return
         self._finish()
-        own = document.path is not None and is_users_experiment(document.path)
-        if own and document.path and document.experiment.title != document.path.stem:
+        own = document.own_path
+        if own and document.experiment.title != own.stem:
             self._save_to(path)
         else:
             # An example's caption is no longer true of an instance that was redrawn.
@@ -94,7 +96,7 @@ class Saving(Feature):
 
     def may_discard(self) -> bool:
         self._finish()
-        if not has_unsaved_work(self.window):
+        if not self.session.document.has_unsaved_work:
             return True
         title = self.session.experiment.title or "Untitled"
         answers = Answer.Save | Answer.Discard | Answer.Cancel
@@ -112,7 +114,7 @@ class Saving(Feature):
         if answer == Answer.Save:
             self.save()
             self._finish()
-        return answer == Answer.Discard or not has_unsaved_work(self.window)
+        return answer == Answer.Discard or not self.session.document.has_unsaved_work
 
     def _fill_recent(self, menu: QMenu) -> None:
         paths = _recent()
@@ -125,27 +127,11 @@ class Saving(Feature):
         menu.actions()[-1].setEnabled(bool(paths))
 
 
-def is_users_experiment(path: Path) -> bool:
-    """Whether Save may write over it: never an imported file, or one that came with the product."""
-    return path.suffix.lower() == SUFFIX and not _is_shipped(path)
-
-
-def has_unsaved_work(window: "Window") -> bool:
-    """Drawing or typing, or any change to the user's own file. Playing with an example is not work."""
-    document = window.session.document
-    own = document.path is not None and is_users_experiment(document.path)
-    return document.instance_modified or (own and document.modified)
-
-
 def suggested_stem(window: "Window") -> str:
     document = window.session.document
-    if document.path and not _is_shipped(document.path):
+    if document.path and not is_shipped(document.path):
         return document.path.stem
     return re.sub(r"\W+", "-", document.experiment.title.lower())[:60].strip("-") or "untitled"
-
-
-def _is_shipped(path: Path) -> bool:
-    return path.resolve().is_relative_to(RESOURCES.resolve())
 
 
 def _recent() -> list[Path]:
@@ -154,6 +140,6 @@ def _recent() -> list[Path]:
 
 
 def _remember(path: Path) -> None:
-    if not _is_shipped(path):
+    if not is_shipped(path):
         paths = list(dict.fromkeys([path.resolve(), *_recent()]))
         QSettings().setValue("recent", [str(each) for each in paths[:_MOST_RECENT]])

@@ -15,10 +15,11 @@ from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.lessons import LESSONS, Lesson, lessons, read_lesson
 from tallyscope.engine.run.saving import SUFFIX
+from tallyscope.gui.document import is_users_experiment
 from tallyscope.gui.features.enlarging import EVERYTHING, Enlarging
 from tallyscope.gui.features.guessing import Guessing
 from tallyscope.gui.features.others import feature_of
-from tallyscope.gui.features.saving import Answer, is_users_experiment
+from tallyscope.gui.features.saving import Answer
 from tallyscope.gui.lessons.strip import LessonStrip
 from tallyscope.gui.lessons.typesetting import caption_text
 from tallyscope.gui.panel import FEATURES, Feature

@@ -85,6 +85,7 @@ def test_a_saved_experiment_reopens_as_the_same_run(open_window, tmp_path):
     other.session.reset()
     assert settle(other, 500).snapshot.history.tobytes() == before.history.tobytes()
     other.session.document.edit(seed=9)
+    assert other.windowTitle() == "beta 0.4 • – Tallyscope"
     save(other)
     assert read_experiment(tmp_path / "beta 0.4.tally").seed == 9
 

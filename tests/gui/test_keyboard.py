@@ -211,6 +211,6 @@ def test_no_two_actions_share_a_key(active_window):
     window = active_window("four-clauses")
     keys = Counter(key.toString() for each in window.findChildren(QAction) for key in each.shortcuts())
     assert keys["Space"] == 1 and max(keys.values()) == 1
-    for menu in map(window.menus.get, ("File", "Edit", "Run")):
+    for menu in window.menus.values():
         letters = re.findall("&(.)", "".join(action.text() for action in menu.actions()).lower())
         assert len(letters) == len(set(letters)), (menu.title(), letters)
