@@ -10,6 +10,7 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 from tallyscope.engine.base.kernels import is_compiling
+from tallyscope.engine.run.finding import capitalised
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.legend import Legend
 from tallyscope.gui.panel import PANELS, Panel, Slot
@@ -129,7 +130,7 @@ class TabCard(Card):
         self._message.setAlignment(CENTRE)
         self._stack.addWidget(self._message)
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self._stack.setMinimumHeight(70)
+        self._stack.setMinimumHeight(48)
         self.header, self.footer = row(self.strip, self._legend, spacing=4), column(spacing=4)
         self.header.setStretch(1, 1)
         box = column(self.header, self._legend.overflow, self._stack, self.footer, spacing=4)
@@ -242,7 +243,7 @@ def waiting_text(frame: Frame) -> str:
             if frame.out_of_reach and "reference" in frame.error
             else ""
         )
-        return f"{frame.error[0].upper()}{frame.error[1:]}.{reason}"
+        return f"{capitalised(frame.error)}.{reason}"
     if frame.snapshots:
         return f"{frame.snapshot.halted or 'There is nothing to plot'}."
     if is_compiling():

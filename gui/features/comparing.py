@@ -160,6 +160,8 @@ class Comparing(Feature):
             )
 
     def _fill_racer(self, which: int, menu: QMenu) -> None:
+        if which >= len(self._racers()):  # its card outlasts it by a moment
+            return
         sampler, method = self._racers()[which]
         fill_sampler_menu(
             menu.addMenu("Sampler"),
@@ -180,7 +182,7 @@ class Comparing(Feature):
 
     def _open_options(self, which: int) -> None:
         snapshots, forms = self.session.frame.snapshots, (ParameterForm(), ParameterForm())
-        if which >= len(snapshots):
+        if which >= min(len(snapshots), len(self._racers())):
             return
         snapshot, method = snapshots[which], self._racers()[which][1]
         parameters = snapshot.sampler.parameters, METHODS[method.name].parameters if method.name else ()

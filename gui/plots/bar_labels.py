@@ -10,9 +10,10 @@ from PySide6.QtGui import QFontMetrics, QPainter
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.engine.stats.cells import TreeCells
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import UNKNOWN, Picture, partial_state
+from tallyscope.gui.views.picture import Picture, partial_state
 from tallyscope.gui.widgets import RIGHT, draw_text
 
 _MOST_ROWS = 24

@@ -19,7 +19,7 @@ from tallyscope.gui.views.pixels import KeptPainting
 from tallyscope.gui.widgets import RIGHT, draw_text
 
 _LEVELS = np.outer(10.0 ** np.arange(-6, 1), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel()
-_LEAST_FOR_RESIDUALS = 180  # in height; a shorter chart has only its bars
+_LEAST_FOR_RESIDUALS = 205  # in height; a shorter chart has only its bars
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QToolTip
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import percent, plural
+from tallyscope.engine.run.finding import capitalised
 from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.run.views import CELLS, MARGINALS, STATISTIC
@@ -188,8 +189,7 @@ class CellHistogram(HistogramPanel):
 
     @classmethod
     def title_for(cls, frame: Frame) -> str:
-        noun = frame.snapshot.problem.noun
-        return f"{noun[0].upper()}{noun[1:]}s"
+        return f"{capitalised(frame.snapshot.problem.noun)}s"
 
     def _cells(self, snapshot: Snapshot) -> TreeCells:
         assert snapshot.truth and isinstance(snapshot.truth.cells, TreeCells)
@@ -285,8 +285,7 @@ class StatisticHistogram(HistogramPanel):
 
     @classmethod
     def title_for(cls, frame: Frame) -> str:
-        name = frame.snapshot.problem.statistic.name
-        return f"{name[0].upper()}{name[1:]}"
+        return capitalised(frame.snapshot.problem.statistic.name)
 
     def spans(self, frame: Frame) -> tuple[Array, Array]:
         view = frame.snapshot.views[self.view]

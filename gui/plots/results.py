@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.run.finding import capitalised
 from tallyscope.gui.panel import Panel
 from tallyscope.gui.tasks import Task
 
@@ -43,7 +44,7 @@ class Results(Generic[Item]):
         self._panel.invalidate()
 
     def _end(self, error: str | None) -> None:
-        self.error, self._panel.busy = f"{error[0].upper()}{error[1:]}." if error else "", False
+        self.error, self._panel.busy = f"{capitalised(error)}." if error else "", False
         self._panel.invalidate()
 
     def _tick(self) -> None:

@@ -7,10 +7,11 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.eulerian import EulerianCircuits
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.graph_drawing import Placement
 from tallyscope.gui.views.graph_picture import EdgePicture
-from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Shown
+from tallyscope.gui.views.picture import PICTURES, Shown
 from tallyscope.gui.widgets import draw_text
 
 _SHADES = 12

@@ -11,10 +11,11 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.batches import draw_rectangles
 from tallyscope.gui.plots.ticks import short_number
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown
+from tallyscope.gui.views.picture import PICTURES, Picture, Shown
 from tallyscope.gui.views.pixels import stamp
 from tallyscope.gui.widgets import LEFT, RIGHT, draw_text
 

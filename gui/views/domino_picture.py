@@ -10,11 +10,12 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.matchings import MatchingProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.batches import draw_rectangles, draw_segments
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.graph_drawing import GraphDrawing, Placement
 from tallyscope.gui.views.graph_picture import EdgePicture
-from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Shown
+from tallyscope.gui.views.picture import PICTURES, Shown
 
 _SMALLEST_ROUNDED, _SMALLEST_WITH_VERTICES = 16, 44  # a square's side, in pixels
 

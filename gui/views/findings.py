@@ -17,6 +17,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFontMetrics, QHideEvent, QPainter
 from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStyle, QStyledItemDelegate
 
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.engine.run.finding import Finding
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.samplers.external.samples_file import SamplesFile
@@ -25,7 +26,7 @@ from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS, Panel, Slot
 from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import UNKNOWN, Shown, partial_state
+from tallyscope.gui.views.picture import Shown, partial_state
 from tallyscope.gui.views.state_view import StateView
 from tallyscope.gui.widgets import WRAPPED, button, column, row
 

@@ -9,10 +9,11 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph, GraphProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.graph_drawing import GraphDrawing, Placement
 from tallyscope.gui.views.layout import positions_of
-from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown, paint_values
+from tallyscope.gui.views.picture import PICTURES, Picture, Shown, paint_values
 
 
 @PICTURES.add

@@ -7,9 +7,10 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.stable_matchings import StableMatchings
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.batches import draw_segments
 from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Picture, Shown
+from tallyscope.gui.views.picture import PICTURES, Picture, Shown
 from tallyscope.gui.views.plane import paint_dots
 from tallyscope.gui.widgets import CENTRE, LEFT, RIGHT, draw_text
 

@@ -11,9 +11,8 @@ from PySide6.QtGui import QImage, QPainter
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.registry import Registry
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.theme import theme
-
-UNKNOWN = -2  # in a partial state
 
 
 @dataclass(frozen=True, eq=False)

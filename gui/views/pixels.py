@@ -30,11 +30,12 @@ def painted_pixels(like: QPainter, window: QRectF, paint: Callable[[QPainter], N
 
 
 def stamp(painter: QPainter, box: QRectF, look: object, paint: Callable[[QPainter, QRectF], None]) -> None:
-    """Paint a small thing that recurs. On screen it is copied, to the nearest pixel, from its first painting."""
+    """A small thing that recurs. On screen it is a copy of its first painting, at the nearest pixel."""
     if not is_on_screen(painter):
         return paint(painter, box)
     width, height = box.width(), box.height()
-    key = f"{look} {width:.1f} {height:.1f} {painter.device().devicePixelRatioF()} {theme.is_dark} {theme.scale}"
+    ratio = painter.device().devicePixelRatioF()
+    key = f"{look} {width:.1f} {height:.1f} {ratio} {theme.is_dark} {theme.scale}"
     if not QPixmapCache.find(key, pixels := QPixmap()):
         window = QRectF(-_RIM, -_RIM, math.ceil(width) + 2 * _RIM, math.ceil(height) + 2 * _RIM)
         pixels = painted_pixels(painter, window, lambda onto: paint(onto, QRectF(0, 0, width, height)))

@@ -5,10 +5,11 @@ from PySide6.QtGui import QPainter
 
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spanning_trees import SpanningTrees
+from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.graph_drawing import Placement
 from tallyscope.gui.views.graph_picture import EdgePicture
-from tallyscope.gui.views.picture import PICTURES, UNKNOWN, Shown
+from tallyscope.gui.views.picture import PICTURES, Shown
 
 
 @PICTURES.add

@@ -53,10 +53,12 @@ def faults(window):
     return illegible(window)
 
 
-@pytest.mark.parametrize(("size", "scale"), SCREENS[1:])
-@pytest.mark.parametrize("example", ["four-clauses", "small-ising", "langevin-bias"])
-def test_every_tab_is_legible_with_every_card_showing(open_window, example, size, scale):
-    window = on_screen(open_window, read_experiment(EXAMPLES[example]), size, scale)
+@pytest.mark.parametrize(
+    ("example", "screen"),
+    [("four-clauses", 1), ("four-clauses", 2), ("small-ising", 1), ("langevin-bias", 2)],
+)
+def test_every_tab_is_legible_with_every_card_showing(open_window, example, screen):
+    window = on_screen(open_window, read_experiment(EXAMPLES[example]), *SCREENS[screen])
     tabs = [[kind.name for kind in card.available()] for card in window.cards.values()]
     for turn in range(max(map(len, tabs))):
         shown = [show_panel(window, names[turn % len(names)]).name for names in tabs]

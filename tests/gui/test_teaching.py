@@ -72,6 +72,8 @@ def test_samplers_and_methods_race_and_can_be_removed(open_window):
     assert [each.method.name for each in settle(window).snapshots[1:]] == ["monte-carlo", "self-reduction"]
     choose(comparing.button.menu(), "Equal time")
     choose(comparing.button.menu(), "Stop comparing")
+    comparing.cards[1].more.menu().aboutToShow.emit()
+    assert comparing.cards[1].more.menu().isEmpty()
     wait_until(window.answers.estimate.isVisible)
 
 

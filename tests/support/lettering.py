@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRectF
 from PySide6.QtGui import QFontMetricsF, QPaintDevice, QPaintEngine, QPainter, QRegion
-from PySide6.QtWidgets import QAbstractScrollArea, QGraphicsView, QLineEdit, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QGraphicsView, QLineEdit, QPushButton, QWidget
+
+from tallyscope.gui.widgets import unbroken
 
 _SLACK = 1.5  # pixels
 
@@ -98,4 +100,6 @@ def illegible(window):
 
 def _said(widget):
     """Its whole text, which may end in dots of its own."""
-    return widget.text() if hasattr(widget, "text") and not hasattr(widget, "menu") else ""
+    if isinstance(widget, QPushButton) and widget.menu():
+        return ""
+    return unbroken(widget.accessibleName()) + getattr(widget, "text", str)()
