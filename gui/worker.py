@@ -40,6 +40,7 @@ class Worker:
         self._budget, self._woken = Budget(), threading.Event()
         self._runs: list[Run] = []
         self._steps_asked = self._steps_taken = 0  # each has one writer
+        self._rounds = 0  # completed by the present runs, of which one may be further on
         self._owed = 0.0  # trials that a slow pace has earned
         self._explained_at, self._explained_trials = 0.0, 0
         self._rate_mark = time.monotonic(), 0
@@ -77,8 +78,9 @@ class Worker:
                 runs, self._runs = self._runs, []
                 for run in runs:
                     run.close()
-            if not self._pace.running and runs:
-                self._steps_taken -= min(runs[0].trials, max(_MOST_TO_REPLAY, self._steps_taken))
+            if not self._pace.running:
+                self._steps_taken -= min(self._rounds, max(_MOST_TO_REPLAY, self._steps_taken))
+            self._rounds = 0
 
     def _wait_with(self, known: Frame, error: str) -> None:
         while (self._solver.frame.truth, self._solver.frame.solving) == (known.truth, known.solving):
@@ -129,6 +131,7 @@ class Worker:
         """Make up to so many trials of each run, stopping at the deadline. Says whether any was made."""
         stepping, before = self._steps_asked > self._steps_taken, sum(run.trials for run in self._runs)
         made = race.advance(wanted, deadline)
+        self._rounds += made
         if stepping:
             self._steps_taken += made
         elif math.isfinite(wanted):

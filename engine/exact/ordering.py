@@ -77,7 +77,7 @@ class _Graph:
     """Variables are neighbours if a scope holds both, or once a neighbour of both has gone."""
 
     def __init__(self, scopes: Rows, size: int, widest: int, budget: Budget):
-        self._scopes: tuple[Any, ...] = scopes.starts.astype(np.int64), scopes.items.astype(np.int32)
+        self._scopes = scopes.starts.astype(np.int64), scopes.items.astype(np.int32)
         self._widest, self._budget = widest, budget
         self._at = np.zeros(2, np.int64)
         self._variables = np.tile(np.array([-1, 0, -1], np.int32), (size, 1))
@@ -97,13 +97,14 @@ class _Graph:
         """Join the scopes, then eliminate by rank, or by least fill first. False if it gets too wide."""
         size, at, room = len(ranks), self._at, 2 * (self._widest + 1) ** 2
         keys, scratch = np.full(2 * size, _GONE), np.empty((2, self._widest + 1), np.int32)
-        choosing: tuple[Any, ...] = ranks, np.argsort(ranks), greedy, keys, np.zeros(1, np.int64)
+        choosing = ranks, np.argsort(ranks), greedy, keys, np.zeros(1, np.int64)
         while at[_CLIQUES] < cliques:
             if 2 * at[_EDGES] + room > len(self._halves):
                 require_memory(8 * self._halves.nbytes)
                 self._halves = np.resize(self._halves, (2 * len(self._halves) + 4 * size + room, 3))
-            graph: tuple[Any, ...] = self._variables, self._halves, self._buckets, at
-            steps = _advance(*self._scopes, cliques, self._widest, *choosing, *graph, scratch)
+            graph = self._variables, self._halves, self._buckets, at
+            arguments: tuple[Any, ...] = (*self._scopes, cliques, self._widest, *choosing, *graph, scratch)
+            steps = _advance(*arguments)
             self._budget.spend(1e-5 + _WORK_A_STEP * abs(steps))
             if steps < 0 or at[_EDGES] > self._widest * size:
                 return False

@@ -145,9 +145,9 @@ def _force_cubes(
     words: Array,
 ) -> None:
     rng, places, masks = start(key), words[0], words[1]
-    for trial in range(len(drawn)):
+    for index in range(len(drawn)):
         rng, chance = uniform(rng)
-        drawn[trial] = pick(cumulative, chance * cumulative[-1])
+        drawn[index] = pick(cumulative, chance * cumulative[-1])
     # Cube by cube, the work stays in one row at a time, and trials that share a word are set together.
     for cube in range(_list_trials(drawn, latest, earlier)):
         trial: Any = np.int64(latest[cube])

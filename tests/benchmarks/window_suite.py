@@ -1,36 +1,36 @@
 """The real window, flat out on each example. It needs a display; `xvfb-run -a` gives one."""
 
+import compileall
 import os
 import re
 import tempfile
 import time
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
 from measuring import isolated, seconds
 
 _SECONDS, _SECONDS_TO_WARM = 3.0, 1.0
+_FIRST_START = "first start ever"
 
 
-def _headless_rate(path):
+def _headless_rate(path, first, last, has_truth):
+    """Over the same trials, since early ones are examined more closely."""
     from tallyscope.engine.base.budget import Budget
-    from tallyscope.engine.base.errors import OutOfReach
     from tallyscope.engine.run.opening import open_experiment
     from tallyscope.engine.run.run import Run
     from tallyscope.engine.run.truth import establish_truth
 
     experiment = open_experiment(path, guess_model=True)[0]
     problem = experiment.problem()
-    try:
-        truth = establish_truth(problem, Budget(work=5))
-    except OutOfReach:
-        truth = None
-    run = Run(experiment, problem, truth, Budget())
-    for span in (_SECONDS_TO_WARM, _SECONDS):
-        first, started = run.trials, time.perf_counter()
-        while time.perf_counter() < started + span and not run.halted:
-            run.advance()
-    return (run.trials - first) / (time.perf_counter() - started)
+    truth = establish_truth(problem, Budget()) if has_truth else None
+    runs = [Run(experiment, problem, truth, Budget(), which) for which in range(len(experiment.samplers))]
+    for trials in (first, last):
+        started = time.perf_counter()
+        for run in runs:
+            run.advance_to(trials)
+    return (last - first) / (time.perf_counter() - started)
 
 
 class _Observer:
@@ -54,8 +54,11 @@ class _Observer:
         while not self.painted:
             yield
         found["painted"] = self.painted - launched
+        turns = [time.perf_counter()]
         while not (session.frame.snapshots and session.frame.snapshot.trials):
             yield
+            turns.append(time.perf_counter())
+        found["wait"] = float(np.diff(turns).max(initial=0))
         found["sampling"] = time.time() - launched
         patience = time.perf_counter() + 8
         while session.frame.solving or not any(
@@ -71,7 +74,9 @@ class _Observer:
             ticks.append(time.perf_counter())
             yield
         span = ticks[-1] - ticks[0]
-        found |= {"rate": (session.frame.snapshot.trials - first) / span, "frames": len(frames) / span}
+        last = session.frame.snapshot.trials
+        found |= {"rate": (last - first) / span, "frames": len(frames) / span}
+        found["run"] = first, last, session.frame.truth is not None
         found["gaps"] = np.quantile(np.diff(ticks), [0.99, 1]).tolist()
         started = moved = time.perf_counter()
         session.set_running(False)
@@ -99,7 +104,8 @@ class _Observer:
             yield
 
 
-def _watch(path, launched):
+def _watch(path, launched, cache=None):
+    os.environ.update({"TALLYSCOPE_CACHE": cache} if cache else {})
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
     from PySide6.QtCore import Qt, QTimer
 
@@ -124,6 +130,8 @@ def _watch(path, launched):
 def rows(seed, only):
     from tallyscope.engine.run.examples import examples
 
+    for package in ("engine", "gui"):  # as pip does when it installs
+        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
     yield (
         "Example",
         "Painted",
@@ -137,9 +145,22 @@ def rows(seed, only):
         "Close",
         "Memory",
     )
+    if re.search(only, _FIRST_START):
+        with tempfile.TemporaryDirectory() as cache:
+            found, memory = isolated(_watch, examples()[0].path, time.time(), cache)
+        yield (
+            _FIRST_START,
+            seconds(found["painted"]),
+            seconds(found["sampling"]),
+            "",
+            "",
+            seconds(found["wait"]),
+            *[""] * 4,
+            f"{memory:.0f} MB",
+        )
     for example in (example for example in examples() if re.search(only, example.name)):
-        alone, _ = isolated(_headless_rate, example.path)
         found, memory = isolated(_watch, example.path, time.time())
+        alone, _ = isolated(_headless_rate, example.path, *found["run"])
         times = map(seconds, (found["painted"], found["sampling"]))
         share = f"{found['rate'] / alone:.0%}" if alone else "stopped"
         yield (
