@@ -21,6 +21,7 @@ from tallyscope.engine.commands.options import open_from, overridden
 from tallyscope.engine.diagnosis.choices import code_choice, names_code
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.precompiling import compiling_alongside
 from tallyscope.engine.samplers.sampler import SAMPLERS
 from tallyscope.gui.session import FLAT_OUT
 from tallyscope.gui.theme import theme
@@ -44,6 +45,18 @@ def application() -> QApplication:
 
 def open_window(arguments: argparse.Namespace) -> int:
     _require_display()
+    with compiling_alongside():
+        window = _opened_window(arguments)
+        code = application().exec()
+    window.session.close()
+    if not window.session.threads.join(_SECONDS_TO_STOP):
+        # A kernel is being compiled. Tearing the interpreter down under it could crash.
+        sys.stdout.flush()
+        os._exit(code)
+    return code
+
+
+def _opened_window(arguments: argparse.Namespace) -> Window:
     given = arguments.file
     arguments.file = given or str(min((RESOURCES / "examples").glob("01-*")))
     experiment, notes = open_from(arguments, guess_model=True)
@@ -53,7 +66,7 @@ def open_window(arguments: argparse.Namespace) -> int:
     elif choice.name and SAMPLERS[choice.name].offered:
         resolve(SAMPLERS[choice.name].parameters, choice.options, choice.name)
     experiment = replace(experiment, samplers=(choice, *experiment.samplers[1:]))
-    app = application()
+    application()
     # The worker needs the GIL briefly between kernels, and the window must not wait long for it either.
     sys.setswitchinterval(0.0005)
     window = window_that_collects_garbage(experiment)
@@ -68,13 +81,7 @@ def open_window(arguments: argparse.Namespace) -> int:
     sys.excepthook = lambda kind, error, trace: report_unexpected(window, error, trace)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
-    code = app.exec()
-    window.session.close()
-    if not window.session.threads.join(_SECONDS_TO_STOP):
-        # A kernel is being compiled. Tearing the interpreter down under it could crash.
-        sys.stdout.flush()
-        os._exit(code)
-    return code
+    return window
 
 
 def report_unexpected(window: Window, error: BaseException, trace: TracebackType | None) -> None:

@@ -1,4 +1,5 @@
-"""Decorators for compiled code.
+"""Decorators for compiled code. numba is imported only when some is first called, so that a window is
+painted, and bad input refused, a third of a second sooner.
 
 numba's cache misses edits to a callee in another file, so each file's kernels are cached in a
 folder named after its source and the sources of the kernels that it imports. A constant that
@@ -7,90 +8,78 @@ kernels share must therefore come from a file that also gives them a kernel.
 
 import hashlib
 import os
-import pickle
+import sys
+import threading
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numba
-from numba.core import event
-from numba.core.caching import FunctionCache, NullCache
-from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _CACHE = Path(os.environ.get("TALLYSCOPE_CACHE") or user_cache_path("tallyscope")) / "kernels"
+_COMPILER = "tallyscope.engine.base.compiler"
 _fingerprints: dict[str, str] = {}
-_CACHE_FAILURES = (OSError, RuntimeError, EOFError, pickle.UnpicklingError)
+_handing_over = threading.RLock()
 
 
-class _DiskCache(NullCache):
-    """numba's cache, opened on first use. One that cannot be read or written only costs a compilation."""
+class _Deferred:
+    """Stands for a compiled function until it is called, or one that calls it is."""
 
-    def __init__(self, function: Callable[..., Any]):
-        self._function, self._folder = function, _CACHE / _fingerprint(function)
+    def __init__(self, function: Callable[..., Any], kind: str):
+        self.function, self.folder = function, _CACHE / _fingerprint(function)
+        self._kind, self._compiled = kind, None
 
-    @cached_property
-    def _files(self) -> Any:
-        # The folder is a global setting. numba's compiler lock is held here, so no other thread sees it.
-        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
-        try:
-            return FunctionCache(self._function)
-        finally:
-            numba.config.CACHE_DIR = before
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._compiled or self.compiled())(*arguments)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # numba's own method first imports its whole compiler, a third of a second that loading can skip.
-        rtsys.initialize(context)
-        with suppress(*_CACHE_FAILURES):
-            return self._files._load_overload(signature, context)
-        return None
+    def compiled(self) -> Any:
+        with _handing_over:
+            if self._compiled is None:
+                from tallyscope.engine.base import compiler
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(*_CACHE_FAILURES):
-            self._files.save_overload(signature, compiled)
+                names = self.function.__globals__
+                for name in self.function.__code__.co_names:
+                    if isinstance(names.get(name), _Deferred):
+                        names[name] = names[name].compiled()
+                self._compiled = getattr(compiler, self._kind)(self.function, self.folder)
+        return self._compiled
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and run without the GIL."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    compiled._cache = _DiskCache(function)
-    return compiled
+    return _Deferred(function, "kernel")  # type: ignore[return-value]
 
 
 def inline(function: Function) -> Function:
     """A piece of kernels, not callable from Python. It cannot allocate, and counts no references."""
-    _fingerprint(function)
-    flags = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(forceinline=True, error_model="numpy", **flags)(function)
+    return _Deferred(function, "inline")  # type: ignore[return-value]
+
+
+def instruction(function: Callable[..., Any]) -> Any:
+    """A piece of kernels that is written in LLVM's terms: what numba calls an intrinsic."""
+    return _Deferred(function, "instruction")
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
     module = function.__module__
     if module not in _fingerprints:
-        compiled = (getattr(value, "py_func", None) for value in function.__globals__.values())
-        imported = {_fingerprints.get(callee.__module__, "") for callee in compiled if callee}
+        values = function.__globals__.values()
+        callees = (
+            each.function if isinstance(each, _Deferred) else getattr(each, "py_func", None)
+            for each in values
+        )
+        imported = {_fingerprints.get(callee.__module__, "") for callee in callees if callee}
         source = Path(function.__code__.co_filename).read_bytes()
         _fingerprints[module] = hashlib.sha256(source + "".join(sorted(imported)).encode()).hexdigest()[:16]
     return _fingerprints[module]
 
 
-class _CompileWatch(event.Listener):
-    depth = 0
-
-    def on_start(self, _: object) -> None:
-        self.depth += 1
-
-    def on_end(self, _: object) -> None:
-        self.depth -= 1
-
-
-_watch = _CompileWatch()
-event.register("numba:compile", _watch)
+def is_cached(module: str) -> bool:
+    """Whether any kernel of this imported module has been compiled before."""
+    return (_CACHE / _fingerprints[module]).exists()
 
 
 def is_compiling() -> bool:
-    return _watch.depth > 0
+    return getattr(sys.modules.get(_COMPILER), "compilations", 0) > 0

@@ -9,12 +9,10 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.base.kernels import inline, instruction, kernel
 
 Rng = tuple[Any, Any, Any, Any]
 
@@ -90,9 +88,10 @@ def biased_word(rng: Rng, chance: float) -> tuple[Rng, Any]:
     return rng, ones
 
 
-@intrinsic
+@instruction
 def either(_: Any, condition: Any, when_true: Any, when_false: Any) -> Any:
     """One of two values of one type, by a random condition. The compiler would branch, and guess wrong."""
+    import numba
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         chosen = builder.select(*given)

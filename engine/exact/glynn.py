@@ -10,13 +10,11 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numba import float64
-from numba.extending import intrinsic
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.base.kernels import inline, instruction, kernel
 
 LARGEST_ORDER = 40
 _LANE_BITS, _MIDDLE_BITS = 7, 12
@@ -146,9 +144,11 @@ def _signed_totals(entries: Array, groups: Array, modulus: int, budget: Budget) 
         yield (totals.astype(entries.dtype) @ lane_parity * signs.prod()).item()
 
 
-@intrinsic
+@instruction
 def _fused(_: Any, first: Any, second: Any, third: Any) -> Any:
     """first × second + third, rounded once."""
+    from numba import float64
+
     return float64(float64, float64, float64), lambda context, builder, signature, given: builder.fma(*given)
 
 
