@@ -1,6 +1,5 @@
 """A card whose tabs are the panels that apply to the current frame."""
 
-import math
 import time
 from functools import partial
 from typing import NamedTuple
@@ -189,9 +188,7 @@ class TabCard(Card):
             self._shown and self._shown.snapshots and frame.snapshots
         ):
             return False
-        return (
-            math.isinf(self.session.pace.rate) and frame.snapshot.trials < 1.08 * self._shown.snapshot.trials
-        )
+        return self.session.pace.is_flat_out and frame.snapshot.trials < 1.08 * self._shown.snapshot.trials
 
     def _subject(self, frame: Frame) -> tuple[object, ...]:
         started = [(each.truth, each.trials > 0) for each in frame.snapshots]

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import open_experiment
+from tallyscope.gui.allowance import Allowance
 from tallyscope.gui.answers import Answers
 from tallyscope.gui.messages import Banner, Notice
 from tallyscope.gui.panel import FEATURES, Slot
@@ -31,6 +32,7 @@ from tallyscope.gui.toolbar import Toolbar
 from tallyscope.gui.widgets import column, row, scrolling
 
 _GAP = 10
+_MOST_LATENESS = 0.25  # seconds that a card may be kept waiting for the sake of a run
 _LEAST_HEIGHT = 400
 _MILLISECONDS_UNNOTICED = 300
 
@@ -51,7 +53,7 @@ class Window(QMainWindow):
         # Each is asked in turn whether it wants to open a path itself.
         self.openers: list[Callable[[Path], bool]] = []
         self._opening: Task | None = None
-        self._painted = False
+        self._painted, self._allowance = False, Allowance()
         self._lay_out()
         self.setAcceptDrops(True)
         session.ticked.connect(self._refresh_cards)
@@ -159,8 +161,9 @@ class Window(QMainWindow):
         waiting = sorted(
             ((card.lateness(), card.slot) for card in self.cards.values() if card.isVisible()), reverse=True
         )
+        thrifty = self._allowance.is_spent() and self.session.pace.is_flat_out
         for place, (lateness, slot) in enumerate(waiting):
-            if lateness == float("inf") or (lateness >= 0 and place < 2):
+            if lateness == float("inf") or (lateness >= _MOST_LATENESS * thrifty and place < 2):
                 self.cards[slot].update_now()
 
     def _show_title(self) -> None:

@@ -18,6 +18,7 @@ from tallyscope.gui.race import Race
 from tallyscope.gui.solver import Solver
 
 _FRAME_SECONDS = 1 / 60
+_SHARE_FOR_REPORTS, _LONGEST_FRAME = 0.025, 0.07  # flat out, dear snapshots are taken less often
 _SECONDS_TO_READ = 0.15  # between explanations of a fast run
 _MOST_SWEEPS_A_STEP = 100.0
 _WAIT_FOR_TRUTH = 0.3
@@ -30,6 +31,10 @@ class Pace:
 
     running: bool = False
     rate: float = 1.0  # trials a second, or inf
+
+    @property
+    def is_flat_out(self) -> bool:
+        return self.running and math.isinf(self.rate)
 
 
 class Worker:
@@ -98,11 +103,13 @@ class Worker:
         self._owed = 1.0
         self._publish(snapshots=tuple(run.snapshot() for run in self._runs))
         race = Race(self._runs, new_run if self.experiment.view.get("equal_time") is True else None)
-        last, unexplained = time.monotonic(), False
+        last, unexplained, reporting = time.monotonic(), False, 0.0
         while self._solver.frame.truth is known.truth:
             now = time.monotonic()
             wanted, last = self._wanted(now - last), now
-            moved = wanted >= 1 and self._advance(race, wanted, now + _FRAME_SECONDS)
+            span = min(reporting / _SHARE_FOR_REPORTS, _LONGEST_FRAME) if math.isinf(wanted) else 0.0
+            moved = wanted >= 1 and self._advance(race, wanted, now + max(span, _FRAME_SECONDS))
+            advanced = time.thread_time()
             unexplained |= moved
             if explaining := unexplained and self._explanation_is_due():
                 self._explain()
@@ -113,6 +120,7 @@ class Worker:
                 )
             else:
                 self._publish()
+            reporting += (time.thread_time() - advanced - reporting) / 4
             if not moved or math.isfinite(wanted):
                 self._rest(now + _FRAME_SECONDS - time.monotonic() if self._pace.running or moved else 0.05)
         return None
@@ -122,7 +130,7 @@ class Worker:
             return self._steps_asked - self._steps_taken
         if not self._pace.running:
             return 0
-        if math.isinf(self._pace.rate):
+        if self._pace.is_flat_out:
             return math.inf
         self._owed = min(self._owed + elapsed * self._pace.rate, 1 + self._pace.rate / 10)
         return math.floor(self._owed)

@@ -1,5 +1,6 @@
 """A formula as a table of clauses by variables, with an assignment beneath."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -45,6 +46,9 @@ class _Table:
         )
 
 
+_Cells = dict[tuple[str, str | None], list[QRectF]]  # by digit and fill
+
+
 @PICTURES.add
 class ClauseTable(Picture):
     """A literal is filled where the assignment makes it true."""
@@ -87,20 +91,20 @@ class ClauseTable(Picture):
     def paint(self, painter: QPainter, rect: QRectF, shown: Shown) -> None:
         self._painted = table = self._table(rect, shown)
         self._paint_names(painter, table, shown)
+        cells: _Cells = defaultdict(list)
         for line, clause in enumerate(table.clauses):
-            self._paint_clause(painter, table, line, clause, shown)
+            self._paint_clause(painter, table, line, clause, shown, cells)
         last = len(table.clauses) + 0.3
         painter.setPen(theme.pen("faint"))
         painter.drawLine(table.band(last - 0.15).topLeft(), table.band(last - 0.15).topRight())
         draw_text(painter, table.band(last).adjusted(5, 0, 0, 0), "x", LEFT, "ink", 13, bold=True)
         for place, variable in enumerate(table.variables):
             value = UNKNOWN if shown.state is None else int(shown.state[variable])
-            _stamp_digit(
-                painter,
-                table.cell(place, last),
-                "" if value == UNKNOWN else str(value),
-                None if value == UNKNOWN else shown.colour,
+            cells[("", None) if value == UNKNOWN else (str(value), shown.colour)].append(
+                table.cell(place, last)
             )
+        for (digit, fill), boxes in cells.items():
+            stamp(painter, boxes, ("digit", digit, fill), partial(_paint_digit, digit=digit, fill=fill))
         if table.clauses and len(table.clauses) < self._codes.size:
             corner = QRectF(rect.right() - theme.px(42), rect.top(), theme.px(42), theme.px(16))
             draw_text(
@@ -125,7 +129,10 @@ class ClauseTable(Picture):
             size = max(6.5, min(12, 1.25 * table.column / theme.scale / max(1, min(len(name), 5))))
             draw_text(painter, box, name, colour=colour, size=size, bold=stands_out)
 
-    def _paint_clause(self, painter: QPainter, table: _Table, line: int, clause: int, shown: Shown) -> None:
+    def _paint_clause(
+        self, painter: QPainter, table: _Table, line: int, clause: int, shown: Shown, cells: _Cells
+    ) -> None:
+        """Its digits are left in `cells`."""
         band, role = table.band(line), shown.clauses.get(clause)
         if role:
             colour = ROLE_COLOURS.get(role, "bad")
@@ -147,11 +154,8 @@ class ClauseTable(Picture):
         for place, variable in enumerate(table.variables):
             if wants := [value for value in (0, 1) if 2 * variable + value in codes]:
                 fill = "ink" if _holds(shown.state, variable, wants) else None
-                _stamp_digit(
-                    painter,
-                    first.translated(place * table.column, 0),
-                    "±" if wants[1:] else str(wants[0]),
-                    fill,
+                cells["±" if wants[1:] else str(wants[0]), fill].append(
+                    first.translated(place * table.column, 0)
                 )
             else:
                 absent.append(place)
@@ -170,10 +174,6 @@ class ClauseTable(Picture):
 
 def _holds(state: Array | None, variable: int, wants: list[int]) -> bool:
     return state is not None and state[variable] in wants
-
-
-def _stamp_digit(painter: QPainter, cell: QRectF, digit: str, fill: str | None) -> None:
-    stamp(painter, cell, ("digit", digit, fill), partial(_paint_digit, digit=digit, fill=fill))
 
 
 def _paint_digit(painter: QPainter, cell: QRectF, digit: str, fill: str | None) -> None:

@@ -203,15 +203,18 @@ class GraphDrawing:
                 painter.drawPointsNp(*np.ascontiguousarray(at.points[vertices].T))
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             else:
-                radius, look = at.radius, fill.rgba()
+                radius, by_name = at.radius, dict[str, list[QRectF]]()
                 for vertex, (x, y) in zip(vertices.tolist(), at.points[vertices].tolist(), strict=True):
-                    name = self.graph.vertices[vertex] if radius >= _LEAST_NAMED else ""
-                    box = QRectF(x - radius, y - radius, 2 * radius, 2 * radius)
+                    name = self.graph.vertices[vertex][:4] if radius >= _LEAST_NAMED else ""
+                    by_name.setdefault(name, []).append(
+                        QRectF(x - radius, y - radius, 2 * radius, 2 * radius)
+                    )
+                for name, boxes in by_name.items():
                     stamp(
                         painter,
-                        box,
-                        ("vertex", name[:4], look),
-                        partial(_paint_disc, name=name[:4], fill=fill),
+                        boxes,
+                        ("vertex", name, fill.rgba()),
+                        partial(_paint_disc, name=name, fill=fill),
                     )
 
     def paint_rings(

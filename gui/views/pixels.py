@@ -1,7 +1,7 @@
 """Keeping a painting as pixels, so that it need not be made again."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPaintEngine, QPainter, QPixmap, QPixmapCache
@@ -29,18 +29,23 @@ def painted_pixels(like: QPainter, window: QRectF, paint: Callable[[QPainter], N
     return pixels
 
 
-def stamp(painter: QPainter, box: QRectF, look: object, paint: Callable[[QPainter, QRectF], None]) -> None:
-    """A small thing that recurs. On screen it is a copy of its first painting, at the nearest pixel."""
-    if not is_on_screen(painter):
-        return paint(painter, box)
-    width, height = box.width(), box.height()
+def stamp(
+    painter: QPainter, boxes: Sequence[QRectF], look: object, paint: Callable[[QPainter, QRectF], None]
+) -> None:
+    """A small thing in each of some equal boxes. On screen it is a copy of its first painting."""
+    if not boxes or not is_on_screen(painter):
+        for box in boxes:
+            paint(painter, box)
+        return
+    width, height = boxes[0].width(), boxes[0].height()
     ratio = painter.device().devicePixelRatioF()
     key = f"{look} {width:.1f} {height:.1f} {ratio} {theme.is_dark} {theme.scale}"
     if not QPixmapCache.find(key, pixels := QPixmap()):
         window = QRectF(-_RIM, -_RIM, math.ceil(width) + 2 * _RIM, math.ceil(height) + 2 * _RIM)
         pixels = painted_pixels(painter, window, lambda onto: paint(onto, QRectF(0, 0, width, height)))
         QPixmapCache.insert(key, pixels)
-    return painter.drawPixmap(round(box.left()) - _RIM, round(box.top()) - _RIM, pixels)
+    for box in boxes:
+        painter.drawPixmap(round(box.left()) - _RIM, round(box.top()) - _RIM, pixels)
 
 
 class KeptPainting:

@@ -150,3 +150,21 @@ def test_a_command_keeps_its_windows_paths():
         "#1",
     ]
     assert split_command(r"./draw My\ files", "/") == ["./draw", "My files"]
+
+
+def test_the_first_start_compiles_alongside_and_leaves_no_process(tmp_path):
+    (tmp_path / "numpy.py").write_text("open('ran', 'w')")
+    script = """if True:
+        import os, subprocess, sys, time
+        from tallyscope.engine.run import precompiling
+        os.chdir(sys.argv[1])
+        os.cpu_count, children, start = lambda: 2, [], subprocess.Popen
+        subprocess.Popen = lambda *words, **more: children.append(start(*words, **more)) or children[-1]
+        with precompiling.compiling_alongside():
+            while children[0].poll() is None and not precompiling.is_cached(precompiling.evidence.__name__):
+                time.sleep(0.05)
+        with precompiling.compiling_alongside():
+            print(len(children), children[0].returncode is not None, "numba" in sys.modules)
+    """
+    done = run_python("-c", script, str(tmp_path), TALLYSCOPE_CACHE=str(tmp_path))
+    assert done.stdout.split() == [b"1", b"True", b"False"] and not (tmp_path / "ran").exists()
