@@ -44,7 +44,7 @@ class Table:
         widths: list[int] = []
         try:
             for text in texts:
-                found = split(text) if marked(text) else text.rstrip(at).split(at)
+                found = _trimmed(split(text)) if marked(text) else text.rstrip(at).split(at)
                 cells += found
                 widths.append(len(found))
         except InputError as error:
@@ -126,6 +126,12 @@ class Table:
             with suppress(ValueError, OverflowError):
                 return cells.astype(np.int64)
         return np.array(list(map(whole_number, cells, self.lines.tolist())), np.int64)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _number(cell: str, line: int, decimal_commas: bool) -> float:

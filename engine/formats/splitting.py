@@ -88,12 +88,8 @@ def _separator(lines: list[str]) -> str:
 
 def _cells(row: str, separator: str) -> list[str]:
     if separator == " ":
-        cells = words_of(row.strip().removesuffix(";"))
-    else:
-        cells = list(map(str.strip, _csv_cells(row, separator) if '"' in row else row.split(separator)))
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+        return words_of(row.strip().removesuffix(";"))
+    return list(map(str.strip, _csv_cells(row, separator) if '"' in row else row.split(separator)))
 
 
 def _csv_cells(row: str, separator: str) -> list[str]:

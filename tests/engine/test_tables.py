@@ -130,3 +130,7 @@ def test_a_long_run_of_white_space_is_no_harder_than_a_short_one():
 
 def test_a_wide_margin_is_dropped():
     assert edges_of("".join("," * 100_000 + row for row in ("a,b\n", "b,c\n"))) == edges_of("a b\nb c")
+
+
+def test_a_line_that_ends_in_an_empty_name_is_kept():
+    assert edges_of('*Vertices 2 ""\n2 ""\n*Edges\n1 2 1 l ""', ".net") == (("1", "2"), [[0, 1]])
