@@ -39,7 +39,7 @@ def _formulas(formula: Formula) -> Iterator[Formula]:
             yield replace(formula, clauses=Rows.of(clauses[k] for k in kept), text=None)
         for kept in _keeping(len(formula.xors), least=0):
             yield replace(formula, xors=tuple(formula.xors[k] for k in kept), text=None)
-    shown = np.array(formula.shown or range(1, formula.size + 1))
+    shown = np.sort(formula.shown or range(1, formula.size + 1))
     for kept in _keeping(len(shown)):
         for sign in (1, -1):
             yield _assigned(formula, clauses, {sign * int(number) for number in np.delete(shown, kept)})

@@ -50,7 +50,7 @@ class _Reader:
         self._scan, self._form = scanned, form
         self._numbers = scanned.numbers
         self._header: tuple[str, int, int] | None = None
-        self._shown: set[int] | None = None
+        self._shown: dict[int, None] | None = None
         self._weights: dict[int, Fraction] = {}
         self._xors: list[tuple[int, ...]] = []
         self._names: dict[int, str] = {}
@@ -72,7 +72,7 @@ class _Reader:
             raise InputError("there is no header line such as “p cnf 3 2”")
         clauses = self._clauses()
         size = self._size(clauses)
-        shown = None if self._shown is None else tuple(sorted(self._shown))
+        shown = None if self._shown is None else tuple(self._shown)
         if shown is not None:
             self._notes.append(f"Projected onto {len(shown):,} of {plural(size, 'variable')}.")
         extras = {"names": self._distinct_names(size), "weights": self._both_signs(), "shown": shown}
@@ -126,7 +126,7 @@ class _Reader:
         numbers = _literals(words)
         if min(numbers, default=1) < 0:
             raise InputError("a projection lists variables, which cannot be negative")
-        self._shown = (self._shown or set()) | set(numbers)
+        self._shown = (self._shown or {}) | dict.fromkeys(numbers)
 
     def _weigh(self, words: list[str]) -> None:
         values = words[1:-1] if len(words) > 2 and words[-1] == "0" else words[1:]

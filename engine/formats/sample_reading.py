@@ -33,19 +33,16 @@ class Layout:
     copies_at: int | None = None  # which number says how often the state was drawn: 0 or −1
     may_be_partial: bool = False
     header_lines: int = 0
-    columns: tuple[int, ...] | None = None  # where each variable is, if a header says
+    columns: tuple[int, ...] | None = None  # where each variable is, if a header or the formula's file says
 
 
 TABLE = Layout("a row of values for each sample")
 DIGITS = Layout("a string of digits for each sample", digits=True)
 LITERALS = Layout("signed literals, as UniGen and CMSGen write", literals=True)
 SPUR = Layout("SPUR's output", digits=True, before=1, copies_at=0, may_be_partial=True)
+QUICKSAMPLER = Layout("QuickSampler's unchecked samples", digits=True, before=1)
 _MARKED = {
-    r"\d+:\s*[01]+": Layout(
-        "QuickSampler's unchecked samples (right only if `c ind` lists its variables in ascending order)",
-        digits=True,
-        before=1,
-    ),
+    r"\d+:\s*[01]+": QUICKSAMPLER,
     r"(-?\d+\s+)*0:\s*\d+": Layout("QuickSampler's valid samples", literals=True, after=1, copies_at=-1),
     r"v\s*(-?\d+\s+)*0:\s*\d+": Layout("UniGen 2's output", literals=True, after=1, copies_at=-1),
     r"\d+\s*:\s*(-?[1-9]\d*\s+)+0": Layout("ApproxMC 3's samples", literals=True, before=1, copies_at=0),
@@ -115,6 +112,8 @@ def _layout_of(line: str, problem: Problem) -> Layout:
         return TABLE
     for pattern, layout in _MARKED.items():
         if re.fullmatch(pattern, line) and not (size == 2 and re.fullmatch(r"[01],\s+1", line)):
+            if layout is QUICKSAMPLER and (listed := problem.instance.shown):
+                return replace(layout, columns=(*np.argsort(listed).tolist(), size))
             return layout
     numbers = [float(word) for word in re.findall(r"\d+", line)]
     if "." in line or len(set(numbers)) < len(numbers):

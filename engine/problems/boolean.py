@@ -34,7 +34,7 @@ class BooleanProblem(Problem):
     def __init__(self, instance: Formula, **settings: Any):
         super().__init__(instance, **settings)
         every = np.arange(1, instance.size + 1)
-        self.numbers = every if instance.shown is None else np.array(instance.shown, np.int64)
+        self.numbers = every if instance.shown is None else np.array(sorted(instance.shown), np.int64)
         self.sizes = np.full(len(self.numbers), 2)
         self.hidden = instance.size - len(self.numbers)
         self.xors = instance.xors

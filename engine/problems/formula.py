@@ -19,7 +19,7 @@ class Formula:
     xors: tuple[tuple[int, ...], ...] = ()  # each has an odd number of true literals
     names: Mapping[int, str] = field(default_factory=dict)  # distinct; the others are x1, x2, …
     weights: Mapping[int, float] = field(default_factory=dict)  # by literal; both signs of a variable
-    shown: tuple[int, ...] | None = None  # the projection, ascending
+    shown: tuple[int, ...] | None = None  # the projection, in the file's order, which some samplers keep
     # The hidden variables are gates, which unit propagation works out from the shown ones.
     gates: bool = False
     text: str | None = None  # as typed, if it was

@@ -15,8 +15,10 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.commands.cli import COMMANDS, run_command
 from tallyscope.engine.diagnosis import checking
 from tallyscope.engine.diagnosis.choices import samples_choice
+from tallyscope.engine.formats.sample_reading import read_lines, recognise
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.run.run import Run
 from tallyscope.engine.run.saving import save_experiment
 
@@ -308,3 +310,17 @@ def test_any_line_ending_is_read_and_another_encoding_is_named(write, command, e
     write("a.out", ending.join(["1,0,1,0,0,0", "0,1,0,1,0,0", "1,0,1,1,0,0"]).encode(encoding))
     _, out, err = command("four.dnf", "--samples", "a.out")
     assert "not UTF-8" in err if encoding == "utf-16" else "3 samples" in out
+
+
+def test_quicksamplers_bits_follow_the_files_order_even_once_saved(tmp_path):
+    (tmp_path / "f.cnf").write_text("c ind 4 1 0\nc ind 2 1 0\np cnf 4 2\n4 0\n-1 0\n")
+    (tmp_path / "f.samples").write_text("0: 100\n1: 101\n")
+    save_experiment(open_experiment(tmp_path / "f.cnf")[0], tmp_path / "f.tally")
+    for name in ("f.cnf", "f.tally"):
+        problem = load(tmp_path / name)
+        assert problem.variables == ("x1", "x2", "x4")
+        text = (tmp_path / "f.samples").read_bytes()
+        assert read_lines(text, 1, recognise(text, problem), problem).states.tolist() == [
+            [0, 0, 1],
+            [0, 1, 1],
+        ]

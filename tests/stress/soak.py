@@ -24,7 +24,7 @@ def report():
     print(
         f"{snapshot.trials:,} trials, {resident / 1e6:.0f} MB",
         snapshot.verdict.headline,
-        snapshot.estimate.interval_text,
+        snapshot.estimate and snapshot.estimate.interval_text,
         sep=" · ",
         flush=True,
     )

@@ -52,7 +52,7 @@ class SavedFormula(Saved):
         _require(
             all(-literal in self.weights for literal in self.weights), "a literal's negation has no weight"
         )
-        shown = None if self.shown is None else tuple(sorted(set(self.shown)))
+        shown = None if self.shown is None else tuple(dict.fromkeys(self.shown))
         formula = Formula(
             self.form, self.size, clauses, xors, self.names, self.weights, shown, self.gates, self.text
         )
