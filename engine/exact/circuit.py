@@ -16,9 +16,9 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.randomness import Stream, start, uniform
-from tallyscope.engine.exact.modular import from_remainders, reduced
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.exact import circuit_passes as passes
+from tallyscope.engine.exact.modular import from_remainders
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.problems.problem import Problem
 
@@ -57,7 +57,7 @@ class CircuitReference(Reference):
         """The log count, and each arc's share of its node."""
         logs, shares = self._with_nodes(leaf_logs), np.empty(len(self._circuit.item_starts) - 1)
         for nodes in self._pieces():
-            _weigh(*self._circuit[:3], arc_logs, nodes, logs, shares)
+            passes.weigh(*self._circuit[:3], arc_logs, nodes, logs, shares)
         return float(logs[-1]), shares
 
     def _pieces(self, order: int = 1, cost: int = 1) -> Iterator[tuple[int, int]]:
@@ -89,7 +89,7 @@ class CircuitReference(Reference):
             self._budget.check()
             values = np.zeros((nodes, lanes), np.uint32)
             for span in self._pieces(cost=1 + lanes // 4):
-                _count_modulo(*self._circuit[:4], span, weights, np.array(primes), values)
+                passes.count_modulo(*self._circuit[:4], span, weights, np.array(primes), values)
             return values[-1].tolist()
 
         return Count.of(from_remainders(self._log_count, remainders, lanes))
@@ -104,7 +104,7 @@ class CircuitReference(Reference):
         flows = self._with_nodes(np.zeros(len(self._leaf_logs)))
         flows[-1] = 1.0
         for nodes in self._pieces(order=-1):
-            _flow_down(*self._circuit[:3], self._shares, nodes, flows)
+            passes.flow_down(*self._circuit[:3], self._shares, nodes, flows)
         table = flows[: len(self._leaf_logs)].reshape(-1, self.problem.width)
         return table / table.sum(axis=1, keepdims=True)
 
@@ -125,7 +125,7 @@ class CircuitReference(Reference):
         """The mean product of a state's leaves. If `tilted` has room, it gets the shares of that."""
         values = self._with_nodes(leaves)
         for nodes in self._pieces():
-            _expect(*self._circuit[:3], self._shares, nodes, values, tilted)
+            passes.expect(*self._circuit[:3], self._shares, nodes, values, tilted)
         return values[-1]
 
     def draw(self, stream: Stream, size: int) -> Array:
@@ -136,7 +136,7 @@ class CircuitReference(Reference):
         leaf_values = np.tile(problem.values.astype(problem.dtype), variables)
         abreast = max(1, min(size, 1024, _TASKS_ABREAST // (self._circuit.breadth + 1)))
         queue = np.empty((2, abreast * (self._circuit.breadth + 1), 2), np.uint32)
-        _draw(
+        passes.draw(
             stream.key(),
             *self._circuit[:3],
             self._shares,
@@ -161,160 +161,3 @@ class CircuitReference(Reference):
             waves.append(self._expect(np.exp(-2j * np.pi * (frequency * terms % span) / span), np.empty(0)))
         chances = np.fft.irfft(waves, span)
         return np.where(chances > 1e-10, chances, 0.0)
-
-
-@kernel
-def _weigh(
-    arc_starts: Array,
-    item_starts: Array,
-    items: Array,
-    arc_logs: Array,
-    nodes: tuple[int, int],
-    logs: Array,
-    shares: Array,
-) -> None:
-    leaves = len(logs) - len(arc_starts) + 1
-    for node in range(nodes[0], nodes[1]):
-        first, last = np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])
-        top = -math.inf
-        for arc in range(first, last):
-            total = arc_logs[arc] if len(arc_logs) else 0.0
-            for item in range(np.uint32(item_starts[arc]), np.uint32(item_starts[arc + 1])):
-                total += logs[np.uint32(items[item])]
-            shares[arc] = total
-            top = max(top, total)
-        total = 0.0
-        for arc in range(first, last):
-            gap = shares[arc] - top
-            shares[arc] = 1.0 if gap == 0.0 else math.exp(gap) if gap > -math.inf else 0.0
-            total += shares[arc]
-        logs[leaves + node] = top + math.log(total) if total > 1.0 else top
-        for arc in range(first, last):
-            shares[arc] /= max(total, 1.0)
-
-
-@kernel
-def _count_modulo(
-    arc_starts: Array,
-    item_starts: Array,
-    items: Array,
-    arc_logs: Array,
-    nodes: tuple[int, int],
-    weights: Array,
-    primes: Array,
-    values: Array,
-) -> None:
-    """`weights` are the leaves', and `values` has a column of the nodes' counts for each prime."""
-    leaves, reciprocals, product = len(weights), np.empty(len(primes)), np.empty(len(primes), np.int64)
-    for lane in range(len(primes)):
-        reciprocals[lane] = 1.0 / primes[lane]
-    for node in range(nodes[0], nodes[1]):
-        for arc in range(np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])):
-            is_one = not (len(arc_logs) and arc_logs[arc] == -math.inf)
-            for lane in range(len(primes)):
-                product[lane] = is_one
-            for item in range(np.uint32(item_starts[arc]), np.uint32(item_starts[arc + 1])):
-                child, below = np.uint32(items[item]), np.uint32(items[item] - leaves)
-                if child >= leaves and is_one:
-                    for lane in range(len(primes)):
-                        product[lane] = values[below, lane]
-                elif child >= leaves:
-                    for lane in range(len(primes)):
-                        product[lane] = reduced(
-                            product[lane] * values[below, lane], primes[lane], reciprocals[lane]
-                        )
-                elif weights[child] == 1:
-                    continue
-                else:
-                    for lane in range(len(primes)):
-                        product[lane] = weights[child] % primes[lane] * product[lane] % primes[lane]
-                is_one = False
-            for lane in range(len(primes)):
-                total = values[node, lane] + product[lane]
-                values[node, lane] = total - primes[lane] * (total >= primes[lane])
-
-
-@kernel
-def _flow_down(
-    arc_starts: Array, item_starts: Array, items: Array, shares: Array, nodes: tuple[int, int], flows: Array
-) -> None:
-    leaves = len(flows) - len(arc_starts) + 1
-    for node in range(nodes[1] - 1, nodes[0] - 1, -1):
-        flow = flows[leaves + node]
-        if flow > 0.0:
-            for arc in range(np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])):
-                for item in range(np.uint32(item_starts[arc]), np.uint32(item_starts[arc + 1])):
-                    child = np.uint32(items[item])
-                    flows[child] += flow * shares[arc]
-
-
-@kernel
-def _expect(
-    arc_starts: Array,
-    item_starts: Array,
-    items: Array,
-    shares: Array,
-    nodes: tuple[int, int],
-    values: Array,
-    tilted: Array,
-) -> None:
-    leaves = len(values) - len(arc_starts) + 1
-    for node in range(nodes[0], nodes[1]):
-        first, last = np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])
-        total = values[leaves + node]
-        for arc in range(first, last):
-            product = shares[arc]
-            for item in range(np.uint32(item_starts[arc]), np.uint32(item_starts[arc + 1])):
-                product *= values[np.uint32(items[item])]
-            total += product
-            if len(tilted):
-                tilted[arc] = product.real
-        values[leaves + node] = total
-        if len(tilted) and total.real:
-            for arc in range(first, last):
-                tilted[arc] /= total.real
-
-
-@kernel
-def _draw(
-    key: Array,
-    arc_starts: Array,
-    item_starts: Array,
-    items: Array,
-    shares: Array,
-    leaf_variables: Array,
-    leaf_values: Array,
-    abreast: int,
-    queue: Array,
-    values: Array,
-) -> None:
-    # Several samples descend abreast, so that their cache misses overlap. A task is (sample, node).
-    rng, leaves = start(key), len(leaf_values)
-    for first in range(0, values.shape[1], abreast):
-        tasks, later = queue[0], queue[1]
-        size = min(abreast, values.shape[1] - first)
-        for task in range(size):
-            tasks[task, 0], tasks[task, 1] = first + task, len(arc_starts) - 2
-        while size:
-            for task in range(size):
-                node = tasks[task, 1]
-                rng, chance = uniform(rng)
-                chosen = arc_starts[node]
-                if arc_starts[node + 1] - chosen <= 2:  # a lone or certain first arc has a share of exactly 1
-                    tasks[task, 1] = chosen + (chance >= shares[np.uint32(chosen)])
-                    continue
-                for arc in range(np.uint32(chosen), np.uint32(arc_starts[node + 1])):
-                    chosen = arc if (chance >= 0.0) & (shares[arc] > 0.0) else chosen
-                    chance -= shares[arc]
-                tasks[task, 1] = chosen
-            found = 0
-            for task in range(size):
-                sample, arc = tasks[task, 0], tasks[task, 1]
-                for place in range(np.uint32(item_starts[arc]), np.uint32(item_starts[arc + 1])):
-                    item = np.uint32(items[place])
-                    if item < leaves:
-                        values[leaf_variables[item], sample] = leaf_values[item]
-                    else:
-                        later[found, 0], later[found, 1] = sample, item - leaves
-                        found += 1
-            tasks, later, size = later, tasks, found

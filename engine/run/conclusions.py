@@ -133,6 +133,8 @@ class _Conclusions:
             return f"Compared with {self._comparison.title}, as the exact reference is out of reach."
         if bound is None:
             return "Only the marginals could be compared."
+        if bound >= 1:
+            return "There are too few samples yet to bound the total variation."
         return f"Total variation over {self._cells_text()} is at most {bound_text(bound)} (99%)"
 
     def _flags_sentence(self) -> str:

@@ -162,7 +162,7 @@ def block_size_for(trial_work: float, least: int = 1) -> int:
 def state_text(problem: Problem, state: Array) -> str:
     """A state, short enough for a sentence."""
     if not problem.discrete:
-        return f"({', '.join(f'{x:.4g}' for x in state)})"
+        return f"({', '.join(f'{x:.4g}' for x in state)})".replace("-", "−")
     labels = [problem.value_label(variable, value) for variable, value in enumerate(state[:16].tolist())]
     if max(map(len, labels), default=1) > 1:
         if problem.width > 2 and not all(map(str.isdigit, labels)):

@@ -92,4 +92,4 @@ def _equation(product: Product) -> str:
         factors = [*factors[: 1 + 2 * product.chances], "…", factors[-1]]
     first, chain = format_log(product.log_first, 3) if product.log_first else "1", " × ".join(factors)
     expression = f"{first} / ({chain})" if product.chances else f"{first} × {chain}"
-    return f"{expression} ≈ {format_log(product.log_count, 3)}"
+    return f"The dots give {expression} ≈ {format_log(product.log_count, 3)}"
