@@ -29,7 +29,7 @@ def pepin(path, epsilon):
             sparse,
             str(path),
         ]
-        limit = min((spent for spent, _ in results), default=60) + 0.1
+        limit = min((spent for spent, _ in results), default=60 if epsilon > 0.05 else 20) + 0.1
         try:
             results.append(
                 best_time(lambda c=command, t=limit: subprocess.check_output(c, text=True, timeout=t), 0.5)
