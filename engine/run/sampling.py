@@ -50,7 +50,7 @@ def sample_blocks(
     for number in count():
         if not n:
             return
-        samples = feed.block(number).samples[:n]
+        samples = feed.block(number, n).samples[:n]
         if len(samples):
             n -= len(samples)
             yield samples

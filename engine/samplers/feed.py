@@ -33,12 +33,14 @@ class Feed:
         self._latest: tuple[int, Block] | None = None
         self._ahead: dict[int, Future[Block]] = {}
 
-    def block(self, number: int) -> Block:
+    def block(self, number: int, trials_to_come: int = 0) -> Block:
+        """`trials_to_come`, from this block's first, are sure to be wanted."""
         if self._latest is None or self._latest[0] != number:
             self.sampler.budget.check()
             if self._threads > 1:
-                # Looking ahead grows slowly, so that a short job wastes little.
-                for later in range(number + 1, number + 1 + min(number, 2 * self._threads)):
+                # Looking further than that grows slowly, so that a short job wastes little.
+                ahead = max(number, (trials_to_come - 1) // self.sampler.block_size)
+                for later in range(number + 1, number + 1 + min(ahead, 2 * self._threads)):
                     if later not in self._ahead:
                         self._ahead[later] = _pool(self._threads, os.getpid()).submit(self._draw, later)
             drawn = self._ahead.pop(number, None)
@@ -51,7 +53,7 @@ class Feed:
         while first < last:
             number, start = divmod(first, size)
             stop = min(size, start + last - first)
-            yield self.block(number), start, stop
+            yield self.block(number, start + last - first), start, stop
             first += stop - start
 
     def explain(self, trial: int) -> Trial:
