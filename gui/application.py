@@ -28,6 +28,8 @@ from tallyscope.gui.theme import theme
 from tallyscope.gui.window import Window
 
 _SECONDS_TO_STOP = 0.15
+# With the GIL. One repaint needs it hundreds of times, and a worker needs it between kernels.
+SECONDS_A_TURN = 1e-4
 
 
 def application() -> QApplication:
@@ -67,8 +69,7 @@ def _opened_window(arguments: argparse.Namespace) -> Window:
         resolve(SAMPLERS[choice.name].parameters, choice.options, choice.name)
     experiment = replace(experiment, samplers=(choice, *experiment.samplers[1:]))
     application()
-    # The worker needs the GIL briefly between kernels, and the window must not wait long for it either.
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(SECONDS_A_TURN)
     window = window_that_collects_garbage(experiment)
     window.session.document.open(experiment, Path(arguments.file), notes)
     if given:

@@ -82,7 +82,7 @@ class Panel(QWidget):
         return ()
 
     def table(self) -> Iterable[Sequence[object]] | None:
-        """The data on show, header first, for export."""
+        """The data on show, header first, for export. Past its first 5,000 rows it is read in a thread."""
         return None
 
 

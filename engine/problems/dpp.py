@@ -1,6 +1,7 @@
 """Determinantal point processes: a set S of items has weight det(L_S)."""
 
 import math
+from bisect import bisect_left
 from functools import cached_property
 from typing import Any
 
@@ -190,10 +191,12 @@ class Dpp(Problem):
         items = np.flatnonzero(state)
         if self.k not in (None, len(items)):
             return f"it has {plural(len(items), 'item')}, not {self.k:,}"
-        beginnings = np.zeros((len(items), len(state)), self.dtype)
-        beginnings[:, items] = np.tri(len(items))
-        spans = (np.linalg.svd(self.directions[row == 1], compute_uv=False) for row in beginnings)
-        first = next((n for n, each in enumerate(spans) if (each > FLAT).sum() <= n), len(items) - 1)
+
+        def is_dependent(last: int) -> bool:
+            spans = np.linalg.svd(self.directions[items[: last + 1]], compute_uv=False)
+            return bool((spans > FLAT).sum() <= last)
+
+        first = bisect_left(range(len(items) - 1), True, key=is_dependent)
         why = (
             "is a combination of the earlier ones"
             if self.kernel[items[first], items[first]]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from tallyscope.gui.window import Window
 
 _MOST_SAMPLES, _MOST_VALUES = 1_000_000, 50_000_000
+_ROWS_AT_ONCE = 5000
 _CSV = {".csv": "CSV table"}
 
 
@@ -119,6 +121,7 @@ class Exporting(Feature):
 
     def _export_table(self, card: TabCard) -> None:
         if card.panel:
-            table = csv_rows(card.panel.table() or ())
+            rows = iter(card.panel.table() or ())
+            first = list(islice(rows, _ROWS_AT_ONCE))  # before the run moves on
             if path := self._ask(card.panel.name, _CSV):
-                self._write(path, lambda _: [table])
+                self._write(path, lambda _: [csv_rows(chain(first, rows))])

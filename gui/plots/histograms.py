@@ -160,9 +160,9 @@ class HistogramPanel(Panel):
         snapshots, hidden = self._frame.snapshots, self.session.hide_answer
         views = [each.views[self.view] for each in snapshots]
         events = self.seen(self._frame) if hidden else np.arange(len(views[0].counts))
-        names = [self.span_name(snapshots[0], event, event + 1) for event in events.tolist()]
-        exact = [""] * len(names) if hidden or views[0].chances is None else views[0].chances.tolist()
-        header = [
+        names = (self.span_name(snapshots[0], event, event + 1) for event in events.tolist())
+        exact = [""] * len(events) if hidden or views[0].chances is None else views[0].chances.tolist()
+        yield [
             "event",
             "exact chance",
             *(
@@ -170,7 +170,7 @@ class HistogramPanel(Panel):
                 for name, view in zip(series_names(snapshots), views, strict=True)
             ),
         ]
-        return [header, *zip(names, exact, *(view.counts[events].tolist() for view in views), strict=True)]
+        yield from zip(names, exact, *(view.counts[events].tolist() for view in views), strict=True)
 
 
 @PANELS.add

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
@@ -129,15 +130,15 @@ class MatrixPanel(Panel):
         return [("box", "accent", "positive"), ("box", "bad", "negative"), *outlined]
 
     def table(self) -> Iterable[Sequence[object]] | None:
-        if (drawing := self.canvas.drawing) is None:
-            return None
-        matrix, totals = drawing.matrix, dict[tuple[int, int], float]()
-        for row, place, value in zip(
-            *(x.tolist() for x in (matrix.rows, matrix.columns, matrix.values)), strict=True
-        ):
-            totals[row, place] = totals.get((row, place), 0) + value
-        entries = ((matrix.labels[i], drawing.column_labels[j], x) for (i, j), x in sorted(totals.items()))
-        return [("row", "column", "entry"), *entries]
+        return _entries(self.canvas.drawing) if self.canvas.drawing else None
+
+
+def _entries(drawing: MatrixDrawing) -> Iterable[Sequence[object]]:
+    yield "row", "column", "entry"
+    matrix, width = drawing.matrix, len(drawing.column_labels)
+    places, which = np.unique(matrix.rows * width + matrix.columns, return_inverse=True)
+    for place, total in zip(places.tolist(), np.bincount(which, matrix.values).tolist(), strict=True):
+        yield matrix.labels[place // width], drawing.column_labels[place % width], total
 
 
 def _drawing_of(problem: HasMatrix) -> MatrixDrawing | None:

@@ -204,9 +204,7 @@ class PairsPanel(Panel):
 
     def table(self) -> Iterable[Sequence[object]]:
         assert self._snapshot
-        view = self._snapshot.views[PAIRS]
+        view, problem = self._snapshot.views[PAIRS], self._snapshot.problem
         yield "event", "exact chance", f"count of {view.samples}"
-        for event, (chance, count) in enumerate(
-            zip(np.asarray(view.chances).tolist(), view.counts.tolist(), strict=True)
-        ):
-            yield self._snapshot.problem.describe_values(self._values(event)), chance, count
+        for values, chance, count in zip(view.events, np.asarray(view.chances), view.counts, strict=True):
+            yield problem.describe_values(dict(values.reshape(2, 2).tolist())), float(chance), int(count)

@@ -38,7 +38,7 @@ class _Bench:
             finished = not done or done()
             QApplication.processEvents()
             stall = max(stall, time.perf_counter() - turn)
-            time.sleep(0.001)
+            time.sleep(0.002 * (not finished))
         self.rows.append(
             (title, "over " * (not finished) + seconds(time.perf_counter() - started), seconds(stall))
         )
@@ -183,7 +183,8 @@ def _export(bench):
             f"Export the view as {suffix}", suffix, partial(choose, menu, "Picture of the whole view…")
         )
     if main and main.table() is not None:
-        bench.time("Export a plot's data", lambda: list(main.table()))
+        data = partial(bench.window.features["exporting"]._export_table, bench.window.cards[Slot.MAIN])
+        bench.export("Export a plot's data", ".csv", data)
 
 
 def _measure(name, seed):
@@ -191,11 +192,11 @@ def _measure(name, seed):
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = str(folder)
     sys.path.append(str(Path(__file__).parents[1]))
     from tallyscope.engine.run.experiment import Experiment
-    from tallyscope.gui.application import application
+    from tallyscope.gui.application import SECONDS_A_TURN, application
     from tallyscope.gui.window import Window
 
     application()
-    sys.setswitchinterval(0.0005)
+    sys.setswitchinterval(SECONDS_A_TURN)
     gc.disable()
     model, make = WORKLOADS[name]
     window, rows = Window(Experiment(make(1, seed), model)), []
@@ -209,7 +210,7 @@ def _measure(name, seed):
         _draw_plots(bench)
         _export(bench)
         _use_editors(bench)
-        if scale == SCALES[-1]:
+        if turn == len(SCALES):
             window.session.set_running(True)
             bench.wait(lambda: False, 0.3)
             bench.time("Close", window.close, lambda: window.session.threads.join(0))

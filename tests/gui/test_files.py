@@ -15,10 +15,11 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
-from support.window import choose, click, settle, wait_until
+from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine import count, load
 from tallyscope.engine.diagnosis.choices import code_choice
 from tallyscope.engine.problems.generators import GENERATORS
+from tallyscope.engine.problems.instances import Matrix
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.saving import read_experiment, save_experiment
@@ -263,3 +264,21 @@ def test_a_figure_collects_garbage_only_on_its_own_thread(open_window):
     finally:
         gc.callbacks.pop()
         gc.unfreeze()
+
+
+def test_a_long_table_is_not_built_for_the_menu_and_is_exported_whole(open_window, monkeypatch, tmp_path):
+    window = open_window(Experiment(Matrix(np.ones((80, 80))), "permanent"))
+    settle(window, 5)
+    panel, names = show_panel(window, "marginals"), []
+    name = panel.span_name
+    monkeypatch.setattr(panel, "span_name", lambda *given: names.append(1) or name(*given))
+    window.features["exporting"].menu.aboutToShow.emit()
+    assert not names
+    path = tmp_path / "long.csv"
+    monkeypatch.setattr("tallyscope.gui.features.exporting.choose_destination", lambda *_: path)
+    tables = next(
+        each.menu() for each in window.features["exporting"].menu.actions() if each.text() == "Data of"
+    )
+    choose(tables, "Marginals…")
+    wait_until(path.exists)
+    assert len(path.read_text("utf-8-sig").splitlines()) == 1 + 80 * 80

@@ -135,5 +135,7 @@ def test_there_is_no_bar_for_a_solution_that_has_not_been_seen(open_window):
     for trials in (0, 5):
         counts = settle(window, trials).snapshot.views["cells"].counts
         panel = show_panel(window, "histogram")
-        assert len(panel.chart.bars.series[0].counts) == np.count_nonzero(counts) == len(panel.table()) - 1
+        assert (
+            len(panel.chart.bars.series[0].counts) == np.count_nonzero(counts) == len(list(panel.table())) - 1
+        )
         assert not panel.grab().isNull()
