@@ -22,7 +22,7 @@ _SEPARATORS = re.compile(r"[\s,;]+")
 _NAME = re.compile(r'c\s+(\d{1,9})\$?\s+("(?:[^"]|"")+"|\S+)', re.IGNORECASE)
 _PLAIN_NAME = r'[^\s"]+'
 _XOR = re.compile(r"x\s*[-+]?\d", re.IGNORECASE)
-_WEIGHT = re.compile(r"[-+]?(\d+/\d+|(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?)")
+_WEIGHT = re.compile(r"[-+]?(\d+/\d+|(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?)")
 
 
 def read_dimacs(text: str, form: str | None = None) -> Reading:
@@ -131,7 +131,7 @@ class _Reader:
     def _weigh(self, words: list[str]) -> None:
         values = words[1:-1] if len(words) > 2 and words[-1] == "0" else words[1:]
         literal = _literals(words[:1])
-        if not literal or len(values) != 1 or not _WEIGHT.fullmatch(values[0]) or len(values[0]) > 500:
+        if not literal or len(values) != 1 or len(values[0]) > 500 or not _WEIGHT.fullmatch(values[0]):
             raise InputError("a weight line needs a literal and one number, such as 0.25 or 1/4")
         if re.search(r"/0+$", values[0]) or not (
             Fraction(values[0]) == 0 or 1e-300 < Fraction(values[0]) < 1e300

@@ -351,3 +351,8 @@ def test_random_clauses_are_uniform():
     clauses = GENERATORS["dnf"]({"variables": 4, "clauses": 24_000, "width": 2}).clauses
     counts = np.unique(clauses.items.reshape(-1, 2), axis=0, return_counts=True)[1]
     assert len(counts) == 24 and ((counts - 1000) ** 2 / 1000).sum() < 50
+
+
+def test_a_weight_of_a_million_digits_is_refused_without_backtracking():
+    with pytest.raises(InputError, match="a weight line needs"):
+        parse(f"p cnf 1 1\nc p weight 1 {'0' * 10**6}x 0\n1 0\n", ".cnf")
