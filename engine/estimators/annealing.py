@@ -26,6 +26,7 @@ _LEAST_OVERLAP = 0.5  # the effective share of a rung's samples, once weighted t
 _PASSES_UNTOLD = 24  # before the first estimate
 _WORK_ON_CREDIT = 0.3  # so that a small problem has an estimate within its first trials
 _WORK_AT_ONCE, _FEWEST_RUNGS_AT_ONCE = 0.04, 8
+_LEAST_WORK_FOR_THREADS = 1e-3  # a move; shorter ones spend longer waiting for the GIL than working
 _LOOKS = 20  # the interval is widened as if for so many looks, since a run stops when it is narrow
 
 
@@ -151,7 +152,7 @@ class Annealing(Estimator):
         for first in range(0, size, at_once):
             rungs = self._rungs[first : first + at_once]
             streams = [stream.child(first + number) for number in range(len(rungs))]
-            if threads > 1 and self._steps > 500:
+            if threads > 1 and self._move_work > _LEAST_WORK_FOR_THREADS:
                 with ThreadPoolExecutor(threads) as pool:
                     list(pool.map(self._move, rungs, streams))
             else:

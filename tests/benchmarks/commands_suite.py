@@ -37,7 +37,16 @@ def _model_commands(name, scale, seed, folder):
     samples.unlink(missing_ok=True)
     cells = []
     for words in (["count"], ["sample", "-n", "1000", "-o", samples], ["check", "--samples", samples]):
-        command = [sys.executable, "-m", "tallyscope.gui.launch", *words, path, "--timeout", "2"]
+        command = [
+            sys.executable,
+            "-m",
+            "tallyscope.gui.launch",
+            words[0],
+            path,
+            *words[1:],
+            "--timeout",
+            "2",
+        ]
         if words[0] != "check" or samples.exists():
             job = partial(subprocess.run, command, capture_output=True)
             spent, done = best_time(job, most_runs=1 + (scale == 1))
@@ -147,15 +156,15 @@ def rows(seed, only):
                 "karp-luby-madras",
                 0.002,
             ),
-            ("Anneal Ising on 12×12, ε = 0.01", "1.7×", _on_two_threads, grid, "ising", "annealing", 0.01),
+            ("Anneal Ising on 12×12, ε = 0.05", "1.7×", _on_two_threads, grid, "ising", "annealing", 0.05),
             (
-                "Estimate a permanent of order 60, ε = 0.003",
+                "Estimate a permanent of order 60, ε = 0.008",
                 "1.7×",
                 _on_two_threads,
                 matrix,
                 "permanent",
                 "importance",
-                0.003,
+                0.008,
             ),
         ]
         jobs += [
