@@ -111,7 +111,8 @@ class Session(QObject):
         self._restarted_at = time.monotonic()
 
     def cancel_solving(self) -> None:
-        if self._solver:
+        """Not once the truth has come, since the run may still need its reference to compute."""
+        if self._solver and not self._solver.settled.is_set():
             self._solver.cancel()
 
     def solve_without_limit(self) -> None:
@@ -119,7 +120,8 @@ class Session(QObject):
         self.restart()
 
     def _solve(self, solver: Solver) -> Solver:
-        self.cancel_solving()
+        if self._solver:
+            self._solver.cancel()
         self._solver = solver
         self.threads.start(solver.run)
         return solver

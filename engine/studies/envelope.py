@@ -38,10 +38,14 @@ def envelope_of(sampler: Rejection, seed: int) -> Envelope:
         states = np.array(list(every), problem.dtype)
         extent, states = Extent.EVERY_STATE, states[nu.log_density(states) > -np.inf]
     else:
-        states = nu.draw(Stream(seed), _DRAWS)
-        extent, states = Extent.DRAWS, states[np.argsort(-sampler.log_chances(states), kind="stable")]
+        extent, states = Extent.DRAWS, nu.draw(Stream(seed), _DRAWS)
+    spans = sampler.budget.spans(len(states), nu.trial_work)
+    logs = np.concatenate([sampler.log_chances(states[first:last]) for first, last in spans])
+    if extent is Extent.DRAWS:
+        order = np.argsort(-logs, kind="stable")
+        states, logs = states[order], logs[order]
     proposed = np.ones(len(states)) if extent is Extent.DRAWS else np.exp(nu.log_density(states))
-    accepted = proposed * np.exp(sampler.log_chances(states))
+    accepted = proposed * np.exp(logs)
     return Envelope(extent, states, proposed, accepted, -sampler.log_scale)
 
 

@@ -3,7 +3,9 @@ import os
 import pytest
 
 from support.window import settle
+from tallyscope.engine.problems.generators import GENERATORS
 from tallyscope.engine.run.examples import examples
+from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.samplers import feed
 
 
@@ -18,3 +20,11 @@ def test_the_window_leaves_one_core_and_its_results_do_not_depend_on_how_many_th
         monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
         histories.append(settle(open_window(path), 200_000).snapshot.history.tobytes())
     assert pools == {3} and histories[0] == histories[1]
+
+
+def test_cancelling_just_too_late_leaves_the_truth_usable(open_window):
+    window = open_window(Experiment(GENERATORS["grid"].make(6, 6), "ising"))
+    truth = settle(window).truth
+    window.session.cancel_solving()
+    truth.reference._budget.check()
+    assert settle(window, 50).snapshot.trials == 50
