@@ -102,7 +102,7 @@ def test_nothing_on_show_depends_on_a_hidden_answer(open_window, name):
     frame = window.session.frame
     window.session._worker.cancel()
     window.session._worker = None  # so that the frames below are not replaced
-    everything_shown(window, frame)  # the layout settles over the first few ticks
+    everything_shown(window, with_another_answer(frame))  # or an axis keeps its height from earlier trials
     real, other = (everything_shown(window, each) for each in (frame, with_another_answer(frame)))
     assert len(real) > 3 and real.keys() == other.keys()
     for tab, (pixels, words, table) in real.items():
