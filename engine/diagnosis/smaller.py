@@ -64,7 +64,7 @@ def _assigned(formula: Formula, clauses: list[list[int]], settling: set[int]) ->
 @smaller.register
 def _graphs(graph: Graph) -> Iterator[Graph]:
     for kept in _keeping(len(graph.vertices)):
-        yield _on_vertices(graph.keeping(np.flatnonzero(np.isin(graph.ends, kept).all(axis=1))), kept)
+        yield graph.on_vertices(kept)
     for kept in _keeping(len(graph.ends)):
         yield graph.keeping(kept)
     for tail, head in graph.ends.tolist():  # contractions, which keep cycles
@@ -74,16 +74,7 @@ def _graphs(graph: Graph) -> Iterator[Graph]:
                 np.unique(ends if graph.directed else np.sort(ends, axis=1), axis=0, return_index=True)[1]
             )
             merged = replace(graph, ends=ends).keeping(firsts[ends[firsts, 0] != ends[firsts, 1]])
-            yield _on_vertices(merged, np.delete(np.arange(len(graph.vertices)), head))
-
-
-def _on_vertices(graph: Graph, kept: Array) -> Graph:
-    return replace(
-        graph,
-        vertices=tuple(graph.vertices[vertex] for vertex in kept),
-        ends=np.searchsorted(kept, graph.ends).astype(np.int32),
-        positions=None if graph.positions is None else graph.positions[kept],
-    )
+            yield merged.on_vertices(np.delete(np.arange(len(graph.vertices)), head))
 
 
 @smaller.register

@@ -30,6 +30,8 @@ class Graph:
     weights: Array | None = None
     directed: bool | None = None  # None if the source does not say, as in an edge list
     positions: Array | None = None  # vertices × 2, with y downwards
+    fields: Array | None = None  # one for each vertex: its pull on a spin, in the units of the weights
+    offset: float = 0.0  # the constant that goes with the weights and fields, as when a QUBO becomes spins
 
     @classmethod
     def of(cls, edges: Iterable[tuple[Any, Any]], vertices: Iterable[Any] = (), **rest: Any) -> "Graph":
@@ -55,6 +57,19 @@ class Graph:
     def keeping(self, edges: Array) -> "Graph":
         weights = None if self.weights is None else self.weights[edges]
         return replace(self, ends=self.ends[edges], weights=weights)
+
+    def on_vertices(self, kept: Array) -> "Graph":
+        """These vertices, in this order, and the edges among them."""
+        places = np.full(len(self.vertices), -1, np.int32)
+        places[kept] = np.arange(len(kept))
+        among = self.keeping((places[self.ends] >= 0).all(axis=1))
+        return replace(
+            among,
+            vertices=tuple(self.vertices[vertex] for vertex in kept.tolist()),
+            ends=places[among.ends],
+            positions=None if self.positions is None else self.positions[kept],
+            fields=None if self.fields is None else self.fields[kept],
+        )
 
     def neighbours(self) -> Rows:
         """Each vertex's neighbours, once for each edge, ignoring directions and loops."""
@@ -98,6 +113,10 @@ class Graph:
         kinds = (nx.DiGraph, nx.MultiDiGraph) if self.directed else (nx.Graph, nx.MultiGraph)
         graph = kinds[parallel]()
         graph.add_nodes_from(self.vertices)
+        if self.fields is not None:
+            nx.set_node_attributes(
+                graph, dict(zip(self.vertices, self.fields.tolist(), strict=True)), "field"
+            )
         for edge, (tail, head) in enumerate(self.ends.tolist()):
             data = {} if self.weights is None else {"weight": float(self.weights[edge])}
             graph.add_edge(self.vertices[tail], self.vertices[head], **data)

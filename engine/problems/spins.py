@@ -23,6 +23,7 @@ BETA = Parameter(
     (-1.0, 1.5),
     symbol="β",
 )
+WEIGHTED = Parameter("weighted", bool, True, "Use the edges' weights as couplings, and the vertices' fields.")
 COLOURS = Parameter("q", int, 3, "The number of colours.", 1, 127)
 FUGACITY = Parameter(
     "fugacity", float, 1.0, "Each member multiplies the weight by this.", 0, 1e100, (0.0, 5.0), symbol="λ"
@@ -97,6 +98,7 @@ class Ising(SpinSystem):
     parameters = (
         BETA,
         Parameter("field", float, 0.0, "The pull towards +.", -1e3, 1e3, (-1.0, 1.0), symbol="h"),
+        WEIGHTED,
     )
 
     def _interaction(self) -> tuple[Array, Array]:
@@ -116,7 +118,7 @@ class Potts(SpinSystem):
     title = "Potts model"
     summary = "One of q colours on each vertex, with weight exp(β × edges whose ends agree)."
     rank = 21
-    parameters = (BETA, COLOURS)
+    parameters = (BETA, COLOURS, WEIGHTED)
 
     def _interaction(self) -> tuple[Array, Array]:
         return self.settings["beta"] * np.eye(self.settings["q"]), np.zeros(self.settings["q"])

@@ -42,7 +42,8 @@ def with_vertex(graph: Graph, position: Array) -> Graph:
     assert graph.positions is not None
     check_graph_size(len(graph.vertices) + 1)
     positions = np.vstack([graph.positions, position])
-    return replace(graph, vertices=(*graph.vertices, next_name(graph)), positions=positions)
+    fields = None if graph.fields is None else np.append(graph.fields, 0.0)
+    return replace(graph, vertices=(*graph.vertices, next_name(graph)), positions=positions, fields=fields)
 
 
 def with_edge(graph: Graph, tail: int, head: int) -> Graph:
@@ -52,20 +53,16 @@ def with_edge(graph: Graph, tail: int, head: int) -> Graph:
 
 
 def without(graph: Graph, vertices: Collection[int], edges: Collection[int]) -> Graph:
-    assert graph.positions is not None
-    stays = ~np.isin(np.arange(len(graph.vertices)), list(vertices))
-    rest = graph.keeping(stays[graph.ends].all(axis=1) & ~np.isin(np.arange(len(graph.ends)), list(edges)))
-    names = tuple(graph.vertices[vertex] for vertex in np.flatnonzero(stays).tolist())
-    ends = (np.cumsum(stays) - 1)[rest.ends].astype(np.int32)
-    return replace(rest, vertices=names, ends=ends, positions=graph.positions[stays])
+    rest = graph.keeping(np.delete(np.arange(len(graph.ends)), list(edges)))
+    return rest.on_vertices(np.delete(np.arange(len(graph.vertices)), list(vertices)))
 
 
 def in_order_of(graph: Graph, earlier: Graph) -> Graph:
-    """With the vertices that both have in their earlier order, and new ones after them."""
+    """With the vertices that both have in their earlier order and fields, and new ones after them."""
     places = {name: place for place, name in enumerate(earlier.vertices)}
-    order = np.argsort([places.get(name, len(places)) for name in graph.vertices], kind="stable")
-    names = tuple(graph.vertices[vertex] for vertex in order.tolist())
-    return replace(graph, vertices=names, ends=np.argsort(order)[graph.ends].astype(np.int32))
+    before = np.array([places.get(name, len(places)) for name in graph.vertices], np.int64)
+    fields = graph.fields if earlier.fields is None else np.append(earlier.fields, 0.0)[before]
+    return replace(graph, fields=fields, offset=earlier.offset).on_vertices(np.argsort(before, kind="stable"))
 
 
 def renamed(graph: Graph, vertex: int, text: str) -> Graph:

@@ -2,6 +2,7 @@ import json
 from dataclasses import fields, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,21 +15,36 @@ from tallyscope.engine.run.saved.instances import SAVED_AS
 from tallyscope.engine.run.saving import experiment_text, parse_experiment, read_experiment, save_experiment
 
 SAVED = Path(__file__).parent / "saved"
-KINDS = ["formula", "graph", "matrix", "points", "preferences", "network"]
+KINDS = ["formula", "graph", "matrix", "points", "preferences", "network", "fields"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_saved_files_open_whole(kind):
     path = SAVED / f"{kind}.tally"
     experiment = read_experiment(path)
-    assert json.loads(experiment_text(experiment)) == json.loads(path.read_text(encoding="utf-8"))
+    assert json.loads(experiment_text(experiment)) == json.loads(path.read_text(encoding="utf-8")) | {
+        "tallyscope": 2
+    }
+
+
+@pytest.mark.parametrize("model", ["ising", "potts"])
+def test_spins_saved_in_format_1_ignore_their_weights(model):
+    experiment = read_experiment(SAVED / f"weighted-{model}.tally")
+    agree, differ = {"ising": (np.e, 1 / np.e), "potts": (np.e, 2)}[model]
+    expected = {"ising": 2, "potts": 3}[model] * (agree + differ) ** 2
+    for each in (experiment, parse_experiment(experiment_text(experiment))):
+        assert each.settings["weighted"] is False and each.instance.weights.tolist() == [2, -0.5]
+        assert 10 ** count(each.problem(), method="exact").log10 == pytest.approx(expected)
 
 
 def test_every_field_is_in_some_saved_file():
     documents = [json.loads((SAVED / f"{kind}.tally").read_text(encoding="utf-8")) for kind in KINDS]
     assert {field.name for field in fields(Experiment)} <= {key for each in documents for key in each}
-    for kind, document in zip(SAVED_AS, documents, strict=True):
-        assert {field.name for field in fields(kind)} <= set(document["instance"])
+    for kind in SAVED_AS:
+        instances = [
+            each["instance"] for each in documents if each["instance"]["kind"] == kind.__name__.lower()
+        ]
+        assert {field.name for field in fields(kind)} <= {key for each in instances for key in each}
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("formula", 2.25), ("graph", 4), ("network", 156)])
@@ -59,6 +75,7 @@ def test_the_command_line_overrides_a_saved_experiment():
         ("formula", {"shown": [4]}, "not 4"),
         ("graph", {"ends": [[0, -1], [0, 1]]}, "not -1"),
         ("graph", {"vertices": ["a", "a", "b"]}, "same name"),
+        ("graph", {"fields": [1]}, "one field for each vertex"),
         ("graph", {"colour": 1}, "colour"),
         ("matrix", {"entries": [[1], [1, 2]]}, "differ in length"),
         ("preferences", {"first_lists": [[5], []]}, "not 5"),
@@ -74,7 +91,7 @@ def test_bad_instances_are_refused(kind, change, cause):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [('{"tallyscope": 2}', "newer"), ("[]", "not a Tally"), ("{", "JSON"), ("[" * 99_999, "nested")],
+    [('{"tallyscope": 3}', "newer"), ("[]", "not a Tally"), ("{", "JSON"), ("[" * 99_999, "nested")],
     ids=range(4),
 )
 def test_other_files_are_refused(text, cause):

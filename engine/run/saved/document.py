@@ -1,5 +1,6 @@
 """An experiment as it is saved."""
 
+from dataclasses import replace
 from typing import Any
 
 from pydantic import Field, JsonValue, ValidationError
@@ -11,7 +12,7 @@ from tallyscope.engine.run.experiment import Choice, Experiment, checked_seed
 from tallyscope.engine.run.saved.instances import SAVED_AS, Saved, SavedInstance
 from tallyscope.engine.samplers.sampler import SAMPLERS
 
-VERSION = 1
+VERSION = 2
 Settings = dict[str, bool | int | float | str | None]
 
 
@@ -63,7 +64,7 @@ def experiment_of(document: object) -> Experiment:
         raise InputError("it is not a Tallyscope experiment")
     if version > VERSION:
         raise InputError(
-            f"it was saved in format {version}, by a newer Tallyscope; this one reads format {VERSION}"
+            f"it was saved in format {version}, by a newer Tallyscope; this one reads up to {VERSION}"
         )
     try:
         saved = SavedExperiment.model_validate(document)
@@ -82,6 +83,13 @@ def experiment_of(document: object) -> Experiment:
     del fields["tallyscope"]
     experiment = Experiment(**fields)
     _check_names(experiment)
+    return _from_format_1(experiment) if version < 2 else experiment
+
+
+def _from_format_1(experiment: Experiment) -> Experiment:
+    """In format 1, Ising and Potts models ignore the edges' weights."""
+    if experiment.model in ("ising", "potts") and getattr(experiment.instance, "weights", None) is not None:
+        return replace(experiment, settings={**experiment.settings, "weighted": False})
     return experiment
 
 

@@ -68,6 +68,8 @@ class SavedGraph(Saved):
     weights: Many[float] | None = None
     directed: bool | None = None
     positions: Many[tuple[float, float]] | None = None
+    fields: Many[float] | None = None
+    offset: float = 0.0
 
     @staticmethod
     def fields_of(graph: Graph) -> dict[str, Any]:
@@ -78,9 +80,12 @@ class SavedGraph(Saved):
         _within(ends.ravel(), 0, len(self.vertices) - 1, "an edge's end")
         _one_each(self.weights, ends, "weight for each edge")
         _one_each(self.positions, self.vertices, "position for each vertex")
+        _one_each(self.fields, self.vertices, "field for each vertex")
         weights = None if self.weights is None else np.array(self.weights, np.float64)
         positions = None if self.positions is None else np.array(self.positions, np.float64).reshape(-1, 2)
-        return Graph(_distinct(self.vertices, "vertices"), ends, weights, self.directed, positions)
+        fields = None if self.fields is None else np.array(self.fields, np.float64)
+        vertices = _distinct(self.vertices, "vertices")
+        return Graph(vertices, ends, weights, self.directed, positions, fields, self.offset)
 
 
 class SavedMatrix(Saved):
