@@ -72,7 +72,11 @@ def open_from(
         arguments.file, arguments.model, dict(arguments.param), guess_model=guess_model
     )
     seed = experiment.seed if arguments.seed is None else checked_seed(arguments.seed)
-    return replace(experiment, pins={**experiment.pins, **dict(arguments.pin)}, seed=seed), notes
+    pins: dict[str, str] = {}
+    for name, value in arguments.pin:
+        if pins.setdefault(name, value) != value:
+            raise InputError(f"{name} is pinned twice, to {pins[name]} and to {value}")
+    return replace(experiment, pins={**experiment.pins, **pins}, seed=seed), notes
 
 
 def open_problem(arguments: argparse.Namespace) -> "tuple[Experiment, Problem]":

@@ -107,7 +107,7 @@ class Dilution(Path):
         if not share:
             return None
         settings = {**problem.settings, "fugacity": share * problem.settings["fugacity"]}
-        thinned = type(problem)(problem.instance, **settings).pin(problem.pins)
+        thinned = type(problem)(problem.instance, **settings).pin_at(problem.pins)
         return type(self.chain)(thinned, {}, None, self.budget)
 
     def features(self, states: Array) -> Array:

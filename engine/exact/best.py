@@ -74,7 +74,7 @@ class Best(Determinantal):
         return table
 
     def pin(self, values: Mapping[int, int]) -> Reference:
-        return _reference(self.problem.pin(values), Budget())
+        return _reference(self.problem.pin_at(values), Budget())
 
     def draw(self, stream: Stream, size: int) -> Array:
         trees = self._mesh.draw(stream.child(0), size, len(self._trails.ends))

@@ -112,7 +112,7 @@ class CircuitReference(Reference):
         """Scaling the shares needs no logarithms, and is enough unless the pins are most unlikely."""
         pinned = copy.copy(self)
         pinned.__dict__.pop("count", None)
-        pinned.problem, pinned._shares = self.problem.pin(values), np.empty_like(self._shares)
+        pinned.problem, pinned._shares = self.problem.pin_at(values), np.empty_like(self._shares)
         pinned._leaf_logs = pinned.problem.site_logs().ravel()
         chance = self._expect((pinned._leaf_logs > -np.inf).astype(np.float64), pinned._shares)
         if not chance > math.exp(_LEAST_LOG_CHANCE - self._log_chance):

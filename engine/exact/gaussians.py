@@ -82,7 +82,7 @@ class MixtureReference(Reference):
         return None
 
     def pin(self, values: Mapping[int, int]) -> "MixtureReference":
-        return MixtureReference(self.problem.pin(values))
+        return MixtureReference(self.problem.pin_at(values))
 
     def draw(self, stream: Stream, size: int) -> Array:
         generator, points = stream.generator(), self.problem.points

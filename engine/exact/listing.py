@@ -46,7 +46,7 @@ class Listing(Reference):
         return table / table.sum(axis=1, keepdims=True)
 
     def pin(self, values: Mapping[int, int]) -> "Listing":
-        problem = self.problem.pin(values)
+        problem = self.problem.pin_at(values)
         return Listing(
             problem,
             self._states,

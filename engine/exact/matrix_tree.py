@@ -66,7 +66,7 @@ class MatrixTree(Determinantal):
         return membership_table(chances, possible > 0, forced > 0)
 
     def pin(self, values: Mapping[int, int]) -> Reference:
-        return _reference(self.problem.pin(values), Budget(), self._mesh.vertex_turns)
+        return _reference(self.problem.pin_at(values), Budget(), self._mesh.vertex_turns)
 
     def draw(self, stream: Stream, size: int) -> Array:
         return self._mesh.draw(stream, size, len(self.problem.variables)).T

@@ -106,7 +106,7 @@ class PermanentReference(PairingReference):
         return self.problem.table_of(self._pairing, chances)
 
     def pin(self, values: Mapping[int, int]) -> Reference:
-        reference = _glynn(self.problem.pin(values), glynn.LARGEST_ORDER, self._budget)
+        reference = _glynn(self.problem.pin_at(values), glynn.LARGEST_ORDER, self._budget)
         assert reference
         return reference
 

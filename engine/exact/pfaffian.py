@@ -164,7 +164,7 @@ class Pfaffian(PairingReference):
         return None
 
     def pin(self, values: Mapping[int, int]) -> Reference:
-        problem = self.problem.pin(values)
+        problem = self.problem.pin_at(values)
         pairing = problem.open_pairing()
         trimmed = pairing.keeping(self._signs[pairing.variables, pairing.values] != 0).trimmed(self._budget)
         return (

@@ -46,7 +46,7 @@ class Reference(ABC):
 
     @abstractmethod
     def pin(self, values: Mapping[int, int]) -> "Reference":
-        """The reference of problem.pin(values)."""
+        """The reference of problem.pin_at(values)."""
 
     @abstractmethod
     def draw(self, stream: Stream, size: int) -> Array:

@@ -97,7 +97,7 @@ class Spectrum(Determinantal):
         return membership_table(chances, possible, forced)
 
     def pin(self, values: Mapping[int, int]) -> Reference:
-        return _reference(self.problem.pin(values))
+        return _reference(self.problem.pin_at(values))
 
     @cached_property
     def projections(self) -> Projections:

@@ -1,9 +1,8 @@
 """A Gaussian mixture on points in the plane: a score-based model whose truth is known."""
 
 import math
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -125,10 +124,8 @@ class Density(Problem, Proposing):
         variable = int(np.isfinite(state).argmin())
         return f"{self.variables[variable]} cannot be {state[variable]}"
 
-    def pin(self, values: Mapping[Any, Any]) -> Self:
-        if values:
-            raise InputError("x and y are real numbers, so a density cannot be pinned to a value")
-        return self
+    def parse_value(self, variable: int, given: Any) -> int:
+        raise InputError("x and y are real numbers, so a density cannot be pinned to a value")
 
     def find_state(self, budget: Budget) -> Array:
         return self.points[self.radii.argmin()].copy()

@@ -1,6 +1,7 @@
 """What the models whose states are sets of edges share."""
 
 from collections import Counter
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
 
@@ -28,10 +29,13 @@ class EdgeProblem(GraphProblem):
         as_given = replace(DIRECTED, default=bool(self.instance.directed))
         self.parameters = tuple(as_given if each is DIRECTED else each for each in self.parameters)  # type: ignore[misc]
 
-    def index_of(self, variable: str | int) -> int:
-        return super().index_of(
-            self._spellings.get(variable, variable) if isinstance(variable, str) else variable
-        )
+    def index_of(self, variable: Hashable) -> int:
+        """An edge may also be named by the pair of its ends, as networkx does."""
+        if isinstance(variable, tuple):
+            variable = ("→" if self.shape.directed else "–").join(map(str, variable))
+        if isinstance(variable, str) and variable in self._spellings:
+            return self._spellings[variable]
+        return super().index_of(variable)
 
     @cached_property
     def _spellings(self) -> dict[str, int]:

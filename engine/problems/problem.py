@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import MappingProxyType
@@ -118,29 +118,34 @@ class Problem(ABC):
     def describe_values(self, values: Mapping[int, int]) -> str:
         return ", ".join(f"{self.variables[v]} = {self.value_label(v, x)}" for v, x in values.items())
 
-    def index_of(self, variable: str | int) -> int:
-        """A variable's position, from its name or from the position itself."""
+    def index_of(self, variable: Hashable) -> int:
+        """The position of the variable with this name. A number that names none is itself a position."""
+        if (named := self._indices.get(str(variable))) is not None:
+            return named
         if isinstance(variable, int | np.integer) and 0 <= variable < len(self.variables):
             return int(variable)
-        if variable not in self._indices:
-            raise unknown_name("variable", variable, self.variables)
-        return self._indices[str(variable)]
+        raise unknown_name("variable", variable, self.variables)
 
     @cached_property
     def _indices(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.variables)}
 
     def pin(self, values: Mapping[Any, Any]) -> Self:
-        """The problem conditioned on some variables' values: the lecture's self-reduction.
+        """The problem conditioned on the values of some variables, named as for `index_of`."""
+        return self._conditioned((self.index_of(variable), given) for variable, given in values.items())
 
-        It shares everything else with this one, so cached properties must not depend on pins.
-        """
+    def pin_at(self, values: Mapping[int, Any]) -> Self:
+        """The same by position, whatever the variables are named: the lecture's self-reduction."""
+        return self._conditioned(values.items())
+
+    def _conditioned(self, values: Iterable[tuple[int, Any]]) -> Self:
+        """The copy shares everything but its pins, so cached properties must not depend on them."""
         pins = dict(self.pins)
-        for variable, given in values.items():
-            index = self.index_of(variable)
+        for index, given in values:
             value = self.parse_value(index, given)
-            if pins.setdefault(index, value) != value:
-                raise InputError(f"{self.variables[index]} is already pinned to {pins[index]}")
+            if pins.setdefault(int(index), value) != value:
+                held = self.value_label(index, pins[index])
+                raise InputError(f"{self.variables[index]} is already pinned to {held}")
         pinned = copy.copy(self)
         pinned.pins = MappingProxyType(pins)
         return pinned
@@ -150,8 +155,8 @@ class Problem(ABC):
             return given
         allowed = self.values[: self.sizes[variable]].tolist()
         if isinstance(given, str):
-            spellings = {self.value_label(variable, x).replace("−", "-"): x for x in allowed}
-            spellings |= {"false": 0, "true": 1} | {str(x): x for x in allowed}
+            spellings = {"false": 0, "true": 1} | {str(x): x for x in allowed}
+            spellings |= {self.value_label(variable, x).replace("−", "-"): x for x in allowed}  # names win
             text = given.strip().replace("−", "-")
             given = spellings.get(text, spellings.get(text.lower(), given))
         if given not in allowed:

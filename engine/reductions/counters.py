@@ -56,7 +56,7 @@ def estimating_counter(
 ) -> Counter:
     def estimate(pins: Mapping[int, int], stream: Stream) -> float:
         try:
-            estimator = method(Context(problem.pin(pins), None, stream, budget, epsilon, delta), {})
+            estimator = method(Context(problem.pin_at(pins), None, stream, budget, epsilon, delta), {})
         except NoSolutions:
             return -math.inf
         trials = math.ceil(4 / epsilon)

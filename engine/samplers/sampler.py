@@ -123,7 +123,7 @@ class Sampler(ABC):
     def pinned(self, values: Mapping[int, int]) -> Self:
         """The same sampler on the conditioned problem."""
         reference = self.reference.pin(values) if self.needs_reference and self.reference else None
-        return type(self)(self.problem.pin(values), self.options, reference, self.budget)
+        return type(self)(self.problem.pin_at(values), self.options, reference, self.budget)
 
     def some_state(self) -> Array:
         state = self.problem.find_state(self.budget)

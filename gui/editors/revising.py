@@ -97,7 +97,7 @@ def _surviving_pins(
             ((place, held),) = before.pin({name: value}).pins.items()
             successor = place if in_place else after.index_of(name)
             # A value may itself be a place, such as the next arc, so it too goes by its name.
-            ((_, held),) = after.pin(
+            ((_, held),) = after.pin_at(
                 {successor: held if in_place else before.value_label(place, held)}
             ).pins.items()
             kept[after.variables[successor]] = held

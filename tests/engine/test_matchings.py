@@ -48,7 +48,7 @@ def random_planar(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_pfaffian_agrees_with_the_circuit(seed):
-    problem = perfect(random_planar(seed), weighted=seed % 2).pin({seed: seed % 3 == 0})
+    problem = perfect(random_planar(seed), weighted=seed % 2).pin_at({seed: seed % 3 == 0})
     pfaffian, circuit = by("pfaffian", problem), by("matching circuit", problem)
     assert pfaffian.count.integer == circuit.count.integer is not None
     if not circuit.count.is_zero:

@@ -87,14 +87,14 @@ def test_many_pins_at_once(model):
             state, reference = rng.choice(list(case.weights)), find_reference(case.problem, Budget())
             pins = {v: x for v, x in enumerate(state) if rng.random() < 0.3 or seed % 10 == 0}
             assert_reference(case.pinned(pins), reference.pin(pins), samples=500)
-            assert tuple(case.problem.pin(pins).find_state(Budget())) in case.pinned(pins).weights
+            assert tuple(case.problem.pin_at(pins).find_state(Budget())) in case.pinned(pins).weights
 
 
 @pytest.mark.parametrize("directed", [False, True])
 def test_every_sampler_has_the_marginals_of_a_larger_graph(directed):
     grid = nx.grid_2d_graph(5, 6)
     edges = list((grid.to_directed() if directed else grid).edges)
-    problem = trees(edges, [1 + edge % 4 for edge in range(len(edges))], directed).pin({3: 1, 20: 0})
+    problem = trees(edges, [1 + edge % 4 for edge in range(len(edges))], directed).pin_at({3: 1, 20: 0})
     chances = find_reference(problem, Budget()).marginals()[:, 1]
     for name in ["exact", "wilson", "edge-exchange", *["aldous-broder"] * (not directed)]:
         samples = sample(problem, 1500 if name == "edge-exchange" else 20_000, name, seed=1)

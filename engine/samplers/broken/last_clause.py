@@ -26,5 +26,7 @@ class LastClause(Mistake):
         super().prepare()
         formula = self.problem.instance
         starts, items = formula.clauses
-        shorter = Sat(replace(formula, clauses=Rows(starts[:-1], items[: starts[-2]]))).pin(self.problem.pins)
+        shorter = Sat(replace(formula, clauses=Rows(starts[:-1], items[: starts[-2]]))).pin_at(
+            self.problem.pins
+        )
         self.reference = find_reference(shorter, self.budget)

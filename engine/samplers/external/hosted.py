@@ -30,7 +30,7 @@ class Guest:
         linecache.clearcache()
         # Compiled afresh, since cached bytecode can miss two saves within a second.
         exec(compile(Path(path).read_bytes(), path, "exec"), module.__dict__)
-        self._functions = Functions(module, build(instance, model, settings).pin(pins))
+        self._functions = Functions(module, build(instance, model, settings).pin_at(pins))
         return self._functions.role
 
     def begin(self, stream: Stream) -> Array:

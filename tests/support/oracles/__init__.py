@@ -22,7 +22,7 @@ class Case:
 
     def pinned(self, pins):
         kept = {state: w for state, w in self.weights.items() if all(state[v] == x for v, x in pins.items())}
-        return Case(self.problem.pin(pins), kept)
+        return Case(self.problem.pin_at(pins), kept)
 
 
 MAKERS = {}
