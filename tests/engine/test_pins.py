@@ -2,12 +2,12 @@ import networkx as nx
 import pytest
 
 from tallyscope.engine import InputError, count, load
-from tallyscope.engine.commands.cli import main
+from tallyscope.gui.launch import main
 
 
 def test_a_key_that_names_a_variable_means_that_variable():
     path = load(nx.path_graph([1, 2, 3]), "independent-sets")
-    assert [count(path.pin({vertex: 1})).count for vertex in (1, 2, 3)] == [2, 1, 2]
+    assert [count(path.pin({vertex: 1})).count for vertex in (1, 2, 3)] == ["2", "1", "2"]
     assert path.pin_at({1: 1}).pins == {1: 1} and path.pin({0: 1}).pins == {0: 1}
     assert load(nx.grid_2d_graph(2, 2), "ising").pin({(1, 0): 1}).pins == {2: 1}
     assert load(nx.path_graph([1, 2, 3]), "matchings").pin({(3, 2): 1}).pins == {1: 1}
