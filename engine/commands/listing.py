@@ -51,6 +51,16 @@ def _methods() -> Entries:
     ]
 
 
+def _formats() -> Entries:
+    from tallyscope.engine.formats.reading import FORMATS
+
+    return [
+        {"name": each.name, "title": each.title, "summary": " ".join([each.title, *each.suffixes])}
+        | {"endings": list(each.suffixes)}
+        for each in FORMATS
+    ]
+
+
 def _examples() -> Entries:
     from tallyscope.engine.run.examples import examples
 
@@ -74,6 +84,7 @@ _KINDS: dict[str, Callable[[], Entries]] = {
     "models": _models,
     "samplers": _samplers,
     "methods": _methods,
+    "formats": _formats,
     "examples": _examples,
     "lessons": _lessons,
 }

@@ -48,6 +48,7 @@ def add_problem_options(parser: argparse.ArgumentParser, optional_file: bool = F
         help="a formula, graph or experiment, or a name from `tallyscope list examples`",
     )
     parser.add_argument("--model", metavar="NAME", help="what to count; see `tallyscope list models`")
+    parser.add_argument("--format", metavar="NAME", help="how to read FILE; see `tallyscope list formats`")
     parser.add_argument("--param", metavar="KEY=VALUE", help="a parameter of the model", **pairs)
     parser.add_argument("--option", metavar="KEY=VALUE", help="an option of the sampler or method", **pairs)
     parser.add_argument("--pin", metavar="NAME=VALUE", help="condition on a variable's value", **pairs)
@@ -69,7 +70,11 @@ def open_from(
     from tallyscope.engine.run.opening import open_experiment
 
     experiment, notes = open_experiment(
-        arguments.file, arguments.model, dict(arguments.param), guess_model=guess_model
+        arguments.file,
+        arguments.model,
+        dict(arguments.param),
+        guess_model=guess_model,
+        format=arguments.format,
     )
     seed = experiment.seed if arguments.seed is None else checked_seed(arguments.seed)
     pins: dict[str, str] = {}

@@ -1,12 +1,18 @@
-"""From a file to an instance: choosing the format, and saying how the file was read."""
+"""From a file to an instance: choosing the format, and saying how the file was read.
+
+A reader accounts for every line, column and attribute: it is used, it is known not to affect the answer,
+or the file is refused. Where two readings fit and give different instances, it raises `Ambiguous`.
+"""
 
 import bz2
+import codecs
 import gzip
+import io
 import lzma
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,11 +20,16 @@ from typing import Any, NamedTuple
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.formats.foreign import refuse_foreign
+from tallyscope.engine.formats.previews import preview
+from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.instances import Preferences
 
 MAX_CHARACTERS = 200_000_000
 _CHARACTERS_TO_RECOGNISE = 5_000_000
 _CHARACTERS_TO_OVERRULE = 6_000  # an ending, counted from the end of any comments at the top
 _TOP_COMMENTS = re.compile(r"(?:\s*+(?:c\b|[#%]|//).*+)*+")
+_UNMARKED: dict[type | None, str] = {Formula: "formula", Preferences: "prefs"}  # otherwise a table
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -27,6 +38,17 @@ class Reading:
     instance: Any
     notes: tuple[str, ...] = ()  # anything the user might not expect about how it was read
     kind: str = ""  # what it was read as, where the format's title does not say
+    format: str = ""  # the name that asks for this reading, where it is not the format's own
+    others: tuple["Reading", ...] = ()  # readings that fit too, but were ruled less likely
+
+
+class Ambiguous(InputError):
+    """Several readings fit. Each has its `kind`, and the `format` that chooses it."""
+
+    def __init__(self, readings: Sequence[Reading]):
+        choices = (f"\n  --format {each.format}: {each.kind} ({preview(each.instance)})" for each in readings)
+        super().__init__(f"it can be read in {len(readings)} ways; choose one:{''.join(choices)}")
+        self.readings = tuple(readings)
 
 
 class Ceiling(NamedTuple):
@@ -52,37 +74,54 @@ class Format:
     title: str  # completes "Read as …"
     rank: int  # lower is asked first
     suffixes: tuple[str, ...]
-    recognises: Callable[[str], object]  # from the text alone; true only if it is plainly this format
-    read: Callable[[str], Reading]
+    recognises: Callable[[Any], object]  # from the content alone; true only if it is plainly this format
+    read: Callable[[Any], Reading]
     # For a format that can hold several kinds of instance, the reader to use when one is wanted.
-    read_as: Mapping[type | None, Callable[[str], Reading]] = field(default_factory=dict)
+    read_as: Mapping[type | None, Callable[[Any], Reading]] = field(default_factory=dict)
     write: Mapping[type, Callable[[Any], str]] = field(default_factory=dict)  # by kind of instance
     loses: str = ""  # what writing leaves out
     ceilings: tuple[Ceiling, ...] = (LINES,)
+    binary: bool = False  # its functions are given the file's bytes, not text, and it has no ceilings
+    # For content that could have several layouts: the reader to use unless this format is asked for by name.
+    choose: Callable[[Any, type | None], Reading] | None = None
 
 
 FORMATS: Registry[Format] = Registry("format", "tallyscope.engine.formats")
 
 
+def read_bytes(path: Path) -> bytes:
+    """A file's content, decompressed if its ending says so."""
+    with naming(path):
+        try:
+            with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+                data: bytes = file.read(MAX_CHARACTERS + 1)
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise InputError(f"it cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        check_length(data)
+    return data
+
+
 def read_text(path: Path) -> str:
     """A UTF-8 file, compressed or not, with any line ends."""
-    try:
-        with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError:
-        raise InputError("it is not UTF-8 text; save it again as UTF-8", file=str(path)) from None
-    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(
-            f"it cannot be read: {getattr(error, 'strerror', None) or error}", file=str(path)
-        ) from None
     with naming(path):
-        check_length(text)
-    return text
+        return text_of(read_bytes(path))
 
 
-def check_length(text: str) -> None:
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
+def text_of(data: bytes) -> str:
+    """UTF-8 with any line ends. A file of another kind is refused by name."""
+    refuse_foreign(data)
+    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError("it is not UTF-8 text, nor in a binary format that Tallyscope reads")
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InputError("it is not UTF-8 text; save it again as UTF-8") from None
+
+
+def check_length(content: str | bytes) -> None:
+    """Text is measured as it would be saved."""
+    if len(content.encode() if isinstance(content, str) else content) > MAX_CHARACTERS:
+        raise InputError(f"it is longer than the limit of {MAX_CHARACTERS:,} bytes")
 
 
 def suffix_of(path: Path) -> str:
@@ -100,44 +139,65 @@ def naming(path: Path) -> Iterator[None]:
         raise
 
 
-def read_instance(path: Path, wanted: type | None = None) -> Reading:
+def read_instance(path: Path, wanted: type | None = None, format: str | None = None) -> Reading:
     """`wanted` settles files, such as a CSV of numbers, that could hold several kinds of instance."""
     with naming(path):
-        return parse(read_text(path), suffix_of(path), wanted)
+        return parse(read_bytes(path), suffix_of(path), wanted, format)
 
 
-def parse(text: str, suffix: str = "", wanted: type | None = None) -> Reading:
-    """The first note says which format the text was read as."""
-    if not text.strip():
+def parse(
+    content: str | bytes, suffix: str = "", wanted: type | None = None, format: str | None = None
+) -> Reading:
+    """The first note says which format the content was read as. `format` names one, whatever the suffix."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    chosen = FORMATS[format] if format else _binary_format_of(data)
+    if chosen and chosen.binary:
+        content = data
+    else:
+        content = _tidied(text_of(data))
+        chosen = chosen or _format_of(content[:_CHARACTERS_TO_RECOGNISE], suffix, wanted)
+        for ceiling in chosen.ceilings:
+            ceiling.check(content)
+    if chosen.choose and not format:
+        reading = chosen.choose(content, wanted)
+    else:
+        reading = chosen.read_as.get(wanted, chosen.read)(content)
+    return announced(
+        replace(reading, kind=reading.kind or chosen.title, format=reading.format or chosen.name)
+    )
+
+
+def announced(reading: Reading) -> Reading:
+    """With a first note that says what it was read as."""
+    return replace(reading, notes=(f"Read as {reading.kind}.", *reading.notes))
+
+
+def _tidied(text: str) -> str:
+    if not text or text.isspace():
         raise InputError("it is empty")
-    if "\0" in text:
-        raise InputError("it is not UTF-8 text; save it again as UTF-8")
     # Code fences come with text that was copied from a page, and macOS stores accents apart.
-    text = unicodedata.normalize("NFC", re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text)
-    chosen = _format_of(text[:_CHARACTERS_TO_RECOGNISE], suffix)
-    for ceiling in chosen.ceilings:
-        ceiling.check(text)
-    reading = chosen.read_as.get(wanted, chosen.read)(text)
-    return replace(reading, notes=(f"Read as {reading.kind or chosen.title}.", *reading.notes))
+    return unicodedata.normalize("NFC", re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text)
 
 
-def _format_of(text: str, suffix: str) -> Format:
-    named = [candidate for candidate in FORMATS if suffix in candidate.suffixes]
+def _binary_format_of(data: bytes) -> Format | None:
+    return next((each for each in FORMATS if each.binary and each.recognises(data)), None)
+
+
+def _format_of(text: str, suffix: str, wanted: type | None) -> Format:
+    """By the content, or else by an ending that means one format, or else by the kind that is wanted."""
+    textual = [each for each in FORMATS if not each.binary]
+    named = [each for each in textual if suffix in each.suffixes]
     if named and (comments := _TOP_COMMENTS.match(text)):
         text = text[: comments.end() + _CHARACTERS_TO_OVERRULE]
-    for candidate in (*named, *FORMATS):
+    for candidate in (*named, *textual):
         if candidate.recognises(text):
             return candidate
-    if named:
+    if named and named[-1].name != "table":
         return named[-1]
-    raise InputError(f"its format is not recognised; give it one of the endings {' '.join(suffixes())}")
+    return FORMATS[_UNMARKED.get(wanted, "table")]
 
 
-def suffixes() -> list[str]:
-    return sorted({suffix for candidate in FORMATS for suffix in candidate.suffixes})
-
-
-def by_suffix_alone(_: str) -> bool:
+def by_suffix_alone(_: object) -> bool:
     return False
 
 

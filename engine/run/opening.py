@@ -28,6 +28,7 @@ def open_experiment(
     settings: Mapping[str, Any] | None = None,
     *,
     guess_model: bool = False,
+    format: str | None = None,
 ) -> Opened:
     """The experiment, and notes on how its source was read. Only the window guesses among several models."""
     wanted = MODELS[model].instance_type if model else None
@@ -41,16 +42,16 @@ def open_experiment(
             return _overridden(read_experiment(path), model, settings or {})
         if suffix_of(path) == EVIDENCE_SUFFIX:
             return _with_evidence(path, model, settings)
-        reading = read_instance(path, wanted)
+        reading = read_instance(path, wanted, format)
         return replace(
             _begun(reading.instance, model, settings or {}, guess_model),
             title=path.name.encode(errors="replace").decode(),
         ), reading.notes
 
 
-def load(source: Any, model: str | None = None, **settings: Any) -> Problem:
-    """The problem in a file, a networkx graph or a matrix. Keywords are the model's parameters."""
-    return open_experiment(source, model, settings)[0].problem()
+def load(source: Any, model: str | None = None, *, format: str | None = None, **settings: Any) -> Problem:
+    """The problem in a file, a networkx graph or a matrix. Other keywords are the model's parameters."""
+    return open_experiment(source, model, settings, format=format)[0].problem()
 
 
 def _begun(instance: Any, model: str | None, settings: Mapping[str, Any], guess_model: bool) -> Experiment:
