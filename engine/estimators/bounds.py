@@ -96,7 +96,7 @@ class Bounds(Estimator):
         )
         low = log_unit + math.log(self._best[0]) + math.log1p(-min(0.5, drift / self._best[0])) - slack
         high = log_unit + math.log(self._best[1] + drift) + slack
-        return Estimate((low + high) / 2, low, high, 1.0, guaranteed=True, trials=self._splits)
+        return Estimate((low + high) / 2, low, high, 1.0, True, self._splits, floor=low, ceiling=high)
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
 from tallyscope.engine.base.budget import Budget
@@ -31,7 +31,10 @@ def two_sided_accuracy(epsilon: float) -> float:
 
 @dataclass(frozen=True)
 class Estimate:
-    """Natural logarithms of a count and of its interval's ends. `log` is −inf until there is a hit."""
+    """Natural logarithms of a count and of its interval's ends. `log` is −inf until there is a hit.
+
+    It is NaN where the ends are only bounds, too far apart for any value between them to be an estimate.
+    """
 
     log: float
     low: float
@@ -39,6 +42,10 @@ class Estimate:
     confidence: float
     guaranteed: bool  # the interval holds whenever the user stops; otherwise it is approximate
     trials: int
+    _: KW_ONLY
+    floor: float = -math.inf  # with `ceiling`, what the count is certain to lie between
+    ceiling: float = math.inf
+    doubt: str = ""  # why the method's own interval is withheld, so that the ends are only bounds
 
     @property
     def relative_error(self) -> float:
@@ -62,17 +69,23 @@ class Estimate:
     def value_text(self) -> str:
         if self.log == -math.inf:
             return f"at most {format_log(self.high, 3)}"
+        if math.isnan(self.log):
+            return self._ends_text
         return format_log(self.log, self.figures)
+
+    @property
+    def _ends_text(self) -> str:
+        low, high = (format_log(end, self.figures) if end < math.inf else "" for end in (self.low, self.high))
+        return f"{low} to {high}" if high else f"at least {low}"
 
     @property
     def interval_text(self) -> str:
         promise = "guaranteed whenever you stop" if self.guaranteed else "approximate"
-        ends = f"{format_log(self.low, self.figures)} to {format_log(self.high, self.figures)}"
+        ends = "bounds only" if math.isnan(self.log) else self._ends_text
         if self.log == -math.inf:
             ends = "nothing accepted yet"
-        if self.confidence == 1:
-            return f"{ends} · always true"
-        return f"{ends} · {100 * self.confidence:g}%, {promise}"
+        promise = "always true" if self.confidence == 1 else f"{100 * self.confidence:g}%, {promise}"
+        return " · ".join(filter(None, [ends, promise, self.doubt]))
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,9 @@ _PILOT_BLOCKS, _LONGEST_WORTH_A_GUARANTEE = 16, 5.0
 
 @dataclass(frozen=True)
 class ImportanceEstimate(Estimate):
-    """Until the weights allow an approximate interval, it is the guaranteed `floor` to infinity."""
+    """Until the weights allow an approximate interval, it is the guaranteed `least` to infinity."""
 
-    floor: float
+    least: float
     effective_size: float
 
     @property
@@ -39,7 +39,7 @@ class ImportanceEstimate(Estimate):
     def interval_text(self) -> str:
         if self.log == -math.inf:
             return "every proposal so far met a dead end"
-        floor = f"at least {format_log(self.floor, self.figures)}"
+        floor = f"at least {format_log(self.least, self.figures)}"
         if not self.guaranteed:
             return f"{super().interval_text} · {floor}, guaranteed"
         lack = f"an upper end needs {LEAST_EFFECTIVE_SIZE} effective samples, not {int(self.effective_size)}"
