@@ -3,8 +3,9 @@
 A proposal x has the weight μ(x)/q(x), or 0 at a dead end, and the weights' mean is the count.
 """
 
+import copy
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -66,6 +67,17 @@ class Importance(Sampler):
         if self.options["candidates"] is None:
             self.options["candidates"] = int(np.clip(_WORK_A_CALL / self._work, 1, _USUAL_CANDIDATES))
         self.block_size = block_size_for(self._work * self.options["candidates"])
+
+    @property
+    def log_ceiling(self) -> float:
+        """The count's square is at most the adjacency matrix's permanent, and so its row sums' product."""
+        return self._log_scale + float(np.log(self._masses).sum()) / 2
+
+    def backwards(self) -> Self:
+        """The sampler that sweeps from the other end, and so makes other mistakes."""
+        opposed = copy.copy(self)
+        opposed._order = self._order[::-1].copy()
+        return opposed
 
     def _propose(self, stream: Stream, number: int) -> tuple[Array, Array]:
         """Each proposal's slots in the pairing's `incident` (−1 past a dead end), and its log weight."""
