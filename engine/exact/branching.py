@@ -1,45 +1,68 @@
 """The order in which a search should branch, given a way to eliminate its variables."""
 
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows
+from tallyscope.engine.base.kernels import inline, kernel
 from tallyscope.engine.exact.ordering import Elimination
-from tallyscope.engine.problems.connectivity import levels_from
+
+_LONG_PIECE = 50  # times the width
 
 
-def branching_depths(elimination: Elimination) -> list[int]:
+def branching_depths(plan: Elimination) -> Array:
     """Low for the variables that cut the problem in the middle, so that it falls apart."""
-    size = len(elimination.order)
-    tree: list[set[int]] = [set() for _ in range(size)]
-    for variable, separator in enumerate(elimination.separators):
-        if separator:
-            tree[variable].add(separator[0])
-            tree[separator[0]].add(variable)
-    depths = [size] * size
-    long_piece = 50 * (elimination.width + 1)
-
-    def place(bag: int, depth: int) -> None:
-        for variable in (bag, *elimination.separators[bag]):
-            depths[variable] = min(depths[variable], depth)
-
-    pieces = [(variable, 0) for variable in range(size) if not elimination.separators[variable]]
-    while pieces:
-        member, depth = pieces.pop()
-        piece = [bag for level in levels_from(tree, member) for bag in level]
-        centre = _centroid(tree, piece)
-        if len(piece) > long_piece:  # halving again keeps a long thin problem from quadratic work
-            place(centre, depth)
-            for other in tree[centre]:
-                tree[other].remove(centre)
-                pieces.append((other, depth + 1))
-            continue
-        for distance, level in enumerate(levels_from(tree, centre), depth):
-            for bag in level:
-                place(bag, distance)
+    size, (bags, members) = len(plan.turns), plan.ties.T
+    # A variable's bag holds it and its ties, and hangs from the bag of the first of those to go.
+    first_turns = np.full(size, size)
+    np.minimum.at(first_turns, bags, plan.turns[members].astype(np.int64))
+    children = np.flatnonzero(first_turns < size)
+    parents = np.argsort(plan.turns)[first_turns[children]]
+    tree = Rows.grouping(np.append(children, parents), np.append(parents, children), size)
+    roots, work = np.flatnonzero(first_turns == size), np.zeros((5, size), np.int64)
+    bag_depths = np.full(size, -1)
+    work[0, : len(roots)] = roots
+    _place_bags(*tree, _LONG_PIECE * (plan.width + 1), len(roots), work, bag_depths)
+    depths = bag_depths.copy()
+    np.minimum.at(depths, members, bag_depths[bags])
     return depths
 
 
-def _centroid(tree: list[set[int]], piece: list[int]) -> int:
-    below: dict[int, int] = {}
-    for bag in reversed(piece):
-        below[bag] = 1 + sum(below.get(other, 0) for other in tree[bag])
-        if 2 * below[bag] >= len(piece):
-            break
-    return bag
+@inline
+def _walk(starts: Array, items: Array, depths: Array, source: int, piece: Array, came_from: Array) -> int:
+    """List the unplaced bags that the source reaches, breadth first, and say how many they are."""
+    piece[0], came_from[source] = source, source
+    done, size = 0, 1
+    while done < size:
+        bag = piece[done]
+        done += 1
+        for place in range(starts[bag], starts[bag + 1]):
+            if items[place] != came_from[bag] and depths[items[place]] < 0:
+                piece[size], came_from[items[place]] = items[place], bag
+                size += 1
+    return size
+
+
+@kernel
+def _place_bags(starts: Array, items: Array, longest: int, pieces: int, work: Array, depths: Array) -> None:
+    """Depth is distance from a piece's centroid. Halving long pieces keeps a chain from quadratic work."""
+    members, member_depths, piece, came_from, below = work[0], work[1], work[2], work[3], work[4]
+    while pieces:
+        pieces -= 1
+        centre, depth = members[pieces], member_depths[pieces]
+        size = _walk(starts, items, depths, centre, piece, came_from)
+        for place in range(size):
+            below[piece[place]] = 1
+        for place in range(size - 1, -1, -1):
+            centre = piece[place]
+            if 2 * below[centre] >= size:
+                break
+            below[came_from[centre]] += below[centre]
+        depths[centre] = depth
+        if size > longest:
+            for place in range(starts[centre], starts[centre + 1]):
+                if depths[items[place]] < 0:
+                    members[pieces], member_depths[pieces] = items[place], depth + 1
+                    pieces += 1
+        else:
+            for place in range(1, _walk(starts, items, depths, centre, piece, came_from)):
+                depths[piece[place]] = depths[came_from[piece[place]]] + 1

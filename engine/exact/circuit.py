@@ -18,6 +18,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact import circuit_passes as passes
+from tallyscope.engine.exact.circuit_integers import EXACT_FLOATS, count_by_integers, work_by_integers
 from tallyscope.engine.exact.modular import from_remainders
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.problems.problem import Problem
@@ -51,14 +52,18 @@ class CircuitReference(Reference):
         self._log_chance = 0.0  # of the pins that have been added since the shares were weighed
         self.pin_work = 1e-4 + 1e-8 * (len(circuit.items) + len(self._leaf_logs))
         self.pin_bytes = self._shares.nbytes + self._leaf_logs.nbytes
-        self.draw_work = 1e-8 * (1 + len(problem.variables))
+        self.draw_work = 1e-8 * (1 + len(problem.sizes))
 
     def _weigh(self, leaf_logs: Array, arc_logs: Array) -> tuple[float, Array]:
         """The log count, and each arc's share of its node."""
-        logs, shares = self._with_nodes(leaf_logs), np.empty(len(self._circuit.item_starts) - 1)
+        shares = np.empty(len(self._circuit.item_starts) - 1)
+        return float(self._node_logs(leaf_logs, arc_logs, shares)[-1]), shares
+
+    def _node_logs(self, leaf_logs: Array, arc_logs: Array, shares: Array) -> Array:
+        logs = self._with_nodes(leaf_logs)
         for nodes in self._pieces():
             passes.weigh(*self._circuit[:3], arc_logs, nodes, logs, shares)
-        return float(logs[-1]), shares
+        return logs
 
     def _pieces(self, order: int = 1, cost: int = 1) -> Iterator[tuple[int, int]]:
         """Spans of nodes, between which a pass over a large circuit can be cancelled."""
@@ -82,7 +87,22 @@ class CircuitReference(Reference):
         if self.problem.whole_weights is None:
             return Count(self._log_count)
         weights = np.where(self._leaf_logs > -np.inf, self.problem.whole_weights.ravel(), 0)
-        nodes, needed = len(self._circuit.arc_starts) - 1, int(self._log_count / 21) + 1
+        # Floats count exactly up to 2^53. Larger nodes take Python's integers if they are few.
+        arc_logs, rough = self._circuit.arc_logs, self._with_nodes(weights.astype(np.float64))
+        alive = (arc_logs > -np.inf).astype(np.float64) if len(arc_logs) else np.ones(len(self._shares))
+        for nodes in self._pieces():
+            passes.expect(*self._circuit[:3], alive, nodes, rough, np.empty(0))
+        if rough[-1] < EXACT_FLOATS:
+            return Count.of(int(rough[-1]))
+        primes = int(self._log_count / 21) + 1
+        if primes > _MOST_LANES:
+            logs = self._node_logs(self._leaf_logs, arc_logs, np.empty(len(alive)))
+            if work_by_integers(*self._circuit[:2], logs) < 1e-9 * primes * len(self._circuit.items):
+                return Count.of(count_by_integers(*self._circuit[:3], alive, weights, rough, self._budget))
+        return Count.of(self._count_by_remainders(weights, primes))
+
+    def _count_by_remainders(self, weights: Array, needed: int) -> int:
+        nodes = len(self._circuit.arc_starts) - 1
         lanes = max(1, min(needed, _MOST_LANES, _MOST_REMAINDERS // nodes))
 
         def remainders(primes: list[int]) -> list[int]:
@@ -92,7 +112,7 @@ class CircuitReference(Reference):
                 passes.count_modulo(*self._circuit[:4], span, weights, np.array(primes), values)
             return values[-1].tolist()
 
-        return Count.of(from_remainders(self._log_count, remainders, lanes))
+        return from_remainders(self._log_count, remainders, lanes)
 
     def log_support(self) -> float:
         if not self.problem.weighted:
@@ -130,7 +150,7 @@ class CircuitReference(Reference):
 
     def draw(self, stream: Stream, size: int) -> Array:
         problem = self.problem
-        variables = len(problem.variables)
+        variables = len(problem.sizes)
         values = np.empty((variables, size), problem.dtype)
         leaf_variables = np.repeat(np.arange(variables, dtype=np.uint32), problem.width)
         leaf_values = np.tile(problem.values.astype(problem.dtype), variables)

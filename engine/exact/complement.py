@@ -1,23 +1,25 @@
 """The circuit of the assignments that a searched circuit leaves out."""
 
+from typing import Any
+
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import require_memory
+from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.kernels import inline, kernel
 from tallyscope.engine.exact.circuit import Circuit
 
 _FALSE, _TRUE = -1, -2
 
 
-def complement(circuit: Circuit, variables: int) -> Circuit:
+def complement(circuit: Circuit, variables: int, budget: Budget) -> Circuit:
     """Node v must leave variable v free, and each later node's arcs must begin with its decision."""
     nodes, arcs, items = len(circuit.arc_starts) - 1, len(circuit.item_starts) - 1, len(circuit.items)
     room = items + arcs + variables + 2
-    require_memory(90 * room)
+    require_memory(100 * room)
     grown = [
         np.concatenate([part, np.empty(times * room, np.int32)])
-        for part, times in zip(circuit, (2, 3, 6), strict=False)
+        for part, times in zip(circuit, (3, 4, 8), strict=False)
     ]
     sizes = np.array([nodes, arcs, items])
     # For every item: the other assignments of its variables, and all of them.
@@ -26,7 +28,10 @@ def complement(circuit: Circuit, variables: int) -> Circuit:
     every[: 3 * variables] = 2 * variables + np.concatenate(
         [np.arange(2 * variables) // 2, np.arange(variables)]
     )
-    _complement(grown[0], grown[1], grown[2], sizes, variables, others, every)
+    parts = np.empty((variables + 1, 3), np.int32)
+    for first, last in budget.spans(nodes - variables, 2e-8 * room / (nodes - variables)):
+        span = variables + first, variables + last
+        _complement(grown[0], grown[1], grown[2], sizes, variables, span, others, every, parts)
     return Circuit(
         grown[0][: sizes[0] + 1], grown[1][: sizes[1] + 1], grown[2][: sizes[2]], circuit.arc_logs, variables
     )
@@ -57,6 +62,31 @@ def _add_node(
     return leaves + sizes[0] - 1
 
 
+@inline
+def _multiply(out: Any, parts: Array, size: int) -> tuple[int, int]:
+    """Outside a product, and everything. A part is (inside, outside, everything) over its variables.
+
+    Parts merge in pairs, so that few nodes have large counts.
+    """
+    none = np.int64(_FALSE)
+    if not size:
+        return none, _TRUE
+    while size > 1:
+        for pair in range(size // 2):
+            left, right = parts[2 * pair], parts[2 * pair + 1]
+            inside = every = _add_node(*out, left[2], right[2], none, none)
+            outside = none
+            if left[1] != _FALSE or right[1] != _FALSE:
+                outside = _add_node(*out, left[1], right[2], left[0], np.int64(right[1]))
+                if size > 2:
+                    inside = _add_node(*out, left[0], right[0], none, none)
+            parts[pair, 0], parts[pair, 1], parts[pair, 2] = inside, outside, every
+        for column in range(3 * (size & 1)):
+            parts[size // 2, column] = parts[size - 1, column]
+        size = (size + 1) // 2
+    return parts[0, 1], parts[0, 2]
+
+
 @kernel
 def _complement(
     arc_starts: Array,
@@ -64,22 +94,23 @@ def _complement(
     items: Array,
     sizes: Array,
     variables: int,
+    nodes: tuple[int, int],
     others: Array,
     every: Array,
+    parts: Array,
 ) -> None:
-    leaves, root, none = 2 * variables, sizes[0] - 1, _FALSE
+    leaves, none = 2 * variables, _FALSE
+    root = len(others) - leaves - 1
     out = (arc_starts, item_starts, items, sizes, leaves)
-    for node in range(variables, root + 1):
+    for node in range(nodes[0], nodes[1]):
         decision = first_others = second_others = none
         rest = _TRUE
         for arc in range(arc_starts[node], arc_starts[node + 1]):
-            # Outside a product: outside its first item, or inside that and outside the rest.
-            outside, rest = none, _TRUE
-            for place in range(item_starts[arc + 1] - 1, item_starts[arc] - (node == root), -1):
-                item = items[place]
-                if others[item] != _FALSE or outside != _FALSE:
-                    outside = _add_node(*out, others[item], rest, item, outside)
-                rest = _add_node(*out, every[item], rest, none, none)
+            first = item_starts[arc] + (node < root)
+            for part in range(item_starts[arc + 1] - first):
+                item = items[first + part]
+                parts[part, 0], parts[part, 1], parts[part, 2] = item, others[item], every[item]
+            outside, rest = _multiply(out, parts, item_starts[arc + 1] - first)
             if arc == arc_starts[node]:
                 decision, first_others, second_others = items[item_starts[arc]], outside, rest
             else:
@@ -87,9 +118,9 @@ def _complement(
         if node < root:
             others[leaves + node] = _add_node(*out, decision, first_others, decision ^ 1, second_others)
             every[leaves + node] = _add_node(*out, every[decision], rest, none, none)
-        elif arc_starts[node] < arc_starts[node + 1]:
-            _add_node(*out, first_others, _TRUE, none, none)
-        else:
-            for variable in range(variables):
-                rest = _add_node(*out, leaves + variable, rest, none, none)
-            _add_node(*out, rest, _TRUE, none, none)
+            continue
+        if arc_starts[node] == arc_starts[node + 1]:
+            for part in range(variables):
+                parts[part, 0], parts[part, 1], parts[part, 2] = leaves + part, none, leaves + part
+            first_others = _multiply(out, parts, variables)[1]
+        _add_node(*out, first_others, _TRUE, none, none)

@@ -15,6 +15,7 @@ from tallyscope.engine.exact.branching import branching_depths
 from tallyscope.engine.exact.circuit import Circuit, CircuitReference
 from tallyscope.engine.exact.complement import complement
 from tallyscope.engine.exact.listing import list_by_solver
+from tallyscope.engine.exact.long_clauses import has_long_clause, negated, shortened
 from tallyscope.engine.exact.ordering import Elimination, best_elimination
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.dnf import Dnf
@@ -36,6 +37,8 @@ def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
     encoding = problem.encoding()
     if encoding is None:
         return None
+    if has_long_clause(encoding):
+        encoding = shortened(encoding)
     patience = _ROUNDS_BEFORE_SOLVER
     for rounds, circuit in enumerate(_rounds(encoding.restricted(problem.site_logs()), budget), 1):
         if circuit:
@@ -55,8 +58,12 @@ def compile_negation(problem: Problem, budget: Budget) -> Reference | None:
     """A DNF's circuit is the complement of its negation's. Nothing is subtracted, so nothing cancels."""
     if not isinstance(problem, Dnf):
         return None
-    circuit = next(filter(None, _rounds(problem.negation(), budget)))
-    return CircuitReference(problem, complement(circuit, len(problem.sizes)), _METHOD, budget)
+    negation = problem.negation()
+    if has_long_clause(negation):  # a circuit that branches on gates has no simple complement
+        circuit = next(filter(None, _rounds(negated(negation), budget)))
+    else:
+        circuit = complement(next(filter(None, _rounds(negation, budget))), len(problem.sizes), budget)
+    return CircuitReference(problem, circuit, _METHOD, budget)
 
 
 def _rounds(encoding: Encoding, budget: Budget) -> Iterator[Circuit | None]:
@@ -91,12 +98,12 @@ class Search:
                 keys,
                 leaf_of,
                 encoding.literals.size,
-                _priorities(plan, size),
+                _priorities(plan, encoding),
             ),
         )
         clauses, variables = np.zeros((rows.size, 4), np.int64), np.zeros((size, 3), np.int64)
         clauses[:, machine.OPEN] = clauses[:, machine.LENGTH] = rows.lengths
-        variables[:, machine.COUNTED] = encoding.determined | (leaf_of >= 0).reshape(-1, 2).any(axis=1)
+        variables[:, machine.COUNTED] = encoding.counted
         truth, trail = np.zeros(2 * size, np.uint8), np.zeros(2 * size, np.uint32)
         truth[units], trail[: len(units)] = 1, units
         frames, pending = (
@@ -164,9 +171,15 @@ def _codes(literals: Array) -> Array:
 
 def _plan(encoding: Encoding, budget: Budget, tries: int) -> Elimination | None:
     budget.spend(2e-7 * len(encoding.clauses.items))
-    scopes = Rows(encoding.clauses.starts, np.abs(encoding.clauses.items) - 1)
-    widest = min(_WIDEST_WORTH_FOLLOWING, math.ceil(encoding.size / _LEAST_NARROWNESS))
-    return best_elimination(scopes, np.full(encoding.size, 2), widest, budget, tries)
+    used = _used(encoding)
+    scopes = Rows(encoding.clauses.starts, (np.cumsum(used) - 1)[np.abs(encoding.clauses.items) - 1])
+    widest = min(_WIDEST_WORTH_FOLLOWING, math.ceil(used.sum() / _LEAST_NARROWNESS))
+    return best_elimination(scopes, np.full(used.sum(), 2), widest, budget, tries) if used.any() else None
+
+
+def _used(encoding: Encoding) -> Array:
+    """Which variables are in some clause. A plan is of those alone."""
+    return np.bincount(np.abs(encoding.clauses.items) - 1, minlength=encoding.size) > 0
 
 
 def _strength(plan: Elimination) -> float:
@@ -174,8 +187,9 @@ def _strength(plan: Elimination) -> float:
     return 1000 * max(0.0, min(len(plan.turns) / max(plan.width, 1), 1000) - _LEAST_NARROWNESS) ** 3
 
 
-def _priorities(plan: Elimination | None, size: int) -> Array:
-    if plan is None or not size:
-        return np.zeros(size, np.int64)
-    depths = np.array(branching_depths(plan))
-    return (-_strength(plan) * depths / max(depths.max(), 1)).astype(np.int64)
+def _priorities(plan: Elimination | None, encoding: Encoding) -> Array:
+    priorities = np.zeros(encoding.size, np.int64)
+    if plan:
+        depths = branching_depths(plan)
+        priorities[_used(encoding)] = -_strength(plan) * depths / max(depths.max(), 1)
+    return priorities

@@ -57,6 +57,7 @@ def _propagate(
     while consistent and at[SETTLED] < at[TRAIL]:
         code = trail[at[SETTLED]]
         at[SETTLED] += 1
+        at[WORK] += (use_starts[(code | 1) + 1] - use_starts[code & ~1]) // 4
         for use in range(use_starts[code], use_starts[code + 1]):
             clauses[uses[use], SATISFIED] += 1
         for use in range(use_starts[code ^ 1], use_starts[(code ^ 1) + 1]):

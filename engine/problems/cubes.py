@@ -137,27 +137,37 @@ def _count(starts: Array, codes: Array, bits: Array, carry: Array, planes: Array
 
 
 @kernel
-def propagate(starts: Array, codes: Array, known: Array, broken: Array, unsettled: Array) -> None:
+def propagate(cubes: Rows, uses: Rows, known: Array, waiting: Array, broken: Array, unsettled: Array) -> None:
     """Unit propagation on 64 trials a word, so that no cube holds.
 
-    known[code] has the trials where that literal is known to hold. On return `broken` has those
-    where some cube must hold, and `unsettled` those where one still might.
+    known[code] has the trials where that literal is known to hold, and uses[code] its cubes. On return
+    `broken` has those where some cube must hold, and `unsettled` those where one still might.
     """
+    starts, codes, size = cubes.starts, cubes.items, len(cubes.starts) - 1
+    queue, queued = waiting[0], waiting[1]  # a ring of the cubes to look at, and whether each is in it
     for index in range(known.shape[1]):
-        changed = True
-        while changed:
-            changed = False
-            unsettled[index] = 0
-            for cube in range(len(starts) - 1):
-                avoided = one_open = two_open = np.uint64(0)
-                for item in range(starts[cube], starts[cube + 1]):
-                    avoided |= known[codes[item] ^ 1, index]
-                    two_open |= one_open & ~known[codes[item], index]
-                    one_open |= ~known[codes[item], index]
-                broken[index] |= ~one_open
-                unsettled[index] |= ~avoided
-                forcing = one_open & ~two_open & ~avoided & ~broken[index]
-                if forcing:
-                    changed = True
-                    for item in range(starts[cube], starts[cube + 1]):
-                        known[codes[item] ^ 1, index] |= forcing & ~known[codes[item], index]
+        for cube in range(size):
+            queue[cube], queued[cube] = cube, 1
+        head, left = 0, size
+        while left:
+            cube = queue[head]
+            head, left, queued[cube] = head + 1 if head + 1 < size else 0, left - 1, 0
+            avoided = one_open = two_open = np.uint64(0)
+            for item in range(starts[cube], starts[cube + 1]):
+                avoided |= known[codes[item] ^ 1, index]
+                two_open |= one_open & ~known[codes[item], index]
+                one_open |= ~known[codes[item], index]
+            broken[index] |= ~one_open
+            forcing = one_open & ~two_open & ~avoided & ~broken[index]
+            for item in range(starts[cube], starts[cube + 1] if forcing else 0):
+                forced, code = forcing & ~known[codes[item], index], codes[item] ^ 1
+                known[code, index] |= forced
+                for use in range(uses.starts[code], uses.starts[code + 1] if forced else 0):
+                    if not queued[uses.items[use]]:
+                        queue[(head + left) % size], queued[uses.items[use]] = uses.items[use], 1
+                        left += 1
+        for cube in range(size):
+            avoided = np.uint64(0)
+            for item in range(starts[cube], starts[cube + 1]):
+                avoided |= known[codes[item] ^ 1, index]
+            unsettled[index] |= ~avoided

@@ -17,13 +17,14 @@ class Encoding:
     """Clauses over Boolean variables 1 to `size`, none of which repeats a variable.
 
     literals[v, x] is the literal that says "variable v has value x", or 0 if it has no such value.
-    `determined` says that a state fixes every other Boolean, so that solutions and states pair off.
+    `determined` says that a state fixes every other Boolean, so that solutions and states pair off,
+    or it marks those that a state fixes.
     """
 
     size: int
     clauses: Rows
     literals: Array
-    determined: bool = True
+    determined: bool | Array = True
 
     @classmethod
     def of_values(cls, sizes: Array, width: int, forbidden: Rows) -> "Encoding":
@@ -42,10 +43,20 @@ class Encoding:
         ruled_out = Rows(forbidden.starts, -literals.ravel()[forbidden.items].astype(np.int32))
         return cls(size, one_each.followed_by(ruled_out), literals)
 
+    @property
+    def counted(self) -> Array:
+        """Which Booleans a state is known to fix."""
+        named = np.bincount(np.abs(self.literals).ravel(), minlength=self.size + 1)[1:] > 0
+        return named | self.determined
+
+    def with_clauses(self, more: Rows) -> "Encoding":
+        """With more clauses over the same Booleans."""
+        return replace(self, clauses=self.clauses.followed_by(more))
+
     def restricted(self, site_logs: Array) -> "Encoding":
         """With a unit clause against each value whose weight is zero."""
         units = -self.literals[(site_logs == -np.inf) & (self.literals != 0)].astype(np.int32)
-        return replace(self, clauses=self.clauses.followed_by(Rows.of_table(units[:, None])))
+        return self.with_clauses(Rows.of_table(units[:, None]))
 
     def solver(self) -> Any:
         from pysat.solvers import Glucose4

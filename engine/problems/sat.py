@@ -63,13 +63,18 @@ class Sat(BooleanProblem):
         known = np.zeros((2 * self.row_count, bits.shape[1]), np.uint64)
         known[0 : 2 * len(bits) : 2], known[1 : 2 * len(bits) : 2] = ~bits, bits
         broken, unsettled = np.zeros((2, bits.shape[1]), np.uint64)
-        propagate(*self.cubes.rows, known, broken, unsettled)
+        waiting = np.empty((2, self.cubes.rows.size), np.int32)
+        propagate(self.cubes.rows, self._uses, known, waiting, broken, unsettled)
         holds = unpack(~broken, 64 * len(broken))
         doubtful = np.flatnonzero(unpack(unsettled & ~broken, len(holds)))
         if len(doubtful):
             states = np.ascontiguousarray(unpack(bits, len(holds))[:, doubtful].T)
             holds[doubtful] = [self._extends(state.tobytes()) for state in states]
         return pack(holds)
+
+    @cached_property
+    def _uses(self) -> Rows:
+        return Rows.grouping(self.cubes.rows.items, self.cubes.rows.owners, 2 * self.row_count)
 
     @cached_property
     def _solver(self) -> Any:

@@ -11,6 +11,7 @@ from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.exact.elimination import eliminate
 from tallyscope.engine.exact.ordering import best_elimination
+from tallyscope.engine.exact.reference import find_reference
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.generators import GENERATORS
 
@@ -60,3 +61,39 @@ def test_pins_on_pins_keep_their_odds_however_unlikely(beta):
         total = np.logaddexp.reduce(logs)
         assert reference.count.log == pytest.approx(total, rel=1e-12)
         assert reference.marginals()[:, 1] == pytest.approx(np.exp(logs - total) @ states, abs=1e-10)
+
+
+def _exact(form, size, clauses, **rest):
+    """Within an allowance of work that a quadratic search would pass."""
+    return find_reference(load(Formula.of(form, size, clauses, **rest)), Budget(work=2))
+
+
+LONG = range(1, 20_001)
+PAIRS = [(-v, -v - 1) for v in LONG[::2]]
+
+
+@pytest.mark.parametrize(
+    ("form", "clauses", "rest", "expected"),
+    [
+        ("cnf", [LONG], {}, lambda: 2**20_000 - 1),
+        ("cnf", [LONG, *PAIRS], {}, lambda: 3**10_000 - 1),
+        ("cnf", [LONG, (-20_000,)], {"shown": tuple(LONG[:-1])}, lambda: 2**19_999 - 1),
+        ("cnf", [LONG], {"shown": tuple(LONG[9:])}, lambda: 2**19_991),
+        ("dnf", [LONG, [-v for v in LONG], (1, -2)], {}, lambda: 2**19_998 + 2),
+        ("dnf", PAIRS, {}, lambda: 4**10_000 - 3**10_000),
+    ],
+)
+def test_long_clauses_and_many_components_have_every_digit(form, clauses, rest, expected):
+    assert _exact(form, 20_000, clauses, **rest).count.integer - expected() == 0
+
+
+@pytest.mark.parametrize(("form", "quarters"), [("cnf", 3), ("dnf", 1)])
+def test_free_variables_cost_no_pass_of_primes(form, quarters, monkeypatch):
+    monkeypatch.delattr("tallyscope.engine.exact.circuit.from_remainders")
+    assert _exact(form, 100_002, [(1, 2)]).count.integer - (quarters << 100_000) == 0
+
+
+def test_a_long_clause_keeps_its_marginals_under_pins():
+    reference = _exact("cnf", 2000, [range(1, 2001)]).pin(dict.fromkeys(range(1, 1998), 0))
+    assert reference.count.integer == 7
+    assert reference.marginals()[[0, 1, 1998, 1999], 1] == pytest.approx([4 / 7, 0, 4 / 7, 4 / 7])
