@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from decimal import Decimal
 
 LN_10 = math.log(10)
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -25,8 +24,11 @@ class Count:
 
     @property
     def digits(self) -> str | None:
-        # str() refuses integers of more than 4,300 digits.
-        return None if self.integer is None else f"{Decimal(self.integer):f}"
+        if self.integer is None or self.integer < 10**4000:
+            return None if self.integer is None else str(self.integer)
+        from flint import fmpz  # str() refuses more than 4,300 digits, and Decimal takes quadratic time
+
+        return str(fmpz(self.integer))
 
     def __str__(self) -> str:
         if self.integer is not None and self.integer < 10**18:
