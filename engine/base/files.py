@@ -3,12 +3,24 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from tallyscope.engine.base.errors import InputError
+
+_WRITABLE = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
+
+def stamp_of(path: Path) -> tuple[int, int, int] | None:
+    """Something that changes whenever the file is written. None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
 
 
 @contextmanager
@@ -20,6 +32,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
             return
         target = path.resolve()
+        # A rename asks only the folder's leave, and an administrator has leave for anything.
+        if target.exists() and not (target.stat().st_mode & _WRITABLE and os.access(target, os.W_OK)):
+            raise InputError("it is read-only; write to another file", file=str(path))
         draft = target.with_name(f".{secrets.token_hex(8)}.partial")
         try:
             with draft.open("xb") as file:

@@ -86,6 +86,7 @@ def open_from(
 
 def open_problem(arguments: argparse.Namespace) -> "tuple[Experiment, Problem]":
     experiment, notes = open_from(arguments)
+    _spare_inputs(arguments, experiment)
     try:
         problem = experiment.problem()
     except InputError as error:
@@ -94,6 +95,16 @@ def open_problem(arguments: argparse.Namespace) -> "tuple[Experiment, Problem]":
     for text in (*notes, *problem.notes):
         note(text)
     return experiment, problem
+
+
+def _spare_inputs(arguments: argparse.Namespace, experiment: "Experiment") -> None:
+    given = vars(arguments)
+    for output in filter(None, map(given.get, ("output", "report"))):
+        from tallyscope.engine.diagnosis.inputs import check_not_an_input
+
+        lists = (given.get(option) for option in ("sampler", "command", "samples"))
+        named = [word for words in lists if isinstance(words, list) for word in words]
+        check_not_an_input(Path(output), experiment, Path(arguments.file), named)
 
 
 def overridden(saved: "Choice", name: str | None, arguments: argparse.Namespace) -> "Choice":

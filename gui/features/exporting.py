@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.files import replacing
+from tallyscope.engine.diagnosis.inputs import check_not_an_input
 from tallyscope.engine.formats.sample_writing import csv_rows, sample_lines
 from tallyscope.engine.formats.writing import instance_exports, model_exports
 from tallyscope.engine.run.sampling import sample_blocks
@@ -65,7 +66,10 @@ class Exporting(Feature):
         return choose_destination(self.window, "Export", stem, kinds)
 
     def _write(self, path: Path, pieces: Callable[[Budget], Iterable[bytes]], remark: str = "") -> None:
+        experiment, source = self.session.experiment, self.session.document.path
+
         def write(budget: Budget) -> None:
+            check_not_an_input(path, experiment, source)
             with budget.limited(math.inf) as own, replacing(path) as file:
                 for piece in pieces(own):
                     own.check()

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tallyscope.engine import InputError, count, load, sample
+from tallyscope.engine.commands.cli import COMMANDS, run_command
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.opening import open_experiment
@@ -121,3 +122,42 @@ def test_a_damaged_experiment_opens_or_is_refused(kind, inside, value, data):
 def test_examples_are_described_and_fit_their_models():
     for example in examples():
         assert example.title and example.summary and load(example.path).describe()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "sample lesson/a.tally -n 3 -o lesson/../lesson/a.tally",
+        "sample lesson/a.tally -n 3 -o link",
+        "sample lesson -n 3 -o lesson/a.tally",
+        "sample net.uai.evid -n 3 -o net.uai",
+        "check lesson/a.tally --report lesson/a.tally",
+        "check lesson/a.tally --samples out.txt --report out.txt",
+        "check lesson/a.tally --sampler mine.py --report mine.py",
+        "check lesson/a.tally --command cat+out.txt --report out.txt",
+        "check checking.tally --report out.txt",
+    ],
+)
+def test_no_output_replaces_an_input(words, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("lesson").mkdir()
+    experiment = read_experiment(examples()[0].path)
+    save_experiment(experiment, Path("lesson/a.tally"))
+    checking = replace(experiment, samplers=(Choice("samples", {"file": "out.txt"}),))
+    save_experiment(checking, Path("checking.tally"))
+    Path("link").hardlink_to("lesson/a.tally")
+    texts = {"net.uai": "MARKOV 1 2 1 1 0 2 1 1", "net.uai.evid": "1 0 1", "out.txt": "1 0", "mine.py": "#"}
+    for name, text in texts.items():
+        Path(name).write_text(text)
+    output = Path(words.split()[-1])
+    before = output.read_bytes()
+    assert run_command(COMMANDS, [word.replace("+", " ") for word in words.split()]) == 2
+    assert "it is an input" in capsys.readouterr().err and output.read_bytes() == before
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path):
+    (path := tmp_path / "a.tally").write_text("mine")
+    path.chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        save_experiment(read_experiment(examples()[0].path), path)
+    assert path.read_text() == "mine"
