@@ -40,6 +40,7 @@ class Reading:
     kind: str = ""  # what it was read as, where the format's title does not say
     format: str = ""  # the name that asks for this reading, where it is not the format's own
     others: tuple["Reading", ...] = ()  # readings that fit too, but were ruled less likely
+    model: str | None = None  # where the format says which one is meant
 
 
 class Ambiguous(InputError):

@@ -1,7 +1,7 @@
 """Instances out, in any format that can hold them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from tallyscope.engine.base.files import replacing
 from tallyscope.engine.formats.dimacs import dimacs_text
 from tallyscope.engine.formats.reading import FORMATS
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import Problem
 
 _USUAL = (".cnf", ".dnf", ".edges", ".csv")
+_WITH_FIELDS = ".coo"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ def instance_exports(instance: object) -> list[Export]:
         for each in FORMATS
         if type(instance) in each.write and each.name != other_form
     ]
+    if isinstance(instance, Graph) and instance.fields is not None:
+        others = (each for each in found if each.suffix != _WITH_FIELDS)
+        return [
+            *(each for each in found if each.suffix == _WITH_FIELDS),
+            *(replace(each, loses=", ".join(filter(None, ["fields", each.loses]))) for each in others),
+        ]
     return sorted(found, key=lambda export: (*_USUAL, export.suffix).index(export.suffix))
 
 

@@ -1,18 +1,20 @@
 """Spin systems: μ(x) = Π φ(x_u, x_v) over the edges, times a weight for each vertex's own spin."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, log_of
 from tallyscope.engine.base.budget import require_memory
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.problems.encoding import Encoding
 from tallyscope.engine.problems.graph import Graph, distinct_pairs
 from tallyscope.engine.problems.problem import MODELS, Statistic
 from tallyscope.engine.problems.tables import TableProblem
 
+_STRONGEST = 1e12
 BETA = Parameter(
     "beta",
     float,
@@ -23,7 +25,12 @@ BETA = Parameter(
     (-1.0, 1.5),
     symbol="β",
 )
-WEIGHTED = Parameter("weighted", bool, True, "Use the edges' weights as couplings, and the vertices' fields.")
+WEIGHTED = Parameter(
+    "weighted",
+    bool,
+    True,
+    "Use the vertices' fields, and the edges' weights as couplings. Negative ones are dashed.",
+)
 COLOURS = Parameter("q", int, 3, "The number of colours.", 1, 127)
 FUGACITY = Parameter(
     "fugacity", float, 1.0, "Each member multiplies the weight by this.", 0, 1e100, (0.0, 5.0), symbol="λ"
@@ -33,17 +40,42 @@ FUGACITY = Parameter(
 class SpinSystem(TableProblem):
     """A subclass gives the symmetric table log φ and the spins' own log weights."""
 
+    couplings: Array | None = None  # what multiplies log φ on each edge of `shape`, unless all are 1
+    field_spin: ClassVar[int] = 0  # the spin that a positive field favours
+
     def __init__(self, instance: Graph, **settings: Any):
         super().__init__(instance, **settings)
         self.shape, self.notes = instance.read_as(directed=False)
         self.variables = instance.vertices
         self.log_phi, spin_logs = self._interaction()
         self.sizes, self.width = np.full(len(self.variables), len(spin_logs)), max(2, len(spin_logs))
-        self.weighted = not np.isin(np.append(self.log_phi, spin_logs), (0, -np.inf)).all()
         self.statistic = self._natural_statistic()
         self._own_logs = np.zeros((len(self.variables), self.width))
         self._own_logs[:, : len(spin_logs)] = spin_logs
-        self._put_on_edges(self.log_phi)
+        if instance.weights is None and instance.fields is None and not instance.offset:
+            self.parameters = tuple(each for each in self.parameters if each is not WEIGHTED)  # type: ignore[misc]
+        elif self.settings.get("weighted"):
+            self._take_weights()
+        self._put_on_edges(self.log_phi, self.couplings)
+        tables = self.log_phi, spin_logs, self._own_logs, self._factors.logs
+        self.weighted = not all(np.isin(logs, (0, -np.inf)).all() for logs in tables)
+
+    def _take_weights(self) -> None:
+        """A field acts as a coupling to one more vertex, whose spin is fixed."""
+        graph, spins = self.shape, len(self.log_phi)
+        given = (part for part in (graph.weights, graph.fields, graph.offset) if part is not None)
+        if any(np.abs(part).max(initial=0) > _STRONGEST for part in given):
+            raise InputError(f"a coupling or field may be at most {_STRONGEST:g} in size")
+        self.couplings = graph.weights
+        if graph.weights is not None:
+            self.notes += ("The edges' weights are couplings. Turn off “weighted” to ignore them.",)
+        if graph.fields is not None:
+            self._own_logs[:, :spins] += np.outer(graph.fields, self.log_phi[self.field_spin])
+        self._own_logs[:1] += self.settings["beta"] * graph.offset
+
+    def describe(self) -> str:
+        has_fields = self.settings.get("weighted") and self.shape.fields is not None
+        return super().describe() + (" · fields" if has_fields else "")
 
     @abstractmethod
     def _interaction(self) -> tuple[Array, Array]: ...
@@ -93,8 +125,9 @@ class SpinSystem(TableProblem):
 class Ising(SpinSystem):
     name = "ising"
     title = "Ising model"
-    summary = "A spin of − or + on each vertex, with weight exp(β Σ s_u s_v + h Σ s_v)."
+    summary = "A spin of − or + on each vertex, with weight exp(β Σ w_uv s_u s_v + h Σ s_v)."
     rank = 20
+    field_spin = 1
     parameters = (
         BETA,
         Parameter("field", float, 0.0, "The pull towards +.", -1e3, 1e3, (-1.0, 1.0), symbol="h"),
@@ -116,7 +149,7 @@ class Ising(SpinSystem):
 class Potts(SpinSystem):
     name = "potts"
     title = "Potts model"
-    summary = "One of q colours on each vertex, with weight exp(β × edges whose ends agree)."
+    summary = "One of q colours on each vertex, with weight exp(β Σ w_uv) over agreeing edges."
     rank = 21
     parameters = (BETA, COLOURS, WEIGHTED)
 

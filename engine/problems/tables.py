@@ -7,10 +7,13 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems.encoding import Encoding
 from tallyscope.engine.problems.factors import Factors
 from tallyscope.engine.problems.graph import GraphProblem
 from tallyscope.engine.problems.problem import sum_terms
+
+_MOST_ENTRIES = 50_000_000
 
 
 class TableProblem(GraphProblem):
@@ -65,14 +68,22 @@ class TableProblem(GraphProblem):
         variable = int(self._own_logs[np.arange(len(state)), state].argmin())
         return f"{self.describe_values({variable: state[variable]})} has weight 0"
 
-    def _put_on_edges(self, log_phi: Array) -> None:
-        """Give each edge of `shape` this table. A loop's goes into its vertex's own."""
+    def _put_on_edges(self, log_phi: Array, couplings: Array | None = None) -> None:
+        """Give each edge of `shape` this table, times its coupling. A loop's goes into its vertex's own."""
         tails, heads = self.shape.ends.T
-        np.add.at(self._own_logs[:, : len(log_phi)], tails[tails == heads], log_phi.diagonal())
-        self.links = self.shape.ends[tails != heads]
-        strides, starts = np.tile([len(log_phi), 1], len(self.links)), np.zeros(len(self.links), np.int64)
-        self._factors = Factors(Rows.of_table(self.links), strides, starts, log_phi.ravel())
-        self.log_ceiling = len(self.links) * largest_log(log_phi)
+        loops = tails == heads
+        if couplings is None:
+            tables, table_of = log_phi[None], np.zeros(len(loops), np.int64)
+        else:
+            distinct, table_of = np.unique(couplings, return_inverse=True)
+            if len(distinct) * log_phi.size > _MOST_ENTRIES:
+                raise InputError(f"distinct weights × q² may be at most {_MOST_ENTRIES:,}")
+            tables = distinct[:, None, None] * log_phi
+        np.add.at(self._own_logs[:, : len(log_phi)], tails[loops], tables.diagonal(0, 1, 2)[table_of[loops]])
+        self.links, table_of = self.shape.ends[~loops], table_of[~loops]
+        strides = np.tile([len(log_phi), 1], len(self.links))
+        self._factors = Factors(Rows.of_table(self.links), strides, table_of * log_phi.size, tables.ravel())
+        self.log_ceiling = float(np.nan_to_num(tables.max(axis=(1, 2)), neginf=0.0)[table_of].sum())
 
 
 def largest_log(logs: Array) -> float:

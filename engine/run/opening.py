@@ -44,7 +44,7 @@ def open_experiment(
             return _with_evidence(path, model, settings)
         reading = read_instance(path, wanted, format)
         return replace(
-            _begun(reading.instance, model, settings or {}, guess_model),
+            _begun(reading.instance, model or reading.model, settings or {}, guess_model),
             title=path.name.encode(errors="replace").decode(),
         ), reading.notes
 

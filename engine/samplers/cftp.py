@@ -1,5 +1,6 @@
 """Coupling from the past (Propp and Wilson, 1996), for systems of two spins."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spins import SpinSystem
+from tallyscope.engine.samplers.local_fields import local_fields
 from tallyscope.engine.samplers.replay import uniform_at, word_at
 from tallyscope.engine.samplers.sampler import (
     SAMPLERS,
@@ -35,9 +37,9 @@ _MOST_WORK = 15.0  # nominal seconds for a block's longest attempt
 class CouplingFromThePast(Sampler):
     """Heat-bath sweeps carry a lower and an upper bound on every start, from ever further back to time 0.
 
-    If neighbours attract, the bounds are the chains from all 0 and all 1. If they repel, each bound
-    is updated from the other, which is the bounding chain. Each restart reuses the same random
-    numbers, and no draw is abandoned: either shortcut would favour the states that are quick to reach.
+    If neighbours attract, the bounds are the chains from all 0 and all 1. Across an edge that repels,
+    each bound is updated from the other, which is the bounding chain. Each restart reuses the same
+    random numbers, and no draw is abandoned: either shortcut would favour states that are quick to reach.
     """
 
     name = "cftp"
@@ -58,8 +60,24 @@ class CouplingFromThePast(Sampler):
 
     def prepare(self) -> None:
         self.some_state()
-        problem, log_phi = self.problem, self.problem.log_phi
-        neighbours, own = problem.shape.neighbours(), problem.site_logs()
+        problem, own = self.problem, self.problem.site_logs()
+        fields = None if problem.couplings is None else local_fields(problem, problem.factors())
+        if fields is None:
+            self._kernel: Any = _sweep
+            self._tables: tuple[Any, ...] = self._tables_by_count(own)
+            self._attracts = self._tables[-1]
+        else:
+            self._kernel, self._tables = _sweep_by_fields, fields
+            self._attracts = bool((fields.slopes >= 0).all())
+        self._widest = (own[:, 0] == -np.inf) + _UNDECIDED * (own[:, 1] > -np.inf)
+        self._sweep_work = (1e-8 + 3e-9 * len(own) + 1e-9 * len(problem.links)) * (1 if fields is None else 4)
+        self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
+        affordable = int(_MOST_WORK / (self.block_size * self._sweep_work))
+        self.options["sweeps"] = self.options["sweeps"] or max(_USUAL_SWEEPS * 16, affordable)
+
+    def _tables_by_count(self, own: Array) -> tuple[Any, ...]:
+        """Where all edges are alike, a spin's chance depends only on how many neighbours are 1."""
+        neighbours, log_phi = self.problem.shape.neighbours(), self.problem.log_phi
         firsts, logs = two_spin_table(neighbours.lengths, own, log_phi)
         # Only a vertex whose spin is forced can have no weight left, beside neighbours that cannot occur.
         forced = np.zeros(len(logs))
@@ -67,17 +85,8 @@ class CouplingFromThePast(Sampler):
             forced[firsts[vertex] : firsts[vertex] + len(neighbours.row(vertex)) + 1] = 1.0
         totals = log_sum(logs)
         chances = np.where(totals > -np.inf, np.exp(logs[:, 1] - np.nan_to_num(totals)), forced)
-        self._attracts = bool(log_phi[0, 0] + log_phi[1, 1] >= 2 * log_phi[0, 1])
-        self._tables: tuple[Any, ...] = (
-            *(part.astype(np.uint32) for part in (*neighbours, firsts)),
-            chances,
-            self._attracts,
-        )
-        self._widest = (own[:, 0] == -np.inf) + _UNDECIDED * (own[:, 1] > -np.inf)
-        self._sweep_work = 1e-8 + 3e-9 * len(own) + 5e-10 * len(neighbours.items)
-        self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
-        affordable = int(_MOST_WORK / (self.block_size * self._sweep_work))
-        self.options["sweeps"] = self.options["sweeps"] or max(_USUAL_SWEEPS * 16, affordable)
+        attracts = bool(log_phi[0, 0] + log_phi[1, 1] >= 2 * log_phi[0, 1])
+        return *(part.astype(np.uint32) for part in (*neighbours, firsts)), chances, attracts
 
     def _attempts(self, stream: Stream, trials: Array) -> Iterator[tuple[int, Array, Array]]:
         """(sweeps, trials, their bounds at time 0), doubling for the trials that are still undecided."""
@@ -89,8 +98,7 @@ class CouplingFromThePast(Sampler):
                 )
             bounds = np.tile(self._widest, (len(trials), 1))
             for first, last in self.budget.spans(sweeps, self._sweep_work * len(trials)):
-                arguments: tuple[Any, ...] = (*self._tables, sweeps - first, sweeps - last, trials, bounds)
-                _sweep(seed, *arguments)
+                self._kernel(seed, *self._tables, sweeps - first, sweeps - last, trials, bounds)
             yield sweeps, trials, bounds
             trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps
 
@@ -140,3 +148,30 @@ def _sweep(
                 low, high = (fewest, most) if attracts else (most, fewest)
                 chance = uniform_at(own_seed, ago * len(spins) + vertex)
                 spins[vertex] = (chance < low) + _UNDECIDED * (chance < high)
+
+
+@kernel
+def _sweep_by_fields(
+    seed: int,
+    starts: Array,
+    neighbours: Array,
+    slopes: Array,
+    own: Array,
+    since: int,
+    until: int,
+    trials: Array,
+    bounds: Array,
+) -> None:
+    """The same where each edge has its own coupling. A spin is 1 if its field beats a logistic variate."""
+    for row in range(len(trials)):
+        own_seed, spins = word_at(seed, trials[row]), bounds[row]
+        for ago in range(since, until, -1):
+            for vertex in range(len(spins)):
+                low = high = own[vertex, 1] - own[vertex, 0]
+                for edge in range(starts[vertex], starts[vertex + 1]):
+                    spin = spins[neighbours[edge]]
+                    one, other = slopes[edge] * (spin & 1), slopes[edge] * (spin >> 32)
+                    low, high = low + min(one, other), high + max(one, other)
+                chance = max(uniform_at(own_seed, ago * len(spins) + vertex), 2.0**-54)
+                variate = math.log(chance / (1.0 - chance))
+                spins[vertex] = (variate < low) + _UNDECIDED * (variate < high)

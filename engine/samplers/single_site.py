@@ -20,6 +20,7 @@ from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.problems.spins import SpinSystem
 from tallyscope.engine.samplers import single_site_kernels as kernels
 from tallyscope.engine.samplers.chain import LocalChain
+from tallyscope.engine.samplers.local_fields import GAINS, LocalFields, local_fields, update_by_fields
 from tallyscope.engine.samplers.sampler import SAMPLERS, Trial
 
 Update = Callable[[Array, int, Array, Array], None]  # key, steps, states, trace
@@ -112,9 +113,20 @@ class SingleSiteChain(LocalChain):
     def _on_factors(self, change: Callable[[Array], Array]) -> Update:
         problem, factors = self.problem, self.problem.factors()
         assert factors is not None
-        if isinstance(problem, SpinSystem) and len(problem.log_phi) == 2:
+        if isinstance(problem, SpinSystem) and len(problem.log_phi) == 2 and problem.couplings is None:
             return self._on_two_spins(problem, change(problem.log_phi))
-        return self._on_tables(replace(factors, logs=change(factors.logs)))
+        factors = replace(factors, logs=change(factors.logs))
+        fields = local_fields(problem, factors)
+        return self._on_tables(factors) if fields is None else self._on_local_fields(fields)
+
+    def _on_local_fields(self, fields: LocalFields) -> Update:
+        gains = np.column_stack([np.zeros(len(GAINS)), GAINS])
+        flips = self._flip_chances(gains)[::2].copy()
+        flips[[0, -1]] = 0.0, 1.0
+        self.step_work = 8e-9 + 1e-9 * len(fields.slopes) / self.sweep
+        return lambda key, steps, states, trace: update_by_fields(
+            key, self.rule, *fields, flips, steps, np.empty(2), states, trace
+        )
 
     def _on_two_spins(self, problem: SpinSystem, log_phi: Array) -> Update:
         neighbours = problem.shape.neighbours()

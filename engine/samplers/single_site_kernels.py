@@ -15,7 +15,7 @@ HEAT_BATH, METROPOLIS = range(2)
 
 
 @inline
-def _to_chances(rule: int, current: int, logs: Array) -> None:
+def to_chances(rule: int, current: int, logs: Array) -> None:
     """Turn the log weights of a variable's values into the chances of moving to each."""
     top = logs[current]
     for value in range(len(logs) if rule == HEAT_BATH else 0):
@@ -36,7 +36,7 @@ def _to_chances(rule: int, current: int, logs: Array) -> None:
 def move_chances(rule: int, currents: Array, logs: Array) -> None:
     """In place, row by row."""
     for row in range(len(logs)):
-        _to_chances(rule, currents[row], logs[row])
+        to_chances(rule, currents[row], logs[row])
 
 
 def two_spin_arrays(neighbours: Rows, first_rows: Array, flip_chances: Array) -> tuple[Array, ...]:
@@ -132,7 +132,7 @@ def update_tables(
                     place += 0 if own else strides[item] * state[np.uint32(scope[item])]
                 for value in range(len(chances)):
                     chances[value] += logs[np.uint64(place + stride * value)]
-            _to_chances(rule, state[variable], chances)
+            to_chances(rule, state[variable], chances)
             rng, chance = uniform(rng)
             chosen = state[variable]
             for value in range(len(chances)):

@@ -15,14 +15,13 @@ from tallyscope.engine.samplers.chain import Chain
 from tallyscope.engine.samplers.sampler import SAMPLERS, Trial
 
 
-def _attraction(problem: Problem) -> float | None:
-    """J, if an edge weighs e^J times more when its ends agree and J ≥ 0."""
+def _attractions(problem: Problem) -> Array | None:
+    """Each link's J, if it weighs e^J times more when its ends agree and every J ≥ 0."""
     if not isinstance(problem, SpinSystem) or not np.isfinite(problem.log_phi).all():
         return None
-    table = problem.log_phi - problem.log_phi[0, -1]
-    return (
-        float(table[0, 0]) if table[0, 0] >= 0 and (table == table[0, 0] * np.eye(len(table))).all() else None
-    )
+    table, factors = problem.log_phi - problem.log_phi[0, -1], problem.factors()
+    gains = factors.logs[factors.offsets] - factors.logs[factors.offsets + len(table) - 1]
+    return gains if (gains >= 0).all() and (table == table[0, 0] * np.eye(len(table))).all() else None
 
 
 @SAMPLERS.add
@@ -37,15 +36,17 @@ class SwendsenWang(Chain):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        return "it needs an Ising or Potts model with β ≥ 0" if _attraction(problem) is None else None
+        fits = _attractions(problem) is not None
+        return None if fits else "it needs an Ising or Potts model with β × weight ≥ 0 on every edge"
 
     @property
     def sweep(self) -> int:
         return 1
 
     def prepare(self) -> None:
-        problem = self.problem
-        self._bond_chance = -math.expm1(-(_attraction(problem) or 0.0))
+        problem, attractions = self.problem, _attractions(self.problem)
+        assert attractions is not None
+        self._bond_chances = -np.expm1(-attractions)
         self._own = np.ascontiguousarray(problem.site_logs()[:, : len(problem.log_phi)])
         self._links = problem.links.astype(np.uint32)
         self._fair = bool((self._own == self._own[:, :1]).all())
@@ -58,7 +59,7 @@ class SwendsenWang(Chain):
     def _recolour(self, states: Array, steps: int, stream: Stream) -> Array:
         """Returns each vertex's cluster in the last update."""
         roots, bonds = np.empty(len(self._own), np.uint32), np.empty(len(self._links) + 1, np.uint32)
-        tables = (self._links, self._bond_chance, self._own, self._fair)
+        tables = (self._links, self._bond_chances, self._own, self._fair)
         _update(stream.key(), *tables, steps, bonds, roots, np.empty_like(self._own), states)
         return roots
 
@@ -66,10 +67,13 @@ class SwendsenWang(Chain):
         after = state.copy()
         roots = self._recolour(after[None], 1, stream)
         sizes = np.bincount(roots, minlength=1)
-        agreeing = int(np.count_nonzero(state[self._links[:, 0]] == state[self._links[:, 1]]))
+        chances = self._bond_chances[state[self._links[:, 0]] == state[self._links[:, 1]]]
+        extremes = dict.fromkeys(percent(pick(chances)) for pick in (np.min, np.max) if len(chances))
         sentences = (
-            f"Of {plural(agreeing, 'edge')} whose ends agree, each bonds with chance "
-            f"{percent(self._bond_chance)}.",
+            f"Of {plural(len(chances), 'edge')} whose ends agree, each bonds with chance "
+            f"{' to '.join(extremes)}."
+            if extremes
+            else "No edge's ends agree, so none bonds.",
             f"That makes {plural(int(np.count_nonzero(sizes)), 'cluster')}; "
             f"the largest has {plural(int(sizes.max()), 'vertex', 'vertices')}.",
             f"Each cluster draws one spin, which changes "
@@ -83,7 +87,7 @@ class SwendsenWang(Chain):
 def _update(
     key: Array,
     links: Array,
-    bond_chance: float,
+    bond_chances: Array,
     own: Array,
     fair: bool,
     steps: int,
@@ -100,7 +104,7 @@ def _update(
             for edge in range(len(links)):
                 rng, chance = uniform(rng)
                 bonds[bonded] = edge
-                bonded += (chance < bond_chance) & (state[links[edge, 0]] == state[links[edge, 1]])
+                bonded += (chance < bond_chances[edge]) & (state[links[edge, 0]] == state[links[edge, 1]])
             for vertex in range(len(state)):
                 roots[vertex] = vertex
             for edge in bonds[:bonded]:

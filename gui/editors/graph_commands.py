@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QMenu
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.edge_sets import edge_names
 from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.problems.problem import MODELS
+from tallyscope.engine.problems.spins import Ising, Potts
 from tallyscope.gui.editors import graph_edits as edits
 from tallyscope.gui.editors.graph_view import GraphView
 from tallyscope.gui.editors.inline_field import InlineField
@@ -88,6 +90,10 @@ class GraphCommands(GraphView):
             place, "Name", self.graph.vertices[vertex], lambda text: edits.renamed(self.graph, vertex, text)
         )
 
+    def set_field(self, vertex: int) -> None:
+        place, text = QPointF(*self.placement.points[vertex]), edits.field_text(self.graph, vertex)
+        self._ask(place, "Field", text, lambda answer: edits.with_field(self.graph, vertex, answer))
+
     def reweigh(self, edge: int) -> None:
         assert self.drawing
         place = self.drawing.edge_path(self.placement, edge).pointAtPercent(0.5)
@@ -115,6 +121,8 @@ class GraphCommands(GraphView):
         if len(self.vertices) == 1 and not self.edges:
             (vertex,) = self.vertices
             add_choice(menu, "Rename…\tF2", self.retype_selection)
+            if issubclass(MODELS[self.session.experiment.model], Ising | Potts):
+                add_choice(menu, "Set the field…", partial(self.set_field, vertex))
             add_choice(menu, "Add a loop", partial(self._join, vertex, vertex))
         if len(self.vertices) == 2 and not self.edges:
             add_choice(menu, "Join by an edge", partial(self._join, *sorted(self.vertices)))

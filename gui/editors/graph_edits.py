@@ -78,15 +78,29 @@ def weight_text(graph: Graph, edge: int) -> str:
     return "1" if graph.weights is None else f"{graph.weights[edge]:.12g}"
 
 
-def reweighted(graph: Graph, edge: int, text: str) -> Graph:
+def field_text(graph: Graph, vertex: int) -> str:
+    return "0" if graph.fields is None else f"{graph.fields[vertex]:.12g}"
+
+
+def _typed_number(text: str, what: str) -> float:
     try:
-        weight = float(text.replace("−", "-"))
+        number = float(text.replace("−", "-"))
     except ValueError:
-        weight = math.nan
-    if not math.isfinite(weight):
-        raise InputError("a weight is a number, such as 2 or 0.5")
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"a {what} is a number, such as 2 or 0.5")
+    return number
+
+
+def with_field(graph: Graph, vertex: int, text: str) -> Graph:
+    fields = np.zeros(len(graph.vertices)) if graph.fields is None else graph.fields.copy()
+    fields[vertex] = _typed_number(text, "field")
+    return replace(graph, fields=fields if fields.any() else None)
+
+
+def reweighted(graph: Graph, edge: int, text: str) -> Graph:
     weights = np.ones(len(graph.ends)) if graph.weights is None else graph.weights.astype(np.float64)
-    weights[edge] = weight
+    weights[edge] = _typed_number(text, "weight")
     return replace(graph, weights=weights_unless_all_one(weights))
 
 

@@ -200,25 +200,30 @@ class GraphView(Canvas):
             self.drawing.paint_plain(painter, at)
         if at.radius >= 7:
             self._paint_weights(painter, at)
-            self._paint_long_names(painter, at)
+            self._paint_vertex_captions(painter, at)
 
     def _paint_weights(self, painter: QPainter, at: Placement) -> None:
         assert self.drawing
         if (weights := self.graph.weights) is not None:
             edges = np.flatnonzero((at.sides[self.graph.ends] == 0).any(axis=1)).tolist()
             for edge in edges if len(edges) <= _MOST_CAPTIONS else ():
-                middle = self.drawing.edge_path(at, edge).pointAtPercent(0.42)  # edges often cross at 0.5
-                if self.rect().contains(middle.toPoint()):
+                path = self.drawing.edge_path(at, edge)
+                middle = path.pointAtPercent(0.42)  # edges often cross at 0.5
+                has_room = path.length() > 2 * at.radius + theme.px(32)  # or the caption would hide the edge
+                if has_room and self.rect().contains(middle.toPoint()):
                     self._paint_caption(painter, middle, f"{weights[edge]:.4g}")
 
-    def _paint_long_names(self, painter: QPainter, at: Placement) -> None:
-        """A vertex has room for four letters."""
-        vertices = np.flatnonzero(at.sides == 0).tolist()
+    def _paint_vertex_captions(self, painter: QPainter, at: Placement) -> None:
+        """Fields, and names longer than the four letters that a vertex has room for."""
+        vertices, fields = np.flatnonzero(at.sides == 0).tolist(), self.graph.fields
         for vertex in vertices if len(vertices) <= _MOST_CAPTIONS // 2 else ():
-            if len(name := self.graph.vertices[vertex]) > 4:
+            parts = [name] if len(name := self.graph.vertices[vertex]) > 4 else []
+            if fields is not None and fields[vertex]:
+                parts.append(f"field {fields[vertex]:.3g}")
+            if parts:
                 (x, y), drop = at.points[vertex], at.radius + theme.px(9)
                 below = y + drop + theme.px(7) < self.height()
-                self._paint_caption(painter, QPointF(x, y + drop if below else y - drop), name)
+                self._paint_caption(painter, QPointF(x, y + drop if below else y - drop), ", ".join(parts))
 
     def _paint_caption(self, painter: QPainter, centre: QPointF, text: str) -> None:
         width = min(theme.px(110), QFontMetrics(theme.font(11)).horizontalAdvance(text) + 6)

@@ -30,7 +30,7 @@ class Placement:
     points: Array
     radius: float
     window: QRectF | None = None
-    backdrops: dict[int, QPixmap] = field(default_factory=dict)  # all the edges, by colour
+    backdrops: dict[tuple[int, bool], QPixmap] = field(default_factory=dict)  # all the edges, by style
 
     @cached_property
     def sides(self) -> Array:
@@ -133,7 +133,13 @@ class GraphDrawing:
         return int(gaps.argmin()) if gaps.min() <= 6 else None
 
     def paint_edges(
-        self, painter: QPainter, at: Placement, edges: Array, colour: QColor, width: float
+        self,
+        painter: QPainter,
+        at: Placement,
+        edges: Array,
+        colour: QColor,
+        width: float,
+        dashed: bool = False,
     ) -> None:
         if not self.detailed and at.sides.any():
             sides = at.sides[self.graph.ends.take(edges, 0)]
@@ -149,7 +155,10 @@ class GraphDrawing:
             width = min(width, 2.0)
         careful = self.detailed or (at.sparse and len(edges) <= _MOST_IN_DETAIL)
         thin = not careful and len(edges) > _MOST_IN_DETAIL  # Qt draws one-pixel lines many times faster
-        painter.setPen(QPen(colour, 1.0 if thin else width, c=Qt.PenCapStyle.SquareCap))  # round is slow
+        pen = QPen(colour, 1.0 if thin else width, c=Qt.PenCapStyle.SquareCap)  # round is slow
+        if dashed:
+            pen.setDashPattern([1.5, 3])
+        painter.setPen(pen)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         straight = edges[~np.isin(edges, list(self._bends))] if self._bends else edges
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, careful)
@@ -164,19 +173,25 @@ class GraphDrawing:
             if self.graph.directed:
                 _arrowhead(painter, path, at.radius, colour, width)
 
-    def paint_every_edge(self, painter: QPainter, at: Placement, colour: QColor, width: float) -> None:
-        """They are painted once for each placement, and faintly where they crowd."""
-        edges = np.arange(len(self.graph.ends))
+    def paint_every_edge(
+        self, painter: QPainter, at: Placement, colour: QColor, width: float, dashed: Array | None = None
+    ) -> None:
+        """They are painted once for each placement, and faintly where they crowd. `dashed` marks some."""
+        edges, style = np.arange(len(self.graph.ends)), (colour.rgba(), dashed is None)
         width = min(width, 1.0) if len(edges) > 150 else width
 
         def paint(onto: QPainter) -> None:
-            self.paint_edges(onto, at, edges, self.thinned(colour, at), width)
+            self.paint_edges(
+                onto, at, edges if dashed is None else edges[~dashed], self.thinned(colour, at), width
+            )
+            if dashed is not None:
+                self.paint_edges(onto, at, edges[dashed], self.thinned(theme.colour("ink"), at), width, True)
 
         if at.window is None or not is_on_screen(painter):
             return paint(painter)
-        if colour.rgba() not in at.backdrops:
-            at.backdrops[colour.rgba()] = painted_pixels(painter, at.window, paint)
-        return painter.drawPixmap(at.window.topLeft(), at.backdrops[colour.rgba()])
+        if style not in at.backdrops:
+            at.backdrops[style] = painted_pixels(painter, at.window, paint)
+        return painter.drawPixmap(at.window.topLeft(), at.backdrops[style])
 
     def thinned(self, colour: QColor, at: Placement) -> QColor:
         """See-through, where so many edges cross that they would make one blot."""

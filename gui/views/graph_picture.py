@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.problems.graph import Graph, GraphProblem
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.problems.spins import SpinSystem
 from tallyscope.engine.reductions.tree import UNKNOWN
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.graph_drawing import GraphDrawing, Placement
@@ -33,6 +34,8 @@ class GraphPicture(Picture):
             np.arange(len(problem.shape.ends)),
             np.arange(len(problem.shape.vertices)),
         )
+        couplings = problem.couplings if isinstance(problem, SpinSystem) else None
+        self._negative = None if couplings is None else couplings < 0
 
     def _laid_out(self) -> Graph:
         return self.problem.instance
@@ -73,7 +76,8 @@ class GraphPicture(Picture):
             image = QRectF(QPointF(left - half, top - half), QPointF(right + half, bottom + half))
             paint_values(painter, image, state[drawing.reading_order].reshape(drawing.lattice[::-1]), width)
         else:
-            drawing.paint_every_edge(painter, at, theme.tint("muted", 0.45), min(1.6, 0.3 + at.radius / 6))
+            colour, thickness = theme.tint("muted", 0.45), min(1.6, 0.3 + at.radius / 6)
+            drawing.paint_every_edge(painter, at, colour, thickness, dashed=self._negative)
             fills = {
                 x: theme.colour("card") if x == UNKNOWN else theme.value_colour(x, width)
                 for x in np.unique(state).tolist()

@@ -274,3 +274,27 @@ def test_on_a_large_graph_pins_follow_edits_in_a_thread(drawn, monkeypatch):
     assert count(window) == 1 and builders and threading.main_thread() not in builders
     document.undo()
     assert document.experiment.pins == {"z–b": 1, "c–d": 0}
+
+
+def test_edits_keep_each_vertex_its_field():
+    graph = graph_edits.with_field(graph_edits.with_field(SQUARE, 1, "−0.5"), 3, "2")
+    graph = graph_edits.without(graph_edits.with_vertex(graph, np.array([2.0, 2])), [0], [])
+    assert (graph.vertices, graph.fields.tolist()) == (tuple("bcde"), [-0.5, 0, 2, 0])
+    retyped = graph_edits.in_order_of(Graph.of(["zd", "db"]), graph)
+    assert (retyped.vertices, retyped.fields.tolist()) == (tuple("bdz"), [-0.5, 2, 0])
+
+
+@pytest.mark.parametrize("weighted", [True, False])
+def test_a_negative_coupling_is_dashed(drawn, weighted):
+    glass = replace(SQUARE, weights=np.array([-1.0, 1, 1, 1]))
+    window, canvas = drawn(glass, "ising", settings={"weighted": weighted})
+    settle(window, 10)
+    image = canvas.grab().toImage()
+
+    def is_broken(tail, head):
+        start, end = at(canvas, tail), at(canvas, head)
+        along = (start + (end - start) * share for share in np.linspace(0.6, 0.78, 30))
+        shades = [image.pixelColor(point).lightness() for point in along]
+        return max(shades) - min(shades) > 40
+
+    assert (is_broken(0, 1), is_broken(2, 3)) == (weighted, False)
