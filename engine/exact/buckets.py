@@ -1,0 +1,113 @@
+"""A product of dense tables, sorted into one bucket for each variable that is summed out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array, Rows, offsets
+from tallyscope.engine.base.budget import require_memory
+from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.exact.ordering import Elimination
+from tallyscope.engine.problems.factors import Factors
+
+
+class Buckets(NamedTuple):
+    """Step t multiplies its operands, sums out variables[t], and leaves the message numbered factors + t.
+
+    Tables are the factors and then the messages, each with the last variable of its scope changing
+    fastest. The last step gathers the tables that have no variable, under an extra one of size 1.
+    """
+
+    variables: Array
+    sizes: Array  # by variable
+    scope_starts: Array  # by table
+    scopes: Array
+    operand_starts: Array  # by step
+    operands: Array
+    lengths: Array  # each table's number of entries
+    factors: int
+
+    @classmethod
+    def of(cls, scopes: Rows, sizes: Array, plan: Elimination) -> "Buckets":
+        """From the factors' scopes. A message's scope goes by turn."""
+        size, turns = len(sizes), plan.turns.astype(np.int64)
+        ties = plan.ties[np.argsort(turns[plan.ties[:, 1]])]
+        tables = scopes.followed_by(Rows.grouping(turns[ties[:, 0]], ties[:, 1], size + 1))
+        steps = np.full(tables.size, size)
+        np.minimum.at(steps, tables.owners, turns[tables.items])
+        operands = Rows.grouping(steps[:-1], np.arange(tables.size - 1), size + 1)
+        variables, lengths = np.append(np.argsort(turns), size), table_lengths(tables, sizes).astype(np.int64)
+        return cls(variables, np.append(sizes, 1), *tables, *operands, lengths, scopes.size)
+
+    @property
+    def entries(self) -> Array:
+        """How many products each step takes."""
+        return self.lengths[self.factors :] * self.sizes[self.variables]
+
+
+def table_lengths(scopes: Rows, sizes: Array) -> Array:
+    """As floats, which cannot overflow."""
+    lengths = np.ones(scopes.size)
+    np.multiply.at(lengths, scopes.owners, sizes[scopes.items].astype(np.float64))
+    return lengths
+
+
+def varying_scopes(factors: Factors, allowed: Array) -> Rows:
+    """Without the variables that have one allowed value."""
+    varies = (allowed.sum(axis=1) > 1)[factors.scopes.items]
+    return Rows(offsets(varies)[factors.scopes.starts], factors.scopes.items[varies].astype(np.int32))
+
+
+def allowed_values(allowed: Array) -> Rows:
+    """Each variable's, from a table of truth values."""
+    return Rows(offsets(allowed.sum(axis=1)), np.nonzero(allowed)[1])
+
+
+def allowed_entries(factors: Factors, allowed: Array) -> Array:
+    """The log weights of one factor after another, at the allowed values alone."""
+    total = table_lengths(factors.scopes, allowed.sum(axis=1)).sum()
+    require_memory(24 * total)
+    starts, scopes = factors.scopes
+    places = np.empty(int(total), np.int64)
+    _allowed_places(
+        starts, scopes.astype(np.int32), factors.strides, factors.offsets, *allowed_values(allowed), places
+    )
+    return factors.logs[places]
+
+
+@kernel
+def _allowed_places(
+    starts: Array,
+    scopes: Array,
+    strides: Array,
+    firsts: Array,
+    value_starts: Array,
+    values: Array,
+    places: Array,
+) -> None:
+    done = 0
+    for factor in range(len(firsts)):
+        places[done], length = firsts[factor], 1
+        for item in range(starts[factor + 1] - 1, starts[factor] - 1, -1):
+            first, last = value_starts[scopes[item]], value_starts[scopes[item] + 1]
+            for rank in range(last - first - 1, -1, -1):
+                for entry in range(done, done + length):
+                    places[entry + rank * length] = places[entry] + values[first + rank] * strides[item]
+            length *= last - first
+        done += length
+
+
+@inline
+def set_strides(buckets: Buckets, table: Any, strides: Array, stride: int) -> None:
+    """Write a table's strides by variable, given that of its last. Giving 0 clears them."""
+    for item in range(buckets.scope_starts[table + 1] - 1, buckets.scope_starts[table] - 1, -1):
+        strides[buckets.scopes[item]] = stride
+        stride *= buckets.sizes[buckets.scopes[item]]
+
+
+@inline
+def spread(places: Array, length: int, size: int, stride: int) -> int:
+    """Repeat the first places along one more axis, which changes slowest. Returns their new number."""
+    for entry in range(length * (size - 1)):
+        places[length + entry] = places[entry] + stride
+    return length * size
