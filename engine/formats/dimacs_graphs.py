@@ -13,7 +13,7 @@ from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format,
 from tallyscope.engine.problems.graph import Graph
 
 _HEADER = re.compile(
-    r"^[ \t]*p[ \t,;]+(?![cd]nf|wcnf)([a-z]{2,8})[ \t,;]+\d+[ \t,;]+\d+[ \t,;]*$",
+    r"^[ \t]*p[ \t,;]+(?![a-z]*[cd]nf)([a-z]{2,8})[ \t,;]+\d+[ \t,;]+\d+[ \t,;]*$",
     re.IGNORECASE | re.MULTILINE,
 )
 

@@ -1,5 +1,6 @@
 """The fast half of reading DIMACS: lines of numbers in one pass, leaving the few others to Python."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +9,21 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.kernels import kernel
 
 _TOO_BIG = 2**31 - 1
+_LINES_AT_ONCE = 10_000
 
 
 class Scan(NamedTuple):
     numbers: Array  # of every line that holds only whole numbers
     line_ends: Array  # how many numbers there are up to the end of each line
-    others: list[tuple[int, str]]  # the other lines that are not blank, with their numbers from 1
+    data: bytes
+    spans: Array  # of each other line: its number from 0, and its start and stop in the data
+
+    def others(self) -> Iterator[tuple[int, str]]:
+        """The other lines that are not blank, with their numbers from 1."""
+        for first in range(0, len(self.spans), _LINES_AT_ONCE):
+            for line, start, stop in self.spans[first : first + _LINES_AT_ONCE].tolist():
+                if text := self.data[start:stop].decode().strip():
+                    yield line + 1, text
 
     def line_of(self, number: int) -> int:
         return int(np.searchsorted(self.line_ends, number, side="right")) + 1
@@ -25,8 +35,7 @@ def scan(text: str) -> Scan:
     numbers, ends = np.empty(len(data) // 2 + 1, np.int32), np.empty(lines, np.int64)
     spans = np.empty((lines, 3), np.int64)
     found = _scan(np.frombuffer(data, np.uint8), numbers, ends, spans)
-    others = [(line + 1, data[start:stop].decode().strip()) for line, start, stop in spans[:found].tolist()]
-    return Scan(numbers[: ends[-1]], ends, [other for other in others if other[1]])
+    return Scan(numbers[: ends[-1]], ends, data, spans[:found])
 
 
 @kernel

@@ -56,10 +56,10 @@ def in_form(formula: Formula, form: Form) -> Formula:
 
 
 def formula_text(formula: Formula) -> str:
-    """Text that read_formula turns back into this formula: DIMACS, if it has weights or a projection."""
+    """Text that read_formula turns back into this formula: DIMACS, if it has weights, a multiplier or a projection."""
     if formula.text is not None:
         return formula.text
-    if formula.weights or formula.shown is not None:
+    if formula.weights or formula.shown is not None or formula.multiplier != 1:
         return dimacs_text(formula)
     names = [formula.name(number) for number in range(1, formula.size + 1)]
     written = ["", *map(written_name, names)]

@@ -1,5 +1,6 @@
 """What the two formula models share."""
 
+import math
 from abc import abstractmethod
 from functools import cached_property
 from typing import Any, ClassVar
@@ -8,7 +9,8 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, by_variable, log_of
 from tallyscope.engine.base.bits import pack, unpack
-from tallyscope.engine.base.counts import plural
+from tallyscope.engine.base.counts import format_log, plural
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems.cubes import Cubes
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.problem import Problem, sum_terms
@@ -39,7 +41,11 @@ class BooleanProblem(Problem):
         self.hidden = instance.size - len(self.numbers)
         self.xors = instance.xors
         self.weights = instance.weights
-        self.weighted = bool(instance.weights)
+        self.weighted = bool(instance.weights) or instance.multiplier != 1
+        if instance.multiplier != 1 and not len(self.numbers):
+            raise InputError("a formula with a multiplier needs a shown variable")
+        if not instance.weights and instance.multiplier.denominator == 1:
+            self.whole_multiplier = instance.multiplier.numerator
         self._row_of = np.full(instance.size + 1, -1, np.int32)
         self._row_of[self.numbers] = np.arange(len(self.numbers))
         self._row_of[every[self._row_of[1:] < 0]] = np.arange(len(self.numbers), instance.size)
@@ -86,18 +92,27 @@ class BooleanProblem(Problem):
             parts += [f"{self.hidden:,} hidden"] * bool(self.hidden) + [
                 plural(formula.clauses.size, "clause")
             ]
-        parts += [plural(len(self.xors), "XOR")] * bool(self.xors) + ["weighted"] * self.weighted
+        parts += [plural(len(self.xors), "XOR")] * bool(self.xors) + ["weighted"] * bool(self.weights)
+        if formula.multiplier != 1:
+            parts.append(f"count × {format_log(self._log_multiplier)}")
         return " · ".join(parts)
 
     def _site_logs(self) -> Array | float:
         return self._literal_logs if self.weighted else 0.0
 
+    @property
+    def _log_multiplier(self) -> float:
+        above, below = self.instance.multiplier.as_integer_ratio()
+        return math.log(above) - math.log(below) if above else -math.inf
+
     @cached_property
     def _literal_logs(self) -> Array:
-        table = np.full((self.instance.size, 2), self.unlisted_weight)
+        table = np.full((self.instance.size, 2), self.unlisted_weight if self.weights else 1.0)
         for literal, weight in self.weights.items():
             table[self._row_of[abs(literal)], int(literal > 0)] = weight
-        return log_of(table[: len(self.numbers)])
+        logs = log_of(table[: len(self.numbers)])
+        logs[:1] += self._log_multiplier  # every state has one of the first variable's values
+        return logs
 
     def _log_weight(self, states: Array) -> Array:
         holds = unpack(self.satisfied(pack(by_variable(states))), len(states))
