@@ -87,19 +87,22 @@ class CircuitReference(Reference):
         if self.problem.whole_weights is None:
             return Count(self._log_count)
         weights = np.where(self._leaf_logs > -np.inf, self.problem.whole_weights.ravel(), 0)
+        return Count.of(self._whole_count(weights) * (self.problem.common_weight or 1))
+
+    def _whole_count(self, weights: Array) -> int:
         # Floats count exactly up to 2^53. Larger nodes take Python's integers if they are few.
         arc_logs, rough = self._circuit.arc_logs, self._with_nodes(weights.astype(np.float64))
         alive = (arc_logs > -np.inf).astype(np.float64) if len(arc_logs) else np.ones(len(self._shares))
         for nodes in self._pieces():
             passes.expect(*self._circuit[:3], alive, nodes, rough, np.empty(0))
         if rough[-1] < EXACT_FLOATS:
-            return Count.of(int(rough[-1]))
+            return int(rough[-1])
         primes = int(self._log_count / 21) + 1
         if primes > _MOST_LANES:
             logs = self._node_logs(self._leaf_logs, arc_logs, np.empty(len(alive)))
             if work_by_integers(*self._circuit[:2], logs) < 1e-9 * primes * len(self._circuit.items):
-                return Count.of(count_by_integers(*self._circuit[:3], alive, weights, rough, self._budget))
-        return Count.of(self._count_by_remainders(weights, primes))
+                return count_by_integers(*self._circuit[:3], alive, weights, rough, self._budget)
+        return self._count_by_remainders(weights, primes)
 
     def _count_by_remainders(self, weights: Array, needed: int) -> int:
         nodes = len(self._circuit.arc_starts) - 1

@@ -29,9 +29,9 @@ class Listing(Reference):
 
     @cached_property
     def count(self) -> Count:
-        if self.problem.weighted and len(self._logs):
+        if self.problem.common_weight is None and len(self._logs):
             return Count(float(log_sum(self._logs)))
-        return Count.of(len(self._logs))
+        return Count.of(len(self._logs) * (self.problem.common_weight or 1))
 
     @cached_property
     def _chances(self) -> Array:

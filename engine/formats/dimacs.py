@@ -26,9 +26,8 @@ _NAME = re.compile(r'c\s+(\d{1,9})\$?\s+("(?:[^"]|"")+"|\S+)', re.IGNORECASE)
 _PLAIN_NAME = r'[^\s"]+'
 _XOR = re.compile(r"x\s*[-+]?\d", re.IGNORECASE)
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
-_NUMBERS = r"( [-+]?[\d./]++(e[-+]?\d++)?)++"
 # Comments that other tools obey. Arjun's optshow and red lines never change a count.
-_UNREAD = re.compile(rf"c (p (?!optshow )[a-z-]++{_NUMBERS}(?<= 0)|max{_NUMBERS}(?<= 0)|(w|weight) -?\d++ [\d./]++( 0)?)")
+_UNREAD = re.compile(r"c ((p (?!optshow )[a-z-]++|max)( [-+]?\d\S*+)+ 0|(w|weight) -?\d++ [\d./]++( 0)?)")
 _MAXSAT = "it is a MaxSAT file, which weighs clauses; only literals' weights can be counted"
 
 
@@ -145,17 +144,21 @@ class _Reader:
             if int(named[1]) <= MAX_VARIABLES:
                 self._names[int(named[1])] = unquoted(named[2])
         elif _UNREAD.fullmatch(" ".join(words)):
-            raise InputError(f"{text[:30]!r} could change the count, but is not known; remove it if it is a remark")
+            raise InputError(
+                f"{text[:30]!r} could change the count, but is not known; remove it if it is a remark"
+            )
 
     def _check_promises(self, dialect: str, clauses: Rows) -> None:
         """The header, or the competition's “c t” line, may say what kind of count is meant."""
-        if dialect == "wcnf" and not self._weights.listed and clauses.size:
-            if (self._numbers[clauses.starts[:-1] + np.arange(clauses.size)] > 0).all():
-                raise InputError(_MAXSAT, line=self._header_line)
+        firsts = self._numbers[clauses.starts[:-1] + np.arange(clauses.size)]
+        if dialect == "wcnf" and not self._weights.listed and len(firsts) and (firsts > 0).all():
+            raise InputError(_MAXSAT, line=self._header_line)
         if "p" in dialect and self._shown is None:
             raise InputError(f"“p {dialect}” needs a projection, such as “vp 1 2 0”", line=self._header_line)
         if self._task in ("mc", "pmc") and self._weights.listed:
-            raise InputError(f"“c t {self._task}” asks for no weights, but some are given; remove one or the other")
+            raise InputError(
+                f"“c t {self._task}” asks for no weights, but some are given; remove one or the other"
+            )
 
     def _multiplied(self, formula: Formula) -> Formula:
         if self._multiplier is None or self._multiplier == 1:
@@ -225,7 +228,11 @@ class _Reader:
         return clauses
 
     def _size(self, clauses: Rows) -> int:
-        others = [*(self._shown or ()), *self._weights.listed, *(literal for xor in self._xors for literal in xor)]
+        others = [
+            *(self._shown or ()),
+            *self._weights.listed,
+            *(literal for xor in self._xors for literal in xor),
+        ]
         used = max([int(np.abs(clauses.items).max(initial=0)), *map(abs, others)])
         if self._header is None:
             self._notes.append(

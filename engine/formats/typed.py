@@ -56,7 +56,7 @@ def in_form(formula: Formula, form: Form) -> Formula:
 
 
 def formula_text(formula: Formula) -> str:
-    """Text that read_formula turns back into this formula: DIMACS, if it has weights, a multiplier or a projection."""
+    """Text that read_formula turns back into this formula: DIMACS, if it has more than can be typed."""
     if formula.text is not None:
         return formula.text
     if formula.weights or formula.shown is not None or formula.multiplier != 1:

@@ -1,27 +1,25 @@
-"""UAI networks, Markov or Bayesian, and their evidence files."""
+"""UAI networks, Markov or Bayesian."""
 
 import math
 import re
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import number, plain_number, whole_number
-from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Format, Reading, skipped_titles, suffix_of
+from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Format, Reading, skipped_titles
 from tallyscope.engine.problems.graph import MAX_VERTICES
-from tallyscope.engine.problems.instances import MAX_TABLE_ENTRIES, MAX_VALUES, Network
+from tallyscope.engine.problems.instances import MAX_SCOPE, MAX_TABLE_ENTRIES, MAX_VALUES, Network
 
-EVIDENCE_SUFFIX = ".evid"
 _HEADER = re.compile(
     r"^[ \t]*(MARKOV|BAYES)(?=[\s,;]*+(#.*\s*+)*+[0-9]+[\s,;])", re.IGNORECASE | re.MULTILINE
 )
 _COMMENT = re.compile(r"#.*|^[ \t]*c\s.*", re.MULTILINE)
-_MAX_SCOPE = 40
 
 
-class _Words:
+class Words:
     """Numbers taken in turn, wherever the lines break."""
 
     def __init__(self, text: str, first_line: int = 1):
@@ -32,6 +30,10 @@ class _Words:
     @property
     def left(self) -> int:
         return len(self._words) - self._place
+
+    def lines(self) -> Iterator[list[str]]:
+        """The words of each line that has any."""
+        return filter(None, map(str.split, self._text.split("\n")))
 
     def error(self, cause: str, ahead: int = -1) -> InputError:
         totals = np.cumsum([len(row.split()) for row in self._text.split("\n")])
@@ -71,12 +73,12 @@ def read_uai(text: str) -> Reading:
     if not header:
         raise InputError("it must begin with MARKOV or BAYES, and then the number of variables")
     above = _COMMENT.sub("", text[: header.start()]).split("\n")
-    words = _Words(text[header.end() :], len(above))
+    words = Words(text[header.end() :], len(above))
     variables = words.whole("the number of variables", 1, MAX_VERTICES)
     sizes = [words.whole("a variable's number of values", 1, MAX_VALUES) for _ in range(variables)]
     scopes = []
     for _ in range(words.whole("the number of tables", 0, MAX_TABLE_ENTRIES)):
-        length = words.whole("a scope's length", 0, min(variables, _MAX_SCOPE))
+        length = words.whole("a scope's length", 0, min(variables, MAX_SCOPE))
         scopes.append([words.whole("a scope's variable", 0, variables - 1) for _ in range(length)])
         if len(set(scopes[-1])) < length:
             raise words.error("this scope repeats a variable")
@@ -104,35 +106,6 @@ def uai_text(network: Network) -> str:
     return "\n".join(lines) + "\n"
 
 
-def network_beside(evidence: Path) -> Path:
-    """The UAI file in the same folder whose name begins the evidence file's, the longest if several do."""
-    networks = {
-        path.name.lower().rpartition(".uai")[0]: path
-        for path in evidence.parent.iterdir()
-        if suffix_of(path) == ".uai"
-    }
-    fitting = [stem for stem in networks if evidence.name.lower().startswith(stem)]
-    if not fitting:
-        raise InputError("evidence needs its network beside it, as a.uai is beside a.uai.evid")
-    return networks[max(fitting, key=len)]
-
-
-def read_evidence(text: str, network: Network) -> tuple[dict[int, int], tuple[str, ...]]:
-    """Values by variable, and notes. Older files begin with the number of cases that they hold."""
-    words, peeking = _Words(text), _Words(text)
-    first = peeking.whole("the number of observations", 0, MAX_TABLE_ENTRIES)
-    cases = 1 if peeking.left == 2 * first else words.whole("the number of cases", 1, MAX_TABLE_ENTRIES)
-    values: dict[int, int] = {}
-    for _ in range(words.whole("the number of observations", 0, len(network.sizes))):
-        variable = words.whole("a variable", 0, len(network.sizes) - 1)
-        value = words.whole(f"the value of variable {variable}", 0, int(network.sizes[variable]) - 1)
-        if values.setdefault(variable, value) != value:
-            raise words.error(f"variable {variable} already has another value")
-    if (cases == 1) == bool(words.left):
-        raise words.error("the first number does not fit the observations that follow", 0)
-    return values, (f"Only the first of its {cases:,} cases was read.",) * (cases > 1)
-
-
 FORMATS.add(
     Format(
         "uai",
@@ -142,6 +115,7 @@ FORMATS.add(
         _HEADER.search,
         read_uai,
         write={Network: uai_text},
+        loses="names",
         ceilings=(SEPARATORS,),
     )
 )

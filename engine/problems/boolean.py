@@ -44,8 +44,6 @@ class BooleanProblem(Problem):
         self.weighted = bool(instance.weights) or instance.multiplier != 1
         if instance.multiplier != 1 and not len(self.numbers):
             raise InputError("a formula with a multiplier needs a shown variable")
-        if not instance.weights and instance.multiplier.denominator == 1:
-            self.whole_multiplier = instance.multiplier.numerator
         self._row_of = np.full(instance.size + 1, -1, np.int32)
         self._row_of[self.numbers] = np.arange(len(self.numbers))
         self._row_of[every[self._row_of[1:] < 0]] = np.arange(len(self.numbers), instance.size)
@@ -99,6 +97,11 @@ class BooleanProblem(Problem):
 
     def _site_logs(self) -> Array | float:
         return self._literal_logs if self.weighted else 0.0
+
+    @property
+    def common_weight(self) -> int | None:
+        multiplier = self.instance.multiplier
+        return None if self.weights or multiplier.denominator != 1 else multiplier.numerator
 
     @property
     def _log_multiplier(self) -> float:

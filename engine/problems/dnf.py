@@ -30,7 +30,7 @@ class Dnf(BooleanProblem):
             raise InputError("a DNF cannot have XOR lines")
         # Hidden literals can always be made true, so projecting only drops them.
         self.cubes = Cubes.tidied(self.coded(instance.clauses), instance.size, len(self.numbers))
-        self._has_zero_weight = 0 in self.weights.values()
+        self._has_zero_weight = 0 in (instance.multiplier, *self.weights.values())
         self.statistic = Statistic("clauses satisfied", 0, self.cubes.rows.size)
 
     def satisfied(self, bits: Array) -> Array:

@@ -12,7 +12,7 @@ from tallyscope.engine.base.errors import InputError
 
 MAX_VARIABLES = 2_000_000
 _MAX_MULTIPLIER_DIGITS = 50_000
-_MULTIPLIER = re.compile(r"2(?:\*\*|\^)(\d{1,6})|(\d++(?:\.\d*+)?(?:e[-+]?\d{1,5})?)(?:/(0*+\d++))?")
+_MULTIPLIER = re.compile(r"2(?:\*\*|\^)(\d{1,6})|(\d++(?:\.\d*+)?(?:e[-+]?\d{1,5})?)(?:/(0*+[1-9]\d*+))?")
 
 
 @dataclass(frozen=True, eq=False)

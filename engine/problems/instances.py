@@ -9,6 +9,7 @@ MAX_MATRIX_ROWS = 3_000
 MAX_POINTS = 1_000_000
 MAX_PEOPLE = 5_000  # on each side
 MAX_VALUES = 1_000  # of one variable of a network
+MAX_SCOPE = 40  # variables in one table of a network
 MAX_TABLE_ENTRIES = 20_000_000  # of a whole network
 
 
@@ -40,6 +41,8 @@ class Network:
     sizes: Array
     scopes: Rows
     tables: Array  # one after another
+    names: tuple[str, ...] | None = None  # of the variables, distinct; otherwise x0, x1, …
+    labels: tuple[tuple[str, ...], ...] | None = None  # of each variable's values, distinct
 
     def listed_tables(self) -> list[list[float]]:
         starts = offsets([int(self.sizes[scope].prod()) for scope in self.scopes.lists()])

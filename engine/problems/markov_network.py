@@ -10,7 +10,7 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array, Rows, log_of, offsets
 from tallyscope.engine.base.budget import require_memory
 from tallyscope.engine.base.counts import plural
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.errors import InputError, unknown_name
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.problems.encoding import Encoding
 from tallyscope.engine.problems.factors import Factors
@@ -27,7 +27,7 @@ _ENTRY = Parameter("each weight", float, 1.0, "", 0, 1e300)
 class MarkovNetwork(TableProblem):
     name = "markov-network"
     title = "Markov network"
-    summary = "A product of tables: those of a UAI file, or a typed table φ on each edge of a graph."
+    summary = "A product of tables: those of a UAI or BIF file, or a typed table φ on each edge of a graph."
     rank = 24
     parameters: ClassVar[tuple[Parameter, ...]] = (
         Parameter(
@@ -45,8 +45,9 @@ class MarkovNetwork(TableProblem):
         if isinstance(source, Network):
             self.parameters = ()  # type: ignore[misc]
         super().__init__(instance, **settings)
+        self._labels = source.labels if isinstance(source, Network) else None
         if isinstance(source, Network):
-            self.variables = tuple(f"x{number}" for number in range(len(source.sizes)))
+            self.variables = source.names or tuple(f"x{number}" for number in range(len(source.sizes)))
             self.sizes = source.sizes
             self._take_tables(source)
         else:
@@ -54,11 +55,26 @@ class MarkovNetwork(TableProblem):
             self.variables = source.vertices
             self._take_phi()
         self.weighted = not np.isin(np.append(self._factors.logs, self._own_logs), (0, -np.inf)).all()
-        self.statistic = Statistic.summing("variables not 0", np.tile(self.values > 0, (len(self.sizes), 1)))
+        counted = "variables not at their first value" if self._labels else "variables not 0"
+        self.statistic = Statistic.summing(counted, np.tile(self.values > 0, (len(self.sizes), 1)))
 
     @classmethod
     def takes(cls, instance: object) -> bool:
         return isinstance(instance, Graph | Network)
+
+    def value_label(self, variable: int, value: int) -> str:
+        labels = self._labels[variable] if self._labels else ()
+        return labels[value] if 0 <= value < len(labels) else str(value)
+
+    def parse_value(self, variable: int, given: Any) -> int:
+        """Where values have labels, text and truth values mean only those: “1” is not the second value."""
+        if not self._labels or not isinstance(given, str | bool):
+            return super().parse_value(variable, given)
+        labels, text = self._labels[variable], str(given).strip()
+        alike = [label for label in labels if label.casefold() == text.casefold()]
+        if text not in labels and len(alike) != 1:
+            raise unknown_name(f"value of {self.variables[variable]}", text, labels)
+        return labels.index(text if text in labels else alike[0])
 
     def _blank_logs(self) -> Array:
         if len(self.sizes) * self.width > _MOST_SLOTS:

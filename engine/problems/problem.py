@@ -178,10 +178,15 @@ class Problem(ABC):
         table[variables, values] = kept
         return table
 
+    @property
+    def common_weight(self) -> int | None:
+        """The whole number that every possible state weighs, if there plainly is one."""
+        return None if self.weighted else 1
+
     @cached_property
     def whole_weights(self) -> Array | None:
-        """site_logs as integers, pins aside, if every state's weight is the product of some."""
-        return None if self.weighted else np.ones((len(self.sizes), self.width), np.int64)
+        """site_logs as integers, pins and `common_weight` aside, if each weight is a product of some."""
+        return None if self.common_weight is None else np.ones((len(self.sizes), self.width), np.int64)
 
     def log_weight(self, states: Any) -> Array:
         """Natural logarithms of a batch's weights: −inf for a state that is impossible or ignores a pin."""

@@ -197,4 +197,5 @@ def _joints_in_front(text: str) -> str:
 
 def _extras(formula: Formula) -> list[str]:
     projected = formula.shown is not None and not formula.gates
-    return ["weights"] * bool(formula.weights) + ["projection"] * projected + ["XORs"] * bool(formula.xors)
+    extras = {"weights": formula.weights, "multiplier": formula.multiplier != 1, "projection": projected, "XORs": formula.xors}
+    return [name for name, present in extras.items() if present]

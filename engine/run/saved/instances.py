@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tallyscope.engine.base.arrays import Array, Rows
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems import instances
-from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula
+from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula, multiplier_text, parse_multiplier
 from tallyscope.engine.problems.graph import MAX_EDGES, MAX_VERTICES, Graph
 from tallyscope.engine.problems.instances import Matrix, Network, Points, Preferences
 
@@ -36,11 +36,13 @@ class SavedFormula(Saved):
     shown: Many[Index] | None = None
     gates: bool = False
     text: str | None = None
+    multiplier: str = "1"
 
     @staticmethod
     def fields_of(formula: Formula) -> dict[str, Any]:
         lists = {"clauses": list(formula.clauses.lists()), "names": dict(formula.names)}
-        return {"kind": "formula", **vars(formula), **lists, "weights": dict(formula.weights)}
+        numbers = {"weights": dict(formula.weights), "multiplier": multiplier_text(formula.multiplier)}
+        return {"kind": "formula", **vars(formula), **lists, **numbers}
 
     def instance(self) -> Formula:
         clauses, xors = Rows.of(self.clauses), tuple(map(tuple, self.xors))
@@ -53,9 +55,8 @@ class SavedFormula(Saved):
             all(-literal in self.weights for literal in self.weights), "a literal's negation has no weight"
         )
         shown = None if self.shown is None else tuple(dict.fromkeys(self.shown))
-        formula = Formula(
-            self.form, self.size, clauses, xors, self.names, self.weights, shown, self.gates, self.text
-        )
+        rest = self.gates, self.text, parse_multiplier(self.multiplier)
+        formula = Formula(self.form, self.size, clauses, xors, self.names, self.weights, shown, *rest)
         if self.names:
             _distinct([formula.name(number) for number in shown or range(1, self.size + 1)], "variables")
         return formula
@@ -141,6 +142,8 @@ class SavedNetwork(Saved):
     sizes: Many[Index] = Field(max_length=MAX_VERTICES)
     scopes: Many[Many[Index]]
     tables: Many[Many[Weight]]
+    names: Many[Name] | None = None
+    labels: Many[Many[Name]] | None = None
 
     @staticmethod
     def fields_of(network: Network) -> dict[str, Any]:
@@ -154,7 +157,11 @@ class SavedNetwork(Saved):
             lengths == list(map(len, self.tables)), "each scope needs a table with an entry for each state"
         )
         tables = np.array([entry for table in self.tables for entry in table], np.float64)
-        return Network(np.array(self.sizes, np.int64), scopes, tables)
+        _one_each(self.names, self.sizes, "name for each variable")
+        names = None if self.names is None else _distinct(self.names, "variables")
+        labels = None if self.labels is None else tuple(_distinct(each, "values") for each in self.labels)
+        _require(labels is None or list(map(len, labels)) == self.sizes, "there must be one label for each value")
+        return Network(np.array(self.sizes, np.int64), scopes, tables, names, labels)
 
 
 SavedInstance = SavedFormula | SavedGraph | SavedMatrix | SavedPoints | SavedPreferences | SavedNetwork

@@ -1,0 +1,38 @@
+"""The encodings that XML, DOT and GML give their files. Everything else is UTF-8."""
+
+import codecs
+import re
+
+from tallyscope.engine.base.errors import InputError
+
+_BYTES_TO_SEARCH = 100_000
+_WIDE_XML = (codecs.BOM_UTF16_LE + b"<\0", codecs.BOM_UTF16_BE + b"\0<")
+_XML = re.compile(rb"""\s*+<\?xml[^>]*?\sencoding\s*=\s*["']([A-Za-z][\w.-]*)""")
+_DOT = re.compile(rb"graph\b[^{\n]{0,200}\s*+\{", re.IGNORECASE)
+_LATIN_CHARSET = re.compile(rb'\bcharset"?\s*=\s*"?(latin-?1|l1|iso[-_]?8859-1|iso-ir-100)\b', re.IGNORECASE)
+_GML = re.compile(rb"^[ \t]*graph\s*+\[", re.IGNORECASE | re.MULTILINE)
+
+
+def in_stated_encoding(data: bytes) -> str | bytes:
+    """The text of a file that has its own encoding. Any other file's bytes are left as they are."""
+    top = data[:_BYTES_TO_SEARCH]
+    if top.startswith(_WIDE_XML):
+        return _decoded(data, "utf-16")
+    if declared := _XML.match(top):
+        name = declared[1].decode()
+        return data if name.lower().startswith("utf") else _decoded(data, name)
+    if _DOT.search(top):
+        return data.decode("latin-1") if _LATIN_CHARSET.search(top) else data
+    if _GML.search(top):
+        try:
+            data.decode()  # as igraph and yEd write it
+        except UnicodeDecodeError:
+            return data.decode("latin-1")  # as its specification has it
+    return data
+
+
+def _decoded(data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding)
+    except (LookupError, UnicodeError):
+        raise InputError(f"it cannot be read as {encoding}, which it says is its encoding") from None
