@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.diagnosis.choices import subject_of
+from tallyscope.engine.formats.evidence import EVIDENCE_SUFFIX, network_beside
 from tallyscope.engine.formats.reading import suffix_of
-from tallyscope.engine.formats.uai import EVIDENCE_SUFFIX, network_beside
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.lessons import scene_paths
 from tallyscope.engine.samplers.external.command import split_command

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from tallyscope.engine.base.errors import InputError
@@ -55,11 +56,12 @@ def read_evidence(text: str, network: Network) -> tuple[Case, tuple[str, ...]]:
             found[older] = _first_case(Words(text), network, older)
         except InputError as error:
             errors.append(error)
-    words = Words(text)
+    lines = Words(text).lines()
     if not found:
-        raise errors[0 if words.left % 2 else 1]  # one case alone has an odd number of words
+        widths = [len(line) % 2 for line in islice(lines, 2)]
+        raise errors[widths == [1, 1]]  # an older file's second line has a number, then pairs
     if len(found) == 2 and found[False][0] != found[True][0]:
-        del found[not _is_older(words.lines())]
+        del found[not _is_older(lines)]
     values, cases = next(iter(found.values()))
     return values, (f"Only the first of its {cases:,} cases was read.",) if cases > 1 else ()
 

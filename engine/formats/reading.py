@@ -22,6 +22,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.registry import Registry
 from tallyscope.engine.formats.foreign import refuse_foreign
 from tallyscope.engine.formats.previews import preview
+from tallyscope.engine.formats.stated_encodings import in_utf8
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.instances import Preferences
 
@@ -155,7 +156,7 @@ def parse(
     if chosen and chosen.binary:
         content = data
     else:
-        content = _tidied(text_of(data))
+        content = _tidied(text_of(in_utf8(content) if isinstance(content, bytes) else data))
         chosen = chosen or _format_of(content[:_CHARACTERS_TO_RECOGNISE], suffix, wanted)
         for ceiling in chosen.ceilings:
             ceiling.check(content)

@@ -13,26 +13,26 @@ _LATIN_CHARSET = re.compile(rb'\bcharset"?\s*=\s*"?(latin-?1|l1|iso[-_]?8859-1|i
 _GML = re.compile(rb"^[ \t]*graph\s*+\[", re.IGNORECASE | re.MULTILINE)
 
 
-def in_stated_encoding(data: bytes) -> str | bytes:
-    """The text of a file that has its own encoding. Any other file's bytes are left as they are."""
+def in_utf8(data: bytes) -> bytes:
+    """A file that has its own encoding is converted. Any other is left as it is."""
     top = data[:_BYTES_TO_SEARCH]
     if top.startswith(_WIDE_XML):
-        return _decoded(data, "utf-16")
+        return _converted(data, "utf-16")
     if declared := _XML.match(top):
         name = declared[1].decode()
-        return data if name.lower().startswith("utf") else _decoded(data, name)
+        return data if name.lower().startswith("utf") else _converted(data, name)
     if _DOT.search(top):
-        return data.decode("latin-1") if _LATIN_CHARSET.search(top) else data
+        return _converted(data, "latin-1") if _LATIN_CHARSET.search(top) else data
     if _GML.search(top):
         try:
             data.decode()  # as igraph and yEd write it
         except UnicodeDecodeError:
-            return data.decode("latin-1")  # as its specification has it
+            return _converted(data, "latin-1")  # as its specification has it
     return data
 
 
-def _decoded(data: bytes, encoding: str) -> str:
+def _converted(data: bytes, encoding: str) -> bytes:
     try:
-        return data.decode(encoding)
+        return data.decode(encoding).encode()
     except (LookupError, UnicodeError):
         raise InputError(f"it cannot be read as {encoding}, which it says is its encoding") from None

@@ -8,10 +8,15 @@ from typing import Any
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import fresh_seed
+from tallyscope.engine.formats.evidence import (
+    EVIDENCE_SUFFIX,
+    network_beside,
+    notes_on_evidence,
+    read_evidence,
+)
 from tallyscope.engine.formats.objects import instance_of
 from tallyscope.engine.formats.reading import naming, read_instance, read_text, suffix_of
 from tallyscope.engine.formats.typed import in_form
-from tallyscope.engine.formats.uai import EVIDENCE_SUFFIX, network_beside, read_evidence
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.instances import Network
 from tallyscope.engine.problems.problem import MODELS, Problem, models_for
@@ -46,7 +51,7 @@ def open_experiment(
         return replace(
             _begun(reading.instance, model or reading.model, settings or {}, guess_model),
             title=path.name.encode(errors="replace").decode(),
-        ), reading.notes
+        ), reading.notes + notes_on_evidence(path)
 
 
 def load(source: Any, model: str | None = None, *, format: str | None = None, **settings: Any) -> Problem:
@@ -72,6 +77,7 @@ def _suited(instance: Any, model: str | None) -> Any:
 def _with_evidence(path: Path, model: str | None, settings: Mapping[str, Any] | None) -> Opened:
     text, network = read_text(path), network_beside(path)
     experiment, notes = open_experiment(network, model, settings)
+    notes = tuple(note for note in notes if note not in notes_on_evidence(network))
     if not isinstance(experiment.instance, Network):
         raise InputError(f"{network.name} is not a UAI network")
     values, more = read_evidence(text, experiment.instance)

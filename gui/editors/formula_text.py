@@ -197,5 +197,10 @@ def _joints_in_front(text: str) -> str:
 
 def _extras(formula: Formula) -> list[str]:
     projected = formula.shown is not None and not formula.gates
-    extras = {"weights": formula.weights, "multiplier": formula.multiplier != 1, "projection": projected, "XORs": formula.xors}
+    extras = {
+        "weights": formula.weights,
+        "multiplier": formula.multiplier != 1,
+        "projection": projected,
+        "XORs": formula.xors,
+    }
     return [name for name, present in extras.items() if present]

@@ -66,7 +66,7 @@ def test_a_multiplied_count_has_every_digit(tmp_path, size, power):
 
 def test_an_estimate_includes_the_multiplier():
     problem = load(parse("p cnf 3 1\n1 2 0\nc MUST MULTIPLY BY 2**2000").instance)
-    assert count(problem, method="acceptance", seed=1).log10 == pytest.approx(
+    assert count(problem, method="monte-carlo", seed=1).log10 == pytest.approx(
         math.log10(6 * 2**2000), abs=0.05
     )
 
@@ -134,7 +134,7 @@ def test_line_ends_settle_evidence_that_fits_both_layouts(tmp_path, evidence, to
     ("name", "evidence", "cause"),
     [
         ("a1.uai.evid", "2\n1\n0 1 0", "one case or several"),
-        ("a1.uai.evid", "2\n1 0 1\n1 7 0", "from 0 to 1"),
+        ("a1.uai.evid", "2\n1 0 1\n2 0 0 7 0", "from 0 to 1"),
         ("a12.uai.evid", "1 0 1", "its network"),
         ("a1_2.uai.evid", "1 0 1", "its network"),
     ],

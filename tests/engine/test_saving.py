@@ -16,7 +16,7 @@ from tallyscope.engine.run.saved.instances import SAVED_AS
 from tallyscope.engine.run.saving import experiment_text, parse_experiment, read_experiment, save_experiment
 
 SAVED = Path(__file__).parent / "saved"
-KINDS = ["formula", "graph", "matrix", "points", "preferences", "network", "fields"]
+KINDS = ["formula", "graph", "matrix", "points", "preferences", "network", "fields", "multiplier", "labels"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -48,7 +48,10 @@ def test_every_field_is_in_some_saved_file():
         assert {field.name for field in fields(kind)} <= {key for each in instances for key in each}
 
 
-@pytest.mark.parametrize(("kind", "expected"), [("formula", 2.25), ("graph", 4), ("network", 156)])
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [("formula", 2.25), ("graph", 4), ("network", 156), ("multiplier", 24), ("labels", 0.42)],
+)
 def test_saved_files_keep_their_counts(kind, expected):
     assert 10 ** count(load(SAVED / f"{kind}.tally"), method="exact").log10 == pytest.approx(expected)
 

@@ -13,8 +13,8 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
 from tallyscope.engine.estimators.estimator import DELTA, EPSILON, methods_for
 from tallyscope.engine.exact.reference import find_reference
+from tallyscope.engine.formats.evidence import read_evidence
 from tallyscope.engine.formats.reading import FORMATS, parse
-from tallyscope.engine.formats.uai import read_evidence
 from tallyscope.engine.formats.writing import instance_exports
 from tallyscope.engine.problems.problem import build, models_for
 from tallyscope.engine.run.events import Event

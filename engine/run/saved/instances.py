@@ -160,7 +160,9 @@ class SavedNetwork(Saved):
         _one_each(self.names, self.sizes, "name for each variable")
         names = None if self.names is None else _distinct(self.names, "variables")
         labels = None if self.labels is None else tuple(_distinct(each, "values") for each in self.labels)
-        _require(labels is None or list(map(len, labels)) == self.sizes, "there must be one label for each value")
+        _require(
+            labels is None or list(map(len, labels)) == self.sizes, "there must be one label for each value"
+        )
         return Network(np.array(self.sizes, np.int64), scopes, tables, names, labels)
 
 
