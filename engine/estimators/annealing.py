@@ -12,6 +12,7 @@ from tallyscope.engine.base.arrays import Array, log_sum
 from tallyscope.engine.base.budget import require_memory
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.estimators.bracket import Bracket
 from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
 from tallyscope.engine.estimators.paths import PATHS
 from tallyscope.engine.estimators.product import Product
@@ -28,6 +29,8 @@ _WORK_ON_CREDIT = 0.3  # so that a small problem has an estimate within its firs
 _WORK_AT_ONCE, _FEWEST_RUNGS_AT_ONCE = 0.04, 8
 _LEAST_WORK_FOR_THREADS = 1e-3  # a move; shorter ones spend longer waiting for the GIL than working
 _LOOKS = 20  # the interval is widened as if for so many looks, since a run stops when it is narrow
+_COOLED, _WARMED = slice(_REPLICAS // 2), slice(_REPLICAS // 2, None)
+_WORK_SHARED_EQUALLY, _LATER_SHARE = 4.0, 0.25  # of annealing's own work, that the bounds also get
 
 
 @dataclass
@@ -52,6 +55,10 @@ class Annealing(Estimator):
     Each ratio is Bennett's, from the samples on both sides of it. The first part of the run is always
     discarded, and the interval comes from the spread between replicas. A trial is one replica's pass
     over the ladder.
+
+    That spread says nothing of a mode that all replicas miss. So half begin from the pilot, which came from
+    the easy model, and half from the heaviest modes found. The interval is given only while the halves agree
+    with each other and with the bounds; otherwise the bounds are.
     """
 
     name = "annealing"
@@ -78,18 +85,28 @@ class Annealing(Estimator):
         self._epochs: list[Array] = []  # sums of [upwards, downwards] × ratios × replicas
         self._passes, self._trials = 0, 0.0
         self._borrowed, self._move_work = 0.0, 2e-4 + _REPLICAS * self._steps * chain.step_work
+        self._bracket, self._spent = Bracket(self.context), 0.0
         self._work = self._all_work()
 
     def advance_to(self, trials: int) -> None:
         while self._passes < _PASSES_UNTOLD and self._borrowed < _WORK_ON_CREDIT * min(1, trials / _REPLICAS):
-            share = next(self._work)
-            self._borrowed += share * self._move_work * max(_PILOT_PASSES, len(self._rungs))
+            self._step()
+            self._borrowed = self._spent
         while self._trials + _REPLICAS <= trials:
-            self._trials += _REPLICAS * next(self._work)
+            self._trials += _REPLICAS * self._step()
+
+    def _step(self) -> float:
+        share = next(self._work)
+        self._spent += share * self._move_work * max(_PILOT_PASSES, len(self._rungs))
+        self._bracket.work_until(min(self._spent, _WORK_SHARED_EQUALLY + _LATER_SHARE * self._spent))
+        return share
 
     def _all_work(self) -> Iterator[float]:
         """Yields the share of a pass that it has just made. Placing a rung counts as a pass."""
         yield from self._build_ladder()
+        while not self._bracket.searched:
+            yield 1.0
+        yield from self._warm_from_heavy_states()
         for number in count():
             # Epochs grow by a quarter, so keeping the last 7 discards about the first fifth.
             self._epochs = [*self._epochs[-6:], np.zeros((2, len(self._rungs) - 1, _REPLICAS))]
@@ -125,6 +142,15 @@ class Annealing(Estimator):
             chances = np.exp(logs - logs.max())
             states = states[stream.generator().choice(len(logs), _REPLICAS, p=chances / chances.sum())]
             yield 1.0
+
+    def _warm_from_heavy_states(self) -> Iterator[float]:
+        stream = self.context.stream.child(2)
+        heavy = self._bracket.heavy_states(stream, _REPLICAS // 2)
+        states = self._rungs[-1].states[_WARMED] if heavy is None else heavy
+        for number, rung in enumerate(reversed(self._rungs)):
+            if rung.chain:
+                rung.states[_WARMED] = states = rung.chain.walk(states, self._steps, stream.child(number))
+                yield 1 / len(self._rungs)
 
     def _next_share(self, rung: _Rung, features: Array) -> float:
         def overlaps(share: float) -> bool:
@@ -181,29 +207,41 @@ class Annealing(Estimator):
     def _guesses(self) -> Array:
         return np.array([rung.log_guess for rung in self._rungs[1:]])
 
-    def _ratios(self) -> tuple[Array, Array, float] | None:
+    def _ratios(self, replicas: slice = slice(None)) -> tuple[Array, Array, float] | None:
         """Each log ratio, each replica's pull on it, and how many standard errors make the interval."""
         from scipy.special import stdtrit
 
         if self._passes < _PASSES_UNTOLD:
             return None
-        sums = np.sum(self._epochs, axis=0)
+        sums = np.sum(self._epochs, axis=0)[:, :, replicas]
         means = sums.mean(axis=2, keepdims=True)
         if not means.all():
             return None
         logs = self._guesses + np.log(means[0, :, 0] / means[1, :, 0])
-        errors = -float(stdtrit(_REPLICAS - 1, self.context.delta / (2 * _LOOKS)))
-        return logs, sums[0] / means[0] - sums[1] / means[1], errors / math.sqrt(_REPLICAS)
+        errors = -float(stdtrit(sums.shape[2] - 1, self.context.delta / (2 * _LOOKS)))
+        return logs, sums[0] / means[0] - sums[1] / means[1], errors / math.sqrt(sums.shape[2])
 
-    def estimate(self) -> Estimate | None:
-        if (ratios := self._ratios()) is None:
+    def _count(self, replicas: slice) -> tuple[float, float] | None:
+        """The log count from these replicas, and its radius."""
+        if (ratios := self._ratios(replicas)) is None:
             return None
         logs, pulls, scale = ratios
         log = self._path.log_first + float(logs.sum())
-        radius = scale * float(pulls.sum(axis=0).std(ddof=1)) + 1e-12 * (1 + abs(log))  # never under rounding
-        return Estimate(
-            log, log - radius, log + radius, 1 - self.context.delta, False, self._passes * _REPLICAS
-        )
+        return log, scale * float(pulls.sum(axis=0).std(ddof=1)) + 1e-12 * (1 + abs(log))  # over rounding
+
+    def estimate(self) -> Estimate | None:
+        bracket, trials = self._bracket, self._passes * _REPLICAS
+        both, cooled, warmed = map(self._count, (slice(None), _COOLED, _WARMED))
+        if not (both and cooled and warmed):
+            # On a small problem the bounds meet at once, and would leave annealing nothing to show.
+            return None if bracket.exact else bracket.estimate(trials, "annealing has no interval yet")
+        (log, radius), gap = both, abs(cooled[0] - warmed[0])
+        if gap > math.hypot(cooled[1], warmed[1]):
+            return bracket.estimate(trials, "annealing's hot and cold starts disagree")
+        sure = bracket.estimate(trials)
+        if not bracket.exact and sure.high - sure.low < 2 * radius:
+            return sure
+        return bracket.vetted(Estimate(log, log - radius, log + radius, 1 - self.context.delta, False, trials))
 
     def details(self) -> Product | None:
         if (ratios := self._ratios()) is None:

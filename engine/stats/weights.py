@@ -1,12 +1,12 @@
-"""The mean of independent non-negative weights that have no known maximum."""
+"""The mean of independent non-negative weights."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.stats.intervals import BET_COSTS, BETS, drift_bound
+from tallyscope.engine.base.arrays import Array, log_of
+from tallyscope.engine.stats.intervals import BET_COSTS, BETS, drift_bound, mean_radius
 
 LEAST_EFFECTIVE_SIZE = 200
 
@@ -53,6 +53,13 @@ class Weights:
         return self.log_mean + math.log(
             max(alpha / 2, inverse_root / (1 + inverse_root) if inverse_root > 0 else 0)
         )
+
+    def log_bounded_interval(self, log_ceiling: float, alpha: float) -> tuple[float, float]:
+        """Guaranteed at every moment, if no weight can pass exp(log_ceiling)."""
+        unit = math.exp(self.log_unit - log_ceiling)
+        mean, radius = self.mean * unit, mean_radius(self.size, self.squares * unit**2, alpha)
+        low, high = (log_ceiling + log_of([max(0.0, mean - radius), mean + radius])).tolist()
+        return low, high
 
     def log_interval(self, alpha: float) -> tuple[float, float] | None:
         """Approximate, since a rare heavy weight may not have come yet. None while a few weights dominate."""
