@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallyscope.engine.formats.sample_writing import sample_lines
-    from tallyscope.engine.run.sampling import make_sampler, sample_blocks
+    from tallyscope.engine.run.sampling import advising, make_sampler, sample_blocks
+    from tallyscope.engine.samplers.chain import Chain
 
     experiment, problem = open_problem(arguments)
     choice, output = overridden(experiment.samplers[0], arguments.sampler, arguments), arguments.output
-    with Budget(arguments.timeout) as budget, progress_line("samples", arguments.n) as report:
+    with (
+        Budget(arguments.timeout) as budget,
+        progress_line("samples", arguments.n) as report,
+        advising(problem, choice.name, budget),
+    ):
         sampler = make_sampler(problem, choice.name, choice.options, budget)
-        note(f"Sampler {sampler.name} ({sampler.kind.value}), seed {experiment.seed}.")
+        steps = f", {sampler.steps:,} steps" if isinstance(sampler, Chain) else ""
+        note(f"Sampler {sampler.name} ({sampler.kind.value}{steps}), seed {experiment.seed}.")
         if caution := sampler.caution(problem, sampler.reference):
             note(f"Caution: {caution}.")
 
@@ -55,9 +62,11 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.json and not output:
             summary["samples"] = [row for block in blocks() for row in block.tolist()]
         else:
+            later = blocks()
+            every = chain(list(islice(later, 1)), later)  # no header until there is a sample
             with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
                 file.writelines(
-                    sample_lines(problem, blocks(), as_csv=bool(output) and output.suffix.lower() == ".csv")
+                    sample_lines(problem, every, as_csv=bool(output) and output.suffix.lower() == ".csv")
                 )
     if output:
         note(f"Wrote {output}.")

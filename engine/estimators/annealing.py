@@ -241,7 +241,9 @@ class Annealing(Estimator):
         sure = bracket.estimate(trials)
         if not bracket.exact and sure.high - sure.low < 2 * radius:
             return sure
-        return bracket.vetted(Estimate(log, log - radius, log + radius, 1 - self.context.delta, False, trials))
+        return bracket.vetted(
+            Estimate(log, log - radius, log + radius, 1 - self.context.delta, False, trials)
+        )
 
     def details(self) -> Product | None:
         if (ratios := self._ratios()) is None:

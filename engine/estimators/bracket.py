@@ -74,7 +74,7 @@ class Bracket:
 
     def estimate(self, trials: int, doubt: str = "") -> Estimate:
         """The bounds as they stand, with a value between them only if they are within a factor of 10."""
-        slack = _ROUNDING * self._scale
+        slack = _ROUNDING * float(self._scale)
         floor = max(self._floor, self._modes.log_floor if self._modes else -math.inf) - slack
         ceiling = self._ceiling + slack
         low, high = max(floor, self._low - slack), min(ceiling, self._high + slack)

@@ -1,15 +1,15 @@
 """Counts of perfect matchings and permanents beyond exact reach."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import format_log
 from tallyscope.engine.base.errors import NoSolutions
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.estimators.acceptance import AcceptanceEstimator
+from tallyscope.engine.estimators.bracket import Bracket
 from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
 from tallyscope.engine.exact.pairing_reference import PairingReference
 from tallyscope.engine.problems.problem import Problem
@@ -21,33 +21,40 @@ from tallyscope.engine.samplers.sampler import Sampler
 from tallyscope.engine.stats.weights import LEAST_EFFECTIVE_SIZE, Weights
 
 _SLOW_DRAW, _PROPOSALS_A_SLOW_DRAW = 3e-4, 16
+_TRIALS_A_CHECK = 2  # for each one of the second sweep
 _PILOT_BLOCKS, _LONGEST_WORTH_A_GUARANTEE = 16, 5.0
 
 
-@dataclass(frozen=True)
-class ImportanceEstimate(Estimate):
-    """Until the weights allow an approximate interval, it is the guaranteed `least` to infinity."""
+class _Sweep:
+    """The weights of one sampler's proposals."""
 
-    least: float
-    effective_size: float
+    def __init__(self, feed: Feed, delta: float):
+        self._feed, self._delta = feed, delta
+        # Sums and the bound's running maximum move on a whole block at a time, wherever the stops fall.
+        self._trials, self._settled, self._least, self._unsettled = 0, Weights(), -math.inf, np.zeros(0)
 
-    @property
-    def value_text(self) -> str:
-        return super().value_text if self.log > -math.inf else "no estimate yet"
+    def advance_to(self, trials: int) -> None:
+        for block, start, stop in self._feed.spans(self._trials, trials):
+            assert isinstance(block, WeighedBlock)
+            self._trials, self._unsettled = self._trials + stop - start, block.log_weights[:stop]
+            if stop == len(block.log_weights):
+                self._settled, self._unsettled = self._settled.adding(self._unsettled), np.zeros(0)
+                self._least = max(self._least, self._settled.log_lower_bound(self._delta))
 
-    @property
-    def interval_text(self) -> str:
-        if self.log == -math.inf:
-            return "every proposal so far met a dead end"
-        floor = f"at least {format_log(self.least, self.figures)}"
-        if not self.guaranteed:
-            return f"{super().interval_text} · {floor}, guaranteed"
-        lack = f"an upper end needs {LEAST_EFFECTIVE_SIZE} effective samples, not {int(self.effective_size)}"
-        return f"{floor} · {100 * self.confidence:g}%, guaranteed · {lack}"
+    def summary(self) -> tuple[Weights, float]:
+        """The weights so far, and the log of the count's guaranteed lower bound."""
+        weights = self._settled.adding(self._unsettled)
+        return weights, max(self._least, weights.log_lower_bound(self._delta))
 
 
 @METHODS.add
 class ImportanceCount(Estimator):
+    """A rare heavy weight may never come, and then the mean is too low while its spread looks small.
+
+    So a second sampler sweeps the graph from the other end, and the interval is given only while both have
+    one and they agree. Otherwise the count is put between a guaranteed lower bound and a certain ceiling.
+    """
+
     name = "importance"
     title = "Importance sampling"
     summary = "The mean of μ(x)/q(x) over guessed matchings. Only its lower bound is guaranteed."
@@ -66,40 +73,37 @@ class ImportanceCount(Estimator):
     def prepare(self) -> None:
         context = self.context
         if context.feed and type(context.feed.sampler) is Importance:
-            self._feed = context.feed
+            feed, sampler = context.feed, context.feed.sampler
         else:
             slow = context.feed and context.reference and context.reference.draw_work > _SLOW_DRAW
             sampler = Importance(
                 self.problem, {"candidates": _PROPOSALS_A_SLOW_DRAW if slow else 1}, None, context.budget
             )
-            self._feed = Feed(sampler, context.stream, context.threads, wants_samples=False)
-        # Sums and the bound's running maximum move on a whole block at a time, wherever the stops fall.
-        self._trials, self._settled, self._floor, self._unsettled = 0, Weights(), -math.inf, np.zeros(0)
+            feed = Feed(sampler, context.stream, context.threads, wants_samples=False)
+        opposed = Feed(sampler.backwards(), context.stream.child(0, 0), context.threads, wants_samples=False)
+        self._main, self._check = _Sweep(feed, context.delta / 2), _Sweep(opposed, context.delta / 2)
+        self._floor = Bracket(context).estimate(0).floor
+        self._ceiling = sampler.log_ceiling + 1e-12 * (len(self.problem.sizes) + abs(sampler.log_ceiling))
 
     def advance_to(self, trials: int) -> None:
-        for block, start, stop in self._feed.spans(self._trials, trials):
-            assert isinstance(block, WeighedBlock)
-            self._trials, self._unsettled = self._trials + stop - start, block.log_weights[:stop]
-            if stop == len(block.log_weights):
-                self._settled, self._unsettled = self._settled.adding(self._unsettled), np.zeros(0)
-                self._floor = max(self._floor, self._settled.log_lower_bound(self.context.delta))
+        self._main.advance_to(trials)
+        self._check.advance_to(trials // _TRIALS_A_CHECK)
 
     def estimate(self) -> Estimate | None:
-        weights, delta = self._settled.adding(self._unsettled), self.context.delta
+        (weights, least), (others, others_least) = self._main.summary(), self._check.summary()
         if not weights.size:
             return None
-        floor, interval = max(self._floor, weights.log_lower_bound(delta)), weights.log_interval(delta)
-        low, high = interval or (floor, math.inf)
-        return ImportanceEstimate(
-            weights.log_mean,
-            low,
-            high,
-            1 - delta,
-            interval is None,
-            weights.size,
-            floor,
-            weights.effective_size,
-        )
+        delta, floor, ceiling = self.context.delta, self._floor, self._ceiling
+        least = min(max(floor, least, others_least), ceiling)
+        sure = Estimate(math.nan, least, ceiling, 1 - delta, True, weights.size, floor=floor, ceiling=ceiling)
+        interval, check = weights.log_interval(delta), others.log_interval(delta)
+        if not (interval and check):
+            effective = int(min(weights.effective_size, others.effective_size))
+            return replace(sure, doubt=f"{effective} effective samples of the {LEAST_EFFECTIVE_SIZE} needed")
+        low, high = max(interval[0], least), min(interval[1], ceiling)
+        if max(low, check[0]) > min(high, check[1]):
+            return replace(sure, doubt="sweeps from opposite ends disagree")
+        return replace(sure, log=min(max(weights.log_mean, low), high), low=low, high=high, guaranteed=False)
 
 
 @METHODS.add

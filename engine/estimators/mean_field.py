@@ -157,7 +157,9 @@ def _sweep(
         for value in range(len(means)):
             means[value] = own[variable, value]
         for factor in uses[use_starts[variable] : use_starts[variable + 1]]:
-            reads += _add_means(sizes, starts, scope, strides, offsets, logs, chances, factor, variable, means)
+            reads += _add_means(
+                sizes, starts, scope, strides, offsets, logs, chances, factor, variable, means
+            )
         top, total = -math.inf, 0.0
         for value in range(len(means)):
             top = max(top, means[value])

@@ -14,6 +14,7 @@ from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
 from tallyscope.engine.estimators.product import Product
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.reductions.from_counter import ERROR, FACTOR, TreeWalk
+from tallyscope.engine.reductions.vetting import Vetting, obedient_samples
 from tallyscope.engine.samplers.chain import STEPS
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Sampler, default_sampler
 from tallyscope.engine.stats.intervals import chance_interval, rate_interval
@@ -54,7 +55,7 @@ class SelfReduction(Estimator):
 
     A pass draws at each level until a sample agrees with w, and after G failures adds
     1 + 1/2 + … + 1/G. That has mean −ln(factor), so a pass's mean is ln(Z/μ(w)).
-    The interval is guaranteed if the sampler is exact; otherwise it leaves out the sampler's own error.
+    The interval is guaranteed if the sampler is exact; otherwise `Vetting` decides whether to give it.
     """
 
     name = "self-reduction"
@@ -89,7 +90,9 @@ class SelfReduction(Estimator):
         return pin_work <= _MOST_WORK_A_PIN and levels * level_work <= _MOST_WORK_UNASKED
 
     def prepare(self) -> None:
-        self._sampler = self._choose_sampler()
+        self._sampler, steps_given = self._choose_sampler()
+        self._vetting = None if self._sampler.kind is Kind.EXACT else Vetting(self.context, steps_given)
+        self._block_size = self._sampler.block_size  # at first; a chain's falls if it needs more steps
         self._latest = 0, self._sampler  # the last one conditioned, after so many variables
         self._exact_logs: Array | None = None
         self._solution = np.zeros(len(self.problem.variables), self.problem.dtype)
@@ -103,7 +106,8 @@ class SelfReduction(Estimator):
         self._passes_before = self._shown = 0
         self._work = self._all_work()
 
-    def _choose_sampler(self) -> Sampler:
+    def _choose_sampler(self) -> tuple[Sampler, bool]:
+        """The sampler, and whether its steps are the user's choice."""
         context = self.context
         options = {key: value for key, value in self.options.items() if value is not None}
         watched = context.feed.sampler if context.feed else None
@@ -113,26 +117,31 @@ class SelfReduction(Estimator):
             chosen, options = type(watched), {**watched.options, **options}
         else:
             chosen = default_sampler(self.problem, context.reference is not None, (Kind.EXACT,))
-        return chosen(self.problem, options, context.reference, context.budget)
+        return chosen(self.problem, options, context.reference, context.budget), "steps" in options
 
     def advance_to(self, trials: int) -> None:
         # Blocks are drawn ahead of the passes that use them, but never far ahead of the trials asked for.
-        credit = self._sampler.block_size * _BLOCKS_ON_CREDIT * math.log1p(trials / 20)
+        credit = self._block_size * _BLOCKS_ON_CREDIT * math.log1p(trials / 20)
         while self._costs[-1] <= trials and self._drawn < trials + credit:
             self.context.budget.check()
             next(self._work)
-            self._drawn += self._sampler.block_size
+            if self._vetting:
+                self._vetting.keep_up(_BLOCK_WORK)
+            self._drawn += self._block_size
         self._shown = int(np.searchsorted(self._costs, trials, side="right")) - 1
 
     def estimate(self) -> Estimate | None:
         passes = self._passes_before + self._shown
         if not passes:
-            return None
+            return self._vetting.vetted(None) if self._vetting else None
         total, delta = float(self._sums[self._shown]), self.context.delta
         low, high = rate_interval(total, float(passes), float(len(self._levels)), delta)
         log, low, high = (self._log_weight + theta for theta in (total / passes, low, high))
-        exact = self._sampler.kind is Kind.EXACT
-        return Estimate(log, low, high, 1 - delta, guaranteed=exact, trials=int(self._costs[self._shown]))
+        estimate = Estimate(log, low, high, 1 - delta, not self._vetting, int(self._costs[self._shown]))
+        return self._vetting.vetted(estimate) if self._vetting else estimate
+
+    def exhausted(self) -> str | None:
+        return self._vetting.doubt if self._vetting else None
 
     def details(self) -> Product | None:
         passes, delta = float(self._passes_before + self._shown), self.context.delta
@@ -181,9 +190,11 @@ class SelfReduction(Estimator):
     def _conditioned(self, variables: int) -> Sampler:
         pinned, sampler = self._latest if self._latest[0] <= variables else (0, self._sampler)
         if pinned < variables:
-            self._drawn += self._sampler.block_size * _pin_work(sampler) / _BLOCK_WORK
+            self._drawn += self._block_size * _pin_work(sampler) / _BLOCK_WORK
             sampler = sampler.pinned(dict(enumerate(self._solution[pinned:variables].tolist(), pinned)))
         self._latest = variables, sampler
+        if self._vetting:
+            self._vetting.settle(sampler, variables)
         return sampler
 
     def _choose_solution(self) -> Iterator[None]:
@@ -195,7 +206,8 @@ class SelfReduction(Estimator):
             sampler, number = self._conditioned(first), len(self._levels)
             blocks: list[Array] = []
             while sum(map(len, blocks)) < np.clip(sampler.block_size, _FEWEST_PILOTS, _MOST_PILOTS):
-                pilots = sampler.draw(self.context.stream.child(0, number, len(blocks))).samples[:1024]
+                stream = self.context.stream.child(0, number, len(blocks))
+                pilots = obedient_samples(sampler, stream, self._solution[:first], self.problem)[:1024]
                 if sampler.kind is Kind.BROKEN:
                     pilots = pilots[sampler.problem.log_weight(pilots) > -np.inf]
                 blocks.append(pilots)
@@ -224,7 +236,8 @@ class SelfReduction(Estimator):
         return first
 
     def _draw_at(self, level: _Level, sampler: Sampler, number: int) -> None:
-        samples = sampler.draw(self.context.stream.child(1, number, level.blocks)).samples
+        stream = self.context.stream.child(1, number, level.blocks)
+        samples = obedient_samples(sampler, stream, self._solution[: level.first], self.problem)
         span = slice(level.first, level.last)
         agreements = np.flatnonzero((samples[:, span] == self._solution[span]).all(axis=1))
         marks = np.concatenate([[-1 - level.failures], agreements])

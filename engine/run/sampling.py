@@ -4,6 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
@@ -19,15 +20,24 @@ from tallyscope.engine.problems.problem import Problem, require_problem
 from tallyscope.engine.run.counting import PATIENCE, optional_reference, require_solutions
 from tallyscope.engine.run.experiment import checked_seed
 from tallyscope.engine.run.run import TRIALS
+from tallyscope.engine.samplers.chain import Chain, LocalChain
+from tallyscope.engine.samplers.exact import Exact
 from tallyscope.engine.samplers.feed import Feed, thread_count
-from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Sampler, default_sampler
+from tallyscope.engine.samplers.opposed_starts import settled_steps
+from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Sampler, default_sampler, samplers_for
 
 _LARGEST_ARRAY = 8e9  # bytes
 _SAMPLES = Parameter("the number of samples", int, 1, "", 0, 1e15)
+_WORK_TO_MIX = 8.0  # nominal seconds
+_SECONDS_A_TRY = 3.0  # by the clock, since only the advice depends on it
+_CHECKS = Stream(0)  # so that a chain's steps do not depend on the seed
 
 
 def make_sampler(problem: Problem, name: str | None, options: Mapping[str, Any], budget: Budget) -> Sampler:
-    """With no name, an exact sampler: an approximate one is never chosen for the user."""
+    """With no name, an exact sampler: an approximate one is never chosen for the user.
+
+    A chain with no `steps` gets enough for opposed starts to agree, or raises OutOfReach.
+    """
     chosen = SAMPLERS[name] if name else default_sampler(problem, True, (Kind.EXACT,))
     resolve(chosen.parameters, options, chosen.name)
     reference = None
@@ -35,7 +45,35 @@ def make_sampler(problem: Problem, name: str | None, options: Mapping[str, Any],
         reference = find_reference(problem, budget) if name else optional_reference(problem, budget)
         if not name and not (reference and reference.can_draw):
             chosen = default_sampler(problem, False, (Kind.EXACT,))
-    return chosen(problem, options, reference, budget)
+    sampler = chosen(problem, options, reference, budget)
+    if isinstance(sampler, Chain) and options.get("steps") is None:
+        sampler.set_steps(settled_steps(sampler, _CHECKS, _WORK_TO_MIX))
+    return sampler
+
+
+@contextmanager
+def advising(problem: Problem, name: str | None, budget: Budget) -> Iterator[None]:
+    """Where sampling is out of reach, add to the reason a sampler that has been tried and works."""
+    try:
+        yield
+    except OutOfReach as failure:
+        raise OutOfReach(f"{failure}{_advice(problem, name, budget)}") from None
+
+
+def _advice(problem: Problem, failed: str | None, budget: Budget) -> str:
+    kinds = (Kind.EXACT, Kind.CHAIN, Kind.APPROXIMATE) if failed else (Kind.CHAIN, Kind.APPROXIMATE)
+    others = [each for each in samplers_for(problem) if each.kind in kinds and each.name != failed]
+    others = [each for each in others if each is Exact or not each.needs_reference]
+    # After the reference, a sampler that moves many variables at once is the likeliest to work.
+    for other in sorted(others, key=lambda each: (each is not Exact, issubclass(each, LocalChain))):
+        with suppress(OutOfReach, InputError), Budget(_SECONDS_A_TRY, parent=budget) as trial:
+            sampler = make_sampler(problem, other.name, {}, trial)
+            if not sampler.caution(problem, None) and len(sampler.draw(_CHECKS).samples):
+                return f". The sampler {other.name} ({other.kind.value}) works here"
+    with suppress(OutOfReach):
+        budget.check()
+        return ". No other sampler worked in a short trial"
+    return ""
 
 
 def sample_blocks(
@@ -80,7 +118,7 @@ def sample(
         raise InputError(
             f"{n:,} samples would need more than {_LARGEST_ARRAY / 1e9:g} GB; write them to a file instead"
         )
-    with Budget(timeout) as budget:
+    with Budget(timeout) as budget, advising(problem, sampler, budget):
         made = make_sampler(problem, sampler, options, budget)
         if caution := made.caution(problem, made.reference):
             warnings.warn(f"{made.name}: {caution}", stacklevel=2)

@@ -22,10 +22,12 @@ class Chain(Sampler):
 
     def prepare(self) -> None:
         self.start = self.some_state()
-        if self.options["steps"] is None:
-            self.options["steps"] = 100 * self.sweep
-        self.steps: int = self.options["steps"]
-        self.block_size = block_size_for(self.step_work * (self.steps + self.sweep))
+        self.set_steps(100 * self.sweep if self.options["steps"] is None else self.options["steps"])
+
+    def set_steps(self, steps: int) -> None:
+        """Give each replica so many updates. Blocks that were drawn before no longer repeat."""
+        self.steps = self.options["steps"] = steps
+        self.block_size = block_size_for(self.step_work * (steps + self.sweep))
 
     @property
     def sweep(self) -> int:

@@ -1,31 +1,80 @@
-"""How often the approximate intervals hold the exact count. The argument is the number of runs."""
+"""How often the intervals shown hold the count, on hard problems. The argument is the number of runs.
 
+A run is looked at until it is within ε or its seconds are spent. It misses if any interval shown misses.
+With a second argument, `alone`, annealing is denied the mini-buckets, as on a problem too large for them.
+"""
+
+import math
 import sys
+import tempfile
+import time
+from itertools import combinations
+from pathlib import Path
 
 import networkx as nx
+import numpy as np
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from support.closed_forms import bipartite_hard_core, complete_potts, hessenberg, mean_field
 from tallyscope.engine import count, load
+from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.estimators import bracket
+from tallyscope.engine.estimators.estimator import METHODS, Context
 
-GRID, RING = nx.grid_2d_graph(5, 5), nx.cycle_graph(6)
-CASES = [
-    (GRID, "ising", {"beta": 0.3}, "annealing", {}),
-    (GRID, "ising", {"beta": 0.8, "field": 0.02}, "annealing", {}),
-    (GRID, "potts", {"beta": 1.5, "q": 8}, "annealing", {}),
-    (GRID, "colorings", {"q": 3}, "annealing", {}),
-    (GRID, "independent-sets", {"fugacity": 4}, "annealing", {}),
-    (GRID, "matchings", {}, "annealing", {}),
-    (RING, "ising", {"beta": 0.5}, "self-reduction", {"sampler": "glauber"}),
-    (RING, "ising", {"beta": 0.5}, "self-reduction", {"sampler": "glauber", "steps": 12}),
-    (RING, "independent-sets", {}, "self-reduction", {"sampler": "tree-walk"}),
-]
+EPSILON, SECONDS = 0.25, 1.5
+
+
+def counted(problem):
+    return problem, count(problem, "exact").log10 * math.log(10)
+
+
+def spin_glass(size, beta):
+    """Sherrington and Kirkpatrick's model, small enough to count exactly."""
+    pairs = list(combinations(range(size), 2))
+    couplings = np.exp(np.random.default_rng(1).normal(0, beta / math.sqrt(size), len(pairs)))
+    lines = ["MARKOV", size, "2 " * size, len(pairs), *(f"2 {u} {v}" for u, v in pairs)]
+    lines += [f"4 {weight} {1 / weight} {1 / weight} {weight}" for weight in couplings]
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "glass.uai")).write_text("\n".join(map(str, lines)), encoding="utf-8")
+        return counted(load(path))
+
+
+def cases():
+    ring, glauber = counted(load(nx.cycle_graph(6), "ising", beta=0.5)), {"sampler": "glauber"}
+    yield "mean field, two unequal modes", mean_field(32, [[2, 1], [1, 2.2]], [2, 1]), "annealing", {}
+    yield "mean field, near critical", mean_field(60, [[1.04, 1], [1, 1.04]], [1, 1.02]), "annealing", {}
+    yield "Potts, ordered", complete_potts(20, 50, 0.8), "annealing", {}
+    yield "Potts, at its transition", complete_potts(30, 10, 0.165), "annealing", {}
+    yield "bipartite hard-core", bipartite_hard_core(30, 33, 1), "annealing", {}
+    yield "spin glass, β = 1", spin_glass(20, 1), "annealing", {}
+    yield "spin glass, β = 4", spin_glass(20, 4), "annealing", {}
+    yield "matchings", counted(load(nx.grid_2d_graph(5, 5), "matchings")), "annealing", {}
+    yield "Hessenberg 12", hessenberg(12), "importance", {}
+    yield "Hessenberg 60", hessenberg(60), "importance", {}
+    yield "ring", ring, "self-reduction", glauber
+    yield "ring, 12 steps", ring, "self-reduction", {**glauber, "steps": 12}
+    yield "mean field", mean_field(24, [[2, 1], [1, 2.1]], [1.7, 1]), "self-reduction", glauber
+
+
+def intervals_shown(problem, method, options, seed):
+    running = METHODS[method](Context(problem, None, Stream(seed), Budget(), EPSILON), options)
+    trials, deadline = 30, time.process_time() + SECONDS
+    while time.process_time() < deadline:
+        running.advance_to(trials := int(1.2 * trials))
+        if estimate := running.estimate():
+            yield estimate
+            if estimate.is_within(EPSILON) or running.exhausted():
+                return
+
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 100
-    for graph, model, settings, method, options in CASES:
-        problem = load(graph, model, **settings)
-        truth = count(problem, "exact").log10
-        results = [
-            count(problem, method, epsilon=0.25, seed=seed, threads=1, **options) for seed in range(runs)
-        ]
-        covered = sum(each.low_log10 <= truth <= each.high_log10 for each in results)
-        print(f"{covered} of {runs}: {model} {settings}, {method} {options}", flush=True)
+    if sys.argv[2:] == ["alone"]:
+        bracket._MOST_ENTRIES = 0
+    for name, (problem, truth), method, options in cases():
+        shown = [list(intervals_shown(problem, method, options, seed)) for seed in range(runs)]
+        held = sum(all(each.low <= truth <= each.high for each in run) for run in shown)
+        approximate = sum(any(not each.guaranteed for each in run) for run in shown)
+        finished = sum(any(each.is_within(EPSILON) for each in run) for run in shown)
+        print(f"{method}, {name}: {held} of {runs} held, {approximate=}, {finished=}", flush=True)

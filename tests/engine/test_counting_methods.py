@@ -139,10 +139,10 @@ def test_auto_is_exact_on_a_small_dnf():
     assert count(random_dnf(30, 40, 5)).exact
 
 
-def test_auto_anneals_a_large_torus_to_the_closed_form():
+def test_auto_brackets_a_large_torus_round_the_closed_form():
     assert torus_log_count(4, 0.3) == pytest.approx(count(torus(4, 0.3)).log10 * LN_10)
     result = count(torus(32, 0.3), epsilon=0.15, seed=1)
-    assert (result.method, result.guaranteed) == ("annealing", False)
+    assert (result.method, result.guaranteed) == ("annealing", True)
     assert result.log10 * LN_10 == pytest.approx(torus_log_count(32, 0.3), abs=0.1)
 
 

@@ -1,0 +1,42 @@
+"""Problems on which approximate counts go wrong, each with the natural logarithm of its count."""
+
+import math
+
+import networkx as nx
+import numpy as np
+from scipy.special import gammaln, logsumexp
+
+from tallyscope.engine import load
+
+
+def mean_field(size, phi, psi):
+    """Two values on a complete graph, summed over how many vertices have each."""
+    ones = np.arange(size + 1)
+    zeros, logs = size - ones, np.log(phi)
+    edges = (
+        logs[0, 0] * zeros * (zeros - 1) / 2 + logs[0, 1] * zeros * ones + logs[1, 1] * ones * (ones - 1) / 2
+    )
+    ways = gammaln(size + 1) - gammaln(ones + 1) - gammaln(zeros + 1)
+    tables = {"phi": str(phi), "psi": str(psi)}
+    problem = load(nx.complete_graph(size), "markov-network", **tables)
+    return problem, logsumexp(ways + edges + zeros * math.log(psi[0]) + ones * math.log(psi[1]))
+
+
+def complete_potts(size, q, beta):
+    """A convolution over the colours, of how many vertices have each."""
+    sizes = np.arange(size + 1)
+    one = logs = beta * sizes * (sizes - 1) / 2 - gammaln(sizes + 1)
+    for _ in range(q - 1):
+        logs = np.array([np.logaddexp.reduce(logs[: k + 1] + one[k::-1]) for k in sizes])
+    return load(nx.complete_graph(size), "potts", q=q, beta=beta), logs[size] + gammaln(size + 1)
+
+
+def bipartite_hard_core(left, right, fugacity):
+    """A set lies within one side."""
+    problem = load(nx.complete_bipartite_graph(left, right), "independent-sets", fugacity=fugacity)
+    return problem, math.log((1 + fugacity) ** left + (1 + fugacity) ** right - 1)
+
+
+def hessenberg(order):
+    """Ones on and above the subdiagonal, whose permanent doubles with each row."""
+    return load(np.triu(np.ones((order, order)), -1), "permanent"), (order - 1) * math.log(2)
