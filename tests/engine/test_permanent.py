@@ -127,10 +127,10 @@ def test_importance_gives_only_a_lower_bound_until_its_weights_allow_more():
     estimator, truth = importance(permanent(entries)), by_glynn(entries).log_count
     estimator.advance_to(150)
     early = estimator.estimate()
-    assert early.guaranteed and early.low < truth and early.high == math.inf
+    assert early.guaranteed and early.low < truth < early.high == early.ceiling
     estimator.advance_to(5000)
     late = estimator.estimate()
-    assert not late.guaranteed and early.floor < late.floor < truth and late.low < truth < late.high
+    assert not late.guaranteed and early.low < late.low < truth < late.high
     assert "approximate" in late.interval_text
     unbroken = importance(permanent(entries))
     unbroken.advance_to(5000)
