@@ -4,36 +4,110 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import csv_text, plain_number, quoted
-from tallyscope.engine.formats.edge_headings import (
-    NO_TITLE_BELOW,
-    Body,
-    could_head_a_column,
-    under_header,
-    under_titles,
+from tallyscope.engine.formats.edge_counts import (
+    KONECT,
+    SNAP_COUNTS,
+    as_its_comments_state,
+    counts_at_top,
+    with_vertices,
 )
+from tallyscope.engine.formats.edge_headings import (
+    NO_WEIGHTS,
+    Body,
+    below,
+    count_titles,
+    under_header,
+    without_notes,
+)
+from tallyscope.engine.formats.edge_pairs import begins_with_pairs, read_pairs
 from tallyscope.engine.formats.edge_rows import DIRECTIONS, headed_fields, plain_fields
-from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading, by_suffix_alone
-from tallyscope.engine.formats.rows import MAX_HEADING_ROWS, Table
+from tallyscope.engine.formats.reading import Ambiguous, Reading, fitting
+from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.formats.splitting import split_table
 from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
 
 _NAMES_BETWEEN_CHECKS = 500_000
+_MOST_WEIGHT_COLUMNS = 6
+_COMMENTED_HEADER = re.compile(r"(?i)\A# *(?=source *, *target\b)")
 
 
 def read_edge_list(text: str) -> Reading:
-    table = split_table(text)
-    return edges_in(under_header(table) or under_titles(table))
+    """Typed text, in which every line is a vertex or holds edges."""
+    typed = fitting(read_pairs, text) if begins_with_pairs(text) else []
+    return typed[0] if typed and not typed[0].notes else read_edges(split_edges(text))
+
+
+def split_edges(text: str) -> Table:
+    """KONECT's and SNAP's files mix tabs with spaces, and KONECT's fourth column is a time."""
+    if KONECT.match(text):
+        table = split_table(text, " ")
+        return replace(table, widths=np.minimum(table.widths, 3))
+    mixed = SNAP_COUNTS.search(text, 0, 2000) and "," not in text[-200:]
+    return split_table(_COMMENTED_HEADER.sub("", text, 1), " " if mixed else "")
+
+
+def read_edges(table: Table, weights: str = "") -> Reading:
+    """Every row that can be an edge is one. `weights` names a column of the header."""
+    if body := under_header(table, weights):
+        return headed_edges(table, body)
+    if weights:
+        raise InputError("it has no header that names its source and target columns")
+    table = without_notes(table)
+    return edges_in(below(table, count_titles(table)[0]))
+
+
+def headed_edges(table: Table, body: Body) -> Reading:
+    """Where other columns hold numbers and none is plainly the weights, each is offered."""
+    if not body.doubtful:
+        return edges_in(body)
+    kinds = {NO_WEIGHTS: "edges with no weights"}
+    kinds |= {name: f"edges with weights in “{name}”" for name in body.doubtful[:_MOST_WEIGHT_COLUMNS]}
+    readings = [
+        replace(reading, kind=kind, format=f"edges:{name}")
+        for name, kind in kinds.items()
+        for reading in fitting(read_edges, table, name)
+    ]
+    if len(readings) > 1:
+        raise Ambiguous(readings)
+    return edges_in(body)
+
+
+def read_titled_edges(table: Table) -> Reading:
+    """The first row is a title or header, and so are any next ones that could be."""
+    table = without_notes(table)
+    titles = max(1, count_titles(table)[1])
+    kind = f"edges under the title “{' '.join(table.top[titles - 1].cells)[:30]}”"
+    return replace(edges_in(below(table, titles)), kind=kind, format="titled-edges")
+
+
+def read_counted_edges(table: Table) -> Reading:
+    """The numbers of vertices and edges come first."""
+    table = without_notes(table)
+    titles = count_titles(table)[0]
+    rows, counts = counts_at_top(table[titles:])
+    if not rows:
+        raise InputError("expected the numbers of vertices and edges", line=table.top[titles].line)
+    reading = edges_in(below(table, titles)._replace(table=table[titles + rows :]))
+    graph, notes = reading.instance, reading.notes
+    if counts[0] == len(graph.ends) and counts[-1] != counts[0]:
+        counts.reverse()
+    if counts != [len(graph.ends)] or len(graph.vertices) <= counts[0] <= len(graph.vertices) + 1:
+        graph = with_vertices(graph, counts[0])
+    if counts[1:] and len(graph.ends) not in (counts[1], 2 * counts[1]):
+        notes += (f"It states {plural(counts[1], 'edge')}, but has {len(graph.ends):,}.",)
+    return Reading(graph, notes, "edges under a line of counts", "counted-edges")
 
 
 def edges_in(body: Body) -> Reading:
-    table, columns, notes = body
+    table, columns, notes, _ = body
     if not len(table):
         raise InputError("it has a header but no edges")
     check_graph_size(0, int((table.widths > 1).sum()))
@@ -41,30 +115,28 @@ def edges_in(body: Body) -> Reading:
     joined = heads != ""
     table.refuse(tails == "", "the first vertex is missing")
     table.refuse(~joined & (weights != ""), "the second vertex is missing")
-    vertices, ends = _numbered(np.column_stack([tails, np.where(joined, heads, tails)]))
+    vertices, ends = numbered(np.column_stack([tails, np.where(joined, heads, tails)]).ravel())
     edges = table[joined]
     values = weights_unless_all_one(edges.numbers(weights[joined], empty=1.0))
-    graph = Graph(vertices, ends[joined], values, _direction(edges, directions[joined]))
-    return Reading(graph, notes + table.notes + _near_twins(vertices), "an edge list")
+    graph = Graph(vertices, ends.reshape(-1, 2)[joined], values, direction(edges, directions[joined]))
+    reading = Reading(graph, notes + table.notes + _near_twins(vertices), "an edge list", "edges")
+    return as_its_comments_state(reading, "\n".join(table.comments))
 
 
-def _numbered(pairs: Array) -> tuple[tuple[str, ...], Array]:
-    """The names in order of first appearance, and the pairs by their places."""
+def numbered(names: Array) -> tuple[tuple[str, ...], Array]:
+    """The distinct names in order of first appearance, and each name's place among them."""
     places: dict[str, int] = defaultdict(count().__next__)
-    names, ends = pairs.ravel(), np.empty(pairs.size, np.int32)
+    found = np.empty(len(names), np.int32)
     for first in range(0, len(names), _NAMES_BETWEEN_CHECKS):
         some = slice(first, first + _NAMES_BETWEEN_CHECKS)
-        ends[some] = np.fromiter(map(places.__getitem__, names[some].tolist()), np.int32)
+        found[some] = np.fromiter(map(places.__getitem__, names[some].tolist()), np.int32)
         check_graph_size(len(places))
-    return tuple(places), ends.reshape(-1, 2)
+    return tuple(places), found
 
 
-def _direction(edges: Table, directions: Array) -> bool | None:
-    """What comments, such as "# directed" or a KONECT file's first line, and the edges agree on."""
-    stated = [
-        DIRECTIONS.get(comment.lower().lstrip("# "), DIRECTIONS.get(" ".join(comment.split()[:2])))
-        for comment in edges.comments
-    ]
+def direction(edges: Table, directions: Array) -> bool | None:
+    """What comments, such as "# directed", and the edges agree on."""
+    stated = [DIRECTIONS.get(comment.lower().lstrip("# ").partition(":")[0]) for comment in edges.comments]
     kinds = [kind for kind in dict.fromkeys(stated + directions.tolist()) if kind is not None]
     if len(kinds) > 1:
         cause = "directed and undirected edges are mixed; use one kind"
@@ -80,53 +152,3 @@ def _near_twins(vertices: Iterable[str]) -> tuple[str, ...]:
         if len(key) > 2 and seen.setdefault(key, name) != name:
             return (f"“{seen[key]}” and “{name}” are spelt differently, so they are two vertices.",)
     return ()
-
-
-def edge_list_text(graph: Graph, links: bool = False) -> str:
-    """With `links`, edges are written "a -- b" or "a -> b", which people read more easily than programs."""
-    names = [name if re.fullmatch(r"\w[\w.]*", name) else quoted(name) for name in graph.vertices]
-    link = {None: " ", False: " -- ", True: " -> "}[graph.directed if links else None]
-    lines = [f"{names[tail]}{link}{names[head]}" for tail, head in graph.ends.tolist()]
-    if graph.weights is not None:
-        lines = [
-            f"{line} {plain_number(weight)}"
-            for line, weight in zip(lines, graph.weights.tolist(), strict=True)
-        ]
-    in_order = _edges_declare_vertices(graph)
-    if not in_order or any(map(could_head_a_column, graph.vertices[: 2 * MAX_HEADING_ROWS])):
-        lines = names + lines
-    comment = NO_TITLE_BELOW[graph.directed]
-    return "\n".join([comment] * (link == " " or not in_order or lines[:1] == names[:1]) + lines) + "\n"
-
-
-def edge_table_text(graph: Graph) -> str:
-    """With the columns that Gephi reads. A row with no target declares a vertex."""
-    kind = [] if graph.directed is None else ["Directed" if graph.directed else "Undirected"]
-    rows: list[list[object]] = [
-        [graph.vertices[tail], graph.vertices[head], *kind] for tail, head in graph.ends.tolist()
-    ]
-    header: list[object] = ["Source", "Target", *["Type"] * len(kind)]
-    if graph.weights is not None:
-        header.append("Weight")
-        rows = [[*row, weight] for row, weight in zip(rows, graph.weights.tolist(), strict=True)]
-    if not _edges_declare_vertices(graph):
-        rows[:0] = ([name, *[""] * (len(header) - 1)] for name in graph.vertices)
-    return csv_text([header, *rows])
-
-
-def _edges_declare_vertices(graph: Graph) -> bool:
-    return list(dict.fromkeys(graph.ends.ravel().tolist())) == list(range(len(graph.vertices)))
-
-
-FORMATS.add(
-    Format(
-        "edges",
-        "an edge list",
-        90,
-        (".edges", ".edgelist", ".el", ".ncol"),
-        by_suffix_alone,
-        read_edge_list,
-        write={Graph: edge_list_text},
-        ceilings=(ROWS, SEPARATORS),
-    )
-)

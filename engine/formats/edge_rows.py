@@ -10,10 +10,11 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import from_cell, is_number
 from tallyscope.engine.formats.rows import Row, Table
 
-DIRECTIONS = {"directed": True, "undirected": False, "% asym": True, "% sym": False}
+DIRECTIONS = {"directed": True, "undirected": False}
+_KINDS = DIRECTIONS | {"true": True, "false": False}
 _LINKS = {"->": True, "→": True, "--": False, "-": False, "–": False, "—": False}
 _TIGHT_LINK = re.compile(r"(->|→|--|–| - )")
-_ATTRIBUTE_WEIGHT = re.compile(r"""["']?weight["']?:\s*(?:np\.\w+\()?([^\s,})]+)""")
+_ATTRIBUTE_WEIGHT = re.compile(r"""(?<!\w)["']?weight["']?:\s*(?:np\.\w+\()?([^\s,})]+)""")
 
 
 class Columns(NamedTuple):
@@ -40,7 +41,7 @@ def headed_fields(table: Table, columns: Columns) -> list[Array]:
     for names in (tails, heads):
         guarded = names.astype("U1") == "'"
         names[guarded] = list(map(from_cell, names[guarded]))
-    meanings = {kind: DIRECTIONS.get(kind.lower()) for kind in set(kinds.tolist())}
+    meanings = {kind: _KINDS.get(kind.lower()) for kind in set(kinds.tolist())}
     return [tails, heads, weights, np.fromiter(map(meanings.get, kinds.tolist()), object, len(kinds))]
 
 
@@ -54,7 +55,23 @@ def plain_fields(table: Table) -> list[Array]:
     tails, heads, weights, directions = fields
     for place, row in zip(np.flatnonzero(odd).tolist(), table[odd], strict=True):
         tails[place], heads[place], weights[place], directions[place] = _edge_in(row, table)
+    _part_at_hyphens(table, tails, heads, any(each is not None for each in directions[odd]))
     return fields
+
+
+def _part_at_hyphens(table: Table, tails: Array, heads: Array, linked: bool) -> None:
+    """A lone a-b is an edge among others with links, or if a and b are vertices and it is not one."""
+    lone = np.flatnonzero(table.widths == 1)
+    places = [place for place in lone.tolist() if not heads[place] and "-" in tails[place][1:-1]]
+    names = {*tails[heads != ""].tolist(), *heads.tolist()} if places else set()
+    for place, row in zip(places, table[np.array(places, int)], strict=True):
+        if tails[place] in names or '"' in row.text:
+            continue
+        ends = tails[place].split("-")
+        if len(ends) != 2 or not (linked or names.issuperset(ends)):
+            cause = f"{tails[place][:40]!r} could be a name or an edge; quote it, or write the edge as a - b"
+            raise InputError(cause, line=row.line)
+        tails[place], heads[place] = ends
 
 
 def as_edge(row: Row, table: Table) -> Edge | None:
@@ -78,10 +95,13 @@ def _edge_in(row: Row, table: Table) -> Edge:
         cells, directed = [cells[0], *cells[2:]], _LINKS[cells[1]]
     if len(cells) > 2 and cells[2].startswith("{"):  # networkx's attributes
         cells = cells[:2] + _ATTRIBUTE_WEIGHT.findall(" ".join(cells[2:]))[:1]
-    if len(cells) > 3 and not (table.comments and table.comments[0].startswith(("% sym", "% asym"))):
+    if len(cells) > 1 and cells[1].startswith("{") and f'"{cells[1]}' not in row.text:
+        raise InputError("the second vertex is missing", line=row.line)
+    if len(cells) > 3:
         raise InputError(
             f"expected two vertices and perhaps a weight, not {len(cells)} fields; put names that have "
-            "spaces in quotes, or add a header that names the source and target columns",
+            "spaces in quotes, add a header that names the source and target columns, or, if these are a "
+            "vertex and its neighbours, put a colon after the vertex",
             line=row.line,
         )
     tail, head, weight = [*cells, "", ""][:3]

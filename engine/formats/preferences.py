@@ -39,7 +39,9 @@ def read_preferences(text: str) -> Reading:
     within_side = np.where(sides, np.cumsum(sides), np.cumsum(1 - sides)).astype(np.int32) - 1
     rows = (_rows([within_side[lists[person]] for person in side]) for side in members)
     note = f"The first side is {listing(list(first))}."
-    return Reading(Preferences(first, second, *rows), (*skipped_titles(titles), note))
+    return Reading(
+        Preferences(first, second, *rows), (*skipped_titles(titles), note), "preference lists", "prefs"
+    )
 
 
 def preferences_text(preferences: Preferences) -> str:

@@ -10,6 +10,7 @@ import gzip
 import io
 import lzma
 import re
+import shlex
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -18,12 +19,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.registry import Registry
 from tallyscope.engine.formats.foreign import refuse_foreign
 from tallyscope.engine.formats.previews import preview
 from tallyscope.engine.formats.stated_encodings import in_utf8
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.instances import Preferences
 
 MAX_CHARACTERS = 200_000_000
@@ -39,7 +43,7 @@ class Reading:
     instance: Any
     notes: tuple[str, ...] = ()  # anything the user might not expect about how it was read
     kind: str = ""  # what it was read as, where the format's title does not say
-    format: str = ""  # the name that asks for this reading, where it is not the format's own
+    format: str = ""  # the name that asks for this reading, where there is a choice
     others: tuple["Reading", ...] = ()  # readings that fit too, but were ruled less likely
     model: str | None = None  # where the format says which one is meant
 
@@ -48,7 +52,10 @@ class Ambiguous(InputError):
     """Several readings fit. Each has its `kind`, and the `format` that chooses it."""
 
     def __init__(self, readings: Sequence[Reading]):
-        choices = (f"\n  --format {each.format}: {each.kind} ({preview(each.instance)})" for each in readings)
+        choices = (
+            f"\n  --format {shlex.quote(each.format)}  {each.kind} ({preview(each.instance)})"
+            for each in readings
+        )
         super().__init__(f"it can be read in {len(readings)} ways; choose one:{''.join(choices)}")
         self.readings = tuple(readings)
 
@@ -86,6 +93,8 @@ class Format:
     binary: bool = False  # its functions are given the file's bytes, not text, and it has no ceilings
     # For content that could have several layouts: the reader to use unless this format is asked for by name.
     choose: Callable[[Any, type | None], Reading] | None = None
+    # The reader for a name with a detail after a colon, such as the sheet in "xlsx:Roads".
+    read_part: Callable[[Any, type | None, str], Reading] | None = None
 
 
 FORMATS: Registry[Format] = Registry("format", "tallyscope.engine.formats")
@@ -152,7 +161,12 @@ def parse(
 ) -> Reading:
     """The first note says which format the content was read as. `format` names one, whatever the suffix."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
-    chosen = FORMATS[format] if format else _binary_format_of(data)
+    name, _, detail = (format or "").partition(":")
+    chosen = _binary_format_of(data)
+    if chosen and chosen.read_part and name and not FORMATS[name].binary:
+        detail = f":{format}"  # a layout for the table that it holds
+    elif name:
+        chosen = FORMATS[name]
     if chosen and chosen.binary:
         content = data
     else:
@@ -160,18 +174,53 @@ def parse(
         chosen = chosen or _format_of(content[:_CHARACTERS_TO_RECOGNISE], suffix, wanted)
         for ceiling in chosen.ceilings:
             ceiling.check(content)
-    if chosen.choose and not format:
+    if detail:
+        if not chosen.read_part:
+            raise InputError(f"the format {name} takes nothing after a colon")
+        reading = chosen.read_part(content, wanted, detail)
+    elif chosen.choose and not name:
         reading = chosen.choose(content, wanted)
     else:
         reading = chosen.read_as.get(wanted, chosen.read)(content)
-    return announced(
-        replace(reading, kind=reading.kind or chosen.title, format=reading.format or chosen.name)
-    )
+    kind = reading.kind or chosen.title
+    return replace(reading, notes=(f"Read as {kind}.", *reading.notes), kind=kind)
 
 
-def announced(reading: Reading) -> Reading:
-    """With a first note that says what it was read as."""
-    return replace(reading, notes=(f"Read as {reading.kind}.", *reading.notes))
+def one_of(readings: Sequence[Reading], others: Iterable[Reading] = ()) -> Reading:
+    """The reading that fits, with any less likely ones. If several fit and differ, the user must choose."""
+    distinct: list[Reading] = []
+    for reading in readings:
+        if not any(_same(reading.instance, each.instance) for each in distinct):
+            distinct.append(reading)
+    if len(distinct) > 1:
+        raise Ambiguous(distinct)
+    rest = (each for each in others if not _same(each.instance, distinct[0].instance))
+    return replace(distinct[0], others=(*distinct[0].others, *rest))
+
+
+def fitting(read: Callable[..., Reading], *given: Any) -> list[Reading]:
+    """What a reader makes of something: nothing if it refuses it, and every reading if it has several."""
+    try:
+        return [read(*given)]
+    except Ambiguous as error:
+        return list(error.readings)
+    except InputError:
+        return []
+
+
+def _same(one: object, other: object) -> bool:
+    """Whether they are one graph, but for the order of its vertices and edges."""
+    if not (isinstance(one, Graph) and isinstance(other, Graph) and len(one.ends) == len(other.ends)):
+        return False
+    if set(one.vertices) != set(other.vertices) or bool(one.directed) != bool(other.directed):
+        return False
+    edges = []
+    for graph in (one, other):
+        ends = np.argsort(np.argsort(graph.vertices))[graph.ends]
+        weights = np.ones(len(ends)) if graph.weights is None else graph.weights
+        rows = np.column_stack([ends if graph.directed else np.sort(ends), weights])
+        edges.append(rows[np.lexsort(rows.T)])
+    return np.array_equal(*edges)
 
 
 def _tidied(text: str) -> str:
@@ -196,6 +245,8 @@ def _format_of(text: str, suffix: str, wanted: type | None) -> Format:
             return candidate
     if named and named[-1].name != "table":
         return named[-1]
+    if found := re.match(r'\s*+(?:(<[?!]|<\w+(?:>\s*<|\s+[\w:]+=))|[\[{\s]*\{\s*"[^"]*"\s*:)', text):
+        raise InputError(f"it is {'XML' if found[1] else 'JSON'} of a kind that Tallyscope does not read")
     return FORMATS[_UNMARKED.get(wanted, "table")]
 
 

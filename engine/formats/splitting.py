@@ -3,12 +3,13 @@
 import csv
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import QUOTED, SPREADSHEET_ERROR, is_number
+from tallyscope.engine.formats.cells import QUOTED, SPREADSHEET_ERROR, is_number, quoted
 from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS
 
@@ -16,14 +17,19 @@ _SAMPLED_LINES = 100
 _MAX_COLUMNS = MAX_MATRIX_ROWS + 2  # with names and totals
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(#(?:\s.*|$))|(\S+)')
 _COMMENT = re.compile(rf"\s*+((?!{SPREADSHEET_ERROR})#|%|//|sep=.\s*$)")
+_TUPLE_FIRST = re.compile(r"(?m)^\([^()\n]*,")
+_TUPLE = re.compile(r'"[^"\n]*+"|(?<![^\s,;|])(\((?:[^()\n]|\([^()\n]*+\))*+\))(?![^\s,;|])')
 _DIVIDED = re.compile(r"[\s,;|]")
 _TOTAL = re.compile(r"((grand|column|row) )?(total|sum)s?:?|Σ", re.IGNORECASE)
 
 
-def split_table(text: str) -> Table:
+def split_table(text: str, separator: str = "") -> Table:
+    """The separator is worked out unless it is given. A tuple, such as (0, 1), is one cell."""
+    if "(" in text and _TUPLE_FIRST.search(text):
+        text = _TUPLE.sub(lambda found: quoted(found[0]) if found[1] and "," in found[0] else found[0], text)
     texts = text.split("\n")
     sampled = _sampled(texts)
-    separator = _separator(sampled)
+    separator = separator or _separator(sampled)
     at = separator.strip(" ") or None
     if sampled and len(sampled[-1].strip(" \t\r,;").split(at, _MAX_COLUMNS)) > _MAX_COLUMNS:
         raise InputError(f"a table may have at most {MAX_MATRIX_ROWS:,} columns")
@@ -47,6 +53,13 @@ def split_table(text: str) -> Table:
         filled = np.flatnonzero(table.cells != "")
         table = table.without_first(int((filled[np.searchsorted(filled, table.starts)] - table.starts).min()))
     return _without_totals(replace(table, comments=tuple(map(str.strip, comments)), notes=notes))
+
+
+def data_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is neither blank nor a comment, after its number."""
+    for line, found in enumerate(re.finditer(r"(?m)^.*", text), 1):
+        if _holds_data(found[0]):
+            yield line, found[0].strip()
 
 
 def words_of(row: str) -> list[str]:

@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtWidgets import QMenu
 
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.edge_list import edge_list_text, read_edge_list
+from tallyscope.engine.formats.edge_list import read_edge_list
+from tallyscope.engine.formats.edge_writing import edge_list_text
 from tallyscope.engine.formats.reading import Reading
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.gui.editors.editor import Editor

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import shared
 from support.oracles import rich_cases
 from tallyscope.engine import InputError, count, load
-from tallyscope.engine.formats.edge_list import edge_list_text
+from tallyscope.engine.formats.edge_writing import edge_list_text
 from tallyscope.engine.formats.reading import parse, read_instance
 from tallyscope.engine.formats.writing import as_cnf, instance_exports, write_instance
 from tallyscope.engine.problems.generators import GENERATORS
