@@ -7,6 +7,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.cells import QUOTED
 from tallyscope.engine.formats.edge_list import numbered
 from tallyscope.engine.formats.reading import Reading, one_of
 from tallyscope.engine.formats.splitting import data_lines
@@ -15,6 +16,7 @@ from tallyscope.engine.problems.graph import Graph, check_graph_size
 NETWORKX_HEADER = re.compile(r"#.*\n# GMT .*\n#")
 _MARKED = re.compile(r"""\{?\s*+("[^"]++"|[^:"]+?)\s*+(?::(?!\S*:|//)|->|→)(.*)""")
 _NAME = re.compile(r""""((?:[^"]|"")++)"|'([^']++)'|(\([^()]*+\)|[^\s,;\[\]{}]+)""")
+_ATTRIBUTES = re.compile(r":|\s\{\}")
 _REMARK = re.compile(r"\s#\s.*")
 _SAMPLED_LINES = 20
 
@@ -56,9 +58,7 @@ def read_successors(text: str) -> Reading:
         if row in ("{", "}"):
             continue
         found = _MARKED.fullmatch(row) if marked else None
-        if (marked and not found) or re.search(
-            r"[:{].*:|\s\{\}|[:\s]\s*\[?\(.*\).*(?<!\))$", found[2] if found else row
-        ):
+        if (marked and not found) or _ATTRIBUTES.search(QUOTED.sub("", found[2] if found else row)):
             raise InputError("expected one vertex and its neighbours, with no weights", line=line)
         names = [found[1].strip("\"'"), *_names(found[2])] if found else _names(row)
         if not names or lines.setdefault(names[0], line) != line:
@@ -70,7 +70,7 @@ def read_successors(text: str) -> Reading:
         heads += names[1:]
         check_graph_size(len(lines), len(heads) // 2)
     vertices, places = numbered(np.array([*lines, *heads], object))
-    if bracketed := [name for name in vertices[len(lines) :] if "(" in name or ":" in name]:
+    if bracketed := [name for name in vertices[len(lines) :] if name.startswith("(")]:
         raise InputError(f"{bracketed[0]!r} has no list; weights cannot be given in an adjacency list")
     ends = np.column_stack([np.repeat(places[: len(lines)], degrees), places[len(lines) :]])
     return Reading(Graph(vertices, ends, None, True), (), "a directed adjacency list", "successor-list")

@@ -37,7 +37,7 @@ def _are_counts(cells: list[str]) -> bool:
 
 
 def with_vertices(graph: Graph, size: int) -> Graph:
-    """With `size` vertices, in numerical order if they are numbered from 0 or 1. Those in no edge are added."""
+    """With `size` vertices. If they are numbered from 0 or 1, they go in order and none is missing."""
     check_graph_size(size)
     first = 0 if "0" in graph.vertices else 1
     places = {str(first + place): place for place in range(size)}

@@ -14,7 +14,6 @@ from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.edge_counts import (
     KONECT,
-    SNAP_COUNTS,
     as_its_comments_state,
     counts_at_top,
     with_vertices,
@@ -24,6 +23,7 @@ from tallyscope.engine.formats.edge_headings import (
     Body,
     below,
     count_titles,
+    says_edges,
     under_header,
     without_notes,
 )
@@ -36,6 +36,7 @@ from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_un
 
 _NAMES_BETWEEN_CHECKS = 500_000
 _MOST_WEIGHT_COLUMNS = 6
+_SPACED_NUMBERS = re.compile(r"(?m)^[\d\t]*\d +\d[\d. \t]*+$")
 _COMMENTED_HEADER = re.compile(r"(?i)\A# *(?=source *, *target\b)")
 
 
@@ -46,11 +47,11 @@ def read_edge_list(text: str) -> Reading:
 
 
 def split_edges(text: str) -> Table:
-    """KONECT's and SNAP's files mix tabs with spaces, and KONECT's fourth column is a time."""
+    """Among numbers, tabs and spaces may be mixed. KONECT's fourth column is a time."""
     if KONECT.match(text):
         table = split_table(text, " ")
         return replace(table, widths=np.minimum(table.widths, 3))
-    mixed = SNAP_COUNTS.search(text, 0, 2000) and "," not in text[-200:]
+    mixed = "\t" in text and " " in text and _SPACED_NUMBERS.search(text)
     return split_table(_COMMENTED_HEADER.sub("", text, 1), " " if mixed else "")
 
 
@@ -97,7 +98,7 @@ def read_counted_edges(table: Table) -> Reading:
         raise InputError("expected the numbers of vertices and edges", line=table.top[titles].line)
     reading = edges_in(below(table, titles)._replace(table=table[titles + rows :]))
     graph, notes = reading.instance, reading.notes
-    if counts[0] == len(graph.ends) and counts[-1] != counts[0]:
+    if counts[0] == len(graph.ends) > counts[-1] + 1:
         counts.reverse()
     if counts != [len(graph.ends)] or len(graph.vertices) <= counts[0] <= len(graph.vertices) + 1:
         graph = with_vertices(graph, counts[0])
@@ -117,6 +118,8 @@ def edges_in(body: Body) -> Reading:
     table.refuse(~joined & (weights != ""), "the second vertex is missing")
     vertices, ends = numbered(np.column_stack([tails, np.where(joined, heads, tails)]).ravel())
     edges = table[joined]
+    if not len(edges) and len(vertices) < len(table) and not says_edges(table):
+        raise InputError("it has one column, with repeats, so it holds neither edges nor vertices")
     values = weights_unless_all_one(edges.numbers(weights[joined], empty=1.0))
     graph = Graph(vertices, ends.reshape(-1, 2)[joined], values, direction(edges, directions[joined]))
     reading = Reading(graph, notes + table.notes + _near_twins(vertices), "an edge list", "edges")

@@ -1,4 +1,4 @@
-"""Edges as they are typed in notes and programs: (1,2), {a, b}, [(1, 2), (2, 3)] or a-b, any number a line."""
+"""Edges as people type them: (1,2), {a, b}, [(1, 2), (2, 3)] or a-b, any number a line."""
 
 import re
 from itertools import islice

@@ -20,8 +20,13 @@ _STATEMENTS = {
 }
 
 
-def bare_edges_text(graph: Graph) -> str:
-    """Nothing but edges, which networkx and igraph both read, wherever those give the graph again."""
+def bare_edges_text(graph: Graph, in_order: bool = False) -> str:
+    """Nothing but edges, which networkx and igraph both read, wherever those give the graph again.
+
+    The vertices then go by first appearance, unless `in_order` forbids that to change their order.
+    """
+    if in_order and not _edges_declare_vertices(graph):
+        return edge_list_text(graph)
     if graph.directed or len(np.unique(graph.ends)) < len(graph.vertices):
         return edge_list_text(graph)
     text = ncol_text(graph)

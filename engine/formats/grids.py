@@ -153,7 +153,12 @@ def _is_numeric(cell: str) -> bool:
 def _is_bare_with_a_blank_diagonal(table: Table) -> bool:
     if len(table) < 3 or table.widths.max() != len(table) or table.top[0].cells[0] not in _NOTHING:
         return False
-    return all(cell in _NOTHING for cell in _cells(table, len(table)).diagonal())
+    cells = _cells(table, len(table))
+    across = cells[0, 1:].tolist()
+    labelled = not all(map(is_number, across)) or (
+        across == cells[1:, 0].tolist() and len(set(across)) == len(across) > 2
+    )
+    return not labelled and all(cell in _NOTHING for cell in cells.diagonal())
 
 
 def _holds_numbers(row: Row, table: Table) -> bool:
@@ -172,7 +177,8 @@ def _has_numbered_header(table: Table) -> bool:
     if not 2 <= len(table) - 1 <= len(first):
         return False
     firsts = table[1:].column(0).tolist()
-    counting = [[str(number + start) for number in range(len(firsts))] for start in (0, 1)]
-    if first in counting:
-        return len(firsts) > 2
-    return first[1:] == firsts and not is_number(first[0])
+    if len(first) == len(firsts):
+        return len(first) > 2 and any(
+            first == [str(start + place) for place in range(len(first))] for start in (0, 1)
+        )
+    return first[1:] == firsts and not _is_numeric(first[0])

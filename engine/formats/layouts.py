@@ -16,7 +16,7 @@ from tallyscope.engine.formats.adjacency_lists import (
 )
 from tallyscope.engine.formats.cells import is_number
 from tallyscope.engine.formats.edge_counts import KONECT, SNAP_COUNTS, counts_at_top
-from tallyscope.engine.formats.edge_headings import count_titles, says_edges, under_header, without_notes
+from tallyscope.engine.formats.edge_headings import count_titles, under_header, without_notes
 from tallyscope.engine.formats.edge_list import (
     headed_edges,
     read_counted_edges,
@@ -35,6 +35,7 @@ from tallyscope.engine.formats.splitting import data_lines
 from tallyscope.engine.formats.tables import (
     as_graph,
     as_points,
+    column_order,
     coordinate_header,
     grid_as,
     points_in,
@@ -45,6 +46,13 @@ from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.instances import Matrix, Points
 
 _FRACTION = re.compile(r"[.,][0-9]")
+_TWO_NAMES = re.compile(
+    r"(\(.*?\)[\s,;]+\(.*?\)|[^\s,;()\[{]+[\s,;]+[^\s,;()=]+)([\s,;]+(\{.*\}|[-+]?[\d.]+([eE][-+]?\d+)?))?"
+)
+_PYTHON_TUPLES = re.compile(r"\([^()]*, [^()]*\)[ \t]\([^()]*\)($|\s[^(]*$)")
+_THREE_NUMBERS = re.compile(r"\d[ \t]++\d++[ \t]++\d")
+_FOUR_NUMBERS = re.compile(r"\d(?:[ \t]++[\d.]++){3}")
+_SAMPLED_LINES = 100
 _STATED = re.compile(r"\s*# (edges|(un)?directed)($|:)", re.MULTILINE)
 
 
@@ -56,14 +64,15 @@ def choose_layout(text: str, wanted: type | None = None, grids: bool = True) -> 
     if reading := plain_edges(text) or _marked_layout(text, wanted):
         return reading
     lists = fitting(metis.read_metis, text, True) if metis.has_a_line_for_each_vertex(text) else []
-    if lists and re.search(r"\d[ \t]+\d+[ \t]+\d+[ \t]+\d", text):
+    if lists and _THREE_NUMBERS.search(text):
         return lists[0]
-    if grids and (grid := plain_grid(text)) and (grid.is_square or wanted is None) and _is_measured(grid):
+    stated = _STATED.match(text) or KONECT.match(text) or SNAP_COUNTS.search(text, 0, 2000)
+    if grids and not stated and (grid := plain_grid(text)) and _is_measured(grid, wanted):
         return grid_as(grid, wanted)
     table = split_edges(text)
     if body := under_header(table):
         return headed_edges(table, body)
-    if says_edges(table) or KONECT.match(text) or SNAP_COUNTS.search(text, 0, 2000):
+    if stated:
         return read_edges(table)
     if grids and wanted is None and coordinate_header(table) is not None:
         return points_in(table)
@@ -82,15 +91,10 @@ def choose_layout(text: str, wanted: type | None = None, grids: bool = True) -> 
 
 def choose_metis(text: str, wanted: type | None) -> Reading:
     """Edge lists are saved as .graph too."""
-    if metis.has_a_line_for_each_vertex(text) or (
-        metis.HEADER.match(text) and re.search(r"(\d +){3}\d", text)
-    ):
-        try:
-            return metis.read_metis(text)
-        except InputError:
-            if re.search(r"(\d[ \t]+\d*){3}\d", text):
-                raise
-    return choose_layout(text, wanted)
+    if metis.HEADER.match(text) and _FOUR_NUMBERS.search(text):
+        return metis.read_metis(text)
+    found = fitting(metis.read_metis, text) if metis.has_a_line_for_each_vertex(text) else []
+    return found[0] if found else choose_layout(text, wanted)
 
 
 def _marked_layout(text: str, wanted: type | None) -> Reading | None:
@@ -99,7 +103,7 @@ def _marked_layout(text: str, wanted: type | None) -> Reading | None:
         return choose_lists(text)
     if begins_with_pairs(text) and not _STATED.match(text):
         return _pairs_or_edges(text)
-    if not has_marked_lists(text):
+    if _STATED.match(text) or not has_marked_lists(text):
         return None
     if wanted is None and (preferences := fitting(read_preferences, text)):
         return one_of(preferences, fitting(choose_lists, text))
@@ -107,18 +111,14 @@ def _marked_layout(text: str, wanted: type | None) -> Reading | None:
 
 
 def _pairs_or_edges(text: str) -> Reading:
-    """Each of two pairs on a line could be the name of a vertex."""
+    """Two pairs on a line could be the names of two vertices, and so could a-b and a number."""
+    rows = [row[:300] for _, row in islice(data_lines(text), _SAMPLED_LINES)]
+    if not all(map(_TWO_NAMES.fullmatch, rows)):
+        return read_pairs(text)
     pairs, edges = fitting(read_pairs, text), fitting(lambda: read_edges(split_edges(text)))
-    rows = [row for _, row in islice(data_lines(text), 100)]
-    if not edges or len(edges[0].instance.ends) < len(rows) - bool(edges[0].notes):
-        return pairs[0] if pairs else read_pairs(text)
-    if all(
-        re.match(r"\([^()]*, [^()]*\)[ \t]\([^()]*\)($|\s[^(]*$)", row) for row in rows
-    ):  # as Python prints them
+    if edges and all(map(_PYTHON_TUPLES.match, rows)):
         return one_of(edges, pairs)
-    if pairs and all(re.fullmatch(r"[(\[{][^()]*[)\]}][^(\[{]*", row) for row in rows):
-        return pairs[0]
-    return one_of(pairs + edges) if pairs or len(rows) > 1 else read_pairs(text)
+    return one_of(pairs + edges) if edges else read_pairs(text)
 
 
 def _could_list_neighbours(table: Table) -> bool:
@@ -137,10 +137,12 @@ def _could_list_neighbours(table: Table) -> bool:
     return bool((np.diff(numbers) > 0).all()) and max(map(int, listed)) - numbers[0] < len(listed)
 
 
-def _is_measured(grid: Grid) -> bool:
+def _is_measured(grid: Grid, wanted: type | None) -> bool:
     """Whether its first two columns hold measurements rather than names, or it is too wide for edges."""
     width = grid.entries.shape[1]
-    return width > 4 or (width == 2 and bool((grid.entries % 1).any()))
+    if width > 4:
+        return grid.is_square or wanted is None
+    return width == 2 and wanted is None and bool((grid.entries % 1).any())
 
 
 def _grid_or_edges(table: Table, wanted: type | None) -> Reading:
@@ -159,7 +161,7 @@ def _grid_or_edges(table: Table, wanted: type | None) -> Reading:
     if grid is None or grid.entries.shape[1] < 2:
         return _edges(table)
     if grid.row_names and grid.column_names:
-        sided = grid.entries.shape[1] == 2 and set(grid.row_names) != set(grid.column_names)
+        sided = grid.entries.shape[1] == 2 and not column_order(grid)
         return one_of([as_graph(grid), *fitting(_edges, table)]) if sided else grid_as(grid, wanted)
     if not grid.is_square or (grid.row_names and len(grid.entries) == 2):
         reading = _edges(table)

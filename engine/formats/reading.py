@@ -56,7 +56,7 @@ class Ambiguous(InputError):
             f"\n  --format {shlex.quote(each.format)}  {each.kind} ({preview(each.instance)})"
             for each in readings
         )
-        super().__init__(f"it can be read in {len(readings)} ways; choose one:{''.join(choices)}")
+        super().__init__(f"say how to read it:{''.join(choices)}")
         self.readings = tuple(readings)
 
 
@@ -160,6 +160,12 @@ def parse(
     content: str | bytes, suffix: str = "", wanted: type | None = None, format: str | None = None
 ) -> Reading:
     """The first note says which format the content was read as. `format` names one, whatever the suffix."""
+    reading = read_content(content, suffix, wanted, format)
+    return replace(reading, notes=(f"Read as {reading.kind}.", *reading.notes))
+
+
+def read_content(content: str | bytes, suffix: str, wanted: type | None, format: str | None) -> Reading:
+    """The same without that note."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     name, _, detail = (format or "").partition(":")
     chosen = _binary_format_of(data)
@@ -182,8 +188,7 @@ def parse(
         reading = chosen.choose(content, wanted)
     else:
         reading = chosen.read_as.get(wanted, chosen.read)(content)
-    kind = reading.kind or chosen.title
-    return replace(reading, notes=(f"Read as {kind}.", *reading.notes), kind=kind)
+    return replace(reading, kind=reading.kind or chosen.title)
 
 
 def one_of(readings: Sequence[Reading], others: Iterable[Reading] = ()) -> Reading:

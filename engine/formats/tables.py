@@ -46,7 +46,7 @@ def grid_as(grid: Grid, wanted: type | None) -> Reading:
         return as_matrix(grid)
     simple = grid.is_square and not entries.diagonal().any() and np.array_equal(entries, entries.T)
     named = grid.row_names and grid.column_names
-    is_graph = simple or (named and not (entries.diagonal() if _column_order(grid) else entries).all())
+    is_graph = simple or (named and not (entries.diagonal() if column_order(grid) else entries).all())
     graphs = fitting(as_graph, grid)
     if graphs and is_graph and (entries >= 0).all():
         return one_of(graphs, fitting(as_matrix, grid))
@@ -58,7 +58,7 @@ def as_matrix(grid: Grid) -> Reading:
     if rows > MAX_MATRIX_ROWS:
         raise InputError(f"a matrix may have at most {MAX_MATRIX_ROWS:,} rows and columns")
     names = grid.row_names or (grid.column_names if grid.is_square else None)
-    order = _column_order(grid)
+    order = column_order(grid)
     matrix = Matrix(grid.entries[:, order] if order else grid.entries, distinct(names))
     return Reading(matrix, grid.notes, f"a {rows} × {columns} matrix", "matrix")
 
@@ -71,7 +71,7 @@ def as_points(grid: Grid) -> Reading:
 
 def as_graph(grid: Grid) -> Reading:
     """With two sides if its rows and columns have different names."""
-    if not (grid.row_names and grid.column_names) or _column_order(grid):
+    if not (grid.row_names and grid.column_names) or column_order(grid):
         return as_adjacency(grid)
     if not grid.is_square:
         return as_two_sided(grid)
@@ -89,7 +89,7 @@ def as_adjacency(grid: Grid) -> Reading:
             "edges, add a header that names the source and target columns, and if they are two sides of a "
             "graph, name the rows and columns"
         )
-    order = _column_order(grid)
+    order = column_order(grid)
     graph = Graph.of_adjacency(entries[:, order] if order else entries, names)
     notes = (
         ("It is not symmetric, so each entry is an arc from its row to its column.",)
@@ -117,7 +117,7 @@ def _key(name: str) -> str:
     return re.sub(r"^x(?=\d)|[\W_]", "", name.casefold())
 
 
-def _column_order(grid: Grid) -> list[int]:
+def column_order(grid: Grid) -> list[int]:
     """Each row's column, if rows and columns have the same names."""
     rows, columns = grid.row_names or (), grid.column_names or ()
     for key in (str, _key):

@@ -10,6 +10,7 @@ import numpy as np
 from tallyscope.engine.base.errors import InputError, unknown_name
 from tallyscope.engine.base.files import replacing
 from tallyscope.engine.formats.dimacs import dimacs_text
+from tallyscope.engine.formats.edge_writing import bare_edges_text
 from tallyscope.engine.formats.reading import FORMATS
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.graph import Graph
@@ -55,13 +56,14 @@ def model_exports(problem: Problem) -> list[Export]:
     return [Export(".cnf", "a CNF with the same count", lambda: dimacs_text(as_cnf(problem)))]
 
 
-def write_instance(problem: Problem, path: Path) -> Export:
-    """In the format that the path's suffix names."""
+def write_instance(problem: Problem, path: Path, in_order: bool = False) -> Export:
+    """In the format that the path's suffix names. `in_order` keeps an edge list's vertices in their order."""
     known = {export.suffix: export for export in instance_exports(problem.instance) + model_exports(problem)}
     if path.suffix.lower() not in known:
         raise unknown_name("ending for this instance", path.suffix, known)
     export = known[path.suffix.lower()]
-    text = export.text()
+    ordered = in_order and export.suffix == ".edges"
+    text = bare_edges_text(problem.instance, in_order) if ordered else export.text()
     with replacing(path) as file:
         file.write(text.encode())
     return export

@@ -38,7 +38,8 @@ def open_experiment(
     """The experiment, and notes on how its source was read. Only the window guesses among several models."""
     wanted = MODELS[model].instance_type if model else None
     if not isinstance(source, str | Path):
-        return _begun(instance_of(source, wanted), model, settings or {}, guess_model), ()
+        form: Any = getattr(MODELS[model], "form", "cnf") if model else "cnf"
+        return _begun(instance_of(source, wanted, format, form), model, settings or {}, guess_model), ()
     path = Path(source)
     with naming(path):
         if path.is_dir():
@@ -55,7 +56,10 @@ def open_experiment(
 
 
 def load(source: Any, model: str | None = None, *, format: str | None = None, **settings: Any) -> Problem:
-    """The problem in a file, a networkx graph or a matrix. Other keywords are the model's parameters."""
+    """The problem in a file, a networkx graph, a matrix, a DataFrame, or a list of clauses or edges.
+
+    `format` chooses a reading, where several fit. Other keywords are the model's parameters.
+    """
     return open_experiment(source, model, settings, format=format)[0].problem()
 
 

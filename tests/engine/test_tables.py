@@ -3,16 +3,29 @@
 import pytest
 
 from tallyscope.engine import InputError
-from tallyscope.engine.formats.reading import parse
+from tallyscope.engine.formats.reading import Ambiguous, parse
 from tallyscope.engine.problems import graph
 
 LETTERS, TOWNS = "a b\nb c\nc a\n", "Paris Lyon\nLyon Nice\nNice Paris\n"
 MATRIX = ",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0\n"
 
 
-def edges_of(text, suffix=".edges"):
-    read = parse(text, suffix).instance
+def edges_of(text, suffix=".edges", format=None):
+    read = parse(text, suffix, format=format).instance
     return read.vertices, read.ends.tolist()
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("Roads:\n", TOWNS),
+        ("Roads\nAs they were last spring\n", TOWNS),
+        ("town,neighbour,km\n", TOWNS.replace(" ", ",").replace("\n", ",2\n")),
+        ("left right\n", "1 2\n2 3\n"),
+    ],
+)
+def test_a_plain_title_is_skipped(title, body):
+    assert edges_of(title + body) == edges_of(body)
 
 
 @pytest.mark.parametrize(
@@ -21,38 +34,26 @@ def edges_of(text, suffix=".edges"):
         ("Roads\n", LETTERS),
         ("Road network\n", LETTERS),
         ("Graph 1\n", LETTERS),
+        ("K3\n", LETTERS),
         ("Roads\nSpring survey\n", LETTERS),
-        ("Road network\n", TOWNS),
+        ("Roads\n", TOWNS),
         ("Roads\n\n", TOWNS),
-        ("Roads:\n", TOWNS),
+        ("Road Network\n", TOWNS),
+        ("Paris roads\n", TOWNS),
         ("Road network 2024\n", TOWNS),
-        ("Roads\nAs they were last spring\n", TOWNS),
         ("Road Network\n", TOWNS.replace("\n", " 2\n")),
         ("Road Network\n", TOWNS.replace(" ", " -- ")),
         ("Road report,\n", TOWNS.replace(" ", ",")),
         ("town,neighbour\n", TOWNS.replace(" ", ",")),
+        ("Graph 1\n", "1 2\n2 3"),
     ],
 )
-def test_a_plain_title_is_skipped(title, body):
-    assert edges_of(title + body) == edges_of(body)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Roads\n" + TOWNS,
-        "Road Network\n" + TOWNS,
-        "Paris roads\n" + TOWNS,
-        "Graph 1\n1 2\n2 3",
-        "K3\n" + LETTERS,
-    ],
-)
-def test_a_doubtful_title_is_refused_and_both_remedies_work(text):
-    with pytest.raises(InputError, match="could be a title") as raised:
-        edges_of(text)
-    assert raised.value.line == 1
-    assert edges_of("# " + text) == edges_of(text.partition("\n")[2])
-    assert edges_of("# edges\n" + text)[0][0] == text.split()[0]
+def test_a_title_that_could_be_data_is_asked_about(title, body):
+    with pytest.raises(Ambiguous) as raised:
+        edges_of(title + body)
+    assert [each.format for each in raised.value.readings] == ["edges", "titled-edges"]
+    assert edges_of(title + body, format="titled-edges") == edges_of(body)
+    assert edges_of(title + body, format="edges") == edges_of("# edges\n" + title + body) != edges_of(body)
 
 
 @pytest.mark.parametrize(

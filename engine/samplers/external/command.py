@@ -109,5 +109,5 @@ class Command(Source):
     def _write_instance(self) -> Path:
         folder = Path(self._held.enter_context(tempfile.TemporaryDirectory()))
         path = folder / f"instance{usual_suffix(self.problem.instance)}"
-        write_instance(self.problem, path)
+        write_instance(self.problem, path, in_order=True)
         return path
