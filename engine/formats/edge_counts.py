@@ -17,7 +17,9 @@ KONECT = re.compile(
     r"\s*%\s*(sym|asym|bip)[ \t]+(\w+).*(?:\n%[ \t]*(\d{1,18})[ \t]+(\d{1,18})[ \t]+(\d{1,18}))?"
 )
 SNAP_COUNTS = re.compile(r"(?im)^#\s*nodes:\s*(\d{1,18})\s+edges:\s*(\d{1,18})")
-_SNAP_DIRECTION = re.compile(r"(?im)^#\s*((?:un)?directed) (?:node )?(?:graph|network)")
+_SNAP_DIRECTION = re.compile(
+    r"(?im)^#\s*(?:(?:un)?weighted,? +)?((?:un)?directed)(?:,? +(?:\w*weighted|(?:node )?graph|network)|$)"
+)
 
 
 def counts_at_top(table: Table) -> tuple[int, list[int]]:
