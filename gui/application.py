@@ -19,6 +19,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.commands.options import open_from, overridden
 from tallyscope.engine.diagnosis.choices import code_choice, names_code
+from tallyscope.engine.formats.reading import Ambiguous
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.precompiling import compiling_alongside
@@ -61,7 +62,17 @@ def open_window(arguments: argparse.Namespace) -> int:
 def _opened_window(arguments: argparse.Namespace) -> Window:
     given = arguments.file
     arguments.file = given or str(min((RESOURCES / "examples").glob("01-*")))
-    experiment, notes = open_from(arguments, guess_model=True)
+    try:
+        experiment, notes = open_from(arguments, guess_model=True)
+    except Ambiguous as error:
+        if arguments.pin or arguments.sampler or arguments.seed is not None:
+            raise
+        # The window asks, over the example that it opens with when no file is named.
+        bare = vars(arguments) | {"file": None, "model": None, "param": [], "format": None, "option": []}
+        window = _opened_window(argparse.Namespace(**bare))
+        how = {"model": arguments.model, "settings": dict(arguments.param)}
+        window.file_is_ambiguous.emit(Path(given), error.readings, how)
+        return window
     choice = overridden(experiment.samplers[0], arguments.sampler, arguments)
     if arguments.sampler and names_code(arguments.sampler):
         choice = code_choice(arguments.sampler, **dict(arguments.option))

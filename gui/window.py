@@ -16,8 +16,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from tallyscope.engine.formats.reading import Ambiguous
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.opening import open_experiment
+from tallyscope.engine.run.opening import Opened, open_experiment
 from tallyscope.gui.allowance import Allowance
 from tallyscope.gui.answers import Answers
 from tallyscope.gui.messages import Banner, Notice
@@ -39,6 +40,7 @@ _MILLISECONDS_UNNOTICED = 300
 
 class Window(QMainWindow):
     file_opened = Signal(object)  # the Path
+    file_is_ambiguous = Signal(object, object, object)  # the Path, its readings, and how it was to be opened
 
     def __init__(self, experiment: Experiment):
         super().__init__()
@@ -109,21 +111,29 @@ class Window(QMainWindow):
     def may_discard(self) -> bool:
         return all(feature.may_discard() for feature in self.features.values())
 
-    def open_path(self, path: Path) -> None:
-        """Read it in the background. Whatever is open stays open unless that succeeds."""
+    def open_path(self, path: Path, **how: Any) -> None:
+        """Read it in the background, as `open_experiment` does. What is open stays unless that succeeds."""
         if any(opener(path) for opener in self.openers):
             return
 
-        def show(opened: tuple[Experiment, tuple[str, ...]]) -> None:
+        def read(_: object) -> Opened | Ambiguous:
+            try:
+                return open_experiment(path, guess_model=True, **how)
+            except Ambiguous as error:
+                return error
+
+        def show(opened: Opened | Ambiguous) -> None:
             self.notice.hide()
-            if self.may_discard():
+            if isinstance(opened, Ambiguous):
+                self.file_is_ambiguous.emit(path, opened.readings, how)
+            elif self.may_discard():
                 self.session.document.open(opened[0], path, opened[1])
                 self.session.set_running(True)
                 self.file_opened.emit(path)
 
         if self._opening:
             self._opening.cancel()
-        self._opening = self.session.background(lambda _: open_experiment(path, guess_model=True), show)
+        self._opening = self.session.background(read, show)
         self.tell_if_slow(self._opening, f"Opening {path.name}…")
 
     def tell_if_slow(self, task: Task, text: str) -> None:

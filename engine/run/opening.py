@@ -15,7 +15,7 @@ from tallyscope.engine.formats.evidence import (
     read_evidence,
 )
 from tallyscope.engine.formats.objects import instance_of
-from tallyscope.engine.formats.reading import naming, read_instance, read_text, suffix_of
+from tallyscope.engine.formats.reading import Ambiguous, Reading, naming, read_instance, read_text, suffix_of
 from tallyscope.engine.formats.typed import in_form
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.problems.instances import Network
@@ -25,6 +25,7 @@ from tallyscope.engine.run.lessons import scene_paths
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
 
 Opened = tuple[Experiment, tuple[str, ...]]
+_BYTES_READ_TWICE = 1_000_000
 
 
 def open_experiment(
@@ -61,6 +62,21 @@ def load(source: Any, model: str | None = None, *, format: str | None = None, **
     `format` chooses a reading, where several fit. Other keywords are the model's parameters.
     """
     return open_experiment(source, model, settings, format=format)[0].problem()
+
+
+def readings_of(path: Path) -> tuple[Reading, ...]:
+    """Every way in which a file can be read. None for an experiment, or a file too long to read twice."""
+    if (
+        not path.is_file()
+        or suffix_of(path) in (SUFFIX, EVIDENCE_SUFFIX)
+        or path.stat().st_size > _BYTES_READ_TWICE
+    ):
+        return ()
+    try:
+        reading = read_instance(path)
+    except Ambiguous as error:
+        return error.readings
+    return (reading, *reading.others)
 
 
 def _begun(instance: Any, model: str | None, settings: Mapping[str, Any], guess_model: bool) -> Experiment:
