@@ -1,6 +1,7 @@
 """The entry point. Qt is imported only for the window and `figure`."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -21,9 +22,12 @@ class _Version(argparse.Action):
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    """Run a command or open the window. With no words, they are this process's own."""
+    if own_process := words is None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # so that Ctrl-C amid the imports prints no traceback
     words = sys.argv[1:] if words is None else words
     if words and words[0] in COMMANDS:
-        return cli.run_command(COMMANDS, words)
+        return cli.run_command(COMMANDS, words, own_process)
     parser = argparse.ArgumentParser(
         prog="tallyscope",
         description="An oscilloscope for samplers. With no command, it opens the window.",

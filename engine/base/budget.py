@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator
+from typing import ClassVar
 
 from tallyscope.engine.base.errors import Cancelled, OutOfReach
 
@@ -17,6 +18,8 @@ class Budget:
     Work is in nominal seconds, which jobs estimate from their operation counts. Choices that
     change a result, such as exact or estimated, use it because the clock would not repeat.
     """
+
+    all_ended: ClassVar[str] = ""  # why every job in the process must end, once it must
 
     def __init__(self, seconds: float | None = None, work: float = math.inf, parent: "Budget | None" = None):
         self._seconds = seconds
@@ -43,6 +46,8 @@ class Budget:
             self._parent.check()
         if self._cancelled.is_set():
             raise Cancelled
+        if Budget.all_ended:
+            raise OutOfReach(Budget.all_ended)
         if time.monotonic() > self._deadline:
             raise OutOfReach(f"it was not done in {self._seconds:g} s")
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 LN_10 = math.log(10)
+ALLOWED_ROUNDING = 2e-7  # a relative error that leaves the six figures of an exact count right
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -13,6 +14,7 @@ class Count:
 
     log: float
     integer: int | None = None
+    error: float = 0.0  # the most that rounding can have moved the logarithm, where that may show
 
     @classmethod
     def of(cls, integer: int) -> "Count":
@@ -33,7 +35,9 @@ class Count:
     def __str__(self) -> str:
         if self.integer is not None and self.integer < 10**18:
             return f"{self.integer:,}"
-        return format_log(self.log, 6, plain_below=5)  # padding zeros would pass for exact digits
+        error = max(self.error, 2**-50 * abs(self.log), ALLOWED_ROUNDING) if self.log > -math.inf else 1.0
+        figures = max(1, math.floor(-math.log10(2 * error)))
+        return format_log(self.log, figures, plain_below=figures - 1)  # padding zeros would pass for digits
 
 
 def to_log10(log: float) -> float | None:

@@ -6,8 +6,11 @@ import io
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from tallyscope.engine.base.errors import OUT_OF_MEMORY, InputError, OutOfReach
+from tallyscope.engine.commands.progress import note as note
+from tallyscope.engine.commands.watchdog import INTERRUPTED, WATCHDOG
 
 DONE, FAULT_FOUND, BAD_INPUT, UNDECIDED = range(4)
 
@@ -20,14 +23,17 @@ COMMANDS = {
 }
 
 
-def run_command(commands: Mapping[str, tuple[str, str]], words: Sequence[str]) -> int:
-    """words[0] names the command."""
+def run_command(
+    commands: Mapping[str, tuple[str, str]], words: Sequence[str], own_process: bool = False
+) -> int:
+    """words[0] names the command. In its own process, it is held to its timeout and to Ctrl-C."""
     module, summary = commands[words[0]]
     command = importlib.import_module(module)
     parser = argparse.ArgumentParser(prog=f"tallyscope {words[0]}", description=f"{summary.capitalize()}.")
     command.configure(parser)
     arguments = parser.parse_args(words[1:])
-    return exit_code(lambda: command.run(arguments))
+    job = partial(exit_code, lambda: command.run(arguments))
+    return WATCHDOG.run(job, arguments.timeout) if own_process and "timeout" in arguments else job()
 
 
 def exit_code(job: Callable[[], int]) -> int:
@@ -48,7 +54,7 @@ def exit_code(job: Callable[[], int]) -> int:
         note(f"tallyscope: out of reach: {OUT_OF_MEMORY}")
         return UNDECIDED
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         _drop_output()
         return DONE
@@ -61,7 +67,3 @@ def exit_code(job: Callable[[], int]) -> int:
 def _drop_output() -> None:
     """Or Python would try to write it again on leaving."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def note(text: str) -> None:
-    print(text, file=sys.stderr)

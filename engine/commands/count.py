@@ -7,6 +7,7 @@ from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.commands.cli import DONE, note
 from tallyscope.engine.commands.options import add_job_options, open_problem, overridden
 from tallyscope.engine.commands.progress import progress_line
+from tallyscope.engine.commands.watchdog import WATCHDOG
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,13 +26,20 @@ def run(arguments: argparse.Namespace) -> int:
     from tallyscope.engine.run.counting import CountResult, count_with
 
     def show(result: CountResult) -> None:
-        print(json.dumps(result.as_json()) if arguments.json else result)
-        if not result.exact:
+        text = json.dumps(result.as_json()) if arguments.json else str(result)
+        WATCHDOG.last_words = lambda: None
+        print(text, flush=True)
+        if result.trials:
             note(f"Seed {result.seed}.")
+
+    def keep(reached: CountResult) -> None:
+        WATCHDOG.last_words = lambda: show(reached)
+        if reached.trials:
+            report(reached.trials, " · ".join(reached.text.replace("\n", " · ").split(" · ")[:2]))
 
     experiment, problem = open_problem(arguments)
     try:
-        with progress_line("trials") as report:
+        with progress_line("trials", at_first="counting") as report:
             result = count_with(
                 problem,
                 overridden(experiment.method, arguments.method, arguments),
@@ -40,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
                 experiment.seed,
                 arguments.threads,
                 arguments.timeout,
-                lambda estimate: report(estimate.trials, f"within {estimate.relative_error:.2%}"),
+                keep,
                 arguments.one_sided,
             )
     except OutOfReach as failure:

@@ -5,6 +5,7 @@ import json
 
 from tallyscope.engine.commands.cli import DONE, note
 from tallyscope.engine.commands.options import add_job_options, open_problem
+from tallyscope.engine.commands.progress import progress_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +30,8 @@ def run(arguments: argparse.Namespace) -> int:
     experiment, problem = open_problem(arguments)
     sampler = Choice(arguments.sampler) if arguments.sampler else experiment.samplers[0]
     choice = Choice(arguments.study, dict(arguments.option))
-    result = study_with(problem, choice, sampler, experiment.seed, arguments.timeout)
+    with progress_line("steps", at_first=f"running the study {arguments.study}"):
+        result = study_with(problem, choice, sampler, experiment.seed, arguments.timeout)
     print(json.dumps(result.as_json()) if arguments.json else result)
     note(f"Seed {experiment.seed}.")
     return DONE

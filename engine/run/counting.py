@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from tallyscope.engine.base.arrays import log_sum
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import Count, to_log10
+from tallyscope.engine.base.counts import Count, format_log, to_log10
 from tallyscope.engine.base.errors import NoSolutions, OutOfReach, unknown_name
 from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.base.randomness import Stream, fresh_seed
@@ -30,6 +31,8 @@ from tallyscope.engine.run.run import TRIALS
 from tallyscope.engine.samplers.feed import thread_count
 
 PATIENCE = 30.0  # seconds with nothing to show, after which a job that has no timeout gives up
+_LONGEST_FORECAST = 3600.0  # seconds; after PATIENCE, a job that would need more gives up too
+_REPORT_EVERY = 0.25  # seconds
 _FIRST_LOOK = 30.0  # trials
 _LEAST_EXACT_WORK = 0.03  # nominal seconds; a shorter attempt would end before its search began
 
@@ -43,6 +46,8 @@ class CountResult:
     exact: bool
     count: str | None
     log10: float | None
+    floor_log10: float | None = None
+    ceiling_log10: float | None = None
     low_log10: float | None = None
     high_log10: float | None = None
     guaranteed: bool | None = None
@@ -54,7 +59,7 @@ class CountResult:
         return self.text
 
     def as_json(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)[: 5 if self.exact else -1]}
+        return {each.name: getattr(self, each.name) for each in fields(self)[: 7 if self.exact else -1]}
 
 
 def count(
@@ -89,9 +94,10 @@ def count_with(
     seed: int | None,
     threads: int | None,
     timeout: float | None,
-    progress: Callable[[Estimate], None] | None = None,
+    progress: Callable[[CountResult], None] = lambda _: None,
     one_sided: bool = False,
 ) -> CountResult:
+    """`count`, which also tells `progress` what it has reached, a few times a second."""
     method, options = choice.name or "auto", choice.options
     epsilon, delta = EPSILON.parse(epsilon), DELTA.parse(delta)
     stream = Stream(fresh_seed() if seed is None else checked_seed(seed), (TRIALS,))
@@ -101,6 +107,16 @@ def count_with(
         raise unknown_name("method", method, known)
     with Budget(timeout) as budget:
         context = Context(problem, None, stream, budget, epsilon, delta, thread_count(threads))
+        ceiling, reached = _plain_ceiling(problem), None
+
+        def reach(estimate: Estimate) -> CountResult:
+            nonlocal reached
+            estimate = replace(estimate, ceiling=min(ceiling, estimate.ceiling))
+            progress(reached := _estimated_result(context, method, estimate))
+            return reached
+
+        if math.isfinite(ceiling):
+            reach(Estimate(math.nan, -math.inf, ceiling, 1.0, guaranteed=True, trials=0))
         try:
             if method in ("auto", "exact"):
                 resolve((), options, method)
@@ -112,12 +128,23 @@ def count_with(
                 except OutOfReach:
                     if fallback is None:
                         raise
+                budget.check()
                 method = fallback or method
-            estimate = _estimate(context, method, options, math.inf if timeout else PATIENCE, progress)
+            estimate = _estimate(context, method, options, math.inf if timeout else PATIENCE, reach)
         except NoSolutions:
             return _exact_result(problem, Count.of(0), "a search for a solution")
-        log = estimate.low if one_sided else estimate.log
-        return _estimated_result(context, method, replace(estimate, log=log))
+        except OutOfReach as failure:
+            raise OutOfReach(str(failure), reached) from None
+        return reach(replace(estimate, log=estimate.low) if one_sided else estimate)
+
+
+def _plain_ceiling(problem: Problem) -> float:
+    """A log that the count cannot pass: what it would be if no variable constrained another."""
+    if problem.log_ceiling is None or not problem.discrete:
+        return math.inf
+    logs = log_sum(problem.site_logs())
+    slack = 1e-12 * (1 + abs(problem.log_ceiling) + abs(logs[logs > -math.inf]).sum())
+    return float(problem.log_ceiling + logs.sum() + slack)
 
 
 def _plan(problem: Problem, epsilon: float, delta: float) -> tuple[str | None, float]:
@@ -150,46 +177,70 @@ def _estimate(
     method: str,
     options: Mapping[str, Any],
     patience: float,
-    progress: Callable[[Estimate], None] | None,
+    progress: Callable[[Estimate], object],
 ) -> Estimate:
     problem = context.problem
     if METHODS[method].wants_reference(problem, options):
         context = replace(context, reference=optional_reference(problem, context.budget))
     estimator = METHODS[method](context, options)
-    trials, due, searched, deadline = 0, _FIRST_LOOK, False, time.monotonic() + patience
+    trials, due, searched = 0, _FIRST_LOOK, False
+    began = reported = time.monotonic()
     try:
         while True:
-            while (trials := next_checkpoint(trials)) < due:
-                pass
+            trials = next_checkpoint(trials)
+            if trials < due and time.monotonic() < began + _REPORT_EVERY:
+                continue
             estimator.advance_to(trials)
-            estimate = estimator.estimate()
-            if estimate and estimate.is_within(context.epsilon):
-                return replace(estimate, log=estimator.answer(estimate))
-            if reason := estimator.exhausted():
-                raise OutOfReach(reason)
-            if estimate and progress:
-                progress(estimate)
-            # An interval narrows no faster than 1/trials, so the checkpoints before this cannot end the job.
-            due = trials * min(3.0, (estimate.relative_error / context.epsilon) ** 0.9) if estimate else 0.0
-            if estimate is None or estimate.log == -math.inf:
-                if trials > 10_000 and not searched:
+            estimate, now = estimator.estimate(), time.monotonic()
+            if trials >= due:  # only these may end the job with an answer, so that the clock cannot change it
+                if estimate and estimate.is_within(context.epsilon):
+                    return replace(estimate, log=estimator.answer(estimate))
+                if reason := estimator.exhausted():
+                    raise OutOfReach(reason)
+                # An interval narrows no faster than 1/trials, so earlier checkpoints cannot end the job.
+                due = trials * min(3.0, (estimate.relative_error / context.epsilon) ** 0.9) if estimate else 0
+                if trials > 10_000 and not searched and (estimate is None or estimate.log == -math.inf):
                     searched = True
                     require_solutions(problem, context.budget)
-                if time.monotonic() > deadline:
-                    lack = "nothing was accepted" if estimate else "there was no estimate"
-                    raise OutOfReach(f"{lack} in {patience:g} s; a timeout allows longer")
-    except OutOfReach as failure:
-        reached = estimator.estimate()
-        raise OutOfReach(str(failure), reached and _estimated_result(context, method, reached)) from None
+            if estimate and now > reported + _REPORT_EVERY:
+                progress(estimate)
+                reported = now
+            if now > began + patience and (reason := _why_hopeless(estimate, context.epsilon, now - began)):
+                raise OutOfReach(f"{reason} after {now - began:.0f} s; a timeout allows longer")
+    except OutOfReach:
+        if estimate := estimator.estimate():
+            progress(estimate)
+        raise
+
+
+def _why_hopeless(estimate: Estimate | None, epsilon: float, seconds: float) -> str | None:
+    """Why a job that has run for so long shows no sign of ending."""
+    if estimate is None:
+        return "there was no estimate"
+    if estimate.is_within(epsilon):
+        return None
+    if estimate.log == -math.inf:
+        return "nothing was accepted"
+    if estimate.doubt or estimate.high - estimate.low == math.inf:
+        return "there were only bounds"
+    needed = seconds * ((estimate.high - estimate.low) / (2 * math.atanh(epsilon))) ** 2
+    return f"the interval looked {needed / 3600:,.1f} hours from ε" if needed > _LONGEST_FORECAST else None
 
 
 def _exact_result(problem: Problem, total: Count, how: str) -> CountResult:
-    text = f"{total.digits or total}\nexact, by {how}"
-    return CountResult(problem.name, "exact", True, total.digits, to_log10(total.log), text=text)
+    digits, log = total.digits, to_log10(total.log)
+    text = f"{digits or total}\nexact, by {how}"
+    return CountResult(problem.name, "exact", True, digits, log, log, log, text=text)
 
 
 def _estimated_result(context: Context, method: str, estimate: Estimate) -> CountResult:
-    log, low, high = map(to_log10, (estimate.log, estimate.low, estimate.high))
-    text = f"{estimate.value_text}\n{estimate.interval_text} · {method}, {estimate.trials:,} trials"
-    rest = estimate.guaranteed, estimate.trials, context.stream.seed, text
-    return CountResult(context.problem.name, method, False, None, log, low, high, *rest)
+    floor, ceiling = estimate.floor, estimate.ceiling
+    lines = [estimate.value_text, f"{estimate.interval_text} · {method}, {estimate.trials:,} trials"]
+    if estimate.guaranteed:
+        floor, ceiling = max(floor, estimate.low), min(ceiling, estimate.high)
+    if (floor, ceiling) != (estimate.low, estimate.high) and ceiling < math.inf:
+        ends = (format_log(end, estimate.figures) for end in (estimate.floor, estimate.ceiling))
+        lines.append("certainly from {} to {}".format(*ends))
+    log, least, most, low, high = map(to_log10, (estimate.log, floor, ceiling, estimate.low, estimate.high))
+    rest = low, high, estimate.guaranteed, estimate.trials, context.stream.seed, "\n".join(lines)
+    return CountResult(context.problem.name, method, False, None, log, least, most, *rest)

@@ -31,7 +31,7 @@ def test_an_exact_count_as_json(run):
         "method": "exact",
         "exact": True,
         "count": "9",
-        "log10": pytest.approx(math.log10(9)),
+        **dict.fromkeys(["log10", "floor_log10", "ceiling_log10"], pytest.approx(math.log10(9))),
     }
     assert (code, json.loads(out)) == (0, expected)
     assert json.loads(run("count star.cnf --pin x1=true --json")[1])["count"] == "1"
