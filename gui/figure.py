@@ -15,6 +15,7 @@ from tallyscope.engine.commands.cli import DONE, note
 from tallyscope.engine.commands.options import add_job_options, open_problem
 from tallyscope.engine.commands.progress import progress_line
 from tallyscope.engine.commands.sources import add_source_options, examine_sources, with_sources
+from tallyscope.engine.commands.watchdog import WATCHDOG
 
 if TYPE_CHECKING:
     from tallyscope.engine.problems.problem import Problem
@@ -63,6 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _write_report(arguments: argparse.Namespace, experiment: "Experiment", problem: "Problem") -> None:
     from tallyscope.engine.diagnosis.report import write_report
 
+    WATCHDOG.lift_timeout()
     results = examine_sources(arguments, experiment, problem)
     for result in results:
         if result.error:

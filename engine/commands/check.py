@@ -12,6 +12,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.cli import BAD_INPUT, DONE, FAULT_FOUND, UNDECIDED, note
 from tallyscope.engine.commands.options import add_job_options, open_problem
 from tallyscope.engine.commands.sources import add_source_options, examine_sources, with_sources
+from tallyscope.engine.commands.watchdog import WATCHDOG
 
 if TYPE_CHECKING:
     from tallyscope.engine.diagnosis.result import CheckResult
@@ -44,6 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--shrink cannot be used: {reason}")
     if arguments.shrink and (len(experiment.samplers) > 1 or arguments.shrink.suffix.lower() != ".tally"):
         raise InputError("--shrink takes one sampler, and a file name that ends in .tally")
+    if len(experiment.samplers) > 1 or arguments.shrink or arguments.report:
+        WATCHDOG.lift_timeout()
     results = examine_sources(arguments, experiment, problem)
     results = [replace(each, sampler=each.sampler.removeprefix(f"{Path.cwd()}{os.sep}")) for each in results]
     for result in results:

@@ -17,7 +17,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.commands.progress import STATUS, note
 
 UNDECIDED, INTERRUPTED = 3, 130
-_TICK, _INTERRUPT_AFTER, _EXIT_AFTER = 0.05, 0.5, 0.75  # seconds
+_TICK, _INTERRUPT_AFTER, _EXIT_AFTER = 0.05, 0.4, 0.6  # seconds
 
 
 class Watchdog:

@@ -235,7 +235,8 @@ def _exact_result(problem: Problem, total: Count, how: str) -> CountResult:
 
 def _estimated_result(context: Context, method: str, estimate: Estimate) -> CountResult:
     floor, ceiling = estimate.floor, estimate.ceiling
-    lines = [estimate.value_text, f"{estimate.interval_text} · {method}, {estimate.trials:,} trials"]
+    how = f" · {method}, {estimate.trials:,} trials" if estimate.trials else ""
+    lines = [estimate.value_text, estimate.interval_text + how]
     if estimate.guaranteed:
         floor, ceiling = max(floor, estimate.low), min(ceiling, estimate.high)
     if (floor, ceiling) != (estimate.low, estimate.high) and ceiling < math.inf:
