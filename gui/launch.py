@@ -1,55 +1,17 @@
-"""The entry point. Qt is imported only for the window and `figure`."""
+"""The entry point. It imports nothing slow until Ctrl-C can no longer print a traceback."""
 
-import argparse
 import signal
 import sys
 from collections.abc import Sequence
-from difflib import get_close_matches
-from pathlib import Path
-
-from tallyscope.engine.commands import cli
-from tallyscope.engine.commands.options import add_problem_options
-
-COMMANDS = {**cli.COMMANDS, "figure": ("tallyscope.gui.figure", "save a picture or a report of a run")}
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
-        from importlib.metadata import version
-
-        print(f"tallyscope {version('tallyscope')}")
-        parser.exit()
 
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run a command or open the window. With no words, they are this process's own."""
-    if own_process := words is None:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # so that Ctrl-C amid the imports prints no traceback
-    words = sys.argv[1:] if words is None else words
-    if words and words[0] in COMMANDS:
-        return cli.run_command(COMMANDS, words, own_process)
-    parser = argparse.ArgumentParser(
-        prog="tallyscope",
-        description="An oscilloscope for samplers. With no command, it opens the window.",
-        epilog="commands, each with its own --help:\n"
-        + "\n".join(f"  {name:8}{text}" for name, (_, text) in COMMANDS.items()),
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    add_problem_options(parser, optional_file=True)
-    parser.add_argument("--sampler", metavar="NAME", help="see `tallyscope list samplers`")
-    parser.add_argument("--run", action="store_true", help="start flat out")
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    arguments, surplus = parser.parse_known_args(words)
-    if surplus or (arguments.file and not Path(arguments.file).exists()):
-        for meant in get_close_matches(words[0], COMMANDS, 1, 0.75):
-            parser.exit(
-                cli.BAD_INPUT, f"tallyscope: there is no command {words[0]!r}; did you mean {meant}?\n"
-            )
-    if surplus:
-        parser.error(f"unrecognized arguments: {' '.join(surplus)}")
-    from tallyscope.gui.application import open_window
+    if words is None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from tallyscope.gui.command_line import run_words
 
-    return cli.exit_code(lambda: open_window(arguments))
+    return run_words(sys.argv[1:] if words is None else words, own_process=words is None)
 
 
 if __name__ == "__main__":

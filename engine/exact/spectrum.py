@@ -7,16 +7,15 @@ from itertools import combinations
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_sum
+from tallyscope.engine.base.arrays import Array, log_of, log_sum
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.determinantal import Determinantal, membership_table
 from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.projection import Projections
-from tallyscope.engine.exact.reference import Reference, route
+from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.problems.dpp import FLAT, Dpp
-from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.stats.cells import MOST_CELLS, MOST_STATES, Cells, TreeCells
 
 _METHOD = "the kernel's eigenvalues"
@@ -31,18 +30,14 @@ class Spectrum(Determinantal):
     problem: Dpp
     method = _METHOD
 
-    def __init__(self, problem: Dpp, free: Array, directions: Array, log_pinned: float):
-        self.problem, self.free, self._log_pinned = problem, free, log_pinned
+    def __init__(
+        self, problem: Dpp, free: Array, directions: Array, log_pinned: float, eigenpairs: tuple[Array, Array]
+    ):
+        self.problem, self.free, self._directions, self._log_pinned = problem, free, directions, log_pinned
         self._inside = [item for item, value in problem.pins.items() if value]
         self.wanted = None if problem.k is None else problem.k - len(self._inside)
-        if problem.pins:  # the items that are left may span less
-            basis, spans, _ = np.linalg.svd(directions, full_matrices=False)
-            directions = (basis * spans)[:, spans > FLAT]
-        self._directions = directions
-        self.log_values, self._vectors = _eigenpairs(
-            directions, problem.log_qualities[free], self.wanted is None
-        )
-        self.pin_work, self.pin_bytes = _work(problem), 32 * directions.size
+        self.log_values, self.vectors = eigenpairs
+        self.pin_work, self.pin_bytes = spectrum_work(problem), 32 * directions.size
         size = float(np.exp(-np.logaddexp(0, -self.log_values)).sum()) if self.wanted is None else self.wanted
         self.draw_work = 1e-7 + 5e-9 * len(problem.variables) + 1e-7 * size + 2e-9 * size**3
 
@@ -85,24 +80,31 @@ class Spectrum(Determinantal):
             shares[index], still_wanted = taking.sum(), still_wanted - taking + np.roll(taking, -1)
         return shares
 
+    def log_slopes(self) -> tuple[Array, float]:
+        """The logs of the log count's slope by each eigenvalue, and by one that is 0."""
+        if self.wanted is None:
+            return -np.logaddexp(0, self.log_values), 0.0
+        null = self._log_sums[-1, -2] - self._log_sums[-1, -1] if self.wanted else -math.inf
+        return log_of(self._shares) - self.log_values, float(null)
+
     def marginals(self) -> Array:
         chances, (possible, forced) = (
             np.zeros(len(self.problem.variables)),
             np.zeros((2, len(self.problem.variables)), bool),
         )
-        chances[self.free] = self._vectors**2 @ self._shares
+        chances[self.free] = self.vectors**2 @ self._shares
         possible[self.free], forced[self._inside] = self.wanted != 0, True
         if self.wanted == len(self.log_values):  # every set is a basis, and needs what nothing else gives
             forced[self.free] = (np.linalg.qr(self._directions).Q ** 2).sum(axis=1) > 1 - 1e-13
         return membership_table(chances, possible, forced)
 
     def pin(self, values: Mapping[int, int]) -> Reference:
-        return _reference(self.problem.pin_at(values))
+        return floating_reference(self.problem.pin_at(values))
 
     @cached_property
     def projections(self) -> Projections:
         return Projections(
-            self._vectors, self._takes, self.wanted or 0, self.free, self._inside, len(self.problem.variables)
+            self.vectors, self._takes, self.wanted or 0, self.free, self._inside, len(self.problem.variables)
         )
 
     def draw(self, stream: Stream, size: int) -> Array:
@@ -131,7 +133,7 @@ class Spectrum(Determinantal):
     def cells(self, budget: Budget) -> Cells | None:
         if self.wanted is not None or self.pin_work < 0.01 or self.states(MOST_STATES, budget) is not None:
             return super().cells(budget)
-        table, halves = self.marginals(), self._vectors * np.sqrt(self._shares)
+        table, halves = self.marginals(), self.vectors * np.sqrt(self._shares)
 
         def marginals_given(fixed: dict[int, int]) -> Array:
             """A Schur complement of the marginal kernel, which is far cheaper than a new spectrum."""
@@ -151,8 +153,6 @@ class Spectrum(Determinantal):
 
 def _eigenpairs(directions: Array, log_qualities: Array, any_size: bool) -> tuple[Array, Array]:
     """The logs of L's eigenvalues that are not 0, and their eigenvectors."""
-    from scipy.linalg.lapack import dgejsv
-
     if not directions.size:
         return np.empty(0), np.empty((len(directions), 0))
     log_middle = (log_qualities.max() + log_qualities.min()) / 2
@@ -169,28 +169,34 @@ def _eigenpairs(directions: Array, log_qualities: Array, any_size: bool) -> tupl
         spans = np.sqrt(values.clip(1e-16 * values[-1]))
     elif even:
         vectors, spans, _ = np.linalg.svd(features, full_matrices=False)
-    else:  # Jacobi's method, which the rows' scales do not disturb
-        spans, vectors, _, scales, *_ = dgejsv(features, joba=2, jobu=0, jobv=3, jobr=0, jobp=1)
-        spans *= scales[0] / scales[1]
+    else:
+        logs, vectors = jacobi_eigenpairs(features)
+        return logs + log_middle, vectors
     return 2 * np.log(spans) + log_middle, vectors
 
 
-def _work(problem: Dpp) -> float:
+def jacobi_eigenpairs(features: Array) -> tuple[Array, Array]:
+    """The same of features · featuresᵀ, by Jacobi's method, which no scales of rows or columns disturb."""
+    from scipy.linalg.lapack import dgejsv
+
+    spans, vectors, _, scales, *_ = dgejsv(features, joba=2, jobu=0, jobv=3, jobr=0, jobp=1)
+    return 2 * np.log(spans * (scales[0] / scales[1])), vectors
+
+
+def spectrum_work(problem: Dpp) -> float:
+    """The nominal seconds of one spectrum in floating point."""
     size, rank = problem.directions.shape
     return 4e-4 + 1e-5 * rank + 2e-7 * size * rank + 1e-9 * size * rank**2
 
 
-def _reference(problem: Dpp) -> Reference:
+def floating_reference(problem: Dpp) -> Reference:
+    """From the items' directions, however much rounding has changed those."""
     if remainder := problem.remainder():
-        spectrum = Spectrum(problem, *remainder)
-        if 0 <= (spectrum.wanted or 0) <= len(spectrum.log_values):
-            return spectrum
+        free, directions, log_pinned = remainder
+        if problem.pins:  # the items that are left may span less
+            basis, spans, _ = np.linalg.svd(directions, full_matrices=False)
+            directions = (basis * spans)[:, spans > FLAT]
+        eigenpairs = _eigenpairs(directions, problem.log_qualities[free], problem.k is None)
+        if problem.k is None or 0 <= problem.k - sum(problem.pins.values()) <= directions.shape[1]:
+            return Spectrum(problem, free, directions, log_pinned, eigenpairs)
     return no_states(problem, _METHOD)
-
-
-@route("spectrum", rank=10)
-def by_eigenvalues(problem: Problem, budget: Budget) -> Reference | None:
-    if not isinstance(problem, Dpp):
-        return None
-    budget.spend(_work(problem))
-    return _reference(problem)

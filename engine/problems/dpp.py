@@ -10,10 +10,17 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array, by_variable, log_of
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import plural
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.errors import InputError, OutOfReach
 from tallyscope.engine.base.kernels import kernel
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.problems.instances import Matrix, Points
+from tallyscope.engine.problems.precise_kernel import (
+    TOO_SINGULAR,
+    Entry,
+    gaussian_entries,
+    given_entries,
+    precise_factor,
+)
 from tallyscope.engine.problems.problem import MODELS, Problem, Statistic, sum_terms
 from tallyscope.engine.problems.shown_matrix import ShownMatrix
 
@@ -22,6 +29,7 @@ FLAT = 1e-10  # unit vectors that come this near to a common subspace count as d
 _FARTHEST = 1e100
 _ROUNDING = 5e-6  # the asymmetry or negative eigenvalue, relative to the diagonal, that is forgiven
 _DOUBTFUL_PIVOT = 1e-5
+_DELICATE = 1e-3  # directions that come this near to a common subspace give a volume with few right digits
 
 
 @MODELS.add
@@ -41,6 +49,7 @@ class Dpp(Problem):
     noun = "set"
     weighted = True
     log_ceiling = 0.0  # Hadamard's inequality
+    repaired = False  # whether negative eigenvalues, left by rounding the entries, were dropped
 
     @classmethod
     def takes(cls, instance: object) -> bool:
@@ -55,7 +64,11 @@ class Dpp(Problem):
             raise InputError(f"a DPP takes from 1 to {MAX_ITEMS:,} items, not {size:,}")
         names = instance.names if isinstance(instance, Matrix) else None
         self.variables, self.sizes = names or tuple(map(str, range(size))), np.full(size, 2)
+        self.twins = np.arange(size)  # points in one place share a number
+        self.precise_entry: Entry
         self.kernel = self._similarities(instance) if isinstance(instance, Points) else instance.entries
+        if self.positions is None:
+            self.precise_entry = given_entries(self.kernel, self.settings["scale"])
         if self.positions is None and self.settings["bandwidth"]:
             self.notes += ("The bandwidth is ignored, since the kernel is given.",)
         elif self.positions is None:
@@ -68,6 +81,10 @@ class Dpp(Problem):
         self.statistic = self._natural_statistic()
         rank = self.directions.shape[1]
         self.weighing_work = 4e-9 * rank * min(rank, size if self.k is None else self.k) ** 2
+        # Adding up the sets one by one is sound only where none is near dependence.
+        self.cheap_weights = rank == size and bool(abs(self.directions[:, -1]).max() > _DELICATE)
+        if self._is_delicate():
+            self.weighing_work = 3e-5 * (self.k or size) ** 2
         self._note_rank()
 
     def _similarities(self, points: Points) -> Array:
@@ -78,6 +95,8 @@ class Dpp(Problem):
         if width is None:
             width = float(f"{spacing(points.positions, self.k or round(len(x) ** (2 / 3))):.2g}")
         self.notes += (f"L is the Gaussian kernel of bandwidth {width:g}.",)
+        self.twins = np.unique(points.positions, axis=0, return_inverse=True)[1].ravel()
+        self.precise_entry = gaussian_entries(points.positions, width, self.settings["scale"])
         return np.exp(-0.5 * np.minimum(distances / width, 100) ** 2)
 
     def _checked_cosines(self) -> Array:
@@ -105,7 +124,7 @@ class Dpp(Problem):
 
     def _require_semidefinite(self) -> None:
         rebuilt = self.directions @ self.directions.T
-        if abs(rebuilt - self._cosines).max() > 1e-11:
+        if self.positions is None and abs(rebuilt - self._cosines).max() > 1e-11:
             values, vectors = np.linalg.eigh(self._cosines)
             if values[0] < -_ROUNDING * values[-1]:
                 least = np.linalg.eigvalsh(self.kernel)[0]
@@ -117,7 +136,9 @@ class Dpp(Problem):
                 vectors[:, kept] * np.sqrt(values[kept]) * self._cosines.diagonal()[:, None]
             )
             rebuilt = self.directions @ self.directions.T
-            self.notes += ("Eigenvalues within rounding of 0 are read as 0.",) * (self.positions is None)
+            self.repaired, self._cosines = True, rebuilt
+            self.notes += ("Eigenvalues within rounding of 0 are read as 0.",)
+        self.residual = self._cosines - rebuilt
         self._cosines = rebuilt
 
     def _natural_statistic(self) -> Statistic:
@@ -137,7 +158,7 @@ class Dpp(Problem):
         size, rank = self.directions.shape
         if self.k is None or self.k <= rank:
             return
-        if self.positions is not None and self.k <= len(np.unique(self.positions, axis=0)):
+        if self.positions is not None and self.k <= self.twins.max() + 1:
             cause = f"at this bandwidth, rounding cannot tell more than {plural(rank, 'point')} apart"
             raise InputError(f"{cause}; lower the bandwidth, or k from {self.k}")
         why = f"there are only {size}" if self.k > size else f"the kernel has rank {rank}"
@@ -173,14 +194,39 @@ class Dpp(Problem):
         return logs
 
     def _log_weight(self, states: Array) -> Array:
-        return self._log_volumes(states) + sum_terms(self._own_logs, states)
+        if not self._is_delicate():
+            return self._log_volumes(states) + sum_terms(self._own_logs, states)
+        logs = np.full(len(states), -np.inf)
+        for row in np.flatnonzero(self._possible(states)):
+            items = np.flatnonzero(states[row]).tolist()
+            if factor := precise_factor(self.precise_entry, items, [], 0, Budget()):
+                logs[row] = factor.log_pinned
+        return logs
+
+    def _is_delicate(self) -> bool:
+        """Whether the likely sets of points have volumes too small for floating point."""
+        if self.positions is None:
+            return False
+        inside = [item for item, value in self.pins.items() if value]
+        if inside and np.linalg.svd(self.directions[inside], compute_uv=False)[-1] < _DELICATE**1.5:
+            return True
+        if self.k is None:
+            return bool(self.settings["scale"] > _DELICATE**-2)
+        return bool(self.k and abs(self.directions[:, self.k - 1 :]).max(initial=0) < _DELICATE)
+
+    def plainly_has_no_sets(self) -> bool:
+        """Whether too few or too many items are left for k, or two points in one place are pinned in."""
+        inside = self.twins[[item for item, value in self.pins.items() if value]]
+        most = len(np.unique(np.delete(self.twins, [item for item, value in self.pins.items() if not value])))
+        return len(np.unique(inside)) < len(inside) or not (self.k is None or len(inside) <= self.k <= most)
 
     def _possible(self, states: Array) -> Array:
-        if self._every_set_has_weight:
-            return (
-                np.full(len(states), True) if self.k is None else states.sum(axis=1, dtype=np.int16) == self.k
-            )
-        return self._log_volumes(states) > -np.inf
+        if self.positions is None and not self._every_set_has_weight:
+            return self._log_volumes(states) > -np.inf
+        possible = np.full(len(states), True) if self.k is None else states.sum(1, dtype=np.int16) == self.k
+        for place in np.flatnonzero(np.bincount(self.twins) > 1):
+            possible &= states[:, self.twins == place].sum(axis=1) < 2
+        return possible
 
     @cached_property
     def _every_set_has_weight(self) -> bool:
@@ -223,7 +269,9 @@ class Dpp(Problem):
         from scipy.linalg import qr
 
         if (remainder := self.remainder()) is None:
-            return None
+            if self.positions is None or self.plainly_has_no_sets():
+                return None
+            raise OutOfReach(TOO_SINGULAR)
         state, (free, directions, _) = np.zeros(len(self.variables), self.dtype), remainder
         state[list(self.pins)] = list(self.pins.values())
         if self.k is not None and len(free):

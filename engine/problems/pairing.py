@@ -113,7 +113,8 @@ class PairingProblem(Problem):
     def whole_weights(self) -> Array | None:
         table = self.site_weights()
         whole = (table < LARGEST_WHOLE).all() and (table == np.floor(table)).all()
-        return table.astype(np.int64) if whole else None
+        underflows = ((table == 0) & (self._site_logs() > -np.inf)).any()
+        return table.astype(np.int64) if whole and not underflows else None
 
     @property
     def is_bipartite(self) -> bool:

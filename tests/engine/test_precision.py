@@ -1,0 +1,79 @@
+"""Counts that are called exact, against arithmetic with thousands of bits."""
+
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from flint import arb, arb_mat, ctx
+
+from tallyscope.engine import OutOfReach, count, load, sample
+from tallyscope.engine.base.counts import Count
+
+POINTS = np.random.default_rng(1).random((26, 2))
+
+
+@pytest.fixture(autouse=True)
+def many_bits(monkeypatch):
+    monkeypatch.setattr(ctx, "prec", 2000)
+
+
+def true_dpp(points, bandwidth, scale=1.0, k=None):
+    exact = [[*map(arb, point)] for point in points.tolist()]
+    squares = [[((x - u) ** 2 + (y - v) ** 2) / arb(bandwidth) ** 2 for u, v in exact] for x, y in exact]
+    sums = arb_mat([[-scale * (-each / 2).exp() for each in row] for row in squares]).charpoly().coeffs()
+    return sum(sums) if k is None else sums[len(points) - k]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"bandwidth": 0.2},
+        {"bandwidth": 1, "scale": 1e5},
+        {"bandwidth": 1, "scale": 1e12},
+        {"bandwidth": 30, "scale": 1e100},
+        {"bandwidth": 1, "k": 14},
+        {"bandwidth": 1, "k": 25},
+    ],
+    ids=str,
+)
+def test_a_nearly_singular_gaussian_kernel(settings):
+    problem, total = load(POINTS, "dpp", **settings), true_dpp(POINTS, **settings)
+    without = true_dpp(POINTS[1:], **settings)
+    for pins, truth in (({}, total), ({0: 0}, without), ({0: 1}, total - without)):
+        assert count(problem.pin(pins)).log10 * math.log(10) == pytest.approx(float(truth.log()), abs=2e-7)
+    samples = sample(problem, 2000, seed=1)
+    assert samples[:, 0].mean() == pytest.approx(float(1 - without / total), abs=0.05)
+    assert problem.measure(samples)[0].all()
+    chosen = POINTS[samples[0] == 1]
+    weight = true_dpp(chosen, **{**settings, "k": len(chosen)})
+    assert problem.log_weight(samples[0])[0] == pytest.approx(float(weight.log()), abs=1e-5)
+
+
+def test_points_that_nearly_coincide_are_not_impossible_together():
+    points = np.array([[0, 0], [1e-12, 0], [0, 0], [5, 5]])
+    problem = load(points, "dpp", bandwidth=1)
+    assert count(problem.pin({0: 1, 1: 1, 3: 0})).log10 == pytest.approx(-24, abs=1e-8)
+    assert count(problem.pin({0: 1, 2: 1})).count == "0"
+
+
+def test_a_matrix_is_counted_to_six_figures_or_refused():
+    def hilbert(order):
+        return 1 / (1 + np.add.outer(np.arange(order), np.arange(order)))
+
+    truth = float(arb_mat(hilbert(9).tolist()).det().log())
+    assert count(load(hilbert(9), "dpp", k=9)).log10 * math.log(10) == pytest.approx(truth, abs=2e-7)
+    with pytest.raises(OutOfReach, match="last digits"):
+        count(load(hilbert(14), "dpp", scale=1e30), "exact")
+
+
+def test_a_weight_below_the_range_of_floats_is_not_zero():
+    graph = nx.path_graph(30)
+    nx.set_edge_attributes(graph, 1e-300, "weight")
+    problem = load(graph, "matchings", weighted=True, fugacity=1e-100)
+    assert count(problem.pin({(0, 1): 1})).log10 == pytest.approx(-400)
+    assert count(problem).count is None
+
+
+def test_no_more_figures_are_printed_than_rounding_leaves():
+    assert [str(Count(math.log(1234.5678), error=each)) for each in (0, 1e-5)] == ["1,234.57", "1.235×10³"]
