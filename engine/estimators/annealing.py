@@ -29,6 +29,7 @@ _WORK_ON_CREDIT = 0.3  # so that a small problem has an estimate within its firs
 _WORK_AT_ONCE, _FEWEST_RUNGS_AT_ONCE = 0.04, 8
 _LEAST_WORK_FOR_THREADS = 1e-3  # a move; shorter ones spend longer waiting for the GIL than working
 _LOOKS = 20  # the interval is widened as if for so many looks, since a run stops when it is narrow
+_LEAST_MEETING = 0.005  # the product of a ratio's two means, which is 1/4 between equal rungs
 _COOLED, _WARMED = slice(_REPLICAS // 2), slice(_REPLICAS // 2, None)
 _WORK_SHARED_EQUALLY, _LATER_SHARE = 4.0, 0.25  # of annealing's own work, that the bounds also get
 
@@ -83,7 +84,7 @@ class Annealing(Estimator):
         self._steps = int(sweeps * chain.sweep)
         self._rungs: list[_Rung] = []
         self._epochs: list[Array] = []  # sums of [upwards, downwards] × ratios × replicas
-        self._passes, self._trials = 0, 0.0
+        self._passes, self._passes_kept, self._trials = 0, 0, 0.0
         self._borrowed, self._move_work = 0.0, 2e-4 + _REPLICAS * self._steps * chain.step_work
         self._bracket, self._spent = Bracket(self.context), 0.0
         self._work = self._all_work()
@@ -110,6 +111,7 @@ class Annealing(Estimator):
         for number in count():
             # Epochs grow by a quarter, so keeping the last 7 discards about the first fifth.
             self._epochs = [*self._epochs[-6:], np.zeros((2, len(self._rungs) - 1, _REPLICAS))]
+            self._passes_kept = sum(math.ceil(1.25**old) for old in range(max(0, number - 6), number))
             for _ in range(math.ceil(1.25**number)):
                 yield from self._make_pass(self.context.stream.child(1, self._passes))
 
@@ -185,7 +187,7 @@ class Annealing(Estimator):
                 list(map(self._move, rungs, streams))
             if first + at_once >= size:
                 self._weigh_and_swap(stream)
-                self._passes += 1
+                self._passes, self._passes_kept = self._passes + 1, self._passes_kept + 1
             yield len(rungs) / size
 
     def _weigh_and_swap(self, stream: Stream) -> None:
@@ -226,7 +228,7 @@ class Annealing(Estimator):
         if (ratios := self._ratios(replicas)) is None:
             return None
         logs, pulls, scale = ratios
-        log = self._path.log_first + float(logs.sum())
+        log = float(self._path.log_first + logs.sum())
         return log, scale * float(pulls.sum(axis=0).std(ddof=1)) + 1e-12 * (1 + abs(log))  # over rounding
 
     def estimate(self) -> Estimate | None:
@@ -238,6 +240,10 @@ class Annealing(Estimator):
         (log, radius), gap = both, abs(cooled[0] - warmed[0])
         if gap > math.hypot(cooled[1], warmed[1]):
             return bracket.estimate(trials, "annealing's hot and cold starts disagree")
+        # Both halves can stick at one jump between phases, and agree on a ratio that no sample measured.
+        sums = np.sum(self._epochs, axis=0).mean(axis=2)
+        if (sums.prod(axis=0) < _LEAST_MEETING * self._passes_kept ** 2).any():
+            return bracket.estimate(trials, "annealing's ladder has a gap")
         sure = bracket.estimate(trials)
         if not bracket.exact and sure.high - sure.low < 2 * radius:
             return sure

@@ -95,6 +95,13 @@ def test_annealing_gives_only_bounds_while_its_two_ends_disagree(monkeypatch):
     assert estimate.interval_text == "bounds only · always true · annealing's hot and cold starts disagree"
 
 
+def test_annealing_gives_only_bounds_where_both_ends_stick_at_one_jump(monkeypatch):
+    monkeypatch.setattr(bracket, "_MOST_ENTRIES", 0)
+    running = METHODS["annealing"](context(complete_potts(20, 50, 0.8)[0], seed=5), {})
+    running.advance_to(3000)
+    assert running.estimate().doubt == "annealing's ladder has a gap"
+
+
 def test_an_interval_outside_the_bounds_is_withheld():
     problem, truth = mean_field(*TWO_MODES)
     bounds = Bracket(context(problem))
