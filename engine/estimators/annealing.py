@@ -242,7 +242,7 @@ class Annealing(Estimator):
             return bracket.estimate(trials, "annealing's hot and cold starts disagree")
         # Both halves can stick at one jump between phases, and agree on a ratio that no sample measured.
         sums = np.sum(self._epochs, axis=0).mean(axis=2)
-        if (sums.prod(axis=0) < _LEAST_MEETING * self._passes_kept ** 2).any():
+        if (sums.prod(axis=0) < _LEAST_MEETING * self._passes_kept**2).any():
             return bracket.estimate(trials, "annealing's ladder has a gap")
         sure = bracket.estimate(trials)
         if not bracket.exact and sure.high - sure.low < 2 * radius:
