@@ -128,6 +128,7 @@ class Answers(QWidget):
                 (estimate.value_text, estimate.interval_text) if estimate else ("–", "no estimate yet")
             )
             heading = "Estimated count" if self.width() >= theme.px(_WIDTH_FOR_LONG_HEADINGS) else "Estimate"
+            heading = "Bounds" if estimate and math.isnan(estimate.log) else heading
             self.estimate.display(f"{heading} · {snapshot.method.title}", value, detail, "accent")
         elif math.isnan(now.mean):
             self.estimate.display(f"Mean {snapshot.problem.statistic.name}", "–", "no samples yet", "muted")

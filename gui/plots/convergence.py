@@ -91,7 +91,7 @@ def _funnel(frame: Frame, name: str) -> list[float]:
     """The values worth seeing: the interval from partway through the run on."""
     seen: list[float] = []
     for snapshot in frame.snapshots:
-        history = snapshot.history[~np.isnan(snapshot.history[name])]
+        history = snapshot.history[~np.isnan(snapshot.history[f"{name}_low"])]
         if len(history):
             later = history[
                 history["trials"] >= history["trials"][0] ** 0.6 * history["trials"][-1] ** 0.4 - 0.5
