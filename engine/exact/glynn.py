@@ -13,6 +13,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.base.counts import ALLOWED_ROUNDING
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.kernels import inline, instruction, kernel
 
@@ -43,7 +44,7 @@ def whole_permanent(entries: Array, log_bound: float, budget: Budget) -> int:
     budget.spend(len(moduli) * pass_work(order) * groups.size / order)
     value, product = 0, 1
     for modulus in moduli:
-        total = sum(_signed_totals(entries, groups, modulus, budget))
+        total = sum(_signed_totals(entries, groups, modulus, np.zeros(1 << _LANE_BITS), budget))
         remainder = int(total) * pow(2, 1 - order, modulus)
         value += product * ((remainder - value) * pow(product, -1, modulus) % modulus)
         product *= modulus
@@ -54,9 +55,12 @@ def real_permanent(entries: Array, budget: Budget) -> float:
     """For a nearly doubly stochastic matrix, where no term exceeds 1 and so little cancels."""
     order = len(entries)
     budget.spend(pass_work(order))
-    total = math.fsum(_signed_totals(entries, _groups([1] * order), 0, budget)) / 2 ** (order - 1)
-    # By van der Waerden's bound, anything much smaller means that the matrix was not balanced.
-    if not total > math.exp(-order - 1):
+    sizes = np.zeros(1 << _LANE_BITS)
+    total = math.fsum(_signed_totals(entries, _groups([1] * order), 0, sizes, budget))
+    # Each term is rounded about once a row. By van der Waerden's bound, a total that is much smaller
+    # than exp(−order) means that the matrix was not balanced.
+    error, total = 2**-53 * order * sizes.sum() / 2 ** (order - 1), total / 2 ** (order - 1)
+    if not total > max(math.exp(-order - 1), error / ALLOWED_ROUNDING):
         raise OutOfReach("its weights are too uneven for floating point")
     return total
 
@@ -121,8 +125,13 @@ def _split(order: int, most_middle_bits: int) -> tuple[Array, Array, Iterator[Ar
     return _signs(lanes + 1, 2 * np.arange(1 << lanes)), _signs(middles, np.arange(1 << middles)), calls
 
 
-def _signed_totals(entries: Array, groups: Array, modulus: int, budget: Budget) -> Iterator[Any]:
-    """Numbers that add up to Glynn's sum: integers right modulo the modulus, or floats if that is 0."""
+def _signed_totals(
+    entries: Array, groups: Array, modulus: int, sizes: Array, budget: Budget
+) -> Iterator[Any]:
+    """Numbers that add up to Glynn's sum: integers right modulo the modulus, or floats if that is 0.
+
+    The sizes of the terms are added to `sizes`.
+    """
     lane_signs, middle_signs, calls = _split(len(entries), _MIDDLE_BITS)
     lanes, middles = lane_signs.shape[1], middle_signs.shape[1]
     rows = np.where(groups[:, None] < 0, 0, entries[groups])
@@ -140,7 +149,7 @@ def _signed_totals(entries: Array, groups: Array, modulus: int, budget: Budget) 
             reduced(low + (rows[:, lanes + middles :] @ signs)[:, None]),
             np.zeros(len(lane_signs)),
         )
-        _sum_products(shifted, middle, middle_parity, float(modulus), np.empty(len(totals)), totals)
+        _sum_products(shifted, middle, middle_parity, float(modulus), np.empty(len(totals)), totals, sizes)
         yield (totals.astype(entries.dtype) @ lane_parity * signs.prod()).item()
 
 
@@ -161,7 +170,7 @@ def _times(first: float, second: float, modulus: float, reciprocal: float) -> fl
 
 @kernel
 def _sum_products(
-    low: Array, middle: Array, parity: Array, modulus: float, products: Array, totals: Array
+    low: Array, middle: Array, parity: Array, modulus: float, products: Array, totals: Array, sizes: Array
 ) -> None:
     reciprocal = 1.0 / modulus if modulus else 0.0
     for step in range(len(middle)):
@@ -194,6 +203,7 @@ def _sum_products(
                 products[lane] = _times(products[lane], left * right, modulus, reciprocal)
         for lane in range(len(totals)):
             total = totals[lane] + products[lane]
+            sizes[lane] += abs(products[lane])
             totals[lane] = _fused(-np.rint(total * reciprocal), modulus, total)
 
 

@@ -1,13 +1,12 @@
 """A circuit of matchings, by deciding one vertex at a time and remembering which later ones are covered."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, offsets
 from tallyscope.engine.base.budget import Budget, require_memory
 from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference
+from tallyscope.engine.exact.circuit import Circuit, CircuitReference
+from tallyscope.engine.exact.matching_joins import ITEM, MASK, NUMBER_OF_ARCS, run_joins
 from tallyscope.engine.exact.ordering import Elimination, best_elimination
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.problems.pairing import Pairing, PairingProblem
@@ -16,7 +15,6 @@ from tallyscope.engine.problems.problem import Problem
 _METHOD = "vertex elimination"
 _WIDEST, _WIDEST_IF_SMALL = 40, 14
 _SMALL_VERTICES, _SMALL_WORK = 300, 0.15
-_PAIRS_AT_ONCE = 1 << 20
 
 
 @route("small matching circuit", rank=29)
@@ -44,86 +42,33 @@ def eliminate(problem: Problem, budget: Budget) -> Reference | None:
     return CircuitReference(problem, _compile(problem, pairing, _WIDEST, budget), _METHOD, budget)
 
 
-class _Table(NamedTuple):
-    """For each set of covered vertices, as a mask, the item that sums the ways to cover just those."""
-
-    masks: Array
-    items: Array
-
-
-class _Builder:
-    def __init__(self, leaves: int, budget: Budget):
-        self._next_item, self._budget, self._arcs = leaves, budget, 0
-        self._arcs_a_node: list[Array] = []
-        self._items_an_arc: list[Array] = []
-        self._items: list[Array] = []
-
-    def table(self, masks: Array, arcs: Array) -> _Table:
-        """One node for each distinct mask, summing the rows of `arcs` that have it."""
-        self._budget.spend(4e-5 + 1e-7 * len(arcs))
-        order = np.argsort(masks, kind="stable")
-        masks = masks[order]
-        firsts = np.flatnonzero(np.diff(masks, prepend=-1))
-        return _Table(masks[firsts], self.nodes(np.diff(firsts, append=len(masks)), arcs[order]))
-
-    def nodes(self, arcs_a_node: Array, arcs: Array) -> Array:
-        self._arcs_a_node.append(arcs_a_node.astype(np.int32))
-        self._items_an_arc.append(np.full(len(arcs), arcs.shape[1], np.int32))
-        self._items.append(arcs.astype(np.int32).ravel())
-        self._arcs += len(arcs)
-        self._next_item += len(arcs_a_node)
-        return np.arange(self._next_item - len(arcs_a_node), self._next_item, dtype=np.int32)
-
-    def join(self, first: _Table, second: _Table, needed: int = 0, dropped: int = 0) -> _Table:
-        """The ways to take one of each that cover no vertex twice, and that cover those `needed`."""
-        self._budget.spend(3e-9 * len(first.masks) * len(second.masks))
-        masks, arcs, found = [np.zeros(0, np.int64)], [np.zeros((0, 2), np.int32)], 0
-        step = max(1, _PAIRS_AT_ONCE // max(1, len(second.masks)))
-        for start in range(0, len(first.masks), step):
-            self._budget.check()
-            left, right = np.nonzero((first.masks[start : start + step, None] & second.masks) == 0)
-            unions = first.masks[left + start] | second.masks[right]
-            kept = (unions & needed) == needed
-            masks.append(unions[kept] & ~dropped)
-            arcs.append(np.column_stack([first.items[left[kept] + start], second.items[right[kept]]]))
-            found += len(masks[-1])
-            require_memory(2 * BYTES_AN_ARC * (self._arcs + found))
-        return self.table(np.concatenate(masks), np.concatenate(arcs))
-
-    def circuit(self, breadth: int) -> Circuit:
-        arc_starts, item_starts = (
-            offsets(np.concatenate(sizes)).astype(np.int32)
-            for sizes in (self._arcs_a_node, self._items_an_arc)
-        )
-        return Circuit(arc_starts, item_starts, np.concatenate(self._items), np.empty(0), breadth)
-
-
 def _compile(problem: PairingProblem, pairing: Pairing, widest: int, budget: Budget) -> Circuit:
     plan = best_elimination(Rows.of_table(pairing.ends), np.full(pairing.size, 2), widest, budget)
     if plan is None:
         raise OutOfReach("its vertices are too densely connected")
     if not problem.perfect:
         require_memory(plan.table_size / 4)  # far less than it would hold: this only spares a vain attempt
-    builder, bits = _Builder(len(problem.variables) * problem.width, budget), _bits(plan)
-    turns = plan.turns
-    nothing = builder.table(np.zeros(1, np.int64), np.zeros((1, 0)))
-    waiting: dict[int, _Table] = {}
+    budget.spend(2e-4 + 3e-6 * pairing.size)
+    bits, leaves = _bits(plan), len(problem.variables) * problem.width
+    owners, starts, entries, products = _choices(problem, pairing, plan.turns, bits)
+    vertices = np.tile([0, 1], (pairing.size, 1))  # each begins with the empty matching
+    tables = np.concatenate([vertices, np.column_stack([starts[:-1], starts[1:]])])
+    joins, roots = _joins(plan, owners, bits, problem.perfect)
+    made = run_joins(joins, tables, entries, leaves + products.size, budget)
+    if made is None:
+        return Circuit(np.zeros(2, np.int32), np.zeros(1, np.int32), np.zeros(0, np.int32), np.empty(0), 1)
+    joined, arcs = made
     unused = np.setdiff1d(np.arange(len(problem.variables) * problem.by_edge), pairing.variables)
-    factors, possible = [unused * problem.width], True
-    for vertex in plan.order:
-        edges, others, bit = pairing.incident.row(vertex), pairing.neighbours.row(vertex), bits[vertex]
-        later = turns[others] > turns[vertex]
-        choices = _choices(problem, pairing, edges[later], bits[others[later]] | bit, builder)
-        table = builder.join(waiting.pop(vertex, nothing), choices, bit * problem.perfect, bit)
-        if not (possible := len(table.masks) > 0):
-            break
-        if plan.separators[vertex]:
-            parent = plan.separators[vertex][0]
-            waiting[parent] = builder.join(waiting[parent], table) if parent in waiting else table
-        else:
-            factors.append(table.items)
-    builder.nodes(np.array([possible]), np.concatenate(factors)[None][: int(possible)])
-    return builder.circuit(3 * pairing.size + 1)
+    factors = np.append(unused * problem.width, joined[tables[roots, 0], ITEM])
+    arcs_a_node = np.concatenate([np.ones(products.size, int), joined[len(entries) :, NUMBER_OF_ARCS], [1]])
+    items_an_arc = np.concatenate([products.lengths, np.full(len(arcs), 2), [len(factors)]], dtype=np.int32)
+    return Circuit(
+        offsets(arcs_a_node).astype(np.int32),
+        offsets(items_an_arc).astype(np.int32),
+        np.concatenate([products.items, arcs.ravel(), factors], dtype=np.int32),
+        np.empty(0),
+        3 * pairing.size + 1,
+    )
 
 
 def _bits(plan: Elimination) -> Array:
@@ -136,12 +81,44 @@ def _bits(plan: Elimination) -> Array:
 
 
 def _choices(
-    problem: PairingProblem, pairing: Pairing, edges: Array, masks: Array, builder: _Builder
-) -> _Table:
-    """One of these edges, or none."""
-    firsts = pairing.variables[edges] * problem.width
-    if problem.by_edge:
-        require_memory(20 * len(edges) ** 2)
-        return builder.table(np.append(masks, 0), firsts + np.eye(len(edges) + 1, len(edges), dtype=np.int32))
-    none = builder.nodes(np.ones(1), np.zeros((1, 0)))
-    return _Table(np.append(masks, 0), np.append(firsts + pairing.values[edges], none))
+    problem: PairingProblem, pairing: Pairing, turns: Array, bits: Array
+) -> tuple[Array, Array, Array, Rows]:
+    """Tables that take one of a vertex's edges to later vertices, or none. Parallel edges may need several.
+
+    Gives each table's vertex and first entry, the entries, and the leaves that each first node multiplies.
+    """
+    tails, heads = pairing.incident.owners, pairing.neighbours.items
+    later = turns[heads] > turns[tails]
+    tails, heads, edges = tails[later], heads[later], pairing.incident.items[later]
+    degrees = np.bincount(tails, minlength=pairing.size)
+    tables_a_vertex = 1 + np.maximum(degrees - 1, 0) // _WIDEST
+    owners = np.repeat(np.arange(pairing.size), tables_a_vertex)
+    homes = offsets(tables_a_vertex)[tails] + (np.arange(len(edges)) - offsets(degrees)[tails]) // _WIDEST
+    sizes = np.bincount(homes, minlength=len(owners))
+    starts, places = 1 + offsets(sizes + 1), 2 + homes + np.arange(len(edges))
+    leaves, outs = len(problem.variables) * problem.width, pairing.variables[edges] * problem.width
+    entries = np.zeros((starts[-1], 3), np.int64)
+    entries[places, MASK] = bits[tails] | bits[heads]
+    if not problem.by_edge:
+        entries[:, ITEM] = leaves
+        entries[places, ITEM] = outs + pairing.values[edges]
+        return owners, starts, entries, Rows.of([[]])
+    # Each entry is a node that takes its own edge, and leaves out the others of its table.
+    entries[:, ITEM] = leaves + np.arange(len(entries))
+    lengths = np.append(0, np.repeat(sizes, sizes + 1))
+    firsts, item_starts = np.append(0, np.repeat(offsets(sizes)[:-1], sizes + 1)), offsets(lengths)
+    members = np.repeat(firsts - item_starts[:-1], lengths) + np.arange(item_starts[-1])
+    taken = places[members] == np.repeat(np.arange(len(entries)), lengths)
+    return owners, starts, entries, Rows(item_starts, outs[members] + taken)
+
+
+def _joins(plan: Elimination, owners: Array, bits: Array, perfect: bool) -> tuple[Array, Array]:
+    """In its turn a vertex takes its choices, is forgotten, and joins its parent. Also those with none."""
+    size = len(bits)
+    dropped = np.where(np.diff(owners, append=size) > 0, bits[owners], 0)
+    parents = np.array([later[0] if later else -1 for later in plan.separators], int)
+    children = np.flatnonzero(parents >= 0)
+    choosing = np.column_stack([owners, size + np.arange(len(owners)), dropped * perfect, dropped])
+    handing_on = np.column_stack([parents[children], children, np.zeros((len(children), 2), int)])
+    order = np.argsort(plan.turns[np.append(owners, children)], kind="stable")
+    return np.concatenate([choosing, handing_on])[order], np.flatnonzero(parents < 0)

@@ -24,7 +24,7 @@ from tallyscope.engine.problems.pairing import Pairing, PairingProblem
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.stats.cells import Cells
 
-_TOLERANCE = 1e-8
+_TOLERANCE, _LEAST_WEIGHT = 1e-8, 1e-150
 _ROWS_AT_ONCE = 64
 _WORK_FOR_A_CHECK, _WORK_FOR_MARGINALS = 0.2, 10.0
 
@@ -108,9 +108,13 @@ class Pfaffian(PairingReference):
 
     @cached_property
     def is_sound(self) -> bool:
-        """Whether floating point can be trusted: eliminating in another order gives the same determinant."""
+        """Whether the determinant stays when it is rounded otherwise: rescaled, eliminated in another
+        order, and with the weights that are near underflow raised, which can only add to it.
+        """
         entries, factors, _ = self._factorised
-        rows, columns, values = self._held(entries)
+        rows, columns, values = self._held(np.copysign(np.maximum(abs(entries), _LEAST_WEIGHT), entries))
+        scales = np.exp(np.sin(np.arange(self._order)) / 4)
+        values = values * scales[rows] / scales[columns]
         mirrored = _Factors(self._order, self._order - 1 - columns, self._order - 1 - rows, values)
         return abs(factors.log - mirrored.log) < _TOLERANCE
 

@@ -1,6 +1,9 @@
 """Counts that are called exact, against arithmetic with thousands of bits."""
 
 import math
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache
 
 import networkx as nx
 import numpy as np
@@ -8,7 +11,9 @@ import pytest
 from flint import arb, arb_mat, ctx
 
 from tallyscope.engine import OutOfReach, count, load, sample
+from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
+from tallyscope.engine.exact.reference import ROUTES, find_reference
 
 POINTS = np.random.default_rng(1).random((26, 2))
 
@@ -77,3 +82,63 @@ def test_a_weight_below_the_range_of_floats_is_not_zero():
 
 def test_no_more_figures_are_printed_than_rounding_leaves():
     assert [str(Count(math.log(1234.5678), error=each)) for each in (0, 1e-5)] == ["1,234.57", "1.235×10³"]
+
+
+def true_matchings(graph):
+    """The total weight of the perfect matchings."""
+
+    @cache
+    def total(left):
+        if not left:
+            return Fraction(1)
+        first = min(left)
+        edges = [(other, edge["weight"]) for other, edge in graph[first].items() if other in left]
+        return sum(Fraction(weight) * total(left - {first, other}) for other, weight in edges)
+
+    return total(frozenset(graph))
+
+
+def true_trees(graph):
+    """The total weight of the trees, over all roots if they have arcs."""
+    laplacian = [[arb(0)] * len(graph) for _ in graph]
+    for tail, head, weight in graph.to_directed().edges(data="weight"):
+        laplacian[head][head] += weight
+        laplacian[head][tail] -= weight
+    return arb_mat([[1, *row[1:]] for row in laplacian]).det() / (1 if graph.is_directed() else len(graph))
+
+
+@pytest.mark.parametrize(
+    ("model", "shape", "powers"),
+    [
+        ("perfect-matchings", nx.grid_2d_graph(4, 5), 300),
+        ("perfect-matchings", nx.triangular_lattice_graph(3, 9), 300),
+        ("perfect-matchings", nx.triangular_lattice_graph(3, 9), 20),
+        ("perfect-matchings", nx.complete_bipartite_graph(7, 7), 150),
+        ("spanning-trees", nx.petersen_graph(), 49),
+        ("spanning-trees", nx.DiGraph([*nx.cycle_graph(12, nx.DiGraph).edges, (7, 2), (3, 0), (9, 5)]), 49),
+    ],
+)
+def test_every_route_is_right_or_refuses_with_extreme_weights(model, shape, powers, monkeypatch):
+    monkeypatch.setattr(ctx, "prec", 8000)
+    graph, answers = nx.convert_node_labels_to_integers(shape), 0
+    for seed in (*range(8), 211):
+        generator = np.random.default_rng(seed)
+        for edge in graph.edges.values():
+            edge["weight"] = float(10 ** (powers * generator.uniform(-1, 1)) * generator.uniform(1, 1.2))
+        if model == "spanning-trees":
+            truth = float(true_trees(graph).log())
+        else:
+            truth = math.log((total := true_matchings(graph)).numerator) - math.log(total.denominator)
+        for way in ROUTES:
+            with suppress(OutOfReach):
+                if reference := way.attempt(load(graph, model, weighted=True), Budget()):
+                    assert reference.count.log == pytest.approx(truth, abs=1e-8), way.name
+                    answers += 1
+    assert answers >= 9
+
+
+def test_matchings_of_a_large_star_with_many_parallel_edges():
+    star = nx.MultiGraph([*nx.star_graph(20_000).edges, *[(0, 1)] * 99])
+    reference = find_reference(load(star, "matchings"), Budget(work=1))
+    assert reference.count.integer == 20_100
+    assert reference.marginals()[:, 1] == pytest.approx(1 / 20_100)
