@@ -1,6 +1,7 @@
 """The options that say where samples come from, for every command that tests them."""
 
 import argparse
+import glob
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,6 +35,9 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--samples", action="extend", nargs="+", default=[], metavar="OUT", help="files of samples"
     )
+    parser.add_argument(
+        "--python", metavar="PATH", help="run CODE.py under this Python, which needs only numpy"
+    )
     parser.add_argument("--chain", action="store_true", help="the samples are the states of one Markov chain")
     parser.add_argument(
         "--allow-code", action="store_true", help="run the code that a saved experiment names"
@@ -50,18 +54,21 @@ def with_sources(arguments: argparse.Namespace, experiment: "Experiment") -> "Ex
 
     if arguments.chain and not arguments.samples:
         raise InputError("--chain describes a file of samples, so it needs --samples")
-    for word in arguments.sampler:
+    samplers, files = _expanded(arguments.sampler), _expanded(arguments.samples)
+    if arguments.python and not any(map(choices.names_code, samplers)):
+        raise InputError("--python runs a Python file, so it needs --sampler CODE.py")
+    for word in samplers:
         if word not in (each.name for each in SAMPLERS) and Path(f"{word}.py").is_file():
             raise InputError(f"no built-in sampler is called {word!r}; for your file, write {word}.py")
     named = [
         *(
-            choices.code_choice(word, **dict(arguments.option))
+            choices.code_choice(word, **{"python": arguments.python, **dict(arguments.option)})
             if choices.names_code(word)
             else overridden(experiment.samplers[0], word, arguments)
-            for word in arguments.sampler
+            for word in samplers
         ),
         *map(choices.command_choice, arguments.command),
-        *(choices.samples_choice(path, arguments.chain) for path in arguments.samples),
+        *(choices.samples_choice(path, arguments.chain) for path in files),
     ]
     saved = [overridden(choice, None, arguments) for choice in experiment.samplers]
     if arguments.allow_code:
@@ -69,14 +76,17 @@ def with_sources(arguments: argparse.Namespace, experiment: "Experiment") -> "Ex
     return replace(experiment, samplers=tuple(named or saved))
 
 
+def _expanded(words: list[str]) -> list[str]:
+    """With patterns such as *.py replaced by their files, which Windows' shells leave to the program."""
+    matches = ([] if Path(word).exists() else sorted(glob.glob(word)) for word in words)  # noqa: PTH207
+    return [name for word, found in zip(words, matches, strict=True) for name in found or [word]]
+
+
 def examine_sources(
     arguments: argparse.Namespace, experiment: "Experiment", problem: "Problem"
 ) -> "list[CheckResult]":
     from tallyscope.engine.diagnosis.checking import examine
-    from tallyscope.engine.run.saving import SUFFIX
 
-    path = Path(arguments.file)
-    instance_file = path if path.is_file() and path.suffix.lower() != SUFFIX else None
     limits = arguments.n, arguments.threads, arguments.timeout
     with progress_line("samples", arguments.n) as progress:
-        return examine(experiment, problem, *limits, instance_file, progress)
+        return examine(experiment, problem, *limits, progress)

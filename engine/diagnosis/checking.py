@@ -1,13 +1,11 @@
 """`check`: is a sampler wrong, where, and why."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
-
-import numpy as np
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
@@ -52,11 +50,13 @@ def check(
     """Test n samples: by default 100,000, or all that a file or array holds.
 
     `sampler` is a built-in sampler's name, a Python file, or a function like `sample`, `sample_batch`
-    or `step`, which runs in this process. `samples` is a file or an array; with `chain`, it holds the
-    successive states of one Markov chain. Other keywords are the sampler's options.
+    or `step`, which runs in this process. `samples` is a file, an array or a DataFrame; with `chain`,
+    it holds the successive states of one Markov chain. Other keywords are the sampler's options: a
+    function takes them as keyword arguments, and `python` runs a file under another environment's Python.
     """
     require_problem(problem)
-    if isinstance(sampler, np.ndarray | list) and samples is None:
+    is_data = isinstance(sampler, list | Mapping) or hasattr(sampler, "__array__") or hasattr(sampler, "record")
+    if is_data and samples is None:
         sampler, samples = None, sampler
     if sum(given is not None for given in (sampler, command, samples)) > 1:
         raise InputError("give only one of a sampler, a command and samples")
@@ -65,11 +65,11 @@ def check(
     if isinstance(samples, str | Path):
         choice = samples_choice(samples, chain)
     elif samples is not None:
-        choice = Choice("samples", {"file": np.asarray(samples), "chain": chain})
+        choice = Choice("samples", {"file": samples, "chain": chain})
     elif command is not None:
         choice = command_choice(command)
     elif isinstance(sampler, str | Path):
-        choice = code_choice(sampler) if names_code(sampler) else Choice(str(sampler))
+        choice = code_choice(sampler, **options) if names_code(sampler) else Choice(str(sampler))
     else:
         choice = Choice() if sampler is None else Choice("code", {"file": sampler})
     experiment = Experiment(
@@ -111,7 +111,6 @@ def examine(
     n: int | None = None,
     threads: int | None = None,
     timeout: float | None = None,
-    instance_file: Path | None = None,
     progress: Callable[[int, str], None] | None = None,
 ) -> list[CheckResult]:
     """A result for each of the experiment's samplers. Each has `timeout` to itself."""
@@ -122,7 +121,7 @@ def examine(
     for which, choice in enumerate(experiment.samplers):
         most = n or (math.inf if choice.name == "samples" else DEFAULT_SAMPLES)
         with Budget(timeout) if timeout else Patience() as budget:
-            terms = Terms(most, watched=False, instance_file=instance_file)
+            terms = Terms(most, watched=False)
             results.append(
                 examine_one(
                     experiment, problem, truth, budget, terms, which, threads, progress, thrifty=n is None

@@ -1,14 +1,19 @@
 """The user's own samplers as choices. Making one here is their say-so to run it."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
 from tallyscope.engine.run.experiment import Choice
+from tallyscope.engine.samplers.external.code import Code, code_to_permit
 from tallyscope.engine.samplers.external.source import External, allow
 from tallyscope.engine.samplers.sampler import SAMPLERS
 
 
-def code_choice(path: str | Path, **options: Any) -> Choice:
+def code_choice(path: str | Path, /, **options: Any) -> Choice:
+    """The option `python` names another environment's Python. The others go to the file's function."""
+    if python := options.pop("python", None):
+        options["python"] = str(Path(shutil.which(python) or python).absolute())
     return allowed(Choice("code", {**options, "file": str(Path(path).absolute())}))
 
 
@@ -34,5 +39,5 @@ def subject_of(choice: Choice) -> str | None:
 def allowed(choice: Choice) -> Choice:
     """Let it run whatever code it names. Only for what the user has asked for."""
     if choice.name and (subject := subject_of(choice)) is not None:
-        allow(choice.name, subject)
+        allow(choice.name, code_to_permit(choice.options) if choice.name == Code.name else subject)
     return choice

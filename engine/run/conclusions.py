@@ -17,6 +17,9 @@ from tallyscope.engine.samplers.external.source import Source
 from tallyscope.engine.stats.distance import total_variation, total_variation_bound
 from tallyscope.engine.stats.intervals import drift_bound
 
+_FEWEST_SAMPLES = 100
+_GROSS = 0.5  # a total variation that must be ruled out before a sampler passes
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -48,7 +51,18 @@ class _Conclusions:
             )
             findings = impossible + findings * verdict.is_fault
             verdict = Verdict(Outcome.INVALID_SAMPLES, "Impossible samples", detail)
-        return Diagnosis(verdict, tuple(findings), tuple(self._checks(verdict)))
+        notes = self._sampler.notes if isinstance(self._sampler, Source) else []
+        if verdict.is_fault and (advice := self._other_order_advice()):
+            return Diagnosis(Verdict(Outcome.UNDECIDED, "Columns in doubt", advice), (), tuple(notes))
+        return Diagnosis(verdict, tuple(findings), (*notes, *self._checks(verdict)))
+
+    def _other_order_advice(self) -> str | None:
+        """What to say if the samples show no fault with their columns in the other likely order."""
+        other = self._tests.reordered
+        if not other or diagnose(other, other.views.of(other.tally)).verdict.is_fault:
+            return None
+        assert isinstance(self._sampler, Source) and self._sampler.columns
+        return self._sampler.columns.other_order_advice
 
     def _impossible(self, tally: Tally) -> list[Finding]:
         findings = []
@@ -94,6 +108,9 @@ class _Conclusions:
             detail = f"Replicas that start from exact samples drift away. Shown after {replicas:,}."
             verdict = Verdict(Outcome.BIASED, "Wrong stationary distribution", detail, bound)
             return verdict, self._stationarity.findings(self._tests.views)
+        if judge.convicted_at is None and self._too_few(bound):
+            detail = "No fault so far, but even a gross one could still hide."
+            return Verdict(Outcome.UNDECIDED, "Too few samples", detail, bound), []
         if judge.convicted_at is None:
             return Verdict(Outcome.NO_BIAS_FOUND, "No bias found", self._reassurance(bound), bound), []
         if chain:
@@ -104,6 +121,12 @@ class _Conclusions:
             return Verdict(Outcome.UNDECIDED, headline, f"{cause} Try more steps.", bound), [slow]
         detail = f"Shown after {plural(judge.convicted_at, 'sample')}. {self._flags_sentence()}"
         return Verdict(Outcome.BIASED, "Biased", detail.strip(), bound), self._bias()
+
+    def _too_few(self, bound: float | None) -> bool:
+        if self._stationarity:  # a chain's replicas from a fixed start are few, because they are dear
+            return max(self._tally.samples, self._stationarity.tally.samples) < _FEWEST_SAMPLES
+        samples = self._comparison.samples if self._comparison else self._tally.samples
+        return samples < _FEWEST_SAMPLES or (bound is not None and bound >= _GROSS)
 
     def _bias(self) -> list[Finding]:
         flags, repeats = self._judge.flags, self._independence and self._independence.repeats
@@ -134,7 +157,7 @@ class _Conclusions:
         if bound is None:
             return "Only the marginals could be compared."
         if bound >= 1:
-            return "There are too few samples yet to bound the total variation."
+            return "Too few replicas ran from a fixed start to bound the total variation."
         return f"Total variation over {self._cells_text()} is at most {bound_text(bound)} (99%)"
 
     def _flags_sentence(self) -> str:
@@ -147,6 +170,8 @@ class _Conclusions:
     def _checks(self, verdict: Verdict) -> list[str]:
         if not self._tally.possible:
             return []
+        if not verdict.is_fault and self._too_few(None):
+            return [f"A verdict needs at least {_FEWEST_SAMPLES} samples, unless a fault shows sooner."]
         checks = [self._independence_sentence()] if self._independence else []
         if self._stationarity and not self._stationarity.judge.convicted_at:
             replicas = plural(self._stationarity.tally.samples, "replica")

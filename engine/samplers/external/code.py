@@ -1,6 +1,7 @@
 """A Python file of the user's, in a child process, or a function of theirs, in this one."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.formats.sample_arrays import Batch
+from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.chain import STEPS, Chain
 from tallyscope.engine.samplers.external.functions import Functions
@@ -17,25 +20,34 @@ from tallyscope.engine.samplers.external.host import Host
 from tallyscope.engine.samplers.external.source import External, SamplerFailed, Source, require_permission
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Trial
 
+_OWN_OPTIONS = ("file", "python", "host")  # the rest are the function's keyword arguments
+
+
+def code_to_permit(options: Mapping[str, Any]) -> str:
+    """What these options would run, as the user is asked about it."""
+    return " ".join(str(options[name]) for name in ("python", "file") if options.get(name))
+
 
 class _Hosted:
     """A file's functions. A host that is lent, to save starting one, is left running."""
 
-    def __init__(self, path: str, problem: Problem, budget: Budget, lent: Host | None):
-        require_permission(Code.name, path)
+    def __init__(self, options: Mapping[str, Any], keywords: Mapping[str, Any], problem: Problem, budget: Budget):
+        require_permission(Code.name, code_to_permit(options))
+        path, python = str(options.get("file", "")), str(options.get("python") or "")
+        lent = host if isinstance(host := options.get("host"), Host) else None
         if not Path(path).is_file():
             raise SamplerFailed("there is no such file", file=path)
         self.host, self._budget, self._lent = lent or Host(path), budget, lent
         definition = problem.instance, problem.name, problem.settings, dict(problem.pins)
         try:
-            self.role = self.host.call(budget, "load", path, *definition)
+            self.role = self.host.call(budget, "load", path, python, keywords, definition)
         except BaseException as error:
             self.close()
             if isinstance(error, SamplerFailed):
                 error.traceback = self.host.child.output + error.traceback
             raise
 
-    def pieces(self, stream: Stream) -> Iterator[Array | None]:
+    def pieces(self, stream: Stream) -> Iterator[Batch | None]:
         self.host.ask("begin", stream)
         while True:
             if (piece := self.host.answer()) is not None:
@@ -62,11 +74,12 @@ class Code(External):
     def __new__(
         cls, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
     ) -> "Code":
-        subject, host = options.get("file", ""), options.get("host")
+        subject = options.get("file", "")
+        keywords = {name: value for name, value in options.items() if name not in _OWN_OPTIONS}
         functions = (
-            Functions(subject, problem)
+            Functions(subject, problem, keywords)
             if callable(subject) or hasattr(subject, "__dict__")
-            else _Hosted(str(subject), problem, budget, host if isinstance(host, Host) else None)
+            else _Hosted(options, keywords, problem, budget)
         )
         made = object.__new__(CodeChain if functions.role == "step" else CodeSource)
         made._functions = functions
@@ -75,12 +88,9 @@ class Code(External):
     def __init__(
         self, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
     ):
-        # A file that was a chain at its last save may still carry a number of steps.
-        unused = ("host",) if isinstance(self, Chain) else ("host", STEPS.name)
+        own = ("file", STEPS.name) if isinstance(self, Chain) else ("file",)
         try:
-            super().__init__(
-                problem, {k: v for k, v in options.items() if k not in unused}, reference, budget
-            )
+            super().__init__(problem, {k: v for k, v in options.items() if k in own}, reference, budget)
         except BaseException:
             self.close()
             raise
@@ -99,7 +109,16 @@ class CodeSource(Code, Source):
         pass
 
     def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
-        return self._functions.pieces(stream)
+        shuffler = Shuffler(stream.child(2).generator())
+        for batch in self._functions.pieces(stream):
+            if batch and batch.columns and not self.columns:
+                # The order of a function's values is documented, so it needs no note.
+                self.columns = batch.columns if batch.columns.named else replace(batch.columns, notes=())
+            if batch is None or batch.copies is None:
+                yield batch and batch.states
+            else:
+                self.ordered = False
+                yield from shuffler.pieces([(batch.states, batch.copies)])
 
 
 class CodeChain(Code, Chain):

@@ -5,15 +5,19 @@ import os
 import shlex
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from io import BufferedRandom
 from itertools import count
 from pathlib import Path
+from typing import IO
+
+import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.formats.writing import usual_suffix, write_instance
+from tallyscope.engine.samplers.external.instance_file import instance_file
 from tallyscope.engine.samplers.external.process import Child
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed, Source, require_permission
 from tallyscope.engine.samplers.external.text import SampleText
@@ -21,6 +25,7 @@ from tallyscope.engine.samplers.sampler import SAMPLERS
 
 _BATCHES = (100, 900, 4000, 15_000, 30_000, 50_000, 100_000)  # round totals, so that little is wasted
 _MOST_OUTPUT = 2_000_000_000  # bytes from one batch
+_TAIL_BYTES, _TAIL_LINES = 2000, 8
 
 
 def split_command(command: str, separator: str = os.sep) -> list[str]:
@@ -52,12 +57,14 @@ class Command(Source):
         if not self._words:
             raise SamplerFailed("the command is empty")
         self._child: Child | None = None
-        self._reading = ""
+        self._first_text: SampleText | None = None
+        self._tail = ""  # of what it printed, once it has failed
         self._held = ExitStack()
 
     @property
     def output(self) -> str:
-        return "\n".join(filter(None, [self._reading, self._child.output if self._child else None]))
+        reading = self._first_text and self._first_text.reading(self.renumbering.chosen)
+        return "\n".join(filter(None, [reading, self._tail, self._child.output if self._child else None]))
 
     def close(self) -> None:
         if self._child:
@@ -65,7 +72,10 @@ class Command(Source):
         self._held.close()
 
     def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
-        file = str(self.instance_file or self._write_instance()) if "{file}" in self._command else ""
+        file = ""
+        if "{file}" in self._command:
+            folder = Path(self._held.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+            file = str(instance_file(self.problem.instance, self.instance_title, folder))
         varies = "{n}" in self._command or "{seed}" in self._command
         previous = None
         for number in count():
@@ -77,37 +87,57 @@ class Command(Source):
                     printed.seek(0)
                     if previous == (previous := hashlib.file_digest(printed, "sha256").digest()):
                         return
-                printed.seek(0)
-                text, found = SampleText(f"the output of {self._words[0]}", self.problem, rng), 0
-                for piece in text.pieces(printed, follow=False):
-                    self.ordered &= text.ordered
-                    self._reading = self._reading if number else text.reading
-                    found += 0 if piece is None else len(piece)
-                    yield piece
-            if not found:
-                raise SamplerFailed("it printed no samples", file=self._command)
+                try:
+                    yield from self._read(printed, rng)
+                except SamplerFailed:
+                    self._tail = _tail_of(printed)
+                    raise
+
+    def _read(self, printed: BufferedRandom, rng: np.random.Generator) -> Iterator[Array | None]:
+        printed.seek(0)
+        text, found = SampleText(f"the output of {self._words[0]}", self.problem, rng), 0
+        self._first_text = self._first_text or text
+        for piece in text.pieces(printed, follow=False):
+            self.ordered &= text.ordered
+            self.columns = text.columns
+            found += 0 if piece is None else len(piece)
+            yield piece
+        if not found:
+            raise SamplerFailed("it printed no samples", file=self._command)
 
     def _run(self, fields: dict[str, str], printed: BufferedRandom) -> Iterator[None]:
         words = self._words
         for field, value in fields.items():
             words = [word.replace(field, value) for word in words]
         try:
-            child = self._child = Child(words, subprocess.DEVNULL, printed)
+            child = self._child = Child(words, subprocess.DEVNULL, subprocess.PIPE)
         except OSError as error:
             raise SamplerFailed(f"it cannot be run: {error.strerror}", file=words[0]) from None
+        # Through a pipe, since a program that also opens /dev/stdout would overwrite itself in a file.
+        copier = threading.Thread(target=_copy, args=(child.process.stdout, printed), daemon=True)
+        copier.start()
         while child.process.returncode is None:
             with suppress(subprocess.TimeoutExpired):
                 child.process.wait(WAIT)
-            if printed.raw.tell() > _MOST_OUTPUT:
-                raise SamplerFailed(f"it printed more than {_MOST_OUTPUT / 1e9:g} GB", file=self._command)
             yield None
         child.close()
+        while copier.is_alive():
+            copier.join(WAIT)
+            yield None
+        if printed.tell() > _MOST_OUTPUT:
+            raise SamplerFailed(f"it printed more than {_MOST_OUTPUT / 1e9:g} GB", file=self._command)
         if child.process.returncode not in (0, 10):  # SAT solvers say "satisfiable" with 10
-            last_words = "".join(f": {line}" for line in child.output.strip().splitlines()[-1:])
+            self._tail = _tail_of(printed)
+            last_words = "".join(f": {line}" for line in (child.output.strip() or self._tail).splitlines()[-1:])
             raise SamplerFailed(f"it {child.how_it_ended()}{last_words}", file=self._command)
 
-    def _write_instance(self) -> Path:
-        folder = Path(self._held.enter_context(tempfile.TemporaryDirectory()))
-        path = folder / f"instance{usual_suffix(self.problem.instance)}"
-        write_instance(self.problem, path, in_order=True)
-        return path
+
+def _copy(pipe: IO[bytes], file: BufferedRandom) -> None:
+    with pipe, suppress(ValueError):  # the file is closed when its run is
+        while file.tell() <= _MOST_OUTPUT and (piece := os.read(pipe.fileno(), 1 << 16)):
+            file.write(piece)
+
+
+def _tail_of(file: BufferedRandom) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+    return "\n".join(file.read().decode(errors="replace").strip().splitlines()[-_TAIL_LINES:])

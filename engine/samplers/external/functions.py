@@ -1,9 +1,9 @@
 """Calling the user's `sample`, `sample_batch` or `step`, in whichever process holds it."""
 
-import inspect
 import reprlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sized
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -11,38 +11,39 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.formats.sample_reading import compact
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.sample_arrays import ArrayReader, Batch, WrongShape
+from tallyscope.engine.formats.sample_values import compact
+from tallyscope.engine.samplers.external.guest import Unusable, find_function, plain
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
 
-_ROLES = ("sample_batch", "sample", "step")
 _FIRST_BATCH, _LARGEST_BATCH, _VALUES_A_BATCH = 64, 1 << 16, 1 << 23
 
 
 class Functions:
     """`holder` is one of the three functions, or a module or object that has one."""
 
-    def __init__(self, holder: Any, problem: Problem):
-        self._problem = problem
-        role = next((role for role in _ROLES if callable(getattr(holder, role, None))), None)
-        if role is None and not callable(holder):
-            wanted = "sample(problem, rng), sample_batch(problem, rng, n) or step(problem, state, rng)"
-            raise SamplerFailed(f"it must define {wanted}")
-        self.function: Callable[..., Any] = getattr(holder, role) if role else holder
-        self.role = role or _role_of(holder)
+    def __init__(self, holder: Any, problem: Problem, options: Mapping[str, Any]):
+        self._problem, self._reader = problem, ArrayReader(problem)
+        try:
+            self.role, self.function = find_function(holder, options)
+        except Unusable as error:
+            raise SamplerFailed(str(error)) from None
 
-    def pieces(self, stream: Stream) -> Iterator[Array]:
+    def pieces(self, stream: Stream) -> Iterator[Batch]:
+        """Batches without end."""
         rng, problem = stream.generator(), self._problem
         largest = max(1, min(_LARGEST_BATCH, _VALUES_A_BATCH // max(1, len(problem.variables))))
         for number in count():
             if self.role == "sample_batch":
                 size = min(largest, _FIRST_BATCH << min(number, 20))
-                yield self._checked(self.function(problem, rng, size), size)
+                yield self._checked(plain(self.function(problem, rng, size)), size)
                 continue
             states: list[Any] = []
             deadline = time.monotonic() + WAIT
             while not states or (len(states) < largest and time.monotonic() < deadline):
-                states.append(self._copied(self.function(problem, rng)))
+                states.append(plain(self.function(problem, rng)))
             yield self._checked(states, len(states))
 
     def walk(self, states: Array, steps: int, stream: Stream) -> Array:
@@ -75,35 +76,26 @@ class Functions:
 
     def _copied(self, state: Any) -> Array:
         """A copy, since the user may fill the same list again."""
-        try:
+        with suppress(ValueError):
             copy = np.array(state)
-        except ValueError:
-            copy = np.array(None)
-        if copy.shape != (len(self._problem.variables),) or copy.dtype.kind not in "biuf":
-            size = len(self._problem.variables)
-            raise SamplerFailed(f"{self.role} must return {size:,} numbers, not {reprlib.repr(state)}")
-        return copy
+            if copy.shape == (len(self._problem.variables),) and copy.dtype.kind in "biuf":
+                return copy
+        return self._checked([plain(state)], 1).states[0]
 
-    def _checked(self, states: Any, size: int) -> Array:
+    def _checked(self, states: Any, size: int) -> Batch:
         try:
-            array = np.array(list(states) if isinstance(states, Iterator) else states)
-        except ValueError:
-            array = np.array(None)
-        wanted = size, len(self._problem.variables)
-        if array.shape != wanted or array.dtype.kind not in "biuf":
-            found = (
-                f"shape {array.shape}" if array.ndim and array.dtype.kind in "biuf" else reprlib.repr(states)
-            )
-            raise SamplerFailed(f"{self.role} must return numbers of shape {wanted}, not {found}")
-        return compact(array, self._problem)
+            batch = self._reader.read(states)
+        except WrongShape as error:
+            raise self._misshapen(states, size, error.cause) from None
+        except InputError as error:
+            raise SamplerFailed(f"in what {self.role} returned, {error.cause}") from None
+        if (found := len(batch.states) if batch.copies is None else batch.copies.sum()) != size:
+            raise self._misshapen(states, size, f"shape {(int(found), batch.states.shape[1])}")
+        return batch
 
-
-def _role_of(function: Callable[..., Any]) -> str:
-    name = getattr(function, "__name__", "")
-    parameters = inspect.signature(function).parameters
-    names = [key for key, each in parameters.items() if each.default is each.empty or key == "n"]
-    if name in _ROLES and (name == "sample") == (len(names) < 3):
-        return name
-    if len(names) < 3:
-        return "sample"
-    return "step" if names[1] == "state" or names[2] == "rng" else "sample_batch"
+    def _misshapen(self, states: Any, size: int, found: str) -> SamplerFailed:
+        variables = len(self._problem.variables)
+        if self.role == "sample_batch":
+            return SamplerFailed(f"sample_batch must return numbers of shape {(size, variables)}, not {found}")
+        wrong = next((each for each in states if not isinstance(each, Sized) or len(each) != variables), states[0])
+        return SamplerFailed(f"{self.role} must return {variables:,} numbers, not {reprlib.repr(wrong)}")

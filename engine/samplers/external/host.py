@@ -50,9 +50,8 @@ class Host:
             return None
         if succeeded:
             return result
-        failure = SamplerFailed(result[0], line=result[1], file=self._path)
-        failure.traceback = result[2]
-        raise failure
+        cause, line, traceback = result
+        raise SamplerFailed.described(cause, line, traceback, self._path)
 
     def call(self, budget: Budget, method: str, *arguments: Any) -> Any:
         with self._turn:

@@ -3,11 +3,14 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import IO, Any
+
+from tallyscope.engine.samplers.external import windows_job
 
 _OUTPUT_KEPT = 20_000  # bytes
 
@@ -22,18 +25,7 @@ class Child:
             target=_keep_tail, args=(self.process.stderr, self._printed), daemon=True
         )
         self._listener.start()
-        guard = None
-        if os.name == "posix":
-            # Its input ends when this process does, even if that is killed outright.
-            script = f"read line; kill -9 -{self.process.pid}"
-            guard = subprocess.Popen(
-                ["/bin/sh", "-c", script],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-        self._end = weakref.finalize(self, _end, self.process, guard)
+        self._end = weakref.finalize(self, _end, self.process, _guard(self.process.pid))
 
     @property
     def output(self) -> str:
@@ -54,12 +46,22 @@ def _keep_tail(stream: IO[bytes], kept: bytearray) -> None:
             kept[:] = (kept + piece)[-_OUTPUT_KEPT:]
 
 
-def _end(process: subprocess.Popen[bytes], guard: subprocess.Popen[bytes] | None) -> None:
-    """End the process and everything that it started."""
-    if guard:
-        guard.communicate()
-    elif process.poll() is None:
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+def _guard(pid: int) -> Callable[[], object]:
+    """The process and all that it starts end when the result is called, or when this process ends."""
+    if sys.platform == "win32":
+        return windows_job.Job(pid).close
+    # Its input ends when this process does, even if that is killed outright.
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"read line; kill -9 -{pid}"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ).communicate
+
+
+def _end(process: subprocess.Popen[bytes], end_group: Callable[[], object]) -> None:
+    end_group()
     process.kill()
     process.wait()
     if process.stdin:

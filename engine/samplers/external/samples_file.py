@@ -1,9 +1,13 @@
 """Samples that were drawn elsewhere: a file, which may still be growing, or an array."""
 
+import io
 import lzma
+import os
 import zlib
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +16,23 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import Parameter
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.formats.reading import OPENERS
-from tallyscope.engine.formats.sample_reading import compact
+from tallyscope.engine.formats.sample_arrays import ArrayReader, WrongShape
+from tallyscope.engine.samplers.external.guest import plain
+from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.samplers.external.source import SamplerFailed, Source
 from tallyscope.engine.samplers.external.text import SampleText
 from tallyscope.engine.samplers.sampler import SAMPLERS
 
+_ROWS_A_PIECE = 1 << 14
+
 
 @SAMPLERS.add
 class SamplesFile(Source):
+    """Its `file` option is a path, or the samples themselves."""
+
     name = "samples"
     title = "A file of samples"
-    summary = "A table, strings of digits, or the output of UniGen, CMSGen, QuickSampler, SPUR or KUS."
+    summary = "A table, lists of edges, .npy, or the output of UniGen, CMSGen, QuickSampler, SPUR or KUS."
     parameters = (
         Parameter(
             "chain",
@@ -39,26 +49,75 @@ class SamplesFile(Source):
 
     @property
     def output(self) -> str:
-        return self._text.reading if self._text else ""
+        return self._text.reading(self.renumbering.chosen) if self._text else ""
 
     def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
-        if isinstance(self.given, np.ndarray):
-            yield self._array()
+        if not isinstance(self.given, str):
+            yield from self._from_object(self.given, stream)
             return
-        name = str(self.given)
-        text = self._text = SampleText(name, self.problem, stream.generator())
+        path = Path(self.given)
         try:
-            with OPENERS.get(Path(name).suffix.lower(), open)(name, "rb") as file:
-                for piece in text.pieces(file, follow, keep_order=self.one_chain):
-                    self.ordered, self.caught_up = text.ordered, piece is None
-                    self.can_grow = text.ordered
-                    yield piece
+            if path.suffix.lower() in (".npy", ".npz"):
+                yield from self._from_object(_load_array(path), stream)
+            else:
+                yield from self._from_text(path, stream, follow)
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
-            raise SamplerFailed(f"it cannot be read: {cause}", file=name) from None
+            raise SamplerFailed(f"it cannot be read: {cause}", file=self.given) from None
 
-    def _array(self) -> Array:
-        states, size = self.given, len(self.problem.variables)
-        if states.ndim != 2 or states.shape[1] != size or states.dtype.kind not in "biuf":
-            raise InputError(f"the samples must be numbers of shape (n, {size}), not {states.shape}")
-        return compact(states, self.problem)
+    def _from_text(self, path: Path, stream: Stream, follow: bool) -> Iterator[Array | None]:
+        text = self._text = SampleText(self.given, self.problem, stream.generator())
+        with ExitStack() as held:
+            file: Any = held.enter_context(_Reopened(path) if follow and path.is_file() else path.open("rb"))
+            if opener := OPENERS.get(path.suffix.lower()):
+                file = held.enter_context(opener(file, "rb"))
+            for piece in text.pieces(file, follow, keep_order=self.one_chain):
+                self.ordered, self.caught_up = text.ordered, piece is None
+                self.can_grow, self.columns = text.ordered, text.columns
+                yield piece
+
+    def _from_object(self, given: Any, stream: Stream) -> Iterator[Array | None]:
+        try:
+            states, copies, self.columns = ArrayReader(self.problem).read(plain(given))
+        except WrongShape as error:
+            size = len(self.problem.variables)
+            raise InputError(f"the samples must be numbers of shape (n, {size}), not {error.cause}") from None
+        shuffler = Shuffler(stream.generator())
+        spans = [slice(first, first + _ROWS_A_PIECE) for first in range(0, len(states), _ROWS_A_PIECE)]
+        rows = ((states[span], None if copies is None else copies[span]) for span in spans)
+        for piece in shuffler.pieces(rows, keep_order=self.one_chain):
+            self.ordered = shuffler.ordered
+            yield piece
+
+
+def _load_array(path: Path) -> Array:
+    from zipfile import BadZipFile
+
+    try:
+        with path.open("rb") as file:
+            loaded = np.load(file, allow_pickle=False)
+            if isinstance(loaded, np.ndarray):
+                return loaded
+            if len(loaded.files) == 1:
+                return loaded[loaded.files[0]]
+    except (ValueError, BadZipFile):
+        raise InputError("it is not a numpy array of numbers or text") from None
+    raise InputError(f"it holds the arrays {', '.join(loaded.files)}; save the samples alone")
+
+
+class _Reopened(io.RawIOBase):
+    """A file that is open only during each read, since Windows cannot replace or delete an open one."""
+
+    def __init__(self, path: Path):
+        self._path, self._inode, self._offset = path, path.stat().st_ino, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        with suppress(FileNotFoundError), self._path.open("rb") as file:
+            if os.fstat(file.fileno()).st_ino == self._inode:
+                file.seek(self._offset)
+                self._offset += (size := file.readinto(buffer))
+                return size
+        return 0

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -12,6 +13,8 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.formats.sample_columns import Columns
+from tallyscope.engine.samplers.external.renumbering import Renumbering
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.sampler import Block, Kind, Sampler, Trial, state_text
 
@@ -25,6 +28,13 @@ class SamplerFailed(InputError):
     """The user's sampler gave no usable samples. `traceback` covers their own code only."""
 
     traceback = ""
+
+    @classmethod
+    def described(cls, cause: str, line: int | None, traceback: str, file: str = "") -> "SamplerFailed":
+        """From what another process said of its failure."""
+        failure = cls(cause, line=line, file=file)
+        failure.traceback = traceback
+        return failure
 
 
 class NeedsPermission(SamplerFailed):
@@ -84,7 +94,20 @@ class Source(External):
     one_chain = False  # they are the successive states of one Markov chain
     can_grow = False  # samples that are added later can be taken as they come
     caught_up = False  # every sample so far has been read
-    instance_file: Path | None = None  # where the instance was read from, if it is unchanged since
+    columns: Columns | None = None  # how they were read, once some have been
+    instance_title = ""  # the experiment's, which names the file that the instance first came from
+
+    @cached_property
+    def renumbering(self) -> Renumbering:
+        """What puts its values in the problem's numbering."""
+        return Renumbering(self.problem)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was assumed in reading its samples."""
+        numbering = self.renumbering.chosen.title
+        values = [f"The values were read as {numbering}."] if numbering else []
+        return [*(self.columns.notes if self.columns else ()), *values]
 
     @abstractmethod
     def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
@@ -117,7 +140,8 @@ class Intake:
     """Takes a source's samples a few at a time."""
 
     def __init__(self, source: Source, stream: Stream, follow: bool):
-        self._pieces = source.pieces(stream, follow)
+        self._pieces = source.renumbering.pieces(source.pieces(stream, follow), follow)
+        self._name = source.given if isinstance(source.given, str) else ""
         self._held: Array = np.empty((0, 0))
         self.latest: Array | None = None
         self.ended = False
@@ -130,6 +154,10 @@ class Intake:
                     self._held = piece
             except StopIteration:
                 self.ended = True
+            except SamplerFailed:
+                raise
+            except InputError as error:
+                raise SamplerFailed(error.cause, line=error.line, file=self._name) from None
         taken, self._held = self._held[:most], self._held[most:]
         if len(taken):
             self.latest = taken[-1]

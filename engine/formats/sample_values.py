@@ -1,0 +1,86 @@
+"""The ways in which people write a variable's values: from 0, from 1, as spins, or by label."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.cells import from_cell, is_number
+from tallyscope.engine.problems.boolean import BooleanProblem
+from tallyscope.engine.problems.problem import Problem
+
+_BINARY_WORDS = {"false": 0, "true": 1, "no": 0, "yes": 1, "down": 0, "up": 1}
+
+
+class Numbering(NamedTuple):
+    """One way of writing values as numbers."""
+
+    title: str  # completes "The values were read as …"; empty for the problem's own
+    decode: Callable[[Array], Array]
+
+
+OWN_NUMBERING = Numbering("", lambda states: states)
+
+
+def numberings(problem: Problem) -> Iterator[Numbering]:
+    """Those that people use for this problem, the likeliest first."""
+    yield OWN_NUMBERING
+    if not problem.discrete or not problem.variables:
+        return
+    if (problem.sizes == 2).all() and problem.values.min() == 0:
+        yield Numbering("spins, with −1 for 0", lambda states: np.where(np.abs(states) == 1, states > 0, -1))
+    if isinstance(problem, BooleanProblem) or problem.value_label(0, 0) in ("out", "−"):
+        return
+    if any(label.isdecimal() and int(label) != value for label, value in _labels(problem, 0).items()):
+        yield Numbering("labels", lambda states: _from_numeric_labels(states, problem))
+    yield Numbering("numbered from 1", lambda states: states - 1)
+
+
+def _labels(problem: Problem, variable: int) -> dict[str, int]:
+    values = problem.values[: problem.sizes[variable]].tolist() if problem.discrete else []
+    return {problem.value_label(variable, value).replace("−", "-"): value for value in values}
+
+
+def _from_numeric_labels(states: Array, problem: Problem) -> Array:
+    decoded = np.where(states == -1, -1, problem.width)
+    for variable, column in enumerate(states.T):
+        for label, value in _labels(problem, variable).items():
+            if label.isdecimal():
+                decoded[column == int(label), variable] = value
+    return decoded
+
+
+def column_values(cells: Sequence[str], problem: Problem, variable: int) -> Array:
+    """A column of numbers as it is, or one of labels as their values. NaN marks a cell that is neither."""
+    texts = {cell: from_cell(cell.strip()).strip("'\"").replace("−", "-") for cell in set(cells)}
+    known: dict[str, float] = {
+        text: float(text.replace(",", ".")) for text in texts.values() if is_number(text)
+    }
+    if not known.keys() >= set(texts.values()):
+        labels = _labels(problem, variable)
+        known |= _BINARY_WORDS if len(labels) == 2 else {}
+        known |= {label.casefold(): value for label, value in labels.items()} | labels
+    values = {cell: known.get(text, known.get(text.casefold(), np.nan)) for cell, text in texts.items()}
+    return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+
+
+def no_such_value(cell: object, problem: Problem, variable: int, line: int | None = None) -> InputError:
+    """The error for a cell that column_values could not read."""
+    return InputError(f"{str(cell)[:30]!r} is not a value of {problem.variables[variable]}", line=line)
+
+
+def whole_counts(counts: Array, lines: Array | None = None) -> Array:
+    """How often each row was drawn, as integers."""
+    for row in np.flatnonzero(~((counts >= 0) & (counts <= 1e15) & (counts == np.floor(counts))))[:1]:
+        line = None if lines is None else int(lines[row])
+        raise InputError(f"a sample cannot be drawn {counts[row]:g} times", line=line)
+    return counts.astype(np.int64)
+
+
+def compact(states: Array, problem: Problem) -> Array:
+    """In the problem's own type, unless that would hide a value that no variable has."""
+    with np.errstate(invalid="ignore"):
+        small = states.astype(problem.dtype, copy=False)
+    return small if small is states or not problem.discrete or (small == states).all() else states

@@ -1,0 +1,86 @@
+"""Sorted or merged samples, put in a random order.
+
+Independent samples are exchangeable, so once shuffled they have the law of the sequence that was drawn,
+and the sequential tests keep their guarantee.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.base.errors import InputError
+
+_VALUES_A_PIECE = 1 << 19
+_MOST_HELD = 200_000_000  # values of a sorted or merged file, which must be held to be shuffled
+_MOST_SHUFFLED = 50_000_000
+_LEAST_TO_SEEM_SORTED = 20
+
+Rows = tuple[Array, Array | None]  # states, and how often each was drawn if they are merged
+
+
+class Shuffler:
+    """Holds samples back for as long as they may be sorted or merged."""
+
+    def __init__(self, rng: np.random.Generator):
+        self._rng = rng
+        self.ordered = True
+
+    def pieces(self, given: Iterable[Rows | None], keep_order: bool = False) -> Iterator[Array | None]:
+        """None, given or returned, means that there are no more for now."""
+        held: list[tuple[Array, Array]] = []
+        holding, merged, values = not keep_order, False, 0
+        for rows in given:
+            if rows and rows[1] is not None:
+                if keep_order and (rows[1] != 1).any():
+                    raise InputError("its repeats are merged, so it does not give a chain's states in order")
+                merged = holding = not keep_order
+            if not holding:
+                yield rows and rows[0]
+                continue
+            if rows:
+                held.append(_runs(rows[0]) if rows[1] is None else (rows[0], rows[1]))
+                if merged or _may_be_sorted(held):
+                    if (values := values + held[-1][0].size) > _MOST_HELD:
+                        raise InputError("it is sorted or merged, and too large to shuffle")
+                    yield np.empty((0, 0))
+                    continue
+            if held:
+                yield from self._release(held, merged, complete=rows is None)
+                held, holding = [], False
+            if rows is None:
+                yield None
+        if held:
+            yield from self._release(held, merged, complete=True)
+
+    def _release(self, held: list[tuple[Array, Array]], merged: bool, complete: bool) -> Iterator[Array]:
+        states, copies = map(np.concatenate, zip(*held, strict=True))
+        if (total := copies.sum(dtype=np.float64)) > _MOST_SHUFFLED:
+            raise InputError(f"it is sorted or merged, and holds more than {_MOST_SHUFFLED:,} samples")
+        rows = np.repeat(np.arange(len(states), dtype=np.int32), copies)
+        if merged or (complete and len(states) > 1 and total >= _LEAST_TO_SEEM_SORTED):
+            self.ordered = False
+            self._rng.shuffle(rows)
+        size = max(1, _VALUES_A_PIECE // max(1, states.shape[1]))
+        for first in range(0, len(rows), size):
+            yield states[rows[first : first + size]]
+
+
+def _runs(states: Array) -> tuple[Array, Array]:
+    """With each run of equal samples as one."""
+    starts = np.flatnonzero(np.append(True, (states[1:] != states[:-1]).any(axis=1)))
+    return states[starts], np.diff(starts, append=len(states))
+
+
+def _may_be_sorted(held: list[tuple[Array, Array]]) -> bool:
+    """Whether the latest samples go on in one direction, or keep long runs of repeats together."""
+    latest, copies = held[-1]
+    states = np.concatenate([earlier[-2:] for earlier, _ in held[-2:-1]] + [latest])
+    if len(states) < 2:
+        return True
+    gaps = (states[1:] > states[:-1]).astype(np.int8) - (states[1:] < states[:-1])
+    turns = gaps[np.arange(len(gaps)), (gaps != 0).argmax(axis=1)]
+    if turns.min() >= 0 or turns.max() <= 0:
+        return True
+    long_runs = copies.sum() >= _LEAST_TO_SEEM_SORTED * len(latest)
+    return bool(long_runs and len(np.unique(latest, axis=0)) == len(latest))
