@@ -55,7 +55,9 @@ def check(
     function takes them as keyword arguments, and `python` runs a file under another environment's Python.
     """
     require_problem(problem)
-    is_data = isinstance(sampler, list | Mapping) or hasattr(sampler, "__array__") or hasattr(sampler, "record")
+    is_data = (
+        isinstance(sampler, list | Mapping) or hasattr(sampler, "__array__") or hasattr(sampler, "record")
+    )
     if is_data and samples is None:
         sampler, samples = None, sampler
     if sum(given is not None for given in (sampler, command, samples)) > 1:

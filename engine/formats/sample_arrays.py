@@ -80,7 +80,9 @@ class ArrayReader:
         table = [np.asarray(cells) for cells in given.values()]
         if len({cells.shape for cells in table}) != 1 or table[0].ndim != 1:
             raise WrongShape(reprlib.repr(given))
-        columns = named_columns(header, problem, lambda at: not any(is_number(str(x)) for x in table[at][:100]))
+        columns = named_columns(
+            header, problem, lambda at: not any(is_number(str(x)) for x in table[at][:100])
+        )
         if columns is None or columns.size != len(header):
             missing = [name for name in problem.variables if name not in header]
             raise InputError(f"the columns {listing(header)} do not name {listing(missing)}")

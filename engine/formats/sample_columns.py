@@ -102,7 +102,9 @@ def named_columns(header: Sequence[str], problem: Problem, is_text: Callable[[in
                 f"the column {name!r} is no variable, and could be counts or weights; call it count"
                 f" if it says how often each row was drawn, or _{name} to leave it out"
             )
-    notes = [] if count_at is None else [f"The column {header[count_at]!r} says how often each row was drawn."]
+    notes = (
+        [] if count_at is None else [f"The column {header[count_at]!r} says how often each row was drawn."]
+    )
     if any(unused):
         notes.append(f"Columns that were not used: {listing([repr(name) for name in unused if name])}.")
     in_doubt = numbered and len(places) == len(header) and list(places) != sorted(places)

@@ -120,7 +120,11 @@ def _header(line: str, row: str, problem: Problem) -> tuple[list[str], str] | No
         if places is None and not numbered:
             continue
         named = [cells[place] for place in places] if places else cells
-        if formula and separator == " " and not all(re.match(r"[^\W\d]", cell) for cell in named[-1:] + named[:2]):
+        if (
+            formula
+            and separator == " "
+            and not all(re.match(r"[^\W\d]", cell) for cell in named[-1:] + named[:2])
+        ):
             continue  # literals
         if all(map(is_number, cells)):
             if _numbers_are_names(cells, cells_of(row, separator), problem):
@@ -151,7 +155,9 @@ def _under_header(header: list[str], separator: str, row: str, problem: Problem)
     truths = ("true", "false") if isinstance(problem, BooleanProblem) else ()
     has_words = not all(is_number(cell) or cell.lower() in truths for cell in cells)
     title = "a table with a header"
-    return Layout(title, copies_at=columns.count_at, columns=columns, separator=separator, has_words=has_words)
+    return Layout(
+        title, copies_at=columns.count_at, columns=columns, separator=separator, has_words=has_words
+    )
 
 
 def _labelled(line: str, problem: Problem) -> Layout | None:
@@ -162,7 +168,9 @@ def _labelled(line: str, problem: Problem) -> Layout | None:
             continue
         if not any(np.isnan(column_values([cell], problem, at)[0]) for at, cell in enumerate(cells)):
             columns = unnamed_columns(problem, len(cells))
-            return Layout("a row of labels for each sample", columns=columns, separator=separator, has_words=True)
+            return Layout(
+                "a row of labels for each sample", columns=columns, separator=separator, has_words=True
+            )
     return None
 
 
@@ -201,6 +209,8 @@ def _quicksampler(bits: int, problem: BooleanProblem) -> Layout:
     place_of = {number: place for place, number in enumerate(order)}
     places = tuple(place_of.get(number, -1) for number in problem.numbers.tolist())
     omitted = places.count(-1)
-    note = f"QuickSampler leaves out {plural(omitted, 'variable')} that no clause uses, filled here at random."
+    note = (
+        f"QuickSampler leaves out {plural(omitted, 'variable')} that no clause uses, filled here at random."
+    )
     columns = Columns(places, len(order), notes=(note,) if omitted else ())
     return replace(QUICKSAMPLER, columns=columns, may_be_partial=bool(omitted))

@@ -83,7 +83,9 @@ def _read_cells(text: bytes, first_line: int, layout: Layout, problem: Problem) 
             raise no_such_value(table[place][at], problem, variable, int(lines[at]))
     copies = None
     if layout.copies_at is not None:
-        copies = whole_counts(np.array([number(row[layout.copies_at], at) for at, row in rows.items()]), lines)
+        copies = whole_counts(
+            np.array([number(row[layout.copies_at], at) for at, row in rows.items()]), lines
+        )
     return Lines(compact(states, problem), copies, lines)
 
 

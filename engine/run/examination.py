@@ -32,10 +32,14 @@ class Examination:
         self.one_chain: OneChain | None = None
         self.one_look: tuple[Verdict, list[Finding]] | None = None
         self.explained: dict[str, Finding] = {}  # impossible samples, by title
+        # The same tests on the columns in another likely order, for as long as those find no fault.
+        self.reordered: Examination | None = None
+        self._begun_with: tuple[Stream, bool] | None = None
 
     def begin(self, sampler: Sampler, stream: Stream, doubted: bool) -> None:
         """A sampler that is doubted gets the tests that cost more."""
         problem, truth, self.sampler = self.problem, self.truth, sampler
+        self._begun_with = stream, doubted
         if truth and truth.count.is_zero:
             return
         if self._is_one_chain:
@@ -66,6 +70,20 @@ class Examination:
 
     def add(self, samples: Array) -> Array:
         """Returns the possible ones."""
+        if isinstance(self.sampler, Source) and (columns := self.sampler.columns) and columns.other_order:
+            self._add_reordered(samples[:, columns.other_order])
+        return self._add(samples)
+
+    def _add_reordered(self, samples: Array) -> None:
+        if not self.tally.samples and self.sampler and self._begun_with:
+            self.reordered = Examination(self.problem, self.truth)
+            self.reordered.begin(self.sampler, *self._begun_with)
+        if self.reordered:
+            self.reordered._add(samples)
+            if self.reordered.has_convicted:
+                self.reordered = None
+
+    def _add(self, samples: Array) -> Array:
         states, statistic = self.tally.add(samples)
         if len(states):
             if self.independence:
@@ -80,6 +98,8 @@ class Examination:
         """At a checkpoint."""
         if self._is_one_chain:
             return
+        if self.reordered:
+            self.reordered.weigh()
         repeats = self.independence and self.independence.repeats
         if self.comparison:
             self.judge.combine(self.comparison.evidence(), self.comparison.samples)
@@ -94,6 +114,8 @@ class Examination:
         """At the end of the samples, wherever that falls."""
         self.weigh()
         self.one_look = self.one_chain.judge() if self.one_chain else None
+        if self.reordered and self.reordered.one_chain:
+            self.reordered.one_look = self.reordered.one_chain.judge()
 
     @property
     def has_convicted(self) -> bool:

@@ -15,6 +15,7 @@ from tallyscope.engine.formats.evidence import (
     read_evidence,
 )
 from tallyscope.engine.formats.objects import instance_of
+from tallyscope.engine.formats.origins import record_origin
 from tallyscope.engine.formats.reading import Ambiguous, Reading, naming, read_instance, read_text, suffix_of
 from tallyscope.engine.formats.typed import in_form
 from tallyscope.engine.problems.formula import Formula
@@ -50,6 +51,7 @@ def open_experiment(
         if suffix_of(path) == EVIDENCE_SUFFIX:
             return _with_evidence(path, model, settings)
         reading = read_instance(path, wanted, format)
+        record_origin(reading.instance, path)
         return replace(
             _begun(reading.instance, model or reading.model, settings or {}, guess_model),
             title=path.name.encode(errors="replace").decode(),

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -47,7 +46,6 @@ class Terms:
 
     most_samples: float = math.inf
     watched: bool = True  # it has a running count and watchers, and waits for a file to grow
-    instance_file: Path | None = None  # what a command's {file} stands for
 
 
 _WATCHED = Terms()
@@ -113,7 +111,7 @@ class Run:
         self.sampler_type = type(sampler)
         self._options, self._caution = sampler.options, sampler.caution(problem, reference)
         if isinstance(sampler, Source):
-            sampler.instance_file = self._terms.instance_file
+            sampler.instance_title = experiment.title
             self._intake = Intake(sampler, stream.child(TRIALS), follow=self._terms.watched)
         else:
             self._feed = Feed(sampler, stream.child(TRIALS), 1 if isinstance(sampler, External) else threads)

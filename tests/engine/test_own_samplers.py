@@ -15,7 +15,8 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.commands.cli import COMMANDS, run_command
 from tallyscope.engine.diagnosis import checking
 from tallyscope.engine.diagnosis.choices import samples_choice
-from tallyscope.engine.formats.sample_reading import read_lines, recognise
+from tallyscope.engine.formats.sample_layouts import recognise
+from tallyscope.engine.formats.sample_reading import read_lines
 from tallyscope.engine.problems.formula import Formula
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.opening import open_experiment
@@ -257,11 +258,11 @@ def test_a_growing_file_is_followed_and_half_a_line_waits(write):
     run.close()
 
 
-@pytest.mark.parametrize(("variables", "samples", "from_fixed_start"), [(2, 5000, 50), (200, 60, 30)])
+@pytest.mark.parametrize(("variables", "samples", "from_fixed_start"), [(2, 10_000, 100), (200, 100, 50)])
 def test_a_chain_gets_a_bounded_number_of_calls_unless_samples_are_asked_for(
     monkeypatch, variables, samples, from_fixed_start
 ):
-    monkeypatch.setattr(checking, "_CALLS_A_TEST", 10_000)
+    monkeypatch.setattr(checking, "_CALLS_A_TEST", 20_000)
     monkeypatch.setattr(checking, "_FEWEST_REPLICAS", 50)
     problem = load(Formula.of("cnf", variables, []))
 

@@ -4,7 +4,8 @@ import pytest
 
 from tallyscope.engine import InputError, load
 from tallyscope.engine.formats.reading import parse
-from tallyscope.engine.formats.sample_reading import read_lines, recognise
+from tallyscope.engine.formats.sample_layouts import recognise
+from tallyscope.engine.formats.sample_reading import read_lines
 
 
 def states_in(text):

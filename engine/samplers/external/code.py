@@ -12,11 +12,11 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.formats.sample_arrays import Batch
-from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.chain import STEPS, Chain
 from tallyscope.engine.samplers.external.functions import Functions
 from tallyscope.engine.samplers.external.host import Host
+from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.samplers.external.source import External, SamplerFailed, Source, require_permission
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Trial
 
@@ -31,7 +31,9 @@ def code_to_permit(options: Mapping[str, Any]) -> str:
 class _Hosted:
     """A file's functions. A host that is lent, to save starting one, is left running."""
 
-    def __init__(self, options: Mapping[str, Any], keywords: Mapping[str, Any], problem: Problem, budget: Budget):
+    def __init__(
+        self, options: Mapping[str, Any], keywords: Mapping[str, Any], problem: Problem, budget: Budget
+    ):
         require_permission(Code.name, code_to_permit(options))
         path, python = str(options.get("file", "")), str(options.get("python") or "")
         lent = host if isinstance(host := options.get("host"), Host) else None

@@ -128,7 +128,9 @@ class Command(Source):
             raise SamplerFailed(f"it printed more than {_MOST_OUTPUT / 1e9:g} GB", file=self._command)
         if child.process.returncode not in (0, 10):  # SAT solvers say "satisfiable" with 10
             self._tail = _tail_of(printed)
-            last_words = "".join(f": {line}" for line in (child.output.strip() or self._tail).splitlines()[-1:])
+            last_words = "".join(
+                f": {line}" for line in (child.output.strip() or self._tail).splitlines()[-1:]
+            )
             raise SamplerFailed(f"it {child.how_it_ended()}{last_words}", file=self._command)
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.formats.sample_arrays import ArrayReader, Batch, WrongShape
 from tallyscope.engine.formats.sample_values import compact
-from tallyscope.engine.samplers.external.guest import Unusable, find_function, plain
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.external.guest import Unusable, find_function, plain
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
 
 _FIRST_BATCH, _LARGEST_BATCH, _VALUES_A_BATCH = 64, 1 << 16, 1 << 23
@@ -96,6 +96,10 @@ class Functions:
     def _misshapen(self, states: Any, size: int, found: str) -> SamplerFailed:
         variables = len(self._problem.variables)
         if self.role == "sample_batch":
-            return SamplerFailed(f"sample_batch must return numbers of shape {(size, variables)}, not {found}")
-        wrong = next((each for each in states if not isinstance(each, Sized) or len(each) != variables), states[0])
+            return SamplerFailed(
+                f"sample_batch must return numbers of shape {(size, variables)}, not {found}"
+            )
+        wrong = next(
+            (each for each in states if not isinstance(each, Sized) or len(each) != variables), states[0]
+        )
         return SamplerFailed(f"{self.role} must return {variables:,} numbers, not {reprlib.repr(wrong)}")

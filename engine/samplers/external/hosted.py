@@ -9,10 +9,10 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.formats.sample_arrays import Batch
-from tallyscope.engine.samplers.external.guest import describe, load_file, private_pipes
-from tallyscope.engine.samplers.external.other_python import OtherPython
 from tallyscope.engine.problems.problem import build
 from tallyscope.engine.samplers.external.functions import Functions
+from tallyscope.engine.samplers.external.guest import describe, load_file, private_pipes
+from tallyscope.engine.samplers.external.other_python import OtherPython
 from tallyscope.engine.samplers.external.source import SamplerFailed
 
 
@@ -21,7 +21,7 @@ class Guest:
 
     def load(self, path: str, python: str, options: Any, definition: Any) -> str:
         instance, model, settings, pins = definition
-        self.path, problem = path, build(instance, model, settings).pin(pins)
+        self.path, problem = path, build(instance, model, settings).pin_at(pins)
         if python:
             self._functions = Functions(OtherPython(python, path, problem, options), problem, {})
         else:

@@ -48,7 +48,9 @@ class OtherPython:
                 except (AttributeError, TypeError, ValueError) as error:
                     guest.send(requests, "error", str(error))
         except (OSError, EOFError, pickle.UnpicklingError):
-            raise SamplerFailed(f"{self._python} stopped; it must be Python 3.9 or later, with numpy") from None
+            raise SamplerFailed(
+                f"{self._python} stopped; it must be Python 3.9 or later, with numpy"
+            ) from None
         if reply[0] == "failed":
             raise SamplerFailed.described(*reply[1])
         return reply[1]

@@ -14,8 +14,8 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.formats.sample_columns import Columns
-from tallyscope.engine.samplers.external.renumbering import Renumbering
 from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.samplers.external.renumbering import Renumbering
 from tallyscope.engine.samplers.sampler import Block, Kind, Sampler, Trial, state_text
 
 WAIT = 0.03  # seconds for which a source waits before it lets its run attend to other things

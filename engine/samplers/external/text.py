@@ -13,11 +13,11 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.sample_columns import Columns
 from tallyscope.engine.formats.sample_layouts import Layout, recognise
 from tallyscope.engine.formats.sample_reading import Lines, read_lines
+from tallyscope.engine.formats.sample_scan import FREE
 from tallyscope.engine.formats.sample_values import Numbering
+from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.external.renumbering import QUIET_SECONDS
 from tallyscope.engine.samplers.external.shuffling import Shuffler
-from tallyscope.engine.formats.sample_scan import FREE
-from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed, sample_text
 
 _BYTES_A_PIECE = 1 << 19
