@@ -4,10 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QPlainTextEdit
 
-from tallyscope.engine.diagnosis.choices import (
-    allowed,
-    subject_of,
-)
+from tallyscope.engine.diagnosis.choices import allowed
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.samplers.external.source import NeedsPermission
 from tallyscope.gui.panel import FEATURES, Feature
@@ -72,5 +69,6 @@ class Permission(Feature):
     def _follow_frame(self) -> None:
         frame = self.session.frame
         runs = zip(frame.experiment.samplers, frame.snapshots, strict=False)
-        self._asked = [choice for choice, snapshot in runs if isinstance(snapshot.failure, NeedsPermission)]
-        self.question.ask([subject_of(choice) or "" for choice in self._asked])
+        waiting = [(choice, run.failure) for choice, run in runs if isinstance(run.failure, NeedsPermission)]
+        self._asked = [choice for choice, _ in waiting]
+        self.question.ask([failure.code for _, failure in waiting])

@@ -61,15 +61,24 @@ TEXTS = {
     "typed edges": ("trees", lambda p, x: table(x, [f"{b}-{a}" for a, b in p.edges])),
     "python edges": ("trees", lambda p, x: table([[row] for row in edge_lists(p, x)])),
     "bare edges": ("trees", lambda p, x: table([map(" ".join, row) for row in edge_lists(p, x)])),
-    "blank matchings": ("matchings", lambda p, x: table([map("-".join, r) for r in edge_lists(p, x)], None, " ")),
+    "blank matchings": (
+        "matchings",
+        lambda p, x: table([map("-".join, r) for r in edge_lists(p, x)], None, " "),
+    ),
     "json matchings": ("matchings", lambda p, x: table([[json.dumps(row)] for row in edge_lists(p, x)])),
     "tuple names": ("grid trees", lambda p, x: table([[row] for row in edge_lists(p, x)]).replace("'", "")),
-    "text": ("or", lambda p, x: table([["c 1", *row, '"a, b"'] for row in x], ["who", "X1", "X2", "X3", "why"])),
-    "late text": ("or", lambda p, x: table([[*r, n or "?"] for n, r in enumerate(x, -9)], [*p.variables, "id"])),
+    "text": (
+        "or",
+        lambda p, x: table([["c 1", *row, '"a, b"'] for row in x], ["who", "X1", "X2", "X3", "why"]),
+    ),
+    "late text": (
+        "or",
+        lambda p, x: table([[*r, n or "?"] for n, r in enumerate(x, -9)], [*p.variables, "id"]),
+    ),
     "numbers for names": ("or", lambda p, x: table(x[:, ::-1], [3, 2, 1])),
     "pandas' own names": ("or", lambda p, x: table(x, range(3))),
     "hidden": ("projected", lambda p, x: table(x[:, [0, 0, 1, 1]], ["x1", "x2", "x3", "x4"])),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", TEXTS)
