@@ -81,15 +81,15 @@ def test_leave_to_run_a_file_does_not_cover_a_python_that_an_experiment_names(co
 def test_a_command_gets_the_users_file_or_a_copy_in_both_dialects(tmp_path):
     original = tmp_path / "mine.cnf"
     original.write_text("p cnf 3 1\nc ind 3 1 0\nc p weight 1 3 0\nc p weight -1 1 0\n1 2 0\n")
-    formula = load(original).instance
+    formula = load(original)
     assert instance_file(formula, "", tmp_path) == original
     save_experiment(open_experiment(original)[0], tmp_path / "a.tally")
     original.write_text("p cnf 1 0\n")
-    for instance in (formula, load(tmp_path / "a.tally").instance):
-        copy = instance_file(instance, "mine.cnf", tmp_path)
+    for problem in (formula, load(tmp_path / "a.tally")):
+        copy = instance_file(problem, "mine.cnf", tmp_path)
         assert {"c ind 3 1 0", "c p show 3 1 0", "w 1 0.75"} <= set(copy.read_text().splitlines())
         assert (load(copy).instance.shown, load(copy).weights) == ((3, 1), {1: 0.75, -1: 0.25})
-    assert instance_file(Graph.of(["ab"]), "mine.graphml", tmp_path).suffix == ".graphml"
+    assert instance_file(load(Graph.of(["ab"]), "ising"), "mine.graphml", tmp_path).suffix == ".graphml"
 
 
 def test_a_failed_command_shows_what_it_printed(command):

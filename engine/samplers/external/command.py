@@ -75,7 +75,7 @@ class Command(Source):
         file = ""
         if "{file}" in self._command:
             folder = Path(self._held.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-            file = str(instance_file(self.problem.instance, self.instance_title, folder))
+            file = str(instance_file(self.problem, self.instance_title, folder))
         varies = "{n}" in self._command or "{seed}" in self._command
         previous = None
         for number in count():

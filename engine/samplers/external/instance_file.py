@@ -7,19 +7,22 @@ import numpy as np
 
 from tallyscope.engine.formats.dimacs import dimacs_text
 from tallyscope.engine.formats.origins import origin_of
-from tallyscope.engine.formats.writing import instance_exports
+from tallyscope.engine.formats.writing import instance_exports, write_instance
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.problems.problem import Problem
 
 
-def instance_file(instance: object, title: str, folder: Path) -> Path:
+def instance_file(problem: Problem, title: str, folder: Path) -> Path:
     """A copy goes in `folder`, in the format of the file that the title names, if that can be written."""
+    instance = problem.instance
     if origin := origin_of(instance):
         return origin
-    exports = instance_exports(instance)
-    export = next((each for each in exports if each.suffix == Path(title).suffix.lower()), exports[0])
-    is_dimacs = isinstance(instance, Formula) and export.suffix == f".{instance.form}"
-    path = folder / f"instance{export.suffix}"
-    path.write_bytes((_in_both_dialects(instance) if is_dimacs else export.text()).encode())  # type: ignore[arg-type]
+    suffixes, first_had = [each.suffix for each in instance_exports(instance)], Path(title).suffix.lower()
+    path = folder / f"instance{first_had if first_had in suffixes else suffixes[0]}"
+    if isinstance(instance, Formula) and path.suffix == f".{instance.form}":
+        path.write_bytes(_in_both_dialects(instance).encode())
+    else:
+        write_instance(problem, path, in_order=True)
     return path
 
 
