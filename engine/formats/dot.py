@@ -2,8 +2,10 @@
 
 import re
 import string
-from collections.abc import Iterator
-from dataclasses import replace
+import sys
+from collections import ChainMap
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 
 from tallyscope.engine.base.errors import InputError
@@ -15,12 +17,15 @@ from tallyscope.engine.problems.graph import MAX_EDGES, Graph, check_graph_size
 _MAX_NESTING = 100
 _EDGES = Ceiling(MAX_EDGES, "edges", ("--", "->"))
 _POINTS_A_UNIT = 72
+_USED = {"weight", "key", "label", "dir", "pos", "field", "bias", "h"}  # the others only say how to draw
 _OPENING = re.compile(
     r'^[ \t]*(strict\s++)?(di)?graph\b\s*+("[^"\n]*"|\w++)?\s*+\{', re.IGNORECASE | re.MULTILINE
 )
+_HTML = r"<(?:[^<>]|<[^<>]*+>)*+>"
 _TOKEN = re.compile(
     r"(?:\s|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z))*+"
-    r'("(?:[^"\\]|\\.)*+"|<(?:[^<>]|<[^<>]*+>)*+>|--|->|-?[0-9]*\.[0-9]+|-?[\w\x80-\U0010ffff]+\.?|.|\Z)',
+    rf'("(?:[^"\\]|\\.)*+"|{_HTML}|--|->|-?[0-9]*+\.[0-9]++(?:[eE][-+]?[0-9]++)?|-?[0-9]++[eE][-+][0-9]++|'
+    r"-?[\w\x80-\U0010ffff]+\.?|.|\Z)",
     re.DOTALL,
 )
 _NOT_NAMES = {
@@ -45,6 +50,20 @@ def read_dot(text: str) -> Reading:
     return replace(reading, notes=skipped_titles([1] * titled) + reading.notes)
 
 
+@dataclass
+class _Subgraph:
+    """Its defaults fall back on those of the graph around it, and are still there if it is opened again."""
+
+    edge: ChainMap[str, str] = field(default_factory=ChainMap)
+    node: ChainMap[str, str] = field(default_factory=ChainMap)
+    members: dict[str, None] = field(default_factory=dict)
+    named: dict[str, "_Subgraph"] = field(default_factory=dict)
+
+    def inner(self, name: str | None) -> "_Subgraph":
+        fresh = _Subgraph(self.edge.new_child(), self.node.new_child())
+        return fresh if name is None else self.named.setdefault(name, fresh)
+
+
 class _Reader:
     """By recursive descent, which is many times quicker than pydot and keeps the order of edges."""
 
@@ -54,22 +73,25 @@ class _Reader:
         self._advance()
         self._strict = self._accept("strict")
         self._graph = Declared(self._word == "digraph")
-        self._edges: dict[object, tuple[str, str, str | None]] = {}
+        self._edges: dict[object, tuple[str, str, dict[str, str]]] = {}
         self._pairs = 0
-        self._subgraphs: dict[str, dict[str, None]] = {}
+        self._vertices: set[str] = set()
 
     def reading(self) -> Reading:
         self._expect("digraph" if self._graph.directed else "graph")
         if self._word != "{":
             self._name()
-        self._block({}, 0)
+        self._block(_Subgraph(), 0)
         self._accept(";")
         if self._word in ("strict", "graph", "digraph"):
             self._graph.notes.append("Only the first of its graphs was read.")
         elif self._word:
             raise self._error()
-        for edge in self._edges.values():
-            self._graph.add_edge(*edge)
+        for tail, head, attributes in self._edges.values():
+            self._graph.add_edge(tail, head, attributes)
+        drawn = "forward" if self._graph.directed else "none"
+        if any(attributes.get("dir", drawn) != drawn for *_, attributes in self._edges.values()):
+            self._graph.notes.append("“dir” only draws arrowheads, so directions are those of -- and ->.")
         return self._graph.reading()
 
     def _advance(self) -> str:
@@ -95,103 +117,138 @@ class _Reader:
             raise self._error()
         name = self._advance()
         if name[0] != '"':
-            return name
+            return name[1:-1] if name[0] == "<" else name
         pieces = [name[1:-1]]
         while self._accept("+"):
             if len(self._token) < 2 or self._token[0] != '"':
                 raise self._error()
             pieces.append(self._advance()[1:-1])
         name = "".join(pieces)
-        return re.sub(r'\\(?:\n|(["\\]))', r"\1", name) if "\\" in name else name
+        # Only a quotation mark or a line's end is escaped. A pair of backslashes stays a pair.
+        return re.sub(r'(\\\\)|\\(?:\n|("))', r"\1\2", name) if "\\" in name else name
 
     def _attributes(self) -> dict[str, str]:
         found = {}
         while self._accept("["):
             while not self._accept("]"):
-                key = self._name()
-                found[key] = self._name() if self._accept("=") else "true"
+                key = self._name().lower()
+                value = self._name() if self._accept("=") else "true"
+                if key in _USED:
+                    found[sys.intern(key)] = value
                 if self._word in (",", ";"):
                     self._advance()
         return found
 
-    def _block(self, edge_defaults: dict[str, str], depth: int) -> dict[str, None]:
-        """Returns the vertices that it mentions."""
+    def _block(self, scope: _Subgraph, depth: int) -> None:
         if depth > _MAX_NESTING:
             raise InputError(f"subgraphs may be nested at most {_MAX_NESTING} deep")
         self._expect("{")
-        mentioned: dict[str, None] = {}
         while not self._accept("}"):
             if self._accept("edge"):
-                edge_defaults = edge_defaults | self._attributes()
-            elif self._accept("node") or self._accept("graph"):
+                scope.edge.update(self._attributes())
+            elif self._accept("node"):
+                scope.node.update(self._attributes())
+            elif self._accept("graph"):
                 self._attributes()
             elif not self._accept(";"):
-                mentioned.update(
-                    (name, None) for group in self._chain(edge_defaults, depth) for name in group
-                )
-        return mentioned
+                self._chain(scope, depth)
 
-    def _chain(self, edge_defaults: dict[str, str], depth: int) -> list[list[str]]:
-        groups = [self._group(edge_defaults, depth)]
+    def _chain(self, scope: _Subgraph, depth: int) -> None:
+        listed = self._word not in ("subgraph", "{")
+        groups = [self._group(scope, depth)]
         while self._word in ("--", "->"):
             if (self._word == "->") != self._graph.directed:
                 raise self._error("a graph's edges are written --, and a digraph's ->")
             self._advance()
-            groups.append(self._group(edge_defaults, depth))
+            groups.append(self._group(scope, depth))
         own = self._attributes()
-        for tails, heads in pairwise(groups):
-            self._join(tails, heads, own.get("weight", edge_defaults.get("weight")))
-        if len(groups) == 1 and "pos" in own:
-            x, y, *_ = *own["pos"].rstrip("!").split(","), ""
+        if len(groups) > 1:
+            key = own.pop("key", None)
+            for tails, heads in pairwise(groups):
+                self._join(tails, heads, key, scope.edge, own)
+        elif listed:
             for name in groups[0]:
-                self._graph.place(name, x, y, upwards=True)
-        return groups
+                self._describe(name, own)
 
-    def _group(self, edge_defaults: dict[str, str], depth: int) -> list[str]:
+    def _describe(self, name: str, attributes: Mapping[str, str]) -> None:
+        self._graph.describe(name, attributes)
+        if "pos" in attributes:
+            x, y, *_ = *attributes["pos"].rstrip("!").split(","), ""
+            self._graph.place(name, x, y, upwards=True)
+
+    def _group(self, scope: _Subgraph, depth: int) -> Collection[str]:
         """The vertices at one end of an edge. A setting, such as rankdir=LR, has none."""
         if self._accept("subgraph") or self._word == "{":
-            members = {} if self._word == "{" else self._subgraphs.setdefault(self._name(), {})
-            members.update(self._block(edge_defaults, depth + 1) if self._word == "{" else {})
-            return list(members)
+            inner = scope.inner(None if self._word == "{" else self._name())
+            if self._word == "{":
+                self._block(inner, depth + 1)
+            scope.members |= inner.members
+            return inner.members
         names: list[str] = []
         while not names or self._accept(","):
-            names.append(self._name() or '""')
+            names.append(name := sys.intern(self._name() or '""'))
             if self._accept("="):
                 self._name()
                 return []
-            self._graph.mention(names[-1])
+            scope.members[name] = None
+            if name not in self._vertices:
+                self._vertices.add(name)
+                self._graph.mention(name)
+                if scope.node:
+                    self._describe(name, scope.node)
             while self._accept(":"):  # a port
                 self._name()
         return names
 
-    def _join(self, tails: list[str], heads: list[str], weight: str | None) -> None:
+    def _join(
+        self,
+        tails: Collection[str],
+        heads: Collection[str],
+        key: str | None,
+        defaults: ChainMap[str, str],
+        own: dict[str, str],
+    ) -> None:
+        """Defaults reach only a new edge: one whose key, or in a strict graph whose pair, is not taken."""
         self._pairs += len(tails) * len(heads)
         check_graph_size(0, self._pairs)
+        fresh = {**defaults, **own} if any(defaults.maps) else own
         for ends in product(tails, heads):
-            pair = ends if self._graph.directed else frozenset(ends)
-            key = pair if self._strict else len(self._edges)
-            tail, head, before = self._edges.get(key, (*ends, None))
-            self._edges[key] = tail, head, weight or before
+            pair = ends if self._graph.directed else (min(ends), max(ends))
+            same = pair if self._strict else len(self._edges) if key is None else (*pair, key)
+            before = self._edges.get(same)
+            self._edges[same] = (*before[:2], before[2] | own) if before else (*ends, fresh)
 
 
 def dot_text(graph: Graph) -> str:
+    """Graphviz reads it back with the same names, and draws them as they are."""
     return "\n".join(_dot_lines(graph)) + "\n"
 
 
 def _dot_lines(graph: Graph) -> Iterator[str]:
-    names = ['"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", name)) for name in graph.vertices]
+    names = list(map(_written, graph.vertices))
     yield "digraph {" if graph.directed else "graph {"
-    for vertex, _, position in vertices_to_write(graph):
-        place = (
-            f' [pos="{position[0] * _POINTS_A_UNIT:g},{0 - position[1] * _POINTS_A_UNIT:g}"]'
-            if position
-            else ""
-        )
-        yield f"  {names[vertex]}{place};"
+    for vertex, name, data in vertices_to_write(graph):
+        attributes = []
+        if "x" in data:
+            attributes.append(f'pos="{data["x"] * _POINTS_A_UNIT:g},{0 - data["y"] * _POINTS_A_UNIT:g}"')
+        if "field" in data:
+            attributes.append(f'field="{plain_number(data["field"])}"')
+        if "\\" in name or "&" in name:  # which begin escapes in a label
+            attributes.append("label=" + _written(name.replace("\\", "\\\\").replace("&", "&amp;")))
+        yield f"  {names[vertex]} [{', '.join(attributes)}];" if attributes else f"  {names[vertex]};"
     for tail, head, weight in edges_to_write(graph):
         weighted = "" if weight is None else f' [weight="{plain_number(weight)}"]'
         yield f"  {names[tail]} {'->' if graph.directed else '--'} {names[head]}{weighted};"
     yield "}"
+
+
+def _written(name: str) -> str:
+    """A lone backslash cannot stand before a quotation mark, but can between < and >."""
+    if not re.search(r'\\("|\n|\Z)', name.replace("\\\\", "")):
+        return '"{}"'.format(name.replace('"', '\\"'))
+    if not re.fullmatch(_HTML, f"<{name}>"):
+        raise InputError(f"DOT has no way to write the name {name}")
+    return f"<{name}>"
 
 
 FORMATS.add(

@@ -109,9 +109,14 @@ def joined(operator: Any, parts: list[Expression]) -> Expression:
     return Expression(operator, tuple(parts), depth=depth)
 
 
-def parse_expression(text: str) -> Expression:
+def check_typed_length(text: str) -> None:
+    """Refuses text that would take too long to parse."""
     if len(text) > MAX_TYPED_CHARACTERS:
         raise InputError(f"typed text may have at most {MAX_TYPED_CHARACTERS:,} characters; use DIMACS")
+
+
+def parse_expression(text: str) -> Expression:
+    check_typed_length(text)
     return _Parser(text).group(None, 0)
 
 

@@ -2,6 +2,8 @@
 
 import html
 import re
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 from tallyscope.engine.base.errors import InputError
@@ -11,73 +13,104 @@ from tallyscope.engine.problems.graph import MAX_VERTICES, Graph
 
 _OPENING = re.compile(r"^[ \t]*graph\s*+\[", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(r'"[^"]*"|#.*|[^\s[\]"]+|[][\n"]')
+_ENTITY = re.compile(r"&(#[0-9]{1,7}|#x[0-9a-fA-F]{1,6}|\w{1,30});")
 _LISTS = Ceiling(2_000_000, "lists in brackets", "[")
 _NODES = Ceiling(MAX_VERTICES, "vertices", ("node [", "node[", "node\n"))
-Record = list[tuple[str, Any, int]]  # keys with their values and lines
+_ONCE = {"id", "source", "target", "weight", "value", "directed"}
+_DIRECTED = {"0": False, "false": False, "1": True, "true": True}
+Record = dict[str, Any]  # by key in lower case: text, or another record
 
 
 def read_gml(text: str) -> Reading:
+    """The first graph. An edge's weight may be called its value."""
     opening = _OPENING.search(text)
-    start = opening.start() if opening else 0  # above it there are only remarks
-    graphs = [value for key, value, _ in _records(text, start) if key == "graph" and isinstance(value, list)]
+    graph, graphs, edges = Declared(False, values_weigh=True), 0, []
+    for path, record, line in _records(text, opening.start() if opening else 0):  # above it are only remarks
+        if path == ["graph"]:
+            graph.directed = graph.directed if graphs else _is_directed(record, False, line)
+            graphs += 1
+        elif path == ["graph", "node"] and not graphs:
+            graph.add_vertex(_text(record, "id"), _text(record, "label") or _text(record, "name"), line)
+            graph.describe(record["id"], record)
+            drawn = record["graphics"] if isinstance(record.get("graphics"), dict) else record
+            graph.place(record["id"], drawn.get("x"), drawn.get("y"))
+        elif path == ["graph", "edge"] and not graphs:
+            edges.append((record, line))  # “directed” may come after them
     if not graphs:
         raise InputError("there is no “graph [”")
-    graph = Declared(_fields(graphs[0]).get("directed", "0") not in ("0", "false"))
-    graph.notes += only_the_first(len(graphs))
-    for kind, record, line in graphs[0]:
-        fields = _fields(record)
-        if kind == "node":
-            graph.add_vertex(fields.get("id"), fields.get("label") or fields.get("name"), line)
-            drawn = next((_fields(value) for key, value, _ in record if key == "graphics"), fields)
-            graph.place(fields["id"], drawn.get("x"), drawn.get("y"))
-        elif kind == "edge":
-            weight = fields.get("weight") or fields.get("value")
-            graph.add_edge(fields.get("source"), fields.get("target"), weight, line=line)
+    graph.notes += only_the_first(graphs)
+    for record, line in edges:
+        directed = _is_directed(record, bool(graph.directed), line)
+        graph.add_edge(_text(record, "source"), _text(record, "target"), record, directed, line)
     return graph.reading()
 
 
-def _fields(record: Record | str) -> dict[str, str]:
-    return (
-        {} if isinstance(record, str) else {key: value for key, value, _ in record if isinstance(value, str)}
-    )
+def _text(record: Record, key: str) -> str | None:
+    return record[key] if isinstance(record.get(key), str) else None
 
 
-def _records(text: str, start: int) -> Record:
-    opened: list[Record] = [[]]
+def _is_directed(record: Record, default: bool, line: int) -> bool:
+    word = str(record.pop("directed", default)).lower()
+    if word not in _DIRECTED:
+        raise InputError("“directed” must be 0 or 1", line=line)
+    return _DIRECTED[word]
+
+
+def _records(text: str, start: int) -> Iterator[tuple[list[str], Record, int]]:
+    """Each list of the two outer levels as it closes, with the keys that lead to it and its first line."""
+    opened: list[tuple[str, Record, int]] = [("", {}, 0)]
     key, line = "", text.count("\n", 0, start) + 1
-    for token in _TOKEN.findall(text, start):
+    for found in _TOKEN.finditer(text, start):
+        token = found[0]
         line += token.count("\n")
         if token[0] in "\n#":
             continue
         if token == '"':
             raise InputError("this quotation mark is never closed", line=line)
         if key and token != "]":
-            value: Any = [] if token == "[" else html.unescape(token.strip('"'))
-            opened[-1].append((key, value, line))
-            opened += [value] * (token == "[")
+            record = opened[-1][1]
+            if key in _ONCE and key in record:
+                raise InputError(f"“{key}” is given twice", line=line)
+            record[key] = {} if token == "[" else _unescaped(token.strip('"'))
+            if token == "[":
+                opened.append((key, record[key], line))
             key = ""
         elif token == "]" and not key and len(opened) > 1:
+            if len(opened) <= 3:
+                yield [each[0] for each in opened[1:]], *opened[-1][1:]
             opened.pop()
         elif token[0].isalpha() or token[0] == "_":
-            key = token.lower()
+            key = sys.intern(token.lower())
         else:
             raise InputError(
                 f"expected {f'a value of {key}' if key else 'a key'}, not {token[:30]!r}", line=line
             )
     if len(opened) > 1:
         raise InputError("it ends before every [ is closed", line=line)
-    return opened[0]
+
+
+def _unescaped(text: str) -> str:
+    """Only an entity with its semicolon counts, so that a name such as R&copy stays."""
+    return _ENTITY.sub(lambda found: html.unescape(found[0]), text) if "&" in text else text
+
+
+def _real(value: float) -> str:
+    """A real number must have a point."""
+    return re.sub(r"^(-?\d)e", r"\1.0e", str(float(value)))
 
 
 def gml_text(graph: Graph) -> str:
     lines = ["graph [", f"  directed {int(bool(graph.directed))}", "  multigraph 1"]
-    for vertex, name, position in vertices_to_write(graph):
-        label = html.escape(name).encode("ascii", "xmlcharrefreplace").decode()
-        drawn = " graphics [ x {:f} y {:f} ]".format(*position) if position else ""
-        lines.append(f'  node [ id {vertex} label "{label}"{drawn} ]')
+    for vertex, name, data in vertices_to_write(graph):
+        # igraph knows only the entities that have names, and networkx only ASCII.
+        label = (
+            name.replace("&", "&amp;").replace('"', "&quot;").encode("ascii", "xmlcharrefreplace").decode()
+        )
+        drawn = " graphics [ x {x:f} y {y:f} ]".format(**data) if "x" in data else ""
+        field = f" field {_real(data['field'])}" if "field" in data else ""
+        lines.append(f'  node [ id {vertex} label "{label}"{field}{drawn} ]')
     for tail, head, weight in edges_to_write(graph):
-        # A real number must have a point.
-        weighted = "" if weight is None else re.sub(r"^( weight -?\d)e", r"\1.0e", f" weight {weight}")
+        weighted = "" if weight is None else f" weight {_real(weight)}"
         lines.append(f"  edge [ source {tail} target {head}{weighted} ]")
     return "\n".join([*lines, "]\n"])
 

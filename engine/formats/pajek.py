@@ -1,5 +1,6 @@
 """Pajek networks."""
 
+import html
 import re
 from dataclasses import replace
 from itertools import pairwise
@@ -15,6 +16,9 @@ from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.problems.graph import Graph
 
 _HEADER = re.compile(r"^[ \t]*\*vertices\b", re.IGNORECASE | re.MULTILINE)
+_CHARACTER = re.compile(r"&(#[0-9]{1,7}|quot);")
+# Pajek has no escapes but character codes. networkx takes a backslash as one before \\ or ".
+_TO_ENCODE = re.compile(rf'"|\\(?=\\|\Z)|(?={_CHARACTER.pattern})&')
 _ARE_ARCS = {"edges": False, "edgeslist": False, "arcs": True, "arcslist": True, "matrix": True}
 
 
@@ -50,7 +54,7 @@ def read_pajek(text: str) -> Reading:
 def _read_vertices(graph: Numbered, table: Table) -> None:
     keys = map(str, graph.vertices_in(table, 0).tolist())
     for key, label, x, y in zip(keys, table.column(1), table.column(2), table.column(3), strict=True):
-        graph.mention(key, label.replace("&quot;", '"').replace("&amp;", "&"))
+        graph.mention(key, _CHARACTER.sub(lambda found: html.unescape(found[0]), label))
         graph.place(key, x or None, y or None)
 
 
@@ -74,10 +78,11 @@ def pajek_text(graph: Graph) -> str:
     lines = [f"*Vertices {len(graph.vertices)}"]
     drawn = np.zeros((1, 2)) if graph.positions is None or not graph.vertices else graph.positions
     corner, span = drawn.min(axis=0), np.ptp(drawn, axis=0).max() or 1.0
-    for vertex, name, position in vertices_to_write(graph):
-        # Pajek draws in the unit square, and has no other way to write a quotation mark.
-        place = " {:.6f} {:.6f}".format(*(position - corner) / span) if position else ""
-        lines.append('{} "{}"{}'.format(vertex + 1, name.replace("&", "&amp;").replace('"', "&quot;"), place))
+    for vertex, name, data in vertices_to_write(graph):
+        # Pajek draws in the unit square.
+        place = " {:.6f} {:.6f}".format(*(drawn[vertex] - corner) / span) if "x" in data else ""
+        label = _TO_ENCODE.sub(lambda found: f"&#{ord(found[0])};", name)
+        lines.append(f'{vertex + 1} "{label}"{place}')
     lines.append("*Arcs" if graph.directed else "*Edges")
     for tail, head, weight in edges_to_write(graph):
         lines.append(f"{tail + 1} {head + 1}" + ("" if weight is None else f" {plain_number(weight)}"))
@@ -93,6 +98,7 @@ FORMATS.add(
         _HEADER.search,
         read_pajek,
         write={Graph: pajek_text},
+        loses="vertices' fields",
         ceilings=(ROWS, SEPARATORS),
     )
 )

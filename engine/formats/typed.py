@@ -11,10 +11,12 @@ from tallyscope.engine.formats.expressions import (
     MAX_TYPED_CHARACTERS,
     Atom,
     Expression,
+    check_typed_length,
     names_in,
     parse_expression,
     written_name,
 )
+from tallyscope.engine.formats.products import NOTE, spelt_out
 from tallyscope.engine.formats.reading import FORMATS, Format, Reading
 from tallyscope.engine.problems.formula import Formula
 
@@ -35,14 +37,16 @@ def read_formula(text: str, prefer: Form | None = None) -> Reading:
     """Typed text or DIMACS. `prefer` settles a formula, such as a ∨ b, that is both a CNF and a DNF."""
     if HEADER.search(text) or (_BARE_CLAUSES.fullmatch(text) and text.rstrip().endswith("0")):
         return read_dimacs(text, prefer or "cnf")
-    expression, numbers = _parse(text)
+    expression, numbers, notes = _parse(text)
     outer: Form = "dnf" if (expression.operator == "or") != expression.bracketed else "cnf"
     for form in (prefer or (outer if expression.parts else "cnf"), "cnf", "dnf"):
         if formula := _in_form(expression, form, numbers, text):
-            return Reading(formula, kind=f"a {form.upper()} on {plural(len(numbers), 'variable')}")
+            return Reading(formula, notes, f"a {form.upper()} on {plural(len(numbers), 'variable')}")
     note = "It is neither a CNF nor a DNF, so it is reduced to a CNF with the same count."
     return Reading(
-        _with_gates(expression, numbers, text), (note,), f"a formula on {plural(len(numbers), 'variable')}"
+        _with_gates(expression, numbers, text),
+        (*notes, note),
+        f"a formula on {plural(len(numbers), 'variable')}",
     )
 
 
@@ -50,7 +54,7 @@ def in_form(formula: Formula, form: Form) -> Formula:
     """A typed formula can always be had as a CNF, and sometimes as a DNF."""
     if formula.text is None or formula.form == form:
         return formula
-    expression, numbers = _parse(formula.text)
+    expression, numbers, _ = _parse(formula.text)
     found = _in_form(expression, form, numbers, formula.text)
     return found or (_with_gates(expression, numbers, formula.text) if form == "cnf" else formula)
 
@@ -85,8 +89,9 @@ def _text_to_export(formula: Formula) -> str:
     return text
 
 
-def _parse(text: str) -> tuple[Expression, dict[str, int]]:
-    """The expression, whose atoms are now names, and each name's number."""
+def _parse(text: str) -> tuple[Expression, dict[str, int], tuple[str, ...]]:
+    """The expression, whose atoms are now names, each name's number, and notes."""
+    check_typed_length(text)
 
     def blanked(words: str) -> str:
         return re.sub(r".", " ", words)
@@ -94,10 +99,15 @@ def _parse(text: str) -> tuple[Expression, dict[str, int]]:
     declared = [name for line in _DECLARATION.findall(text) for *_, name in names_in(line)]
     text = _DECLARATION.sub(lambda found: blanked(found[0]), text)
     text = _LEAD_IN.sub(lambda found: found[1] + blanked(found[2]), text)
-    expression = _resolved(parse_expression(re.sub(r"[.;](?=[\s$]*\Z)(?<!\.\.)", " ", text)))
+    text = re.sub(r"[.;](?=[\s$]*\Z)(?<!\.\.)", " ", text)
+    in_full = spelt_out(text, set(declared))
+    expression = _resolved(parse_expression(in_full))
     others = list(dict.fromkeys(expression.atoms()))
     names = dict.fromkeys([*declared, *_in_order(others)])
-    return expression, {name: number for number, name in enumerate(names, 1)}
+    notes = () if in_full == text else (NOTE,)
+    if primed := next((name for name in others if name.endswith(("'", "′"))), None):
+        notes = (f"{primed} is a variable of its own here; write ¬ or ~ for “not”.",)
+    return expression, {name: number for number, name in enumerate(names, 1)}, notes
 
 
 def _resolved(expression: Expression) -> Expression:

@@ -173,3 +173,33 @@ def test_an_event_names_edges_either_way_round():
     problem = load(GENERATORS["cycle"]({"vertices": 5}), "spanning-trees")
     chance = Event(problem, "1-2 & 3-2").chance(find_reference(problem, Budget()), Budget())
     assert chance == pytest.approx(3 / 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        ("A'B + C", "~A & B | C"),
+        ("F = AB' + (A + C)'D", "A & ~B | ~(A | C) & D"),
+        ("(a + b)(a′ + c)", "(a | b) & (~a | c)"),
+        ("x1 x2' + x2x3''", "x1 & ~x2 | x2 & x3"),
+        ("rain' + wet", "~rain | wet"),
+        ("EN * CLK' + Q", "EN & ~CLK | Q"),
+        ("AB + BC\nvariables: A, B, C", "A & B | B & C"),
+        ("AB + BC\nvariables: AB, BC", "AB | BC"),
+        ("rain + wet", "rain | wet"),
+    ],
+)
+def test_an_engineers_spelling(text, meaning):
+    formula, twin = (read_formula(each).instance for each in (text, meaning))
+    assert (formula.names, list(formula.clauses.lists())) == (twin.names, list(twin.clauses.lists()))
+
+
+@pytest.mark.parametrize("text", ["AB + BC", "xy + z", "x1x2 + x3"])
+def test_a_word_that_could_be_a_product_is_refused(text):
+    with pytest.raises(InputError, match="one variable or several"):
+        read_formula(text)
+
+
+def test_among_logical_signs_a_prime_is_part_of_a_name():
+    reading = read_formula("x' <-> ~x")
+    assert reading.instance.size == 2 and "variable of its own" in reading.notes[0]
