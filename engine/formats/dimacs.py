@@ -190,7 +190,7 @@ class _Reader:
         numbered = len(words) >= 4 and all(word.isdecimal() and len(word) < 19 for word in words[2:4])
         more = len(list(takewhile(_INTEGER.fullmatch, words[4:])))  # one may be the projection's size
         if not numbered or more > 1 or not HEADER.fullmatch(f"p {words[1]}"):
-            raise InputError(f"the header must be “p {words[1][:5]} VARIABLES CLAUSES”")
+            raise InputError(f"the header must be “p {'dnf' if 'dnf' in words[1] else 'cnf'} VARIABLES CLAUSES”")
         if more and words[1] == "wcnf":
             raise InputError(_MAXSAT)
         header = words[1], _variable(int(words[2])), int(words[3])

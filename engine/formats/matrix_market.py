@@ -22,6 +22,7 @@ _KINDS = {"matrix", "coordinate", "array", "real", "double", "integer", "unsigne
 _KINDS |= {"general", "symmetric", "skew-symmetric", "hermitian"}
 _PLAIN = str.maketrans(",;\tDd", "   ee")  # SciPy knows no other separator, and no Fortran exponent
 _REAL = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+_TINY = re.compile(r"[eEdD]-0*+(3[2-9][0-9]|[4-9][0-9]{2}|[0-9]{4})")
 _PAIR = r"[0-9]{1,18}+ ++[0-9]{1,18}+"
 
 
@@ -59,8 +60,8 @@ class _Market:
             raise InputError("a symmetric matrix must be square", line=self._line)
         self._body = rest[found.end() :] + "\n"
         self._rows, self._columns, self._values = self._sparse() if promised else self._dense()
-        if not np.isfinite(self._values).all():
-            raise InputError("an entry is more than a number can hold")
+        if not np.isfinite(self._values).all() or (not self._values.all() and _TINY.search(self._body)):
+            raise InputError("an entry is too large or too small for a number to hold")
         if promised and promised[0] != len(self._values):
             self._notes += (f"The header says {promised[0]:,} entries; all {len(self._values):,} were read.",)
 

@@ -45,7 +45,7 @@ def read_node_link(text: str) -> Reading:
 
 def _document(text: str) -> Record:
     try:
-        document = json.loads(text)
+        document = json.loads(text, parse_float=str)  # so that 1e-400 does not become 0
     except json.JSONDecodeError as error:
         raise InputError(f"it is not valid JSON: {error.msg}", line=error.lineno) from None
     except (RecursionError, ValueError):

@@ -99,8 +99,9 @@ def test_weights_defaults_and_directions(text, edges):
         (MARKET + "1 2 1\n2 1 5x\n", "line 4.*5x"),
         (MARKET + "1 2 1+2\n2 1 5\n", "line 3"),
         (MARKET + "1 2\n2 1 5\n", "line 4"),
+        (MARKET + "1 2 1e-400\n2 1 5\n", "too small"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_cannot_be_accounted_for_is_refused(text, cause):
     with pytest.raises(InputError, match=cause):
