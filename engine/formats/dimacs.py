@@ -69,6 +69,8 @@ class _Reader:
         self._header_line = text.count("\n", 0, header.start()) + 1 if header else 0
 
     def reading(self) -> Reading:
+        for place in np.flatnonzero(np.abs(self._numbers) > MAX_VARIABLES)[:1]:
+            _variable(abs(int(self._numbers[place])), self._scan.line_of(place))
         for line, text in self._scan.others():
             try:
                 if text.startswith("%") and not text.strip("%,; \t") and line > self._header_line:
@@ -190,7 +192,8 @@ class _Reader:
         numbered = len(words) >= 4 and all(word.isdecimal() and len(word) < 19 for word in words[2:4])
         more = len(list(takewhile(_INTEGER.fullmatch, words[4:])))  # one may be the projection's size
         if not numbered or more > 1 or not HEADER.fullmatch(f"p {words[1]}"):
-            raise InputError(f"the header must be “p {'dnf' if 'dnf' in words[1] else 'cnf'} VARIABLES CLAUSES”")
+            form = "dnf" if "dnf" in words[1] else "cnf"
+            raise InputError(f"the header must be “p {form} VARIABLES CLAUSES”")
         if more and words[1] == "wcnf":
             raise InputError(_MAXSAT)
         header = words[1], _variable(int(words[2])), int(words[3])
@@ -207,9 +210,6 @@ class _Reader:
 
     def _clauses(self) -> Rows:
         numbers = self._numbers
-        if len(numbers):
-            largest = int(np.abs(numbers).argmax())
-            _variable(abs(int(numbers[largest])), self._scan.line_of(largest))
         ends = np.flatnonzero(numbers == 0)
         if len(numbers) and numbers[-1]:
             first = self._scan.line_of(ends[-1] + 1 if len(ends) else 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tallyscope.engine.formats.cells import whole_number
 from tallyscope.engine.formats.declared import edges_to_write
-from tallyscope.engine.formats.numbered_graphs import Numbered, from_header_on
+from tallyscope.engine.formats.numbered_graphs import EDGE_LINES, Numbered, from_header_on
 from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading
 from tallyscope.engine.problems.graph import Graph
 
@@ -45,7 +45,7 @@ _COL = Format(
     _HEADER.search,
     read_dimacs_graph,
     write={Graph: partial(_text, problem="edge", mark="e ")},
-    ceilings=(ROWS, SEPARATORS),
+    ceilings=(ROWS, EDGE_LINES, SEPARATORS),
     loses="names, weights and directions",
 )
 _PACE_WRITER = partial(_text, problem="tw", mark="")

@@ -28,6 +28,8 @@ _TOKEN = re.compile(
     r"-?[\w\x80-\U0010ffff]+\.?|.|\Z)",
     re.DOTALL,
 )
+_PLAIN_VERTEX = re.compile(r'(?:[;{\n]|--|->)[ \t]*+"?(\w++)"?(?=[ \t]*+[;\n[-])')
+_CHARACTERS_AT_ONCE = 4_000_000
 _NOT_NAMES = {
     "",
     "--",
@@ -43,11 +45,21 @@ _NOT_NAMES = {
 
 
 def read_dot(text: str) -> Reading:
+    _check_vertices(text)
     opening = _OPENING.search(text)
     above = text[: opening.start()] if opening else ""
     titled = bool(above.strip()) and not re.search(r"[#/{]", above)
     reading = _Reader(text, len(above) * titled).reading()
     return replace(reading, notes=skipped_titles([1] * titled) + reading.notes)
+
+
+def _check_vertices(text: str) -> None:
+    """Counting the names that plainly are vertices is many times quicker than parsing up to the limit."""
+    names: set[str] = set()
+    for start in range(0, len(text), _CHARACTERS_AT_ONCE):
+        names.update(_PLAIN_VERTEX.findall(text, start, start + _CHARACTERS_AT_ONCE))
+        names -= _NOT_NAMES
+        check_graph_size(len(names))
 
 
 @dataclass

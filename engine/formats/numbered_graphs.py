@@ -9,10 +9,12 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.declared import Declared
-from tallyscope.engine.formats.reading import Reading, skipped_titles
+from tallyscope.engine.formats.reading import Ceiling, Reading, skipped_titles
 from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.formats.splitting import words_of
-from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
+from tallyscope.engine.problems.graph import MAX_EDGES, Graph, check_graph_size, weights_unless_all_one
+
+EDGE_LINES = Ceiling(MAX_EDGES, "edges", [f"\n{start}" for start in (*"123456789", "e ", "a ")])
 
 
 def from_header_on(text: str, header: re.Pattern[str], example: str, comments: str) -> Table:

@@ -10,12 +10,13 @@ import numpy as np
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import is_number, plain_number, whole_number
 from tallyscope.engine.formats.declared import edges_to_write, vertices_to_write
-from tallyscope.engine.formats.numbered_graphs import Numbered, from_header_on
+from tallyscope.engine.formats.numbered_graphs import EDGE_LINES, Numbered, from_header_on
 from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading
 from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.problems.graph import Graph
 
 _HEADER = re.compile(r"^[ \t]*\*vertices\b", re.IGNORECASE | re.MULTILINE)
+_EDGE_SECTION = re.compile(r"\*(?i:edges|arcs)\b[^*]*+")
 _CHARACTER = re.compile(r"&(#[0-9]{1,7}|quot);")
 # Pajek has no escapes but character codes. networkx takes a backslash as one before \\ or ".
 _TO_ENCODE = re.compile(rf'"|\\(?=\\|\Z)|(?={_CHARACTER.pattern})&')
@@ -23,6 +24,7 @@ _ARE_ARCS = {"edges": False, "edgeslist": False, "arcs": True, "arcslist": True,
 
 
 def read_pajek(text: str) -> Reading:
+    EDGE_LINES.check("".join(_EDGE_SECTION.findall(text)))
     table = from_header_on(text, _HEADER, "*Vertices 3", r"[#%]|\*network")
     header = table.top[0]
     vertices = whole_number("".join(header.cells[1:2]), header.line)
