@@ -1,6 +1,7 @@
 """A form built from declared parameters."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -8,18 +9,25 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSli
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import Parameter
+from tallyscope.gui.drafts import Drafts
 from tallyscope.gui.widgets import column, label, row, set_role, show_text, tip
 
 _SLIDER_STEPS = 250
 
 
 class ParameterForm(QWidget):
-    """`edited` carries a parameter's name and its checked value. A bad value is explained in place."""
+    """`edited` carries a parameter's name and its checked value. A bad value is explained in place.
+
+    A form that stays on screen is given `drafts`, to keep its typing in.
+    """
 
     edited = Signal(str, object)
 
-    def __init__(self) -> None:
+    def __init__(self, drafts: Drafts | None = None):
         super().__init__()
+        self._drafts = drafts
+        self._typed = dict(drafts.texts()) if drafts else {}  # and not yet accepted, by parameter
+        self._lines: dict[Parameter, QLineEdit] = {}
         self._parameters: tuple[Parameter, ...] = ()
         self._values: dict[str, Any] = {}
         self._setters: dict[str, Callable[[Any], None]] = {}
@@ -27,6 +35,9 @@ class ParameterForm(QWidget):
         self._box = column(self._fields, self._error, spacing=2)
         self.setLayout(self._box)
         self._error.hide()
+        if drafts:
+            drafts.document.changed.connect(self._follow_drafts)
+            drafts.document.settling.connect(self._hand_in_all)
 
     def display(self, parameters: Sequence[Parameter], values: Mapping[str, Any]) -> None:
         if tuple(parameters) != self._parameters:
@@ -44,8 +55,15 @@ class ParameterForm(QWidget):
     def values(self) -> dict[str, Any]:
         return dict(self._values)
 
+    def drop_stray_drafts(self) -> None:
+        """Those of parameters that no longer apply, which nobody could see or mend."""
+        if self._drafts and self._parameters:
+            for name in list(self._typed):
+                if name.partition("/")[0] not in self._setters:
+                    self._drafts.keep(name, None)
+
     def _rebuild(self, parameters: tuple[Parameter, ...]) -> None:
-        self._parameters, self._values, self._setters = parameters, {}, {}
+        self._parameters, self._values, self._setters, self._lines = parameters, {}, {}, {}
         old, self._fields = self._fields, QWidget()
         self._box.replaceWidget(old, self._fields)
         old.hide()
@@ -85,16 +103,16 @@ class ParameterForm(QWidget):
             choices.textActivated.connect(lambda text: self._commit(parameter, text))
             self._setters[parameter.name] = lambda value: choices.setCurrentText(str(value))
             return [choices]
-        field = QLineEdit(placeholderText="automatic")
-        field.editingFinished.connect(lambda: self._commit_text(parameter, field))
+        field = self._lines[parameter] = QLineEdit(placeholderText="automatic")
+        field.textEdited.connect(lambda text: self._type(parameter, text))
+        field.editingFinished.connect(lambda: self._hand_in(parameter))
         field.returnPressed.connect(field.clearFocus)
 
         def set_field(value: Any) -> None:
-            field.setText(
-                "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
-            )
-            set_role(field, "")
-            self._error.hide()
+            text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+            if field.text() != (text := self._typed.get(parameter.name, text)):
+                field.setText(text)
+            self._explain()
 
         self._setters[parameter.name] = set_field
         if not parameter.slider:
@@ -128,18 +146,48 @@ class ParameterForm(QWidget):
         self._setters[parameter.name] = set_both
         return slider
 
-    def _commit_text(self, parameter: Parameter, field: QLineEdit) -> None:
-        if parameter in self._parameters and field.isModified():
+    def _type(self, parameter: Parameter, text: str) -> None:
+        self._typed[parameter.name] = text
+        if self._drafts:
+            self._drafts.keep(parameter.name, text)
+            self._lines[parameter].setModified(False)  # which leaves undoing to the document
+
+    def _follow_drafts(self) -> None:
+        assert self._drafts
+        if (typed := self._drafts.texts()) != self._typed:
+            self._typed = dict(typed)
+            for name, value in self._values.items():
+                self._setters[name](value)
+
+    def _explain(self) -> None:
+        errors = {}
+        for parameter, field in self._lines.items():
             try:
-                self._commit(parameter, field.text().strip().replace("−", "-") or None)
+                parameter.parse(self._given(parameter))
             except InputError as error:
-                set_role(field, "wrong")
-                show_text(self._error, str(error))
+                errors[parameter] = str(error)
+            set_role(field, "wrong" if parameter in errors else "")
+        show_text(self._error, next(iter(errors.values()), ""))
+
+    def _given(self, parameter: Parameter) -> str | None:
+        return self._typed.get(parameter.name, "").strip().replace("−", "-") or None
+
+    def _hand_in(self, parameter: Parameter) -> None:
+        if parameter in self._parameters and parameter.name in self._typed:
+            with suppress(InputError):
+                self._commit(parameter, self._given(parameter))
+            self._explain()
+
+    def _hand_in_all(self) -> None:
+        for parameter in self._parameters:
+            self._hand_in(parameter)
 
     def _commit(self, parameter: Parameter, given: Any) -> None:
         value = parameter.parse(given)
         changed = value != self._values.get(parameter.name)
         self._values[parameter.name] = value
+        self._typed.pop(parameter.name, None)
         self._setters[parameter.name](value)
-        if changed:
-            self.edited.emit(parameter.name, value)
+        with self._drafts.accepting(parameter.name) if self._drafts else nullcontext():
+            if changed:
+                self.edited.emit(parameter.name, value)

@@ -23,7 +23,7 @@ FLAT_OUT = 100  # the top of the speed scale
 _STEPS_A_DECADE = 16
 _BRIDGE_SECONDS = 0.12  # the old frame may stay this long after an edit, so that dragging does not flicker
 _WARM_UP_SECONDS, _WARM_UP_SPEED = 24, 48
-_PRESENTATION = {"title": "", "caption": "", "view": {}}  # fields that no result depends on
+_PRESENTATION = {"title": "", "caption": "", "view": {}, "drafts": {}}  # no run depends on these
 
 
 class Session(QObject):
@@ -101,7 +101,7 @@ class Session(QObject):
 
     def restart(self) -> None:
         """The same experiment from its first trial."""
-        experiment, solver = self.experiment, self._solver
+        experiment, solver = self.experiment.without_drafts(), self._solver
         if solver is None or not solver.frame.experiment.same_problem(experiment):
             solver = self._solve(Solver(experiment, solver))
         if self._worker:
@@ -116,7 +116,7 @@ class Session(QObject):
             self._solver.cancel()
 
     def solve_without_limit(self) -> None:
-        self._solve(Solver(self.experiment, self._solver, math.inf))
+        self._solve(Solver(self.experiment.without_drafts(), self._solver, math.inf))
         self.restart()
 
     def _solve(self, solver: Solver) -> Solver:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tallyscope.engine.base.counts import percent
 from tallyscope.engine.problems.problem import MODELS, models_for
+from tallyscope.gui.drafts import Drafts
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
@@ -42,7 +43,8 @@ class Sidebar(QWidget):
         self.release = button(
             "Release", lambda: session.document.edit(pins={}), "link", "Drop every condition."
         )
-        self.settings, self.options = ParameterForm(), ParameterForm()
+        self.settings = ParameterForm(Drafts(session.document, "settings"))
+        self.options = ParameterForm(Drafts(session.document, "samplers"))
         self.caution = label(role="error", wrap=True)
         conditions, about = row(self.condition, self.release), row(self.summary, self.model)
         for line in (conditions, about):
@@ -55,6 +57,8 @@ class Sidebar(QWidget):
         self.setLayout(self._cards)
         self.settings.edited.connect(self._set_setting)
         self.options.edited.connect(self._set_option)
+        for form in (self.settings, self.options):
+            session.document.settling.connect(form.drop_stray_drafts)
         session.frame_changed.connect(self._show_frame)
         session.document.changed.connect(self._show_experiment)
         session.pointed.connect(self._show_summary)

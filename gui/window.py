@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from tallyscope.engine.base.files import stamp_of
 from tallyscope.engine.formats.reading import Ambiguous
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import Opened, open_experiment
@@ -54,6 +55,7 @@ class Window(QMainWindow):
         }
         # Each is asked in turn whether it wants to open a path itself.
         self.openers: list[Callable[[Path], bool]] = []
+        self.view_extras: list[Callable[[], dict[str, Any]]] = []  # features' parts of `view_state`
         self._opening: Task | None = None
         self._painted, self._allowance = False, Allowance()
         self._lay_out()
@@ -115,6 +117,7 @@ class Window(QMainWindow):
         """Read it in the background, as `open_experiment` does. What is open stays unless that succeeds."""
         if any(opener(path) for opener in self.openers):
             return
+        stamp = stamp_of(path)
 
         def read(_: object) -> Opened | Ambiguous:
             try:
@@ -126,10 +129,17 @@ class Window(QMainWindow):
             self.notice.hide()
             if isinstance(opened, Ambiguous):
                 self.file_is_ambiguous.emit(path, opened.readings, how)
-            elif self.may_discard():
-                self.session.document.open(opened[0], path, opened[1])
-                self.session.set_running(True)
-                self.file_opened.emit(path)
+                return
+            document, unchanged = self.session.document, stamp_of(path) == stamp
+            if not self.may_discard():
+                return
+            if unchanged and stamp_of(path) != stamp and not document.has_unsaved_work:
+                self.open_path(path, **how)  # the answer was to save over this very file
+                return
+            document.stamps[path] = stamp
+            document.open(opened[0], path, opened[1])
+            self.session.set_running(True)
+            self.file_opened.emit(path)
 
         if self._opening:
             self._opening.cancel()
@@ -144,7 +154,12 @@ class Window(QMainWindow):
     def view_state(self) -> dict[str, Any]:
         """What a saved experiment keeps, as its `view`, of how the window looks."""
         tabs = {slot.value: card.panel.name for slot, card in self.cards.items() if card.panel}
-        return {**self.session.experiment.view, "tabs": tabs}
+        if self.session.hide_answer:  # the tabs that it has put away
+            tabs |= {slot.value: card.wanted for slot, card in self.cards.items() if card.wanted}
+        view = {**self.session.experiment.view, "tabs": tabs}
+        for extra in self.view_extras:
+            view |= extra()
+        return {key: value for key, value in view.items() if value is not None}
 
     def _apply_view(self) -> None:
         tabs = self.session.experiment.view.get("tabs")
@@ -178,9 +193,8 @@ class Window(QMainWindow):
 
     def _show_title(self) -> None:
         document = self.session.document
-        self.setWindowTitle(
-            f"{document.experiment.title or 'Untitled'}{' •' * document.has_unsaved_work} – Tallyscope"
-        )
+        mark = " •" if document.has_unsaved_work else ""
+        self.setWindowTitle(f"{document.experiment.title or 'Untitled'}{mark} – Tallyscope")
 
     def fit_sidebar(self) -> None:
         if self.cards[Slot.MAIN].isHidden() and self.lower_cards.isHidden():

@@ -1,9 +1,10 @@
 """An experiment: plain data that determines a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tallyscope.engine.base.counts import listing
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.estimators.estimator import DELTA, EPSILON
 from tallyscope.engine.problems.problem import Problem, build
@@ -34,8 +35,23 @@ class Experiment:
     title: str = ""
     caption: str = ""  # Markdown, for an example or a lesson's scene
     view: Mapping[str, Any] = field(default_factory=dict)  # how the window shows it; never affects a result
+    drafts: Mapping[str, str] = field(default_factory=dict)  # unaccepted typing, by "field/place…"
+
+    @property
+    def unfinished(self) -> str:
+        """Where its drafts were typed, in words."""
+        return listing([" ".join(key.split("/")[1:]) or key for key in self.drafts]) if self.drafts else ""
+
+    def without_drafts(self) -> "Experiment":
+        """Its last valid version."""
+        return replace(self, drafts={}) if self.drafts else self
 
     def problem(self) -> Problem:
+        if self.drafts:
+            raise InputError(
+                f"it was saved with an error in what was typed for {self.unfinished}; mend that in the "
+                'window, or delete "drafts" from the file to use the last valid version'
+            )
         problem = build(self.instance, self.model, self.settings)
         return problem.pin(self.pins) if self.pins else problem
 

@@ -28,7 +28,7 @@ class _EventField(TypedText):
     """Checked as it is typed, but handed in only by Enter or leaving, since that restarts the run."""
 
     def __init__(self, session: Session):
-        super().__init__(session, "Event", self._checked, self._fits)
+        super().__init__(session, "Event", "event", self._checked, self._fits)
         self._handing_in = False
         self.setLineWrapMode(self.LineWrapMode.NoWrap)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -45,10 +45,16 @@ class _EventField(TypedText):
 
     def _fits(self, text: str) -> None:
         if self._handing_in:
-            self.settled = text
-            self.session.document.edit(event=text)
+            self._handing_in = False
+            with self.accepting():
+                self.session.document.edit(event=text)
         else:
             self.say("Press Enter to watch it." if text.strip() else "")
+
+    def settle(self) -> None:
+        self._handing_in = True
+        super().settle()
+        self._handing_in = False
 
     def _hand_in(self) -> None:
         if self.toPlainText() != self.settled:

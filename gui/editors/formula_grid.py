@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QStyle, QStyledItemDelegate, Q
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems.formula import Formula
+from tallyscope.gui.drafts import Drafts
 from tallyscope.gui.editors import formula_edits as edits
 from tallyscope.gui.editors.editor import Editor, as_sentence, table_style
 from tallyscope.gui.editors.inline_field import InlineField
@@ -115,7 +116,7 @@ class FormulaGrid(Editor):
     def __init__(self, session: Session):
         super().__init__(session)
         self.cells, self.view, self.hint = _Cells(self), _Table(), LiveText(11, align=CENTRE)
-        self.field = InlineField(self)
+        self.field = InlineField(self, Drafts(session.document, "instance/grid"))
         self._formula, self._complaint = _BLANK, ""
         self.add_clause = button("+ Clause", self._add_clause, "chip")
         self.add_variable = button("+ Variable", self._add_variable, "chip")
@@ -155,9 +156,13 @@ class FormulaGrid(Editor):
             header.sectionClicked.connect(partial(self._pop_up, fill))
 
     def refresh(self, frame: Frame) -> None:
-        formula, view = self.session.experiment.instance, self.view
-        if formula is self._formula or not isinstance(formula, Formula):
-            return
+        if isinstance(formula := self.session.experiment.instance, Formula):
+            if formula is not self._formula:
+                self._display(formula)
+            self.field.follow({"name": (self._rename, range(1, self.cells.formula.size + 1))})
+
+    def _display(self, formula: Formula) -> None:
+        view = self.view
         self._formula, self._complaint = formula, ""
         self.field.dismiss()
         shown, before = _BLANK if formula.gates else formula, self.cells.formula
@@ -268,5 +273,5 @@ class FormulaGrid(Editor):
             revise(self.session, edits.renamed(self._formula, number, text), size=self._size, relabelled=True)
 
         left = self.view.verticalHeader().width() + self.view.columnViewportPosition(number - 1)
-        self.field.ask(QPointF(left + theme.px(16), 0), "Name", self._formula.name(number), accept)
+        self.field.ask(QPointF(left + theme.px(16), 0), "Name", number, self._formula.name(number), accept)
         self.field.raise_()

@@ -43,7 +43,10 @@ class GeneratorForm(Popup):
         self._making = self._session.background(lambda _: self._generator(values), self._made, self._refused)
 
     def _made(self, instance: object) -> None:
-        revise(self._session, instance, pins={}, event="", title=self._generator.title, caption="")
+        document = self._session.document
+        title = document.experiment.title if document.title_is_own else self._generator.title
+        caption = document.experiment.caption if document.caption_is_own else ""
+        revise(self._session, instance, pins={}, event="", title=title, caption=caption)
         self.close()
 
     def _refused(self, reason: str) -> None:

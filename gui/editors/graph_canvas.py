@@ -91,6 +91,8 @@ class GraphCanvas(GraphCommands):
             return "Drop on a vertex to join, elsewhere to move"
         if self.vertices or self.edges:
             return "Delete removes the selection · right-click for more"
+        if self.drawing and not self._can_grasp() and (spot is None or not any(spot.parts)):
+            return "Scroll to zoom in and edit · drag: pan"
         if spot is None or self.drawing is None:
             return "Click to add a vertex · drag between two to join"
         if spot.vertex is None and spot.edge is None:
@@ -156,7 +158,7 @@ class GraphCanvas(GraphCommands):
             self._pinned_by_click = spot, self.session.experiment
         elif vertices or edges or self.vertices or self.edges:
             self.select(vertices, edges)
-        else:
+        elif self._can_grasp():  # among specks a new vertex could not be seen
             self.commit(edits.with_vertex(self.graph, self.position_at(spot.point)))
 
     def _drop(self, drag: _Drag, start: _Spot, end: _Spot) -> None:

@@ -13,6 +13,7 @@ from tallyscope.engine.problems.edge_sets import edge_names
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import MODELS
 from tallyscope.engine.problems.spins import Ising, Potts
+from tallyscope.gui.drafts import Drafts
 from tallyscope.gui.editors import graph_edits as edits
 from tallyscope.gui.editors.graph_view import GraphView
 from tallyscope.gui.editors.inline_field import InlineField
@@ -33,12 +34,19 @@ class GraphCommands(GraphView):
         super().__init__(session)
         self.vertices: set[int] = set()  # the selection
         self.edges: set[int] = set()
-        self.field = InlineField(self)
+        self.field = InlineField(self, Drafts(session.document, "instance/drawing"))
         self._tidying: Task | None = None
 
     @property
     def tidying(self) -> bool:
         return self._tidying is not None and not self._tidying.over
+
+    def refresh(self) -> None:
+        super().refresh()
+        if self.drawing:
+            vertices, edges = range(len(self.graph.vertices)), range(len(self.graph.ends))
+            of_vertices = {"name": (self.rename, vertices), "field": (self.set_field, vertices)}
+            self.field.follow({**of_vertices, "weight": (self.reweigh, edges)})
 
     def forget_places(self) -> None:
         self.select(set(), set())
@@ -87,12 +95,16 @@ class GraphCommands(GraphView):
     def rename(self, vertex: int) -> None:
         place = QPointF(*self.placement.points[vertex])
         self._ask(
-            place, "Name", self.graph.vertices[vertex], lambda text: edits.renamed(self.graph, vertex, text)
+            place,
+            "Name",
+            vertex,
+            self.graph.vertices[vertex],
+            lambda text: edits.renamed(self.graph, vertex, text),
         )
 
     def set_field(self, vertex: int) -> None:
         place, text = QPointF(*self.placement.points[vertex]), edits.field_text(self.graph, vertex)
-        self._ask(place, "Field", text, lambda answer: edits.with_field(self.graph, vertex, answer))
+        self._ask(place, "Field", vertex, text, lambda answer: edits.with_field(self.graph, vertex, answer))
 
     def reweigh(self, edge: int) -> None:
         assert self.drawing
@@ -100,12 +112,13 @@ class GraphCommands(GraphView):
         self._ask(
             place,
             "Weight",
+            edge,
             edits.weight_text(self.graph, edge),
             lambda text: edits.reweighted(self.graph, edge, text),
         )
 
-    def _ask(self, place: QPointF, what: str, text: str, edited: Callable[[str], Graph]) -> None:
-        self.field.ask(place, what, text, lambda answer: self.commit(edited(answer), relabelled=True))
+    def _ask(self, place: QPointF, what: str, number: int, text: str, edited: Callable[[str], Graph]) -> None:
+        self.field.ask(place, what, number, text, lambda answer: self.commit(edited(answer), relabelled=True))
 
     def retype_selection(self) -> None:
         if len(self.vertices) + len(self.edges) == 1:

@@ -146,13 +146,12 @@ class GraphView(Canvas):
         self.restyle()
 
     def _keep_in_sight(self, margin: float = 0) -> None:
-        """Unless the user has chosen what to look at."""
+        """All of the graph, or some of it if the user has chosen what to look at."""
         self.restyle()
-        if self.drawing and self._held and self.fit_button.isHidden():
-            points = self.placement.points
-            if (
-                (points < 0) | (points > (self.width(), self.height() - margin * self.placement.radius))
-            ).any():
+        if self.drawing and self._held:
+            at = self.placement
+            beyond = (at.points < 0) | (at.points > (self.width(), self.height() - margin * at.radius))
+            if beyond.any() and (self.fit_button.isHidden() or beyond.any(axis=1).all()):
                 self.fit()
 
     def _place_fit_button(self) -> None:
@@ -160,8 +159,12 @@ class GraphView(Canvas):
         self.fit_button.move(self.width() - self.fit_button.width(), 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if event.size().width() != event.oldSize().width() and self.fit_button.isHidden():
+        old, new = np.array(event.oldSize().toTuple()), np.array(event.size().toTuple())
+        if new[0] != old[0] and (self.fit_button.isHidden() or min(*old, *new) <= 0):
             self.fit()
+        elif new[0] != old[0] and self._held:  # the same part of the graph, in a larger or smaller card
+            (zoom, origin), scale = self._held, float(new.min() / old.min())
+            self._held = zoom * scale, new / 2 + (origin - old / 2) * scale
         self._place_fit_button()
         self._keep_in_sight(margin=event.size().height() < event.oldSize().height())
 

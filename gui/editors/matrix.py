@@ -1,17 +1,21 @@
 """Typing and pasting a matrix."""
 
 import math
-from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSignalBlocker, Qt
+from PySide6.QtCore import QAbstractTableModel, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QHeaderView, QSpinBox, QTableView
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, Matrix, Points
+from tallyscope.gui.document import Document
+from tallyscope.gui.drafts import Drafts
+from tallyscope.gui.editors.cells import Index, TypedCells
 from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.panel import PANELS
@@ -19,14 +23,13 @@ from tallyscope.gui.session import Session
 from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import CENTRE, column, label, row, show_text, tip
 
-Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 
 class MatrixModel(QAbstractTableModel):
-    def __init__(self, typed: Callable[[int, int, str], None]):
+    def __init__(self) -> None:
         super().__init__()
-        self.matrix, self._typed = Matrix(np.empty((0, 0))), typed
+        self.matrix = Matrix(np.empty((0, 0)))
 
     def display(self, matrix: Matrix) -> None:
         if matrix.entries.shape == self.matrix.entries.shape and matrix.names == self.matrix.names:
@@ -60,10 +63,6 @@ class MatrixModel(QAbstractTableModel):
             return theme.colour("ink" if value else "muted")
         return CENTRE if role == Role.TextAlignmentRole else None
 
-    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
-        self._typed(index.row(), index.column(), str(value))
-        return True
-
 
 class MatrixTable(QTableView):
     def __init__(self, editor: "MatrixEditor"):
@@ -92,6 +91,35 @@ class MatrixTable(QTableView):
             super().keyPressEvent(event)
 
 
+class _Order(QSpinBox):
+    """The matrix's size, which is not changed until the whole number has been typed."""
+
+    _KEY = "instance/order"
+
+    def __init__(self, document: Document):
+        super().__init__(minimum=1, maximum=MAX_MATRIX_ROWS)
+        self._document = document
+        self.setKeyboardTracking(False)
+        self.setAccessibleName("Order")
+        self.lineEdit().textEdited.connect(partial(document.keep_draft, self._KEY))
+        self.editingFinished.connect(self._hand_in)
+        document.settling.connect(self._hand_in)
+
+    def display(self, order: int) -> None:
+        text = self._document.experiment.drafts.get(self._KEY, str(order))
+        if (order, text) != (self.value(), self.text()):
+            with QSignalBlocker(self):
+                self.setValue(order)
+                self.lineEdit().setText(text)
+
+    def accepting(self) -> AbstractContextManager[None]:
+        return self._document.accepting(self._KEY)
+
+    def _hand_in(self) -> None:
+        with self.accepting():
+            self.interpretText()
+
+
 @PANELS.add
 class MatrixEditor(Editor):
     name = "entries"
@@ -102,11 +130,12 @@ class MatrixEditor(Editor):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self._model, self.grid = MatrixModel(self._type), MatrixTable(self)
+        self._model, self.grid = MatrixModel(), MatrixTable(self)
         self.grid.setModel(self._model)
-        self.order = QSpinBox(minimum=1, maximum=MAX_MATRIX_ROWS)
-        self.order.setKeyboardTracking(False)
-        self.order.setAccessibleName("Order")
+        self._cells = TypedCells(
+            self.grid, Drafts(session.document, "instance/entry"), _number, self._put_one
+        )
+        self.order = _Order(session.document)
         self.order.valueChanged.connect(self._resize)
         self.symmetric = QCheckBox("Keep symmetric")
         self.symmetric.setToolTip(tip("Changes each entry's mirror image with it, as a DPP's kernel needs."))
@@ -114,6 +143,7 @@ class MatrixEditor(Editor):
         self.error.hide()
         self.setLayout(column(self.grid, self.error, row(label("Order"), self.order, None, self.symmetric)))
         self._made: Matrix | None = None
+        self._cells.explained.connect(self._explain)
 
     @property
     def entries(self) -> Array:
@@ -123,20 +153,19 @@ class MatrixEditor(Editor):
         matrix = self.session.experiment.instance
         if isinstance(matrix, Matrix) and matrix is not self._model.matrix:
             self._model.display(matrix)
-            with QSignalBlocker(self.order):
-                self.order.setValue(len(matrix.entries))
             if matrix is not self._made:
                 self.symmetric.setChecked(np.array_equal(matrix.entries, matrix.entries.T))
-            self.error.hide()
+            self._explain(self._cells.error())
+        self.order.display(len(self.entries))
         room = (self.grid.viewport().width() - 1) // max(1, self.entries.shape[1])
         self.grid.horizontalHeader().setDefaultSectionSize(min(theme.px(70), max(theme.px(42), room)))
         self.grid.verticalHeader().setDefaultSectionSize(theme.px(23))
 
-    def _type(self, top: int, left: int, text: str) -> None:
-        try:
-            self.put(top, left, np.array([[_number(text)]]))
-        except InputError as error:
-            show_text(self.error, f"Row {top}, column {left} is unchanged: {error}.")
+    def _explain(self, error: str) -> None:
+        show_text(self.error, error)
+
+    def _put_one(self, top: int, left: int, number: float) -> None:
+        self.put(top, left, np.array([[number]]))
 
     def paste(self, top: int, left: int, text: str) -> None:
         from tallyscope.engine.formats.tables import read_matrix
@@ -157,7 +186,7 @@ class MatrixEditor(Editor):
         if self.symmetric.isChecked():
             entries[columns, rows] = block.T
         entries[rows, columns] = block
-        self.error.hide()
+        self._explain(self._cells.error())
         if not np.array_equal(entries, self.entries):
             self._commit(entries)
 
@@ -169,7 +198,8 @@ class MatrixEditor(Editor):
 
     def _resize(self, order: int) -> None:
         if order != len(self.entries):
-            self._commit(self._resized(order), "order")
+            with self.order.accepting():
+                self._commit(self._resized(order), "order")
 
     def _commit(self, entries: Array, gesture: str = "") -> None:
         names, order = self._model.matrix.names, len(entries)

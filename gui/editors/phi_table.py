@@ -9,6 +9,8 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.base.parameters import resolve
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.markov_network import MarkovNetwork, typed_table
+from tallyscope.gui.drafts import Drafts
+from tallyscope.gui.editors.cells import TypedCells
 from tallyscope.gui.editors.editor import Editor, as_sentence, table_style
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
@@ -18,6 +20,7 @@ from tallyscope.gui.theme import theme
 from tallyscope.gui.widgets import CENTRE, button, column, row
 
 _MOST_VALUES = 16
+_HINT = "Rows: the value at an edge's first end. Columns: at its second. 0 forbids a pair."
 
 
 @PANELS.add
@@ -43,7 +46,8 @@ class PhiTable(Editor):
         self.grid.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.grid.setEditTriggers(QTableWidget.EditTrigger.AllEditTriggers)
         self.grid.setCornerButtonEnabled(False)
-        self.grid.itemChanged.connect(self._typed)
+        self._cells = TypedCells(self.grid, Drafts(session.document, "settings/phi"), _weight, self._put)
+        self._cells.explained.connect(self._explain)
         self.setLayout(
             column(
                 self.grid, self.hint, row(self.more, self.fewer, None, self.symmetric, spacing=4), spacing=3
@@ -64,9 +68,7 @@ class PhiTable(Editor):
         self.grid.setStyleSheet(table_style())
         try:
             self._weights = _weights(resolve(MarkovNetwork.parameters, experiment.settings, "φ"))
-            self.hint.set_text(
-                "Rows: the value at an edge's first end. Columns: at its second. 0 forbids a pair.", "muted"
-            )
+            self._explain(self._cells.error())
         except InputError as error:
             self._weights = np.ones((1, 0))
             self.hint.set_text(as_sentence(error.cause), "bad")
@@ -90,19 +92,15 @@ class PhiTable(Editor):
                 item.setText(_text(np.array([[weight]])))
                 item.setTextAlignment(CENTRE)
 
-    def _typed(self, item: QTableWidgetItem) -> None:
-        try:
-            typed = typed_table(item.text())
-            if typed.size != 1:
-                raise InputError("each cell holds one number, such as 2 or 0.5")
-        except InputError as error:
-            self.hint.set_text(as_sentence(error.cause), "bad")
-            return self._fill()
-        weights, line, place = self._weights.copy(), item.row(), item.column()
-        weights[line, place] = typed.item()
+    def _explain(self, error: str) -> None:
+        self.hint.set_text(error or _HINT, "bad" if error else "muted")
+
+    def _put(self, line: int, place: int, weight: float) -> None:
+        weights = self._weights.copy()
+        weights[line, place] = weight
         if self.symmetric.isChecked() and line < weights.shape[1]:
-            weights[place, line] = typed.item()
-        return self._commit(weights)
+            weights[place, line] = weight
+        self._commit(weights)
 
     def _resize(self, change: int) -> None:
         size = self._weights.shape[1] + change
@@ -121,6 +119,12 @@ class PhiTable(Editor):
         self._subject = None
         self.session.document.edit(settings={"phi": _text(weights[:-1]), "psi": psi}, pins=pins)
         self.refresh(self.session.frame)
+
+
+def _weight(text: str) -> float:
+    if (typed := typed_table(text)).size != 1:
+        raise InputError("each cell holds one number, such as 2 or 0.5")
+    return float(typed.item())
 
 
 def _weights(settings: dict[str, str]) -> Array:

@@ -1,7 +1,9 @@
 """A tab that shows the instance as text, and turns what is typed there into a new instance."""
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.reading import Reading
 from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.editors.revising import revise
@@ -25,7 +27,7 @@ class TextPanel(Editor):
     def __init__(self, session: Session):
         super().__init__(session)
         self.instance: Any = None
-        self.editor = self.editor_type(session, self.title, self.read, self._accept)
+        self.editor = self.editor_type(session, self.title, f"instance/{self.name}", self.read, self._accept)
         self.edit_all = button("Edit all", self._write_all, "link", "Write out the whole of it.")
         self._writing: Task | None = None
         about = row(self.editor.message, self.edit_all)
@@ -61,17 +63,24 @@ class TextPanel(Editor):
             self._writing.cancel()
         length, self.busy = self.length(instance), False
         self._show(
-            self.write(instance) if length <= _MOST_AT_ONCE else self.preview(instance),
+            self._wording(instance) if length <= _MOST_AT_ONCE else self.preview(instance),
             length > _MOST_AT_ONCE,
         )
         if length > _MOST_ON_REQUEST:
             self.edit_all.hide()
             self.editor.say("Too large to edit as text; this is its beginning.")
 
+    def _wording(self, instance: Any) -> str:
+        """The text as it was typed, comments and all, for as long as that still means this instance."""
+        written, typed = self.write(instance), self.session.experiment.view.get("text")
+        with suppress(InputError):
+            if isinstance(typed, str) and self.write(self.read(typed).instance) == written:
+                return typed
+        return written
+
     def _show(self, text: str, partial: bool = False) -> None:
         self.busy = False
-        self.editor.setReadOnly(partial)
-        self.editor.display(text)
+        self.editor.display(text, partial)
         self.editor.say("Only the beginning is shown." if partial else "")
         self.edit_all.setVisible(partial)
 
@@ -83,6 +92,10 @@ class TextPanel(Editor):
     def _accept(self, reading: Reading) -> None:
         if same_but_for_layout(self.session.experiment.instance, self.instance):
             size = max(self.length(self.instance), self.length(reading.instance))
-            self.instance, self.editor.settled = reading.instance, self.editor.toPlainText()
+            self.instance, text = reading.instance, self.editor.toPlainText()
+            view = {key: value for key, value in self.session.experiment.view.items() if key != "text"}
+            if size <= _MOST_AT_ONCE and text != self.write(self.instance):
+                view["text"] = text
             self.editor.say(" ".join(reading.notes))
-            revise(self.session, reading.instance, self.name, size=size)
+            with self.editor.accepting():
+                revise(self.session, reading.instance, size=size, view=view)

@@ -1,7 +1,8 @@
 """Text that is read as it is typed. Errors are marked in place, and undoing is the document's."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -24,26 +25,39 @@ _MOST_READ_UNNOTICED = 20_000  # characters
 
 
 class TypedText(QPlainTextEdit):
-    """`read` runs in a thread and may raise InputError; `accept` gets its result. `message` needs a place."""
+    """`read` runs in a thread and may raise InputError; `accept` gets its result. `message` needs a place.
+
+    Until it is accepted, the text is the experiment's draft called `key`.
+    """
 
     def __init__(
-        self, session: Session, name: str, read: Callable[[str], Any], accept: Callable[[Any], object]
+        self,
+        session: Session,
+        name: str,
+        key: str,
+        read: Callable[[str], Any],
+        accept: Callable[[Any], object],
     ):
         super().__init__(undoRedoEnabled=False, tabChangesFocus=True)
-        self.session, self._read, self._accept = session, read, accept
+        self.session, self.key, self._read, self._accept = session, key, read, accept
         self.message = label(role="error", wrap=True)
         self.message.hide()
         self.error: InputError | None = None
         self.settled = ""  # the text of what is in the document
+        self._draft: str | None = None  # the one on show
+        self._partial = False
         self._reading: Task | None = None
         self._turn = threading.Lock()
-        self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
+        self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(self.read_now)
         self.setAccessibleName(name)
         self.setAcceptDrops(False)  # a dropped file is for the window to open
-        self.textChanged.connect(self._typed)
+        session.document.changed.connect(self._follow_document)
+        session.document.settling.connect(self.settle)
         theme.changed.connect(self.restyle)
         self.restyle()
+        self._follow_document()
+        self.textChanged.connect(self._typed)
 
     @property
     def waiting(self) -> bool:
@@ -55,10 +69,35 @@ class TypedText(QPlainTextEdit):
         self.document().setDocumentMargin(theme.px(5))
         self._mark_error()
 
-    def display(self, text: str) -> None:
-        """Replace whatever was typed, keeping the user's place."""
+    def display(self, text: str, partial: bool = False) -> None:
+        """Show the document's text, or the draft typed over it. A `partial` text cannot be edited."""
+        self.settled, self._partial = text, partial
+        self._show()
+
+    @contextmanager
+    def accepting(self) -> Iterator[None]:
+        """The edit made inside puts the text on show into the document."""
+        self.settled, self._draft, self._partial = self.toPlainText(), None, False
+        with self.session.document.accepting(self.key):
+            yield
+
+    def settle(self) -> None:
+        """Read the draft, and wait for the outcome."""
+        if self._draft is not None and (self.waiting or not self.error):
+            self.read_now()
+            if self._reading:
+                self._reading.finish()
+
+    def _follow_document(self) -> None:
+        if self.session.experiment.drafts.get(self.key) != self._draft:
+            self._show()
+
+    def _show(self) -> None:
+        """Keeping the user's place."""
         self._stop()
-        self.settled = text
+        self._draft = self.session.experiment.drafts.get(self.key)
+        text = self.settled if self._draft is None else self._draft
+        self.setReadOnly(self._partial and self._draft is None)
         if text != self.toPlainText():
             place, scrolled = self.textCursor().position(), self.verticalScrollBar().value()
             with QSignalBlocker(self):
@@ -68,6 +107,8 @@ class TypedText(QPlainTextEdit):
             self.setTextCursor(cursor)
             self.verticalScrollBar().setValue(scrolled)
         self.show_error(None)
+        if self._draft is not None:
+            self._pause.start(0)
 
     def show_error(self, error: InputError | None) -> None:
         self.error = error
@@ -104,13 +145,16 @@ class TypedText(QPlainTextEdit):
             self._reading.cancel()
 
     def _typed(self) -> None:
-        self._stop()
-        self._pause.start()
+        text = self.toPlainText()
+        if (draft := None if text == self.settled else text) != self._draft:  # Qt reports new margins too
+            self._stop()
+            self._draft = draft
+            self.session.document.keep_draft(self.key, draft)
+            self._pause.start(_PAUSE_MILLISECONDS)
 
     def read_now(self) -> None:
         self._stop()
-        text = self.toPlainText()
-        if text == self.settled:
+        if (text := self._draft) is None:
             return self.show_error(None)
 
         def read(budget: Budget) -> Any:
@@ -132,11 +176,7 @@ class TypedText(QPlainTextEdit):
         return None
 
     def undo(self) -> None:
-        """Typing that has not reached the document goes first."""
-        if self.toPlainText() == self.settled:
-            self.session.document.undo()
-        else:
-            self.display(self.settled)
+        self.session.document.undo()
 
     def redo(self) -> None:
         self.session.document.redo()

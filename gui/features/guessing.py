@@ -39,7 +39,11 @@ class Guessing(Feature):
         self._by_view = False
         self.session.document.opened.connect(self._follow_view)
         self.session.frame_changed.connect(self._judge)
+        window.view_extras.append(self._view)
         self._follow_view()
+
+    def _view(self) -> dict[str, object]:
+        return {"hide_answer": self.session.hide_answer or None, "guess": self.guess.text() or None}
 
     def _follow_view(self) -> None:
         """Hiding by hand outlasts opening, so that a lecturer can hide first."""
@@ -47,6 +51,8 @@ class Guessing(Feature):
         by_hand = self.session.hide_answer and not self._by_view
         self._by_view = view.get("hide_answer") is True
         self.set_hidden(self._by_view or by_hand)
+        if self._by_view and isinstance(guess := view.get("guess"), str):
+            self.guess.setText(guess)
 
     def _toggle(self) -> None:
         if self.session.hide_answer:

@@ -41,7 +41,7 @@ class Pacing(Feature):
 
     def _changed(self) -> None:
         session, trials = self.session, self._number("trials", MOST_TRIALS)
-        before, self._run = self._run, replace(session.experiment, title="", caption="", view={})
+        before, self._run = self._run, replace(session.experiment, title="", caption="", view={}, drafts={})
         is_new, self._is_new = self._is_new, False
         if is_new:
             session.restart()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _MILLISECONDS_TO_AUTOSAVE = 500
 
 
-class _Draft:
+class _Autosave:
     """An autosaved file. Its lock shows that a living window has it."""
 
     def __init__(self, path: Path):
@@ -59,8 +59,8 @@ class Recovery(Feature):
         super().__init__(window)
         data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
         self._folder = Path(data) / "unsaved"
-        self._draft = _Draft(self._folder / f"{secrets.token_hex(8)}{SUFFIX}")
-        self._orphan: _Draft | None = None
+        self._own = _Autosave(self._folder / f"{secrets.token_hex(8)}{SUFFIX}")
+        self._orphan: _Autosave | None = None
         self._complained = False
         self._timer = QTimer(window, singleShot=True, interval=_MILLISECONDS_TO_AUTOSAVE)
         self._timer.timeout.connect(self._autosave)
@@ -81,20 +81,23 @@ class Recovery(Feature):
     def close(self) -> None:
         self._timer.stop()
         self._withdraw()
-        self._draft.wanted = None
+        self._own.wanted = None
         with suppress(InputError):
-            self._draft.bring_up_to_date()
+            self._own.bring_up_to_date()
 
     def _follow_document(self) -> None:
         if not self._timer.isActive():
             self._timer.start()
 
     def _autosave(self) -> None:
-        wanted = self.session.experiment if self.session.document.has_unsaved_work else None
-        if wanted is not self._draft.wanted:
-            self._draft.wanted = wanted
+        document, wanted = self.session.document, None
+        if document.has_unsaved_work:
+            caption = document.experiment.caption if document.caption_is_own else ""
+            wanted = replace(document.experiment, view=self.window.view_state(), caption=caption)
+        if wanted is not self._own.wanted:
+            self._own.wanted = wanted
             self.session.background(
-                lambda _: self._draft.bring_up_to_date(), lambda _: None, self._complain_once
+                lambda _: self._own.bring_up_to_date(), lambda _: None, self._complain_once
             )
 
     def _complain_once(self, reason: str) -> None:
@@ -103,14 +106,14 @@ class Recovery(Feature):
             self.session.complain(f"Autosave is not working, so save your work yourself. {reason}")
 
     def _offer_next(self) -> None:
-        """The newest draft whose window has gone."""
+        """The newest autosave whose window has gone."""
         self._withdraw()
         found = []
         for path in self._folder.glob(f"*{SUFFIX}"):
             with suppress(OSError):  # another window may remove its own meanwhile
                 found.append((path.stat().st_mtime, path))
         for when, path in sorted(found, reverse=True):
-            if (orphan := _Draft(path)).lock.tryLock(0):
+            if (orphan := _Autosave(path)).lock.tryLock(0):
                 self._orphan = orphan
                 self.message.setText(
                     f"Unsaved work was left behind on {datetime.fromtimestamp(when):%d %B at %H:%M}."
@@ -129,12 +132,13 @@ class Recovery(Feature):
 
         def show(experiment: Experiment) -> None:
             if orphan and orphan is self._orphan and self.window.may_discard():
-                # Opened as an edit, so that it counts as unsaved. Its file becomes this window's draft.
-                self.session.document.open(replace(experiment, instance=copy.copy(experiment.instance)))
-                self.session.document.edit(instance=experiment.instance)
-                self._draft.wanted = None
-                self._draft.bring_up_to_date()
-                orphan.wanted, self._draft, self._orphan = self.session.experiment, orphan, None
+                # Opened as an edit, so that it counts as unsaved. Its file becomes this window's own.
+                blank = replace(experiment, instance=copy.copy(experiment.instance), caption="", drafts={})
+                self.session.document.open(blank)
+                self.session.document.edit(**vars(experiment))
+                self._own.wanted = None
+                self._own.bring_up_to_date()
+                orphan.wanted, self._own, self._orphan = self.session.experiment, orphan, None
                 self._offer_next()
 
         if orphan:

@@ -10,6 +10,8 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
+from tallyscope.engine.base.files import stamp_of
+from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.saving import SUFFIX, save_experiment
 from tallyscope.gui.document import is_shipped
 from tallyscope.gui.file_dialog import choose_destination
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from tallyscope.gui.window import Window
 
 _MOST_RECENT = 10
+_CHANGED = "Another window or program has changed {} since you opened it. Save yours under another name?"
 Answer = QMessageBox.StandardButton
 
 
@@ -42,43 +45,55 @@ class Saving(Feature):
 
     def save(self) -> None:
         self._finish()
-        if path := self.session.document.own_path:
-            self._save_to(path)
-        else:
+        document = self.session.document
+        if (path := document.own_path) is None:
             self.save_as()
+        elif stamp_of(path) in (None, document.stamps.get(path)):
+            self._save_to(path)
+        elif ask(self.window, "Changed elsewhere", _CHANGED.format(path.name), Answer.Save) == Answer.Save:
+            self.save_as(f"{path.stem}-mine")
 
-    def save_as(self) -> None:
+    def save_as(self, stem: str = "") -> None:
         document = self.session.document
         kinds = {SUFFIX: "Tallyscope experiment"}
-        path = choose_destination(self.window, "Save as", suggested_stem(self.window), kinds)
+        path = choose_destination(self.window, "Save as", stem or suggested_stem(self.window), kinds)
         if path is None:
             return
         self._finish()
-        own = document.own_path
-        if own and document.experiment.title != own.stem:
-            self._save_to(path)
-        else:
-            # An example's caption is no longer true of an instance that was redrawn.
-            stale = {"caption": ""} if document.instance_modified and not own else {}
-            self._save_to(path, title=path.stem, **stale)
+        document.settling.emit()
+        changes = {} if document.title_is_own else {"title": path.stem}
+        # An example's caption is not true of an instance that was redrawn, and may give the answer away.
+        is_example = document.path and document.path.resolve().is_relative_to(
+            RESOURCES.resolve() / "examples"
+        )
+        if not document.caption_is_own and (document.instance_modified or is_example):
+            changes["caption"] = ""
+        self._save_to(path, **changes)
 
     def _save_to(self, path: Path, **changes: Any) -> None:
         """In the background. Edits that are made meanwhile stay unsaved."""
+        self.session.document.settling.emit()
         document, saved = self.session.document, self.session.experiment
         written = replace(saved, view=self.window.view_state(), **changes)
 
-        def done(_: object) -> None:
+        def write(_: object) -> object:
+            save_experiment(written, path)
+            return stamp_of(path)
+
+        def done(stamp: object) -> None:
+            document.stamps[path] = stamp
             if self._still_open:
                 untouched = document.experiment is saved
                 if changes:
                     document.edit(**changes)
                 document.mark_saved(path, document.experiment if untouched else saved)
             _remember(path)
-            self.session.tell(f"Saved {path.name}.")
+            remark = f", with the error in {saved.unfinished} still to mend" if saved.drafts else ""
+            self.session.tell(f"Saved {path.name}{remark}.")
 
         self._still_open = True
         self._writing = self.session.background(
-            lambda _: save_experiment(written, path),
+            write,
             done,
             lambda reason: self.session.complain(f"Not saved. {reason}"),
         )
@@ -99,18 +114,8 @@ class Saving(Feature):
         if not self.session.document.has_unsaved_work:
             return True
         title = self.session.experiment.title or "Untitled"
-        answers = Answer.Save | Answer.Discard | Answer.Cancel
-        question = QMessageBox(
-            QMessageBox.Icon.NoIcon,
-            "Unsaved work",
-            f"Save the changes to “{title[:80]}”?",
-            answers,
-            self.window,
-        )
-        question.setTextFormat(Qt.TextFormat.PlainText)
-        question.setDefaultButton(Answer.Save)
-        answer = question.exec()
-        question.deleteLater()
+        text = f"Save the changes to “{title[:80]}”?"
+        answer = ask(self.window, "Unsaved work", text, Answer.Save | Answer.Discard)
         if answer == Answer.Save:
             self.save()
             self._finish()
@@ -125,6 +130,16 @@ class Saving(Feature):
         menu.addSeparator()
         add_choice(menu, "Clear this list", lambda: QSettings().remove("recent"))
         menu.actions()[-1].setEnabled(bool(paths))
+
+
+def ask(window: "Window", title: str, text: str, answers: Answer, default: Answer = Answer.Save) -> int:
+    """One of the answers, or Cancel."""
+    question = QMessageBox(QMessageBox.Icon.NoIcon, title, text, answers | Answer.Cancel, window)
+    question.setTextFormat(Qt.TextFormat.PlainText)
+    question.setDefaultButton(default)
+    answer = question.exec()
+    question.deleteLater()
+    return answer
 
 
 def suggested_stem(window: "Window") -> str:

@@ -4,22 +4,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMenu
 
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import listing
+from tallyscope.engine.base.files import stamp_of
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.lessons import LESSONS, Lesson, lessons, read_lesson
+from tallyscope.engine.run.lessons import LESSONS, Lesson, lessons, read_lesson, scene_paths
 from tallyscope.engine.run.saving import SUFFIX
 from tallyscope.gui.document import is_users_experiment
 from tallyscope.gui.features.enlarging import EVERYTHING, Enlarging
 from tallyscope.gui.features.guessing import Guessing
 from tallyscope.gui.features.others import feature_of
-from tallyscope.gui.features.saving import Answer
+from tallyscope.gui.features.saving import Answer, ask
 from tallyscope.gui.lessons.strip import LessonStrip
 from tallyscope.gui.lessons.typesetting import caption_text
 from tallyscope.gui.panel import FEATURES, Feature
@@ -124,16 +124,25 @@ class Player(Feature):
         self._read(path if path.is_dir() else path.parent, join)
 
     def _read(self, folder: Path, done: Callable[[Lesson], None]) -> None:
-        def read(budget: Budget) -> Lesson:
+        def read(budget: Budget) -> tuple[Lesson, dict[Path, Any]]:
+            stamps = {path: stamp_of(path) for path in scene_paths(folder.resolve())}
             lesson = read_lesson(folder)
             for scene in lesson.scenes:
                 budget.check()
                 caption_text(scene.experiment.caption)
-            return lesson
+            return lesson, stamps
+
+        def finish(found: tuple[Lesson, dict[Path, Any]]) -> None:
+            document = self.session.document
+            kept = {*self._edits, *([document.path] if document.modified else [])}  # edits of older versions
+            document.stamps |= {
+                path: stamp for path, stamp in found[1].items() if path not in kept & document.stamps.keys()
+            }
+            done(found[0])
 
         if self._reading:
             self._reading.cancel()
-        self._reading = self.session.background(read, done)
+        self._reading = self.session.background(read, finish)
 
     def _opened(self) -> None:
         if not self._moving:
@@ -157,13 +166,9 @@ class Player(Feature):
         if not unsaved:
             return True
         text = f"Discard the unsaved changes to {listing([path.name for path in unsaved])}?"
-        answers = Answer.Discard | Answer.Cancel
-        question = QMessageBox(QMessageBox.Icon.NoIcon, "Unsaved scenes", text, answers, self.window)
-        question.setTextFormat(Qt.TextFormat.PlainText)
-        question.setDefaultButton(Answer.Cancel)
-        if discarded := question.exec() == Answer.Discard:
+        answer = ask(self.window, "Unsaved scenes", text, Answer.Discard, Answer.Cancel)
+        if discarded := answer == Answer.Discard:
             self._edits.clear()
-        question.deleteLater()
         return discarded
 
     def _play(self, place: int) -> None:
@@ -238,9 +243,8 @@ class Player(Feature):
         strip.place.setText(f"{self.place + 1} of {len(lesson.scenes)} ▾")
         strip.restore.setVisible(document.modified)
         strip.back.setEnabled(self.place > 0 or self._neighbour(-1) is not None)
-        self._onward = (
-            "Next ›" if self.place + 1 < len(lesson.scenes) else "Next lesson ›" * bool(self._neighbour(1))
-        )
+        beyond = "Next lesson ›" if self._neighbour(1) else ""
+        self._onward = "Next ›" if self.place + 1 < len(lesson.scenes) else beyond
         self._show_controls()
 
     def _show_controls(self) -> None:

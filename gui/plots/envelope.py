@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter
 from tallyscope.engine.base.counts import format_log, percent
 from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.studies.envelope import Envelope, Extent, envelope_of
+from tallyscope.gui.drafts import Drafts
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import plot_caption
@@ -81,7 +82,8 @@ class EnvelopePanel(Panel):
         self.chart, self.caption = EnvelopeChart(), plot_caption()
         self.curves = new_chart()  # in place of the bars, for a density
         self._drawn_for: object = None
-        self.sliders = {parameter: ParameterForm() for parameter in Rejection.parameters}
+        drafts = Drafts(session.document, "samplers")
+        self.sliders = {parameter: ParameterForm(drafts) for parameter in Rejection.parameters}
         for form in self.sliders.values():
             form.edited.connect(self._set_option)
         box = column(

@@ -11,6 +11,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.studies.study import STUDIES, Result, Setting
+from tallyscope.gui.drafts import Drafts
 from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.frame import Frame
 from tallyscope.gui.live_text import LiveText
@@ -85,7 +86,7 @@ class StudyPanel(ChartPanel):
         self._drawn: tuple[object, ...] = ()
         self.conclusion, self.form, self.figure = (
             LiveText(13, "ink", spare_lines=2),
-            ParameterForm(),
+            ParameterForm(Drafts(session.document, f"view/{self.study}")),
             QWidget(),
         )
         self.figure.setLayout(column(self.chart, self.caption, spacing=0))

@@ -17,6 +17,7 @@ from tallyscope.engine.run.saving import experiment_text, parse_experiment, read
 
 SAVED = Path(__file__).parent / "saved"
 KINDS = ["formula", "graph", "matrix", "points", "preferences", "network", "fields", "multiplier", "labels"]
+KINDS += ["drafts"]
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -164,3 +165,11 @@ def test_a_read_only_file_is_not_replaced(tmp_path):
     with pytest.raises(InputError, match="read-only"):
         save_experiment(read_experiment(examples()[0].path), path)
     assert path.read_text() == "mine"
+
+
+def test_text_with_an_error_is_not_answered_for(capsys):
+    assert run_command(COMMANDS, ["count", str(SAVED / "drafts.tally")]) == 2
+    printed = capsys.readouterr()
+    assert "an error in what was typed for coordinates" in printed.err and not printed.out
+    with pytest.raises(InputError, match="coordinates"):
+        load(SAVED / "drafts.tally")

@@ -11,10 +11,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox
 
+from support.dialogs import Answer, answer
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine import count, load
 from tallyscope.engine.diagnosis.choices import code_choice
@@ -28,27 +27,6 @@ from tallyscope.gui.offscreen import Offscreen
 from tallyscope.gui.theme import theme
 
 FIRST = examples()[0].path
-Answer = QMessageBox.StandardButton
-
-
-def answer(*replies):
-    """Give the next dialogs these replies: a button to click, a path to choose, or None to cancel."""
-
-    def reply():
-        dialog = QApplication.activeModalWidget()
-        if dialog is None:
-            return QTimer.singleShot(5, reply)
-        if isinstance(dialog, QMessageBox):
-            click(dialog.button(replies[0]))
-        elif replies[0] is None:
-            dialog.reject()
-        else:
-            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(replies[0]))
-            dialog.accept()
-        return answer(*replies[1:])
-
-    if replies:
-        QTimer.singleShot(0, reply)
 
 
 def pick(window, text, *replies):

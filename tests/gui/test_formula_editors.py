@@ -64,7 +64,7 @@ def test_an_error_is_marked_while_the_last_good_formula_runs(window):
     replace_text(editor, '"𝑥" & b\n| "𝑦" oops')
     assert [mark.cursor.selectedText() for mark in editor.extraSelections()] == ["oops"]
     assert editor.message.text().startswith("Line 2: expected an operator")
-    assert window.session.experiment is before
+    assert window.session.experiment.without_drafts() == before
     assert count(window) == 26
     assert window.sidebar.instance.height() == height
     QTest.keySequence(editor, UNDO)

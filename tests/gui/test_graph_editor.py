@@ -8,7 +8,15 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QMenu
 
-from support.editing import UNDO, count, generate, reopened_run_is_the_same, replace_text, shown_panel
+from support.editing import (
+    UNDO,
+    count,
+    generate,
+    reopened_run_is_the_same,
+    replace_text,
+    shown_panel,
+    type_in_cell,
+)
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.problems.generators import GENERATORS
@@ -234,12 +242,12 @@ def test_a_large_graph_with_hubs_is_spread_out():
 def test_phi_is_typed_as_a_table(drawn):
     window, _ = drawn(GENERATORS["path"]({"vertices": 2}), "markov-network")
     panel = show_panel(window, "phi")
-    panel.grid.item(0, 1).setText("0.5")
+    type_in_cell(panel.grid, 0, 1, "0.5")
     assert (window.session.experiment.settings["phi"], count(window)) == ("2 0.5; 0.5 2", 5)
-    panel.grid.item(0, 0).setText("-1")
+    type_in_cell(panel.grid, 0, 0, "-1")
     assert "from 0" in panel.hint.text()
     click(panel.more)
-    panel.grid.item(3, 2).setText("2")
+    type_in_cell(panel.grid, 3, 2, "2")
     assert count(window) == 5 + 4 * 2 + 4
 
 
@@ -298,3 +306,16 @@ def test_a_negative_coupling_is_dashed(drawn, weighted):
         return max(shades) - min(shades) > 40
 
     assert (is_broken(0, 1), is_broken(2, 3)) == (weighted, False)
+
+
+def test_a_fine_lattice_takes_no_stray_vertex_and_stays_in_sight(drawn):
+    window, panel = drawn(GENERATORS["grid"]({"rows": 100, "columns": 100}), "spanning-trees")
+    canvas, before = panel.canvas, window.session.experiment
+    choose(window.menus["View"], "Enlarge the instance")
+    wait_until(lambda: canvas.width() > 1000)
+    click(canvas, QPoint(20, 100))
+    assert window.session.experiment is before
+    canvas.pan(QPointF(10, 0))
+    choose(window.menus["View"], "Show every card")
+    wait_until(lambda: canvas.width() < 500)
+    assert (canvas.placement.sides == 0).mean() > 0.9 and canvas.fit_button.isVisible()

@@ -19,6 +19,7 @@ from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.gui import solver
 from tallyscope.gui.application import report_unexpected
+from tallyscope.gui.document import Document
 from tallyscope.gui.pictures import view_picture
 
 FIRST = examples()[0].path
@@ -27,8 +28,18 @@ NAMES = "<b>", "=1+1", "変数", "a&b"
 
 def test_random_actions(open_window, tmp_path):
     (folder := tmp_path / "files").mkdir()
-    faults = Monkey(1, folder, [example.path for example in examples()]).play(150)
-    assert not faults, "\n".join(faults.values())
+    monkey = Monkey(1, folder, [example.path for example in examples()])
+    assert not monkey.play(150), "\n".join(monkey.faults.values())
+
+
+def test_the_random_actions_catch_lost_typing(open_window, tmp_path, monkeypatch):
+    monkey = Monkey(1, tmp_path, [FIRST], patience=60)
+    monkey._reopen()
+    settle(monkey.window)
+    monkeypatch.setattr(Document, "keep_draft", lambda *_: None)
+    with pytest.raises(AssertionError, match="it quit without saving"):
+        monkey.type_quit_and_reopen()
+    monkey._close()
 
 
 def test_the_random_actions_catch_a_stale_card(open_window, tmp_path, monkeypatch):

@@ -113,6 +113,8 @@ def test_a_parameter_changes_under_its_slider_and_a_bad_one_is_explained(open_wi
     assert form.findChild(QLineEdit).property("role") == "wrong"
     assert window.session.experiment.settings == {"beta": 1.5}
     choose(window.menus["Edit"], "Undo")
+    assert form.findChild(QLineEdit).text() == "1.5" and not form.findChild(QLineEdit).property("role")
+    choose(window.menus["Edit"], "Undo")
     assert form.values()["beta"] == 0.3
 
 

@@ -1,9 +1,10 @@
 """Typing and drawing in the real editors."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.run.saving import save_experiment
@@ -25,6 +26,19 @@ def replace_text(editor, text):
     editor.selectAll()
     editor.insertPlainText(text)
     wait_until(lambda: not editor.waiting)
+
+
+def type_in_cell(table, row, column, text, enter=True):
+    index = table.model().index(row, column)
+    table.setCurrentIndex(index)
+    if not table.indexWidget(index):
+        table.edit(index)
+    field = table.indexWidget(index)
+    field.selectAll()
+    QTest.keyClicks(field, text)
+    if enter:
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        QApplication.processEvents()
 
 
 def generate(panel, title, **values):

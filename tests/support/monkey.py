@@ -27,10 +27,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from support.dialogs import answering_at_random
+from support.dialogs import answering_at_random, saving_to
 from support.window import PATIENCE
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.samplers.external.process import Child
+from tallyscope.gui.editors.typed_text import TypedText
+from tallyscope.gui.forms import ParameterForm
 from tallyscope.gui.live_text import LiveText
 from tallyscope.gui.theme import theme
 from tallyscope.gui.views.layout import same_but_for_layout
@@ -62,12 +64,30 @@ COMMANDS = [f'"{sys.executable}" -c "{code}"' for code in ("print('0 1')", "impo
 SMALL_SCREEN = 1280, 720
 
 
+def _lasting_fields(window):
+    """Those that are there to find again, unlike a cell's or a popup's."""
+    lines = [line for form in window.findChildren(ParameterForm) for line in form.findChildren(QLineEdit)]
+    fields = [*window.findChildren(TypedText), *lines, window.features["writing"].title]
+    return [field for field in fields if field.window() is window and not field.isReadOnly()]
+
+
+def _text_of(field):
+    return field.text() if isinstance(field, QLineEdit) else field.toPlainText()
+
+
+def _says_the_same(shown, typed):
+    """An accepted number is written afresh."""
+    with contextlib.suppress(ValueError):
+        return shown == typed or float(shown) == float(typed)
+    return shown == typed.strip()
+
+
 class Monkey:
     """`faults` maps each distinct fault to its details and the actions that led to it."""
 
     def __init__(self, seed, folder, files, patience=3.0):
         self.dice, self.folder, self.files, self.patience = random.Random(seed), folder, files, patience
-        self.faults, self.trail, self.comparisons = {}, [], 0
+        self.faults, self.trail, self.comparisons, self.reopenings = {}, [], 0, 0
         self.window = None
         self._children = []
 
@@ -85,6 +105,7 @@ class Monkey:
             self.run: 4,
             self.check: 6,
             self.close_in_mid_run: 0.4,
+            self.type_quit_and_reopen: 3,
         }
         with self._watching():
             for _ in range(actions):
@@ -128,7 +149,7 @@ class Monkey:
             self._did("step through", control.accessibleName())
             QTest.keyClick(control, self.dice.choice([Key.Key_Up, Key.Key_Down]))
         elif control and not control.isReadOnly():
-            self._type(control)
+            self._type(control, enter=self.dice.random() < 0.7)
 
     def use_mouse(self):
         if not (widget := self._any(Canvas, QAbstractItemView)):
@@ -200,6 +221,36 @@ class Monkey:
         self.run()
         self._close()
 
+    def type_quit_and_reopen(self):
+        """Quit in mid-word and agree to save. The field and every draft then open as they were left."""
+        while popup := QApplication.activePopupWidget():
+            popup.close()
+        window, document = self.window, self.window.session.document
+        fields = [each for each in _lasting_fields(window) if each.isVisible() and each.isEnabled()]
+        if not fields:
+            return
+        before = _text_of(field := self.dice.choice(fields))
+        self._type(field, enter=False)
+        name, typed, hidden = field.accessibleName(), _text_of(field), window.session.hide_answer
+        if typed == before or not typed.strip():
+            return
+        self._did("quit and save")
+        with saving_to(self.folder / "kept.tally"):
+            assert window.close(), "it would not quit"
+        assert document.own_path and not document.modified, "it quit without saving"
+        self._reopen(document.own_path)
+        session, deadline = self.window.session, time.monotonic() + self.patience
+        assert (session.experiment.drafts, session.hide_answer) == (document.experiment.drafts, hidden)
+        while not any(
+            each.accessibleName() == name and _says_the_same(_text_of(each), typed)
+            for each in _lasting_fields(self.window)
+        ):
+            if time.monotonic() > deadline:
+                assert not session.frame.snapshots, f"{name} lost {typed[:40]!r}"  # or it is still starting
+                return
+            self._wait(0.03)
+        self.reopenings += 1
+
     # Checks
 
     def check(self):
@@ -218,9 +269,8 @@ class Monkey:
         session.ticked.emit()
         shown, wanted = frame.experiment, session.experiment
         assert shown.instance is wanted.instance or same_but_for_layout(shown.instance, wanted.instance)
-        assert shown == replace(
-            wanted, instance=shown.instance, title=shown.title, caption=shown.caption, view=shown.view
-        )
+        looks = {name: getattr(shown, name) for name in ("instance", "title", "caption", "view", "drafts")}
+        assert shown == replace(wanted, **looks)
         assert frame.problem or frame.error or frame.out_of_reach, "no problem, and no reason"
         assert all(snapshot.problem is frame.problem for snapshot in frame.snapshots)
         if not self.window.isFullScreen() and self.window.width() >= SMALL_SCREEN[0]:
@@ -250,12 +300,13 @@ class Monkey:
             assert least.width() <= SMALL_SCREEN[0], f"too wide for a small screen: {least}"
             assert least.height() <= SMALL_SCREEN[1], f"too tall for a small screen: {least}"
 
-    def _reopen(self):
+    def _reopen(self, path=None):
         self._close()
-        path = self.dice.choice(self.files)
+        path = path or self.dice.choice(self.files)
         self._did("start on", path.name)
         self._threads = set(threading.enumerate())
         self.window = Window(open_experiment(path, guess_model=True)[0])
+        self.window.session.document.open(self.window.session.experiment, path)
         self.window.resize(*SMALL_SCREEN)
         self.window.show()
         self.window.activateWindow()
@@ -319,7 +370,7 @@ class Monkey:
             else:
                 action.trigger()
 
-    def _type(self, field):
+    def _type(self, field, enter=True):
         is_line = isinstance(field, QLineEdit)
         texts = NUMBERS if self.dice.random() < (0.8 if is_line else 0.3) else TEXTS
         text = self.dice.choice(COMMANDS if field.accessibleName() == "Command" else texts)
@@ -328,7 +379,8 @@ class Monkey:
         if is_line:
             field.selectAll()
             field.insert(text)
-            QTest.keyClick(field, Key.Key_Return)
+            if enter:
+                QTest.keyClick(field, Key.Key_Return)
             return
         cursor, length = field.textCursor(), field.document().characterCount() - 1
         start = self.dice.randint(0, length)

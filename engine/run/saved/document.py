@@ -37,6 +37,7 @@ class SavedExperiment(Saved):
     stop_at_epsilon: bool = False
     event: str = ""
     view: dict[str, JsonValue] = Field({})
+    drafts: dict[str, str] = Field({})
     instance: SavedInstance = Field(discriminator="kind")
 
 
@@ -48,6 +49,7 @@ def document_of(experiment: Experiment) -> dict[str, Any]:
         "settings": dict(experiment.settings),
         "pins": dict(experiment.pins),
         "view": dict(experiment.view),
+        "drafts": dict(experiment.drafts),
         "samplers": [_choice_fields(choice) for choice in experiment.samplers],
         "rival_methods": [_choice_fields(choice) for choice in experiment.rival_methods],
         "method": _choice_fields(experiment.method),
