@@ -309,8 +309,8 @@ def test_a_negative_coupling_is_dashed(drawn, weighted):
 
 
 def test_a_fine_lattice_takes_no_stray_vertex_and_stays_in_sight(drawn):
-    window, panel = drawn(GENERATORS["grid"]({"rows": 100, "columns": 100}), "spanning-trees")
-    canvas, before = panel.canvas, window.session.experiment
+    window, canvas = drawn(GENERATORS["grid"]({"rows": 100, "columns": 100}), "spanning-trees")
+    before = window.session.experiment
     choose(window.menus["View"], "Enlarge the instance")
     wait_until(lambda: canvas.width() > 1000)
     click(canvas, QPoint(20, 100))
