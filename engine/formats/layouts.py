@@ -125,7 +125,9 @@ def _could_list_neighbours(table: Table) -> bool:
     """Whether each row has its own vertex, and some row has several others and none twice."""
     if table.widths.max() < 3 or len(owners := set(table.column(0).tolist())) < len(table):
         return False
-    if any(len(set(row.cells[1:])) < len(row.cells) - 1 or row.cells[0] in row.cells[1:] for row in table):
+    if not all(name in owners or name.isdecimal() for name in table.last.cells):
+        return False
+    if any(len(set(row.cells)) < len(row.cells) for row in table):
         return False
     listed = set(table.one_by_one().column(0).tolist())
     if listed == owners:
@@ -138,10 +140,10 @@ def _could_list_neighbours(table: Table) -> bool:
 
 
 def _is_measured(grid: Grid, wanted: type | None) -> bool:
-    """Whether its first two columns hold measurements rather than names, or it is too wide for edges."""
-    width = grid.entries.shape[1]
+    """Whether it can be neither edges nor lists of neighbours, which hold names and not measurements."""
+    width, firsts = grid.entries.shape[1], grid.entries[:, 0]
     if width > 4:
-        return grid.is_square or wanted is None
+        return grid.is_square or len(np.unique(firsts)) < len(firsts) or bool((firsts % 1).any())
     return width == 2 and wanted is None and bool((grid.entries % 1).any())
 
 

@@ -12,7 +12,7 @@ from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.formats.edge_counts import as_its_comments_state
 from tallyscope.engine.formats.edge_headings import under_header
 from tallyscope.engine.formats.edge_list import direction, split_edges
-from tallyscope.engine.formats.grids import Grid, check_grid_size
+from tallyscope.engine.formats.grids import Grid
 from tallyscope.engine.formats.reading import Reading
 from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
 
@@ -32,7 +32,6 @@ def plain_grid(text: str) -> Grid | None:
         return None
     if len(entries) == entries.shape[1] + 1 and (np.diff(entries[0]) == 1).all():
         return None  # a header of numbers
-    check_grid_size(*entries.shape)
     return Grid(entries)
 
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import csv_text, is_number
-from tallyscope.engine.formats.grids import Grid, distinct, grid_of
+from tallyscope.engine.formats.grids import Grid, check_grid_size, distinct, grid_of
 from tallyscope.engine.formats.plain_numbers import plain_grid
 from tallyscope.engine.formats.reading import Reading, fitting, one_of, skipped_titles
 from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.formats.splitting import split_table
 from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
-from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, MAX_POINTS, Matrix, Points
+from tallyscope.engine.problems.instances import MAX_POINTS, Matrix, Points
 
 _STOCK_NAME = re.compile(r"[VX]?\d+")  # what R and pandas call a column that has no name
 
@@ -55,8 +55,7 @@ def grid_as(grid: Grid, wanted: type | None) -> Reading:
 
 def as_matrix(grid: Grid) -> Reading:
     rows, columns = grid.entries.shape
-    if rows > MAX_MATRIX_ROWS:
-        raise InputError(f"a matrix may have at most {MAX_MATRIX_ROWS:,} rows and columns")
+    check_grid_size(rows, max(columns, 3))
     names = grid.row_names or (grid.column_names if grid.is_square else None)
     order = column_order(grid)
     matrix = Matrix(grid.entries[:, order] if order else grid.entries, distinct(names))
@@ -66,6 +65,7 @@ def as_matrix(grid: Grid) -> Reading:
 def as_points(grid: Grid) -> Reading:
     if grid.entries.shape[1] != 2:
         raise InputError("points need two columns of numbers, or a header that names x and y")
+    check_grid_size(*grid.entries.shape)
     return Reading(Points(grid.entries), grid.notes, "points", "points")
 
 
@@ -83,6 +83,7 @@ def as_graph(grid: Grid) -> Reading:
 
 def as_adjacency(grid: Grid) -> Reading:
     entries, names = grid.entries, distinct(grid.row_names or grid.column_names)
+    check_grid_size(*entries.shape)
     if not grid.is_square:
         raise InputError(
             f"an adjacency matrix must be square, not {entries.shape[0]} × {entries.shape[1]}; if these are "
@@ -102,6 +103,7 @@ def as_adjacency(grid: Grid) -> Reading:
 def as_two_sided(grid: Grid) -> Reading:
     """Rows are the vertices of one side, and columns those of the other."""
     height, width = grid.entries.shape
+    check_grid_size(height, width)
     rows = distinct(grid.row_names) or tuple(f"r{place + 1}" for place in range(height))
     columns = distinct(grid.column_names, "columns") or tuple(f"c{place + 1}" for place in range(width))
     if set(rows) & set(columns):
