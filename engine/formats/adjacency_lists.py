@@ -53,6 +53,8 @@ def read_successors(text: str) -> Reading:
     lines: dict[str, int] = {}
     degrees, heads = [], []
     marked = has_marked_lists(text)
+    if marked and text.lstrip().startswith("{"):  # as Python prints a dictionary
+        text = re.sub(r"\], *(?=\S)", "]\n", text)
     for line, row in data_lines(text):
         row = _REMARK.sub("", row)
         if row in ("{", "}"):

@@ -9,6 +9,7 @@ from tallyscope.engine.base.errors import InputError
 QUOTED = re.compile(r'"(?:[^"]|"")*"')
 SPREADSHEET_ERROR = r"#(?:[A-Z/0]+[!?]|N/A)"  # such as #DIV/0!, which is no comment
 _NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NOT_ZERO = re.compile(r"[^eE1-9]*+[1-9]")
 _PLAIN = re.compile(r"\w*")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -25,6 +26,8 @@ def number(word: object, line: int | None = None) -> float:
     if not math.isfinite(value):
         cause = "a number is missing" if word == "" else f"{str(word)[:30]!r} is not a finite number"
         raise InputError(cause, line=line)
+    if value == 0 and _NOT_ZERO.match(str(word)):
+        raise InputError(f"{str(word)[:30]!r} is too small to tell from 0", line=line)
     return value
 
 

@@ -15,19 +15,21 @@ _WEIGHT = r"([-+]?[\d.]++(?:[eE][-+]?\d++)?+)"
 _PAIR = re.compile(
     rf"[(\[{{]{_NAME},{_NAME}(?:,\s*+(?:{_WEIGHT}|\{{'weight': {_WEIGHT}\}}|\{{\}})\s*+)?[)\]}}]"
     rf"(?:[\s:=,]*+{_WEIGHT}(?![\w-]))?"
-    rf"|(?<![\w.])([\w.]++)(?:--?|–)([\w.]++)(?![-–])(?:[\s:=,]++{_WEIGHT}(?![\w–-]))?"
+    rf"|(?<![\w.–-])(?![\d.]++[eEdD]-\d)([\w.]++)(?:--?|–)([\w.]++)(?![-–])(?:[\s:=,]++{_WEIGHT}(?![\w–-]))?"
 )
+_PAIR_OF_PAIRS = re.compile(r"\(\([^()]*+\), *\([^()]*+\)(?:\)|, *[^( ])")
 _LEAD = re.compile(r"\w++\s*+[=:]")  # as in E = {…}
 _VERTICES = re.compile(r"(?i)(?:v|vertices|nodes)\s*+[=:]\s*+[\[{(]?([^\]})]++)[\]})]?[,;]?")
 _REMARK = re.compile(r"\s#\s.*")
+_SAMPLED_CHARACTERS = 2000
 _BETWEEN = " \t,;()[]{}"
 
 
 def begins_with_pairs(text: str) -> bool:
     """Whether a line of pairs comes before any line that could be an edge of another kind."""
     for _, row in islice(data_lines(text), MAX_HEADING_ROWS):
-        found, rest = _pairs_in(row[:2000])
-        if found and (not rest or len(found) > 20):
+        found, rest = _pairs_in(row[:_SAMPLED_CHARACTERS])
+        if found and (not rest or (len(row) > _SAMPLED_CHARACTERS and len(rest) < len(found))):
             return True
         if (
             not (row.endswith(":") or "=" in row or _VERTICES.fullmatch(row) or len(row.split()) != 2)
@@ -49,6 +51,8 @@ def read_pairs(text: str) -> Reading:
         if listed := _VERTICES.fullmatch(row):
             vertices += map(_bare, listed[1].split("," if "," in listed[1] else None))
             continue
+        if _PAIR_OF_PAIRS.search(row):
+            raise InputError("a pair of pairs could be one edge or two; write each edge on a line", line=line)
         found, rest = _pairs_in(row)
         for tail, head, inner, attribute, outer, first, second, after in found:
             edges.append((first or _bare(tail), second or _bare(head)))

@@ -49,7 +49,8 @@ _FRACTION = re.compile(r"[.,][0-9]")
 _TWO_NAMES = re.compile(
     r"(\(.*?\)[\s,;]+\(.*?\)|[^\s,;()\[{]+[\s,;]+[^\s,;()=]+)([\s,;]+(\{.*\}|[-+]?[\d.]+([eE][-+]?\d+)?))?"
 )
-_PYTHON_TUPLES = re.compile(r"\([^()]*, [^()]*\)[ \t]\([^()]*\)($|\s[^(]*$)")
+_PYTHON_NAMES = re.compile(r"\([^()]*, [^()]*\)[ \t]\([^()]*\)($|\s[^(]*$)|\S+ \S+ \{")
+_TWO_ENTRIES = re.compile(r"(\([^()]*\)|[^\s,;()\[{]+)([\s,;]+[-+]?[\d.]+(?![\w-])){2}")
 _THREE_NUMBERS = re.compile(r"\d[ \t]++\d++[ \t]++\d")
 _FOUR_NUMBERS = re.compile(r"\d(?:[ \t]++[\d.]++){3}")
 _SAMPLED_LINES = 100
@@ -102,7 +103,7 @@ def _marked_layout(text: str, wanted: type | None) -> Reading | None:
     if NETWORKX_HEADER.match(text):
         return choose_lists(text)
     if begins_with_pairs(text) and not _STATED.match(text):
-        return _pairs_or_edges(text)
+        return _pairs_or_names(text)
     if _STATED.match(text) or not has_marked_lists(text):
         return None
     if wanted is None and (preferences := fitting(read_preferences, text)):
@@ -110,15 +111,28 @@ def _marked_layout(text: str, wanted: type | None) -> Reading | None:
     return choose_lists(text)
 
 
-def _pairs_or_edges(text: str) -> Reading:
-    """Two pairs on a line could be the names of two vertices, and so could a-b and a number."""
+def _pairs_or_names(text: str) -> Reading | None:
+    """A pair could be the name of a vertex too. None if they name the rows of a table."""
     rows = [row[:300] for _, row in islice(data_lines(text), _SAMPLED_LINES)]
-    if not all(map(_TWO_NAMES.fullmatch, rows)):
-        return read_pairs(text)
-    pairs, edges = fitting(read_pairs, text), fitting(lambda: read_edges(split_edges(text)))
-    if edges and all(map(_PYTHON_TUPLES.match, rows)):
-        return one_of(edges, pairs)
-    return one_of(pairs + edges) if edges else read_pairs(text)
+    pairs = fitting(read_pairs, text)
+    if all(map(_TWO_NAMES.fullmatch, rows)):
+        rivals = fitting(lambda: read_edges(split_edges(text)))
+        names = [name for row in rows for name in re.split(r"[\s,;]+", row)[:2]]
+        met_again = all("-" in name[1:] for name in names) and len(set(names)) < len(names)
+        if rivals and (met_again or all(map(_PYTHON_NAMES.match, rows))):
+            return one_of(rivals, pairs)
+    elif not pairs and len(rows) > 1 and _TWO_ENTRIES.match(rows[1]):
+        return None
+    else:
+        rivals = fitting(choose_lists, text) if pairs and _lists_pairs(text) else []
+    return one_of(pairs + rivals) if pairs or rivals else read_pairs(text)
+
+
+def _lists_pairs(text: str) -> bool:
+    try:
+        return _could_list_neighbours(split_edges(text))
+    except InputError:
+        return False
 
 
 def _could_list_neighbours(table: Table) -> bool:

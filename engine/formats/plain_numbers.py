@@ -3,6 +3,7 @@
 Each function gives None where the table needs a closer look, so both ways give one result.
 """
 
+import io
 import re
 from typing import Any
 
@@ -17,6 +18,8 @@ from tallyscope.engine.formats.reading import Reading
 from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
 
 LEAST_CHARACTERS = 20_000
+_BYTES_IN_CACHE = 1 << 16
+_TINY = re.compile(r"-(?<=[eE]-)0*[1-9]\d\d")  # an exponent that could underflow
 _TOP = re.compile(
     r"(?:[#%](?: .*+)?\n|\n)*+(?P<header>[a-zA-Z\"].*+\n)?(?P<first>[-+.\d ][-+.\deE \t,;]*+)\n"
 )
@@ -51,7 +54,7 @@ def plain_edges(text: str) -> Reading | None:
     check_graph_size(0, len(names) - (not body))
     if not _are_plainly_edges(names, width, bool(body)) or not np.isfinite(weights).all():
         return None
-    if _has_padded_numbers(text[top.start("first") - 1 :] if top.start("first") else f"\n{text}"):
+    if _has_padded_numbers(f"\n{text[top.start('first') :]}".encode()):
         return None
     check_graph_size(0, len(names))
     vertices, ends = _numbered(names.ravel())
@@ -62,10 +65,13 @@ def plain_edges(text: str) -> Reading | None:
 
 def _loaded(text: str, top: re.Match[str], kind: Any) -> Array | None:
     separator = next((mark for mark in ";," if mark in top["first"]), None)
-    if separator is None and ("\t\t" in text or "\n\t" in text) and "\t" in top["first"]:
+    if separator is None and "\t" in top["first"] and ("\t\t" in text or "\n\t" in text):
         return None  # empty cells
+    if "-" in text and _TINY.search(text):
+        return None
     try:
-        return np.loadtxt(text[top.start("first") :].split("\n"), kind, None, separator, ndmin=2)
+        lines = io.BytesIO(text[top.start("first") :].encode())
+        return np.loadtxt(lines, kind, None, separator, ndmin=2)
     except ValueError:
         return None
 
@@ -78,15 +84,18 @@ def _are_plainly_edges(names: Array, width: int, headed: bool) -> bool:
         return True
     first, rest = names[0], names[1:]
     could_count = first.max() >= rest.max() or len(rest) in first
-    return not could_count and (width == 2 or not np.diff(np.sort(names[:, 0])).all())
+    return not could_count and (width == 2 or not np.diff(np.sort(names[:100_000, 0])).all())
 
 
-def _has_padded_numbers(text: str) -> bool:
+def _has_padded_numbers(body: bytes) -> bool:
     """Such as 007 or +7, which are other names than 7."""
-    codes = np.frombuffer(text.encode(), np.uint8)
-    starts = (codes[:-2] <= ord(",")) | (codes[:-2] == ord(";"))
-    zeros = starts & (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10) & (codes[:-2] != ord("+"))
-    return bool(zeros.any()) or ("+" in text and text.count("+") > text.lower().count("e+"))
+    for start in range(0, len(body), _BYTES_IN_CACHE):
+        codes = np.frombuffer(body[start : start + _BYTES_IN_CACHE + 2], np.uint8)
+        apart = (codes[:-2] <= ord(" ")) | (codes[:-2] == ord(",")) | (codes[:-2] == ord(";"))
+        padded = (codes[1:-1] == ord("0")) & (codes[2:] - ord("0") < 10) | (codes[1:-1] == ord("+"))
+        if (apart & padded).any():
+            return True
+    return False
 
 
 def _numbered(names: Array) -> tuple[tuple[str, ...], Array]:

@@ -111,7 +111,8 @@ class Table:
         values = np.full(len(cells), empty or 0.0)
         with suppress(ValueError):
             values[given] = cells[given].astype(np.float64)
-            if np.isfinite(values).all():
+            zeros = set(cells[given & (values == 0)].tolist())  # number() refuses one that underflowed
+            if np.isfinite(values).all() and not any(map(number, zeros)):
                 return values
         # Only a number such as 0,5 shows that commas do not group thousands.
         witnesses = self.cells if any(map(_GROUPED.fullmatch, cells)) else ()

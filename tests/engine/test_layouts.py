@@ -84,6 +84,9 @@ def saved(save, *arrays, **named):
         ("3 2 011 2\n7 7 2 5\n7 7 1 5 3 6\n7 7 2 6", "1-2=5 2-3=6"),
         ("1: 2 3 4\n2: 1, 3\n3: [1, 2, 4]\n4: 1 3", KITE),
         ("{\n'a': ['b', 'c'],\n'b': ['a'],\n'c': ['a']\n}", "a-b a-c"),
+        ("{0: [1, 2], 1: [0], 2: [0]}", "0-1 0-2"),
+        ("n-1 n-2\nn-2 n-3", "n-1-n-2 n-2-n-3"),
+        (",n-1,n-2\nn-1,0,1\nn-2,1,0", "n-1-n-2"),
         ("a -> b, c\nb -> c", "a>b a>c b>c"),
         ("1 2 3 4\n2 3\n3 4\n4", KITE),
         ("#x.py\n# GMT Mon\n# \n1 2 3\n2\n3", "1-2 1-3"),
@@ -117,7 +120,8 @@ def test_a_layout_that_is_plain(text, expected):
         ("3\n0 1\n1 2", {"counted-edges": "0-1 1-2", "edges": "0-1 1-2 3"}),
         ("0 1 2\n1 2\n2", {"edges": "0-1=2 1-2=1", "adjacency-list": "0-1 0-2 1-2"}),
         ("a: b c\nb: a\nc:", {"adjacency-list": "a-b a-c", "successor-list": "a>b a>c b>a"}),
-        ("a-b c-d\na-b e-f", {"pairs": "a-b a-b c-d e-f", "edges": "a-b-c-d a-b-e-f"}),
+        ("a-b c-d", {"pairs": "a-b c-d", "edges": "a-b-c-d"}),
+        ("a-b c-d e-f\nc-d\ne-f", {"pairs": "a-b c-d c-d e-f e-f", "adjacency-list": "a-b-c-d a-b-e-f"}),
         ("from,to,km,toll\na,b,2,3", {"edges:unweighted": "a-b", "edges:km": "a-b=2", "edges:toll": "a-b=3"}),
         (",0,1\np,0,1\nq,1,0", {"adjacency-matrix": "p-q", "two-sided": "0-q 1-p"}),
     ],
@@ -137,6 +141,8 @@ def test_a_cycle_in_metis_is_also_an_edge_list():
         ("1,2\n1,2,3\n4,5,6", Matrix, 1, "2 entries"),
         ("a,1O,1\nb,1,2", Matrix, 1, "'1O'"),
         (",a,b\na,1,\nb,2,3", Matrix, 2, "missing"),
+        ("1,2\n3,1e-400", Matrix, 2, "too small"),
+        ("[((0, 0), (0, 1))]", Graph, 1, "pair of pairs"),
         ("z,a,1O\na,b,1\nb,c,2", Graph, 1, "'1O'"),
         ("(1,2)\n(1,3\n(2,3)", Graph, 2, "pairs"),
         ("a b\nb c\nc-d-e", Graph, 3, "name or an edge"),
@@ -172,6 +178,12 @@ def test_a_fault_is_reported_at_its_line(text, wanted, line, cause):
 def test_a_file_that_is_not_read_is_named(content, name):
     with pytest.raises(InputError, match=name):
         parse(content, ".csv")
+
+
+@pytest.mark.parametrize("size", [3, 5, 60])
+def test_numbers_with_exponents_are_not_hyphened_pairs(size):
+    entries = np.random.default_rng(1).random((size, size)) / 2
+    assert np.array_equal(parse(saved(np.savetxt, entries), ".txt", format="table").instance.entries, entries)
 
 
 def test_workbooks_and_arrays():
