@@ -70,6 +70,14 @@ class ArrayReader:
             array = array > 0  # signed literals
         return Batch(compact(array, problem), None, columns)
 
+    def read_tally(self, given: Any) -> Batch:
+        """From how often each state was drawn, as in a Counter or pandas' value_counts."""
+        rows = [list(state) if np.iterable(state) else [state] for state, _ in given.items()]
+        names = getattr(getattr(given, "index", None), "names", [None])
+        named = len(names) > 1 and None not in names
+        batch = self.read([dict(zip(names, row, strict=True)) for row in rows] if named else rows)
+        return batch._replace(copies=whole_counts(np.array([count for _, count in given.items()], float)))
+
     @cached_property
     def _edges(self) -> EdgeLists:
         assert isinstance(self._problem, EdgeSet)

@@ -41,6 +41,15 @@ class Columns:
     named: bool = False
 
 
+def names_counts(name: str) -> bool:
+    """Whether a column with this name says how often each row was drawn."""
+    return bool(_COUNT.fullmatch(_letters(name)))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
 def unnamed_columns(problem: Problem, size: int) -> Columns:
     """With no header: the problem's variables in order, or all of a projected formula's."""
     if isinstance(problem, BooleanProblem) and problem.hidden and size == problem.instance.size:
@@ -83,7 +92,7 @@ def named_columns(header: Sequence[str], problem: Problem, is_text: Callable[[in
             hidden |= {problem.instance.name(number).casefold(), str(number)}
     count_at, unused = None, []
     for place in sorted(set(range(len(header))) - set(places)):
-        name, word = header[place], re.sub(r"[\W_]", "", header[place].casefold())
+        name, word = header[place], _letters(header[place])
         if name.casefold() in hidden:
             continue
         if name.startswith("_"):
@@ -93,7 +102,7 @@ def named_columns(header: Sequence[str], problem: Problem, is_text: Callable[[in
                 f"the column {name!r} holds weights, and weighted samples cannot be tested;"
                 f" if every sample counts equally, remove it or call it _{name}"
             )
-        elif _COUNT.fullmatch(word) and count_at is None:
+        elif names_counts(name) and count_at is None:
             count_at = place
         elif (not word.isdigit() and _DESCRIPTIVE.fullmatch(word[:60])) or is_text(place):
             unused.append(name)

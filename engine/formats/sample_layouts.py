@@ -9,7 +9,13 @@ import numpy as np
 from tallyscope.engine.base.counts import listing, plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import from_cell, is_number
-from tallyscope.engine.formats.sample_columns import Columns, named_columns, places_named, unnamed_columns
+from tallyscope.engine.formats.sample_columns import (
+    Columns,
+    named_columns,
+    names_counts,
+    places_named,
+    unnamed_columns,
+)
 from tallyscope.engine.formats.sample_edges import EdgeLists
 from tallyscope.engine.formats.sample_values import column_values
 from tallyscope.engine.problems.boolean import BooleanProblem
@@ -70,6 +76,8 @@ def recognise(text: bytes, problem: Problem) -> Layout | None:
                 return replace(_under_header(*found, row, problem), header_lines=number) if row else None
             except InputError as error:
                 raise InputError(error.cause, line=number) from None
+        if counted := _counted_digits(line, row, problem):
+            return replace(counted, header_lines=number)
         if _is_blank(line):
             continue
         layout = _labelled(line, problem) or (edges and _edge_list(line.strip(), edges, problem))
@@ -158,6 +166,16 @@ def _under_header(header: list[str], separator: str, row: str, problem: Problem)
     return Layout(
         title, copies_at=columns.count_at, columns=columns, separator=separator, has_words=has_words
     )
+
+
+def _counted_digits(line: str, row: str, problem: Problem) -> Layout | None:
+    """The layout, if the line is a header such as “state,count” above a row such as “0110,52”."""
+    header, size = re.fullmatch(r"[^,;\t]*([,;\t])([^,;\t]+)", line), len(problem.variables)
+    if not header or not names_counts(header[2]) or not re.match(rf'"?\d{{{size}}}"?{header[1]}', row):
+        return None
+    columns = replace(unnamed_columns(problem, size), size=size + 1)
+    title = "strings of digits with their counts"
+    return Layout(title, digits=True, copies_at=size, columns=columns, separator=header[1], has_words=True)
 
 
 def _labelled(line: str, problem: Problem) -> Layout | None:

@@ -69,6 +69,7 @@ def _read_cells(text: bytes, first_line: int, layout: Layout, problem: Problem) 
         cells = cells_of(row, layout.separator)
         if row.startswith(("#", "`")) or not "".join(cells).strip():
             continue
+        cells = [*cells[0], *cells[1:]] if layout.digits else cells
         if len(cells) >= size and not "".join(cells[size:]).strip():
             rows[line] = cells
         elif len(cells) == 1 < size and not COMMENT.match(row):
@@ -83,9 +84,10 @@ def _read_cells(text: bytes, first_line: int, layout: Layout, problem: Problem) 
             raise no_such_value(table[place][at], problem, variable, int(lines[at]))
     copies = None
     if layout.copies_at is not None:
-        copies = whole_counts(
-            np.array([number(row[layout.copies_at], at) for at, row in rows.items()]), lines
-        )
+        counts = [
+            number(re.sub(r",0$", "", row[layout.copies_at].strip()), line) for line, row in rows.items()
+        ]
+        copies = whole_counts(np.array(counts), lines)
     return Lines(compact(states, problem), copies, lines)
 
 

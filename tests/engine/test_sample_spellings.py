@@ -1,6 +1,7 @@
 """The same samples, as other people's programs write them, get the same counts."""
 
 import json
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -55,6 +56,8 @@ TEXTS = {
     "numbered vertices": ("ising", lambda p, x: table(x[:, SORTED], range(6))),
     "prefixed vertices": ("ising", lambda p, x: table(x[:, SORTED], [f"s_{v}" for v in range(6)], " ")),
     "counts": ("ising", lambda p, x: table(merged(2 * x - 1), [*p.variables, "num_occurrences"], ";")),
+    "by energy": ("ising", lambda p, x: table(2 * x[np.argsort(p.log_weight(x), kind="stable")] - 1)),
+    "counted digits": ("or", lambda p, x: table(Counter(table(x, None, "").split()).items(), ["x", "count"])),
     "from one": ("colorings", lambda p, x: table(x + 1, "ABC")),
     "R": ("colorings", lambda p, x: table([[f'"{n}"', *row] for n, row in enumerate(x + 1)], "abc", " ")),
     "labels": ("trees", lambda p, x: table(np.array(["Out", "IN"])[x])),
@@ -111,6 +114,12 @@ def test_an_object_is_read_as_it_was_meant(name):
     wanted = counts(check(problem, states))
     assert counts(check(problem, spelt(problem, states))) == wanted
     assert counts(check(problem, lambda problem, rng, n: spelt(problem, states), 64)) == wanted
+
+
+def test_a_counter_of_states_is_read():
+    problem = PROBLEMS["or"]()
+    states = sample(problem, 300, "exact", seed=1)
+    assert counts(check(problem, Counter(map(tuple, states)))) == counts(check(problem, states))
 
 
 def test_a_numpy_file_is_read_and_never_unpickled(tmp_path):

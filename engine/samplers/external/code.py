@@ -111,7 +111,7 @@ class CodeSource(Code, Source):
         pass
 
     def pieces(self, stream: Stream, follow: bool) -> Iterator[Array | None]:
-        shuffler = Shuffler(stream.child(2).generator())
+        shuffler = Shuffler(self.problem, stream.child(2).generator())
         for batch in self._functions.pieces(stream):
             if batch and batch.columns and not self.columns:
                 # The order of a function's values is documented, so it needs no note.

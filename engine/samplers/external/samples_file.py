@@ -77,12 +77,14 @@ class SamplesFile(Source):
                 yield piece
 
     def _from_object(self, given: Any, stream: Stream) -> Iterator[Array | None]:
+        reader = ArrayReader(self.problem)
+        is_tally = hasattr(given, "items") and all(np.isscalar(value) for _, value in given.items())
         try:
-            states, copies, self.columns = ArrayReader(self.problem).read(plain(given))
+            states, copies, self.columns = reader.read_tally(given) if is_tally else reader.read(plain(given))
         except WrongShape as error:
             size = len(self.problem.variables)
             raise InputError(f"the samples must be numbers of shape (n, {size}), not {error.cause}") from None
-        shuffler = Shuffler(stream.generator())
+        shuffler = Shuffler(self.problem, stream.generator())
         spans = [slice(first, first + _ROWS_A_PIECE) for first in range(0, len(states), _ROWS_A_PIECE)]
         rows = ((states[span], None if copies is None else copies[span]) for span in spans)
         for piece in shuffler.pieces(rows, keep_order=self.one_chain):

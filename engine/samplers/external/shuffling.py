@@ -10,11 +10,14 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.formats.sample_values import numberings
+from tallyscope.engine.problems.problem import Problem
 
 _VALUES_A_PIECE = 1 << 19
 _MOST_HELD = 200_000_000  # values of a sorted or merged file, which must be held to be shuffled
 _MOST_SHUFFLED = 50_000_000
 _LEAST_TO_SEEM_SORTED = 20
+_MOST_HELD_OF_ONE_WEIGHT = 10_000_000  # values
 
 Rows = tuple[Array, Array | None]  # states, and how often each was drawn if they are merged
 
@@ -22,14 +25,15 @@ Rows = tuple[Array, Array | None]  # states, and how often each was drawn if the
 class Shuffler:
     """Holds samples back for as long as they may be sorted or merged."""
 
-    def __init__(self, rng: np.random.Generator):
+    def __init__(self, problem: Problem, rng: np.random.Generator):
         self._rng = rng
+        self._by_weight = _WeightOrder(problem)
         self.ordered = True
 
     def pieces(self, given: Iterable[Rows | None], keep_order: bool = False) -> Iterator[Array | None]:
         """None, given or returned, means that there are no more for now."""
         held: list[tuple[Array, Array]] = []
-        holding, merged, values = not keep_order, False, 0
+        holding, merged, by_value, values = not keep_order, False, True, 0
         for rows in given:
             if rows and rows[1] is not None:
                 if keep_order and (rows[1] != 1).any():
@@ -40,30 +44,56 @@ class Shuffler:
                 continue
             if rows:
                 held.append(_runs(rows[0]) if rows[1] is None else (rows[0], rows[1]))
-                if merged or _may_be_sorted(held):
-                    if (values := values + held[-1][0].size) > _MOST_HELD:
+                values += held[-1][0].size
+                by_value = by_value and not merged and _may_be_sorted(held)
+                if merged or self._by_weight.may_hold(held[-1][0], values) or by_value:
+                    if values > _MOST_HELD:
                         raise InputError("it is sorted or merged, and too large to shuffle")
                     yield np.empty((0, 0))
                     continue
             if held:
-                yield from self._release(held, merged, complete=rows is None)
+                yield from self._release(held, merged, rows is None and (by_value or self._by_weight.shown))
                 held, holding = [], False
             if rows is None:
                 yield None
         if held:
-            yield from self._release(held, merged, complete=True)
+            yield from self._release(held, merged, by_value or self._by_weight.shown)
 
-    def _release(self, held: list[tuple[Array, Array]], merged: bool, complete: bool) -> Iterator[Array]:
+    def _release(self, held: list[tuple[Array, Array]], merged: bool, is_sorted: bool) -> Iterator[Array]:
         states, copies = map(np.concatenate, zip(*held, strict=True))
         if (total := copies.sum(dtype=np.float64)) > _MOST_SHUFFLED:
             raise InputError(f"it is sorted or merged, and holds more than {_MOST_SHUFFLED:,} samples")
         rows = np.repeat(np.arange(len(states), dtype=np.int32), copies)
-        if merged or (complete and len(states) > 1 and total >= _LEAST_TO_SEEM_SORTED):
+        if merged or (is_sorted and len(states) > 1 and total >= _LEAST_TO_SEEM_SORTED):
             self.ordered = False
             self._rng.shuffle(rows)
         size = max(1, _VALUES_A_PIECE // max(1, states.shape[1]))
         for first in range(0, len(rows), size):
             yield states[rows[first : first + size]]
+
+
+class _WeightOrder:
+    """Whether samples are sorted by weight, as annealers list theirs by energy."""
+
+    def __init__(self, problem: Problem):
+        self._problem, self._last = problem, np.empty(0)
+        self._rises = self._falls = not (problem.weighted and problem.cheap_weights)
+
+    @property
+    def shown(self) -> bool:
+        return self._rises != self._falls
+
+    def may_hold(self, states: Array, values: int) -> bool:
+        """Take the next states, with which so many values are held."""
+        if self._rises and self._falls:
+            return False
+        readings = (each.decode(states) for each in numberings(self._problem))
+        states = next((each for each in readings if self._problem.in_range(each).all()), states)
+        logs = np.append(self._last, self._problem.log_weight(states))
+        gaps, self._last = np.diff(logs) if np.isfinite(logs).all() else np.array([-1, 1]), logs[-1:]
+        self._rises |= bool((gaps > 1e-9).any())
+        self._falls |= bool((gaps < -1e-9).any())
+        return self.shown or (not self._rises and values <= _MOST_HELD_OF_ONE_WEIGHT)
 
 
 def _runs(states: Array) -> tuple[Array, Array]:

@@ -32,7 +32,7 @@ class SampleText:
         self._name, self._problem, self._rng = name, problem, rng
         self._layout: Layout | None = None
         self._shown: list[tuple[str, Array, str]] = []
-        self._shuffler = Shuffler(rng)
+        self._shuffler = Shuffler(problem, rng)
 
     @property
     def ordered(self) -> bool:
