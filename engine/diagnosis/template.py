@@ -59,6 +59,7 @@ def _notes(problem: Problem) -> list[str]:
         "  sample(problem, rng) returns one state",
         "  sample_batch(problem, rng, n) returns n states",
         "  step(problem, state, rng) makes one move of a Markov chain, and returns the next state",
+        "Any further parameter is set by --option KEY=VALUE.",
         "",
         f"A state has a number for each of problem.variables: {names}"
         + (", and so on." if len(problem.variables) > 6 else "."),

@@ -20,8 +20,6 @@ from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.samplers.external.source import External, SamplerFailed, Source, require_permission
 from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Trial
 
-_OWN_OPTIONS = ("file", "python", "host")  # the rest are the function's keyword arguments
-
 
 def code_to_permit(options: Mapping[str, Any]) -> str:
     """What these options would run, as the user is asked about it."""
@@ -77,10 +75,12 @@ class Code(External):
         cls, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
     ) -> "Code":
         subject = options.get("file", "")
-        keywords = {name: value for name, value in options.items() if name not in _OWN_OPTIONS}
+        in_process = callable(subject) or hasattr(subject, "__dict__")
+        own = ("file",) if in_process else ("file", "python", "host")
+        keywords = {name: value for name, value in options.items() if name not in own}
         functions = (
             Functions(subject, problem, keywords)
-            if callable(subject) or hasattr(subject, "__dict__")
+            if in_process
             else _Hosted(options, keywords, problem, budget)
         )
         made = object.__new__(CodeChain if functions.role == "step" else CodeSource)
