@@ -43,7 +43,9 @@ class Guessing(Feature):
         self._follow_view()
 
     def _view(self) -> dict[str, object]:
-        return {"hide_answer": self.session.hide_answer or None, "guess": self.guess.text() or None}
+        hidden, paced = self.session.hide_answer, self.session.experiment.view.keys() & {"speed", "trials"}
+        pause = {"trials": 0} if hidden and not paced else {}  # or the estimate would give it away
+        return {"hide_answer": hidden or None, "guess": self.guess.text() or None, **pause}
 
     def _follow_view(self) -> None:
         """Hiding by hand outlasts opening, so that a lecturer can hide first."""

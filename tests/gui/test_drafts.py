@@ -159,7 +159,7 @@ def test_homework_opens_with_its_question_and_without_its_answer(open_window, tm
     question = student.features["writing"].caption
     wait_until(question.isVisible)
     assert question.explanation.toPlainText().strip() == "How many?" and student.session.hide_answer
-    assert student.windowTitle() == "Sheet 1 – Tallyscope"
+    assert student.windowTitle() == "Sheet 1 – Tallyscope" and not student.session.pace.running
 
 
 @pytest.mark.parametrize("opening", ["a.tally", ""], ids=["file", "lesson"])
