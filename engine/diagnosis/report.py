@@ -51,9 +51,11 @@ def write_report(
         number += 1
         beside = path.with_name(f"{path.stem}-{number}.tally")
     page = _page(experiment, snapshots, pictures or {}, beside.name, saved)
-    for target, content in ((path, page.encode()), (beside, saved)):
-        with replacing(target) as file:
-            file.write(content)
+    with replacing(path) as file:
+        file.write(page.encode())
+    if not beside.exists():  # or it holds the same already, and may be the input
+        with replacing(beside) as file:
+            file.write(saved)
     return beside
 
 
