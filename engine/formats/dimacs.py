@@ -17,7 +17,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import quoted, unquoted
 from tallyscope.engine.formats.dimacs_scan import scan
 from tallyscope.engine.formats.dimacs_weights import WEIGHT, Weights
-from tallyscope.engine.formats.reading import FORMATS, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, LINES, Ceiling, Format, Reading
 from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula, multiplier_text, parse_multiplier
 
 HEADER = re.compile(r"^[ \t]*p[ \t,;]+(dnf|(w|p|wp|pw)?cnf)\b", re.IGNORECASE | re.MULTILINE)
@@ -25,6 +25,7 @@ _SEPARATORS = re.compile(r"[\s,;]+")
 _NAME = re.compile(r'c\s+(\d{1,9})\$?\s+("(?:[^"]|"")+"|\S+)', re.IGNORECASE)
 _PLAIN_NAME = r'[^\s"]+'
 _XOR = re.compile(r"x\s*[-+]?\d", re.IGNORECASE)
+_XORS = Ceiling(2_000_000, "XOR lines", ("\nx", "\nX"))
 _INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 # Comments that other tools obey. Arjun's optshow and red lines never change a count.
 _UNREAD = re.compile(r"c ((p (?!optshow )[a-z-]++|max)( [-+]?\d\S*+)+ 0|(w|weight) -?\d++ [\d./]++( 0)?)")
@@ -282,5 +283,6 @@ for _form, _suffixes in (("cnf", (".cnf", ".dimacs", ".wcnf", ".pcnf", ".wpcnf")
             HEADER.search,
             _read,
             write={Formula: dimacs_text},
+            ceilings=(LINES, _XORS),
         )
     )

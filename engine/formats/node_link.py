@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -82,7 +83,7 @@ def _name(value: object) -> str:
     """networkx writes a tuple as a list, and D3 may write an edge's whole vertex."""
     value = value.get("id", value.get("name")) if isinstance(value, dict) else value
     text = "" if value is None else str(tuple(value) if isinstance(value, list) else value)
-    return text.encode(errors="replace").decode()
+    return sys.intern(text.encode(errors="replace").decode())
 
 
 def _finder(keys: list[str], links: list[Record], notes: list[str]) -> Callable[[Any], str]:

@@ -100,7 +100,6 @@ FORMATS.add(
         _HEADER.search,
         read_pajek,
         write={Graph: pajek_text},
-        loses="vertices' fields",
         ceilings=(ROWS, SEPARATORS),
     )
 )

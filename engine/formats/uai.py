@@ -16,6 +16,7 @@ from tallyscope.engine.problems.instances import MAX_SCOPE, MAX_TABLE_ENTRIES, M
 _HEADER = re.compile(
     r"^[ \t]*(MARKOV|BAYES)(?=[\s,;]*+(#.*\s*+)*+[0-9]+[\s,;])", re.IGNORECASE | re.MULTILINE
 )
+_MAX_TABLES = 4_000_000
 _COMMENT = re.compile(r"#.*|^[ \t]*c\s.*", re.MULTILINE)
 
 
@@ -77,7 +78,7 @@ def read_uai(text: str) -> Reading:
     variables = words.whole("the number of variables", 1, MAX_VERTICES)
     sizes = [words.whole("a variable's number of values", 1, MAX_VALUES) for _ in range(variables)]
     scopes = []
-    for _ in range(words.whole("the number of tables", 0, MAX_TABLE_ENTRIES)):
+    for _ in range(words.whole("the number of tables", 0, _MAX_TABLES)):
         length = words.whole("a scope's length", 0, min(variables, MAX_SCOPE))
         scopes.append([words.whole("a scope's variable", 0, variables - 1) for _ in range(length)])
         if len(set(scopes[-1])) < length:

@@ -17,6 +17,7 @@ from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import Problem
 
 _USUAL = (".cnf", ".dnf", ".edges", ".csv")
+_WITH_ATTRIBUTES = (".graphml", ".gexf", ".gml", ".dot", ".json")
 _WITH_FIELDS = ".coo"
 
 
@@ -40,9 +41,15 @@ def instance_exports(instance: object) -> list[Export]:
         others = (each for each in found if each.suffix != _WITH_FIELDS)
         return [
             *(each for each in found if each.suffix == _WITH_FIELDS),
-            *(replace(each, loses=", ".join(filter(None, ["fields", each.loses]))) for each in others),
+            *(replace(each, loses=_lost_with_fields(each, instance)) for each in others),
         ]
     return sorted(found, key=lambda export: (*_USUAL, export.suffix).index(export.suffix))
+
+
+def _lost_with_fields(export: Export, graph: Graph) -> str:
+    if export.suffix in _WITH_ATTRIBUTES:
+        return "the energy's constant" if graph.offset else ""
+    return ", ".join(filter(None, ["fields", export.loses]))
 
 
 def usual_suffix(instance: object) -> str:

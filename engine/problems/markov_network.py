@@ -66,6 +66,11 @@ class MarkovNetwork(TableProblem):
         labels = self._labels[variable] if self._labels else ()
         return labels[value] if 0 <= value < len(labels) else str(value)
 
+    @cached_property
+    def second_label(self) -> str:
+        alike = not self._labels or len({labels[1:] for labels in self._labels}) == 1
+        return self.value_label(0, 1) if alike else "at the second value"
+
     def parse_value(self, variable: int, given: Any) -> int:
         """Where values have labels, text and truth values mean only those: “1” is not the second value."""
         if not self._labels or not isinstance(given, str | bool):

@@ -115,6 +115,11 @@ class Problem(ABC):
     def value_label(self, variable: int, value: int) -> str:
         return str(value)
 
+    @cached_property
+    def second_label(self) -> str:
+        """Completes "each variable is …" where all have two values, and a plot shows the second."""
+        return self.value_label(0, 1)
+
     def describe_values(self, values: Mapping[int, int]) -> str:
         return ", ".join(f"{self.variables[v]} = {self.value_label(v, x)}" for v, x in values.items())
 

@@ -12,6 +12,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import InputError, OutOfReach
 from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.formats.expressions import Atom, Expression, joined, parse_expression
+from tallyscope.engine.problems.instances import Network
 from tallyscope.engine.problems.problem import Problem
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.truth import Truth
@@ -86,15 +87,20 @@ class Event:
         problem = self._problem
         if atom.value is None and problem.sizes[variable] > 2:
             raise InputError(f"{atom.name} has more than two values; write {atom.written} = VALUE")
+        labels = problem.instance.labels if isinstance(problem.instance, Network) else None
+        if atom.value is None and labels:
+            raise InputError(f"{atom.name} has named values; write {atom.written} = VALUE")
         try:
             return Expression("atom", atom=(variable, problem.parse_value(variable, atom.value or "1")))
         except InputError:
             if atom.value not in problem.variables:
                 raise
         pair = variable, problem.index_of(atom.value or "")
-        cases = (
-            [Expression("atom", atom=(each, value)) for each in pair] for value in problem.values.tolist()
-        )
+        values = [(value, value) for value in problem.values.tolist()]
+        if labels:  # two variables may list them in other orders
+            first, second = (labels[each] for each in pair)
+            values = [(x, second.index(label)) for x, label in enumerate(first) if label in second]
+        cases = ([Expression("atom", atom=test) for test in zip(pair, each, strict=True)] for each in values)
         return joined("or", [joined("and", case) for case in cases])
 
 

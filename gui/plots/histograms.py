@@ -269,7 +269,7 @@ class MarginalHistogram(HistogramPanel):
 
     def explanation(self, snapshot: Snapshot) -> str:
         problem, events = snapshot.problem, len(snapshot.views[self.view].counts)
-        value = f"is {problem.value_label(0, 1)}" if problem.width == 2 else "has each value"
+        value = f"is {problem.second_label}" if problem.width == 2 else "has each value"
         shown = f" · {len(self.firsts)} of {plural(events, 'marginal')}" * (events > len(self.firsts))
         return f"share of samples in which each variable {value}{shown}"
 

@@ -166,7 +166,7 @@ class PairsPanel(Panel):
         triangle.errors = residuals(view.counts, view.samples, view.chances)
         triangle.flagged = snapshot.flags.get(PAIRS, np.zeros(len(view.counts), bool))
         triangle.update()
-        both = f"are both {problem.value_label(0, 1)}" if problem.width == 2 else "both hold"
+        both = f"are both {problem.second_label}" if problem.width == 2 else "both hold"
         first = f" · from the first {plural(view.samples, 'sample')}" * (
             view.samples < snapshot.samples - snapshot.impossible
         )

@@ -10,6 +10,7 @@ import pytest
 from support.checks import chi_square_tail
 from support.oracles import Case
 from tallyscope.engine import InputError, count, load, sample
+from tallyscope.engine.formats.reading import parse
 from tallyscope.engine.formats.writing import instance_exports
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.samplers.sampler import SAMPLERS
@@ -65,7 +66,9 @@ def test_an_export_keeps_the_fields_or_says_that_it_does_not(tmp_path):
     usual, *others = instance_exports(problem.instance)
     again = _opened(tmp_path, usual.text())
     np.testing.assert_allclose(np.exp(again.log_weight(list(weights))), list(weights.values()))
-    assert all("fields" in each.loses for each in others)
+    for each in others:
+        if "fields" not in each.loses:
+            assert np.array_equal(parse(each.text(), each.suffix).instance.fields, problem.instance.fields)
 
 
 @pytest.mark.parametrize(

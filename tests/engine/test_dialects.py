@@ -3,11 +3,13 @@
 import math
 from decimal import Decimal
 
+import numpy as np
 import pytest
 
 from tallyscope.engine import InputError, count, load
 from tallyscope.engine.formats.reading import parse
 from tallyscope.engine.formats.writing import instance_exports
+from tallyscope.engine.run.events import Event
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.run.saving import read_experiment, save_experiment
 
@@ -144,3 +146,11 @@ def test_doubtful_evidence_is_refused(tmp_path, name, evidence, cause):
     (tmp_path / name).write_text(evidence)
     with pytest.raises(InputError, match=cause):
         load(tmp_path / name)
+
+
+def test_events_compare_named_values():
+    text = (RAIN % ROWS).replace('1 2 "<5"', "false maybe true")
+    problem, states = load(parse(text).instance), np.array([[0, 0], [0, 2], [1, 0], [1, 1]])
+    assert Event(problem, 'Rain = "Wet grass"').holds(states).tolist() == [False, True, True, False]
+    with pytest.raises(InputError, match="named values"):
+        Event(problem, "Rain")

@@ -42,6 +42,7 @@ BY_ENDING = {
     ".prefs": "a: x y\nb: y x\nx: b a\ny: a b\n",
     ".csv": "".join(",".join("21"[row != column] for column in range(6)) + "\n" for row in range(6)),
     ".uai": "MARKOV\n2\n2 2\n1\n2 0 1\n4 1 2 3 4\n",
+    ".bif": "variable Wet { type discrete [2] { yes, no }; } probability (Wet) { table 0.4, 0.6; }",
     ".tally": (ROOT / "resources/examples/01-four-clauses.tally").read_text(encoding="utf-8"),
     ".py": SAMPLER,
 }

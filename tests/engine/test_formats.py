@@ -253,8 +253,7 @@ def test_graphs_survive_export(names, directed, weighted, data):
     edges = data.draw(st.lists(st.tuples(*[st.sampled_from(names)] * 2), min_size=1, max_size=5))
     weights = np.resize([1e-7, 2.5, -3], len(edges)) if weighted else None
     graph = Graph.of(edges, names, weights=weights, directed=directed)
-    whole = [each for each in instance_exports(graph)[1:] if each.loses in ("", "vertices' fields")]
-    texts = [(each.suffix, each.text()) for each in whole]
+    texts = [(each.suffix, each.text()) for each in instance_exports(graph)[1:] if not each.loses]
     for suffix, text in [*texts, *((".edges", edge_list_text(graph, links)) for links in (False, True))]:
         again = parse(text, suffix).instance
         assert (again.vertices, again.directed) == (graph.vertices, directed), text
