@@ -21,7 +21,7 @@ def check_not_an_input(
     `named` are further files, and commands whose words may be files.
     """
     subjects = filter(None, [*map(subject_of, experiment.samplers), *named])
-    for path in (*_read_for(source), *(word for subject in subjects for word in _words(subject))):
+    for path in (*_read_for(source), *(Path(word) for subject in subjects for word in _words(subject))):
         with suppress(OSError):  # most words name no file
             if output.is_file() and output.samefile(path):
                 raise InputError("it is an input, and would be lost; write to another file", file=str(output))

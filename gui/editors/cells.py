@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Signal
-from PySide6.QtGui import QPalette
+from PySide6.QtGui import QBrush, QPalette
 from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
 from tallyscope.engine.base.errors import InputError
@@ -48,7 +48,7 @@ class TypedCells(QStyledItemDelegate):
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if (text := self._typed.get(_cell(index))) is not None:
-            option.text, option.backgroundBrush = text, theme.tint("bad", 0.18)
+            option.text, option.backgroundBrush = text, QBrush(theme.tint("bad", 0.18))
             option.palette.setColor(QPalette.ColorRole.Text, theme.colour("bad"))
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
