@@ -17,6 +17,8 @@ NETWORKX_HEADER = re.compile(r"#.*\n# GMT .*\n#")
 _MARKED = re.compile(r"""\{?\s*+("[^"]++"|[^:"]+?)\s*+(?::(?!\S*:|//)|->|→)(.*)""")
 _NAME = re.compile(r""""((?:[^"]|"")++)"|'([^']++)'|(\([^()]*+\)|[^\s,;\[\]{}]+)""")
 _ATTRIBUTES = re.compile(r":|\s\{\}")
+_SPACED_NAME = re.compile(r"(?m)^ *+[^\W\d]\w*+ ++\w[\w ]*+:")
+_PAIR_FIRST = re.compile(r"\w++[\s,]++\w++\s*+:\s*+[-+]?[\d.]++")  # as in "a b: 2"
 _REMARK = re.compile(r"\s#\s.*")
 _SAMPLED_LINES = 20
 
@@ -55,14 +57,17 @@ def read_successors(text: str) -> Reading:
     marked = has_marked_lists(text)
     if marked and text.lstrip().startswith("{"):  # as Python prints a dictionary
         text = re.sub(r"\], *(?=\S)", "]\n", text)
+    spaced = bool(_SPACED_NAME.search(text, 0, 10**6)) if marked else False
     for line, row in data_lines(text):
         row = _REMARK.sub("", row)
         if row in ("{", "}"):
             continue
         found = _MARKED.fullmatch(row) if marked else None
-        if (marked and not found) or _ATTRIBUTES.search(QUOTED.sub("", found[2] if found else row)):
+        if (marked and (not found or _PAIR_FIRST.fullmatch(row))) or _ATTRIBUTES.search(
+            QUOTED.sub("", found[2] if found else row)
+        ):
             raise InputError("expected one vertex and its neighbours, with no weights", line=line)
-        names = [found[1].strip("\"'"), *_names(found[2])] if found else _names(row)
+        names = [found[1].strip("\"'"), *_names(found[2], spaced)] if found else _names(row, spaced)
         if not names or lines.setdefault(names[0], line) != line:
             cause = (
                 f"{names[0]} already has a list, on line {lines[names[0]]}" if names else "it names no vertex"
@@ -94,7 +99,8 @@ def _undirected(arcs: Graph) -> Reading:
     return Reading(graph, (), "an adjacency list", "adjacency-list")
 
 
-def _names(row: str) -> list[str]:
-    if "," in row and not re.search(r"""["'(\[{]""", row) and re.search(r"[^\W\d] +[^\W\d].*,", row):
-        return list(filter(None, map(str.strip, row.split(","))))  # names with spaces
+def _names(row: str, spaced: bool) -> list[str]:
+    """Commas alone part names that have spaces."""
+    if (spaced or ("," in row and re.search(r"[^\W\d] +[^\W\d]", row))) and not re.search(r'["(\[{]', row):
+        return list(filter(None, map(str.strip, row.split(","))))
     return [bare or single or double.replace('""', '"') for double, single, bare in _NAME.findall(row)]

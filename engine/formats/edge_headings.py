@@ -78,7 +78,7 @@ def count_titles(table: Table) -> tuple[int, int]:
 def without_notes(table: Table) -> Table:
     """Without any last columns that hold only text, and no vertex's name."""
     width = int(table.widths.max())
-    if table.separator == " " or width < 3:
+    if table.separator == " " or width < 3 or len(table) < 2:
         return table
     kept = width
     while kept > 2 and not any(map(_looks_measured, table.column(kept - 1))):
@@ -110,6 +110,8 @@ def _ends(row: Row, table: Table, place: int) -> tuple[int, int] | None:
     )
     if tail is None or head is None:
         return None
+    if "v3" in keys and ("v4" in keys or len(table) == place + 4):
+        return None  # R's names for the columns of a matrix
     if table.separator == " " and len(keys) > len(table.last.cells) > 1:
         return None  # a sentence, such as "Roads from here to there"
     if (keys[tail], keys[head]) != ("source", "target") or table.separator == " ":

@@ -22,7 +22,11 @@ _SIGNATURES = (
     (rb"PAR1[\0\x15]|ARROW1\0", "a Parquet or Arrow table", _AS_TABLE),
     (rb"SQLite format 3", "an SQLite database", _AS_TABLE),
     (rb"RD[XA][23]\n|X\n\0\0\0[\x02\x03]", "an R data file", _AS_TABLE),
-    (rb"\x80[\x02-\x05]", "a Python pickle", "it could run code, so pass its object to load() in Python"),
+    (
+        rb"\x80[\x02-\x05]|\([ld]p[01]\n|c[\w.]+\n_reconstruct",
+        "a Python pickle",
+        "it could run code, so pass its object to load() in Python",
+    ),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}", "an image", _AS_TEXT),
     (rb"(?i)\s*<(!doctype html|html)", "a web page", "download the raw file"),
     (rb"version https://git-lfs", "a Git LFS pointer", "fetch the file with git lfs pull"),

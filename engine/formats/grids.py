@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +43,9 @@ def check_grid_size(rows: int, columns: int) -> None:
 def grid_of(table: Table) -> Grid:
     """Each cell is a number, a name, a note or an empty place on the diagonal, or else it is refused."""
     check_grid_size(len(table) - MAX_HEADING_ROWS, len(table.last.cells) - 2)
+    table = _with_names_first(table)
     if _is_bare_with_a_blank_diagonal(table):
-        return Grid(_numbers(table, _cells(table, len(table)), False), notes=table.notes)
+        return Grid(_numbers(table, _cells(table, len(table))), notes=table.notes)
     start = next((place for place, row in enumerate(table.top) if _holds_numbers(row, table)), 0)
     start += _has_numbered_header(table[start:])
     titles, body = table.top[:start], table[start:]
@@ -80,7 +83,7 @@ def grid_of(table: Table) -> Grid:
     if not cells.size:
         raise InputError("it holds no numbers", line=body.last.line)
     check_grid_size(*cells.shape)
-    return Grid(_numbers(body, cells, bool(rows and columns)), *_named(rows, columns), notes)
+    return Grid(_numbers(body, cells, rows or (), columns or ()), *_named(rows, columns), notes)
 
 
 def distinct(names: tuple[str, ...] | None, what: str = "rows") -> tuple[str, ...] | None:
@@ -90,24 +93,48 @@ def distinct(names: tuple[str, ...] | None, what: str = "rows") -> tuple[str, ..
     return names
 
 
+def names_elsewhere(table: Table) -> int:
+    """The column, if not the first, that has no heading and gives each row of numbers a name. Otherwise 0."""
+    header, last = table.top[0].cells, table.last.cells
+    texts = [place for place, cell in enumerate(last) if cell and not _is_numeric(cell)]
+    if len(table) < 3 or len(last) < 3 or len(texts) != 1 or any(map(is_number, header)):
+        return 0
+    heading, *names = table.column(texts[0]).tolist()
+    return texts[0] if not heading and len(set(names) - {""}) == len(names) else 0
+
+
+def _with_names_first(table: Table) -> Table:
+    if not (place := names_elsewhere(table)):
+        return table
+    cells = _cells(table, int(table.widths.max()))
+    moved = np.column_stack([cells[:, place], np.delete(cells, place, axis=1)])
+    widths = np.full(len(table), moved.shape[1])
+    return replace(table, cells=np.append(moved, ""), starts=np.cumsum(widths) - widths, widths=widths)
+
+
 def _cells(table: Table, width: int) -> Array:
     places = np.arange(width)
     return table.cells[np.where(places < table.widths[:, None], table.starts[:, None] + places, -1)]
 
 
-def _numbers(body: Table, cells: Array, named: bool) -> Array:
+def _numbers(body: Table, cells: Array, rows: Sequence[str] = (), columns: Sequence[str] = ()) -> Array:
     """A blank is 0 if it fills the diagonal, or in a table of ticks. A blank half mirrors the other."""
-    square = cells.shape[0] == cells.shape[1] > 1
-    if square and all(cell in _NOTHING for cell in cells.diagonal()):
-        np.fill_diagonal(cells, "0")
+    square, named = cells.shape[0] == cells.shape[1] > 1, bool(rows and columns)
+    places = {name: place for place, name in enumerate(columns)}
+    own = (
+        np.arange(len(cells)),
+        list(map(places.get, rows)) if named and places.keys() == set(rows) else np.arange(len(cells)),
+    )
+    if square and all(cell in _NOTHING for cell in cells[own]):
+        cells[own] = "0"
     if named and (blank := cells == "").any():
         above = np.triu(np.ones(cells.shape, bool), 1)
         if square and len(cells) > 2 and any(np.array_equal(blank, half) for half in (above, above.T)):
             cells = np.where(blank, cells.T, cells)
         elif (cells[~blank] == "1").all() or (square and _omits_zeros(cells, blank)):
             cells[blank] = "0"
-    rows = body[np.repeat(np.arange(len(body)), cells.shape[1])]
-    return rows.numbers(cells.ravel()).reshape(cells.shape)
+    owners = body[np.repeat(np.arange(len(body)), cells.shape[1])]
+    return owners.numbers(cells.ravel()).reshape(cells.shape)
 
 
 def _omits_zeros(cells: Array, blank: Array) -> bool:

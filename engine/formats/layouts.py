@@ -25,7 +25,7 @@ from tallyscope.engine.formats.edge_list import (
     split_edges,
 )
 from tallyscope.engine.formats.edge_pairs import begins_with_pairs, read_pairs
-from tallyscope.engine.formats.grids import Grid, grid_of
+from tallyscope.engine.formats.grids import Grid, grid_of, names_elsewhere
 from tallyscope.engine.formats.oversize import refuse_oversize
 from tallyscope.engine.formats.plain_numbers import plain_edges, plain_grid
 from tallyscope.engine.formats.preferences import read_preferences
@@ -50,7 +50,7 @@ _TWO_NAMES = re.compile(
     r"(\(.*?\)[\s,;]+\(.*?\)|[^\s,;()\[{]+[\s,;]+[^\s,;()=]+)([\s,;]+(\{.*\}|[-+]?[\d.]+([eE][-+]?\d+)?))?"
 )
 _PYTHON_NAMES = re.compile(r"\([^()]*, [^()]*\)[ \t]\([^()]*\)($|\s[^(]*$)|\S+ \S+ \{")
-_TWO_ENTRIES = re.compile(r"(\([^()]*\)|[^\s,;()\[{]+)([\s,;]+[-+]?[\d.]+(?![\w-])){2}")
+_TWO_ENTRIES = re.compile(r"(\([^()]*\)|[^\s,;()\[{]+)([\s,;]+[-+]?[\d.]+(e-\d+)?(?![\w-])){2}")
 _THREE_NUMBERS = re.compile(r"\d[ \t]++\d++[ \t]++\d")
 _FOUR_NUMBERS = re.compile(r"\d(?:[ \t]++[\d.]++){3}")
 _SAMPLED_LINES = 100
@@ -165,7 +165,7 @@ def _grid_or_edges(table: Table, wanted: type | None) -> Reading:
     last = table.last.cells
     numbers = sum(map(is_number, last))
     cornered = any(not row.cells[0] and len(row.cells) > 2 for row in table.top[:3])
-    if cornered or (len(last) > 4 and numbers >= len(last) - 2):
+    if cornered or names_elsewhere(table) or (len(last) > 4 and numbers >= len(last) - 2):
         return grid_as(grid_of(table), wanted)
     if wanted is None and numbers == len(last) and _begins_with_fractions(table):
         if len(last) <= 2:

@@ -75,6 +75,8 @@ def as_graph(grid: Grid) -> Reading:
         return as_adjacency(grid)
     if not grid.is_square:
         return as_two_sided(grid)
+    if all(map(_STOCK_NAME.fullmatch, grid.row_names + grid.column_names)) and grid.column_names[0] == "V1":
+        return one_of([as_adjacency(grid)], [as_two_sided(grid)])
     shared = set(map(_key, grid.row_names)) & set(map(_key, grid.column_names))
     if shared or all(map(_STOCK_NAME.fullmatch, grid.column_names)):
         return one_of([as_adjacency(grid), as_two_sided(grid)])
