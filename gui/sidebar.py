@@ -47,10 +47,11 @@ class Sidebar(QWidget):
         self.options = ParameterForm(Drafts(session.document, "samplers"))
         self.caution = label(role="error", wrap=True)
         conditions, about = row(self.condition, self.release), row(self.summary, self.model)
-        for line in (conditions, about):
+        self.reading = row(self.notes)  # a feature adds the choice of another reading
+        for line in (conditions, about, self.reading):
             line.setStretch(0, 1)
         self.instance.footer.addLayout(
-            column(about, self.notes, self.error, self.settings, conditions, spacing=4)
+            column(about, self.reading, self.error, self.settings, conditions, spacing=4)
         )
         self.trial.footer.addLayout(column(self.caution, self.options, spacing=4))
         self._cards = column(self.instance, self.trial, spacing=10)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QMenu
 
 from tallyscope.engine.formats.previews import preview
@@ -38,7 +39,7 @@ class Readings(Feature):
         self.question.fill(column(heading, self._choices))
         self.read_as = menu_button("Read as", self._fill_menu, "link", "This file can be read in other ways.")
         window.strips.addWidget(self.question)
-        window.sidebar.instance.footer.insertLayout(0, row(None, self.read_as))
+        window.sidebar.reading.addWidget(self.read_as, alignment=Qt.AlignmentFlag.AlignTop)
         self._put_away()
         self.session.document.opened.connect(self._put_away)
         window.file_opened.connect(self._look_for_readings)
