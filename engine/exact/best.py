@@ -1,6 +1,7 @@
 """The BEST theorem: a circuit is a tree of last exits, and an order for each vertex's other exits."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
@@ -39,7 +40,8 @@ class Best(Determinantal):
         trees = count_trees(self._mesh, self._budget).integer
         if trees is None:
             return Count(self.log_count)
-        return Count.of(trees * math.prod(map(math.factorial, self._orderable)))
+        orders = (math.factorial(exits) ** nodes for exits, nodes in Counter(self._orderable).items())
+        return Count.of(trees * math.prod(orders))
 
     @property
     def log_count(self) -> float:

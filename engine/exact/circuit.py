@@ -24,7 +24,8 @@ from tallyscope.engine.exact.reference import Reference
 from tallyscope.engine.problems.problem import Problem
 
 BYTES_AN_ARC = 32
-_WORK_FOR_STATISTIC = 1.0
+_WORK_FOR_STATISTIC, _WORK_FOR_DIGITS = 1.0, 3.5
+_MANY_PRIMES = 1100  # about 10,000 digits
 _NODES_A_CALL = 1 << 20
 _TASKS_ABREAST = 1 << 18
 _MOST_LANES, _MOST_REMAINDERS = 32, 1 << 24  # primes that share a pass, and the nodes' counts that they hold
@@ -84,12 +85,16 @@ class CircuitReference(Reference):
     def count(self) -> Count:
         if self._log_count == -math.inf:
             return Count.of(0)
+        # A logarithm is rounded about once a variable on its way to the root.
+        rounded = Count(self._log_count, error=2**-53 * len(self.problem.sizes) * abs(self._log_count))
         if self.problem.whole_weights is None:
-            return Count(self._log_count)
+            return rounded
         weights = np.where(self._leaf_logs > -np.inf, self.problem.whole_weights.ravel(), 0)
-        return Count.of(self._whole_count(weights) * (self.problem.common_weight or 1))
+        whole = self._whole_count(weights)
+        return rounded if whole is None else Count.of(whole * (self.problem.common_weight or 1))
 
-    def _whole_count(self, weights: Array) -> int:
+    def _whole_count(self, weights: Array) -> int | None:
+        """None if the digits are so many that they would take far longer than the logarithm."""
         # Floats count exactly up to 2^53. Larger nodes take Python's integers if they are few.
         arc_logs, rough = self._circuit.arc_logs, self._with_nodes(weights.astype(np.float64))
         alive = (arc_logs > -np.inf).astype(np.float64) if len(arc_logs) else np.ones(len(self._shares))
@@ -100,7 +105,11 @@ class CircuitReference(Reference):
         primes = int(self._log_count / 21) + 1
         if primes > _MOST_LANES:
             logs = self._node_logs(self._leaf_logs, arc_logs, np.empty(len(alive)))
-            if work_by_integers(*self._circuit[:2], logs) < 1e-9 * primes * len(self._circuit.items):
+            by_integers = work_by_integers(*self._circuit[:2], logs)
+            by_remainders = 1e-9 * primes * len(self._circuit.items)
+            if primes > _MANY_PRIMES and min(by_integers, by_remainders) > _WORK_FOR_DIGITS:
+                return None
+            if by_integers < by_remainders:
                 return count_by_integers(*self._circuit[:3], alive, weights, rough, self._budget)
         return self._count_by_remainders(weights, primes)
 

@@ -52,7 +52,7 @@ def _vertex_orders(neighbours: Rows) -> Iterator[Array]:
         yield np.lexsort((here, here - there))
     for turn in count():
         order = np.empty(size, np.int64)
-        _grow(Stream(turn).key(), *neighbours, np.zeros((2, size), np.int64), order)
+        _grow(Stream(turn).key(), *neighbours, np.zeros((3, size), np.int64), order)
         yield order
         yield order[::-1]
 
@@ -77,18 +77,20 @@ def _bound_states(ends: Array, degrees: Array, decided: Array) -> float:
 @kernel
 def _grow(key: Array, starts: Array, items: Array, scratch: Array, order: Array) -> None:
     # order[placed:reached] touches what is placed. Next is whichever of those brings in the fewest others.
-    seen, inward = scratch[0], scratch[1]
+    seen, inward, seen_around = scratch[0], scratch[1], scratch[2]
     rng, chance = uniform(start(key))
     order[0], reached = int(chance * len(order)), 1
-    seen[order[0]] = 1
+    seen[order[0]], counted = 1, 0
     for placed in range(len(order)):
+        for vertex in order[counted:reached]:
+            for item in range(starts[vertex], starts[vertex + 1]):
+                seen_around[items[item]] += 1
+        counted = reached
         best, least = placed, np.inf
         for place in range(placed, min(reached, placed + 64)):
             vertex = order[place]
             rng, cost = uniform(rng)
-            cost -= 0.5 * inward[vertex]
-            for item in range(starts[vertex], starts[vertex + 1]):
-                cost += 1 - seen[items[item]]
+            cost += starts[vertex + 1] - starts[vertex] - seen_around[vertex] - 0.5 * inward[vertex]
             if cost < least:
                 best, least = place, cost
         order[placed], order[best] = order[best], order[placed]

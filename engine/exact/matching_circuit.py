@@ -13,7 +13,7 @@ from tallyscope.engine.problems.pairing import Pairing, PairingProblem
 from tallyscope.engine.problems.problem import Problem
 
 _METHOD = "vertex elimination"
-_WIDEST, _WIDEST_IF_SMALL = 40, 14
+_WIDEST, _WIDEST_IF_SMALL, _WIDEST_IF_LARGE = 40, 14, 4
 _SMALL_VERTICES, _SMALL_WORK = 300, 0.15
 
 
@@ -23,10 +23,13 @@ def eliminate_if_small(problem: Problem, budget: Budget) -> Reference | None:
     if not isinstance(problem, PairingProblem):
         return None
     pairing = problem.open_pairing()
-    if pairing.size > _SMALL_VERTICES or len(pairing.ends) > max(_WIDEST_IF_SMALL**2, 3 * pairing.size):
+    if len(pairing.ends) > max(_WIDEST_IF_SMALL**2, 3 * pairing.size):
         return None
     try:
-        circuit = _compile(problem, pairing, _WIDEST_IF_SMALL, budget.limited(_SMALL_WORK))
+        if pairing.size > _SMALL_VERTICES:
+            circuit = _compile(problem, pairing, _WIDEST_IF_LARGE, budget)
+        else:
+            circuit = _compile(problem, pairing, _WIDEST_IF_SMALL, budget.limited(_SMALL_WORK))
     except OutOfReach:
         return None
     return CircuitReference(problem, circuit, _METHOD, budget)

@@ -16,6 +16,7 @@ from tallyscope.engine.problems.connectivity import components
 from tallyscope.engine.problems.problem import Problem
 
 LARGEST_WHOLE = 2**53  # a larger float may have lost digits on being read
+_MOST_FOR_BLOSSOMS = 200  # vertices; a search from each can take quadratic time, but needs no library
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +61,26 @@ class Pairing:
 
     def trimmed(self, budget: Budget) -> Self | None:
         """Only the edges that some perfect matching uses, or None if there is no perfect matching."""
+        if self.size > _MOST_FOR_BLOSSOMS and self.parts[1] is not None:
+            return self._trimmed_by_cycles(self.parts[1], budget)
         used = edges_in_perfect_matchings(self.neighbours, budget)
         if used is None:
             return None
         return self.keeping(np.bincount(self.incident.items[used], minlength=len(self.ends)) > 0)
+
+    def _trimmed_by_cycles(self, sides: Array, budget: Budget) -> Self | None:
+        """In linear time: an edge between two sides is used if it is matched, or on an alternating cycle."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import connected_components
+
+        if (mates := perfect_matching(self.neighbours, budget)) is None:
+            return None
+        tails, heads = np.where(sides[self.ends] == 1, mates[self.ends], self.ends).T
+        turned = sides[self.ends[:, 0]] == 1
+        places = np.where(turned, [heads, tails], [tails, heads]).astype(np.int32)
+        arcs = csr_array((np.ones(len(tails)), tuple(places)), (self.size, self.size))
+        groups = connected_components(arcs, connection="strong")[1]
+        return self.keeping(groups[tails] == groups[heads])
 
     @cached_property
     def parts(self) -> tuple[Array, Array | None]:

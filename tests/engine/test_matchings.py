@@ -14,6 +14,7 @@ from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.base.randomness import Stream
 from tallyscope.engine.exact.reference import ROUTES, find_reference
+from tallyscope.engine.problems import pairing
 from tallyscope.engine.problems.generators import grid
 from tallyscope.engine.problems.graph import Graph
 from tallyscope.engine.problems.problem import build
@@ -179,3 +180,15 @@ def test_a_drawing_does_not_change_the_pfaffian(drawing):
     positions = {"plain": board.positions, "tangled": np.random.default_rng(1).random((64, 2)), "none": None}
     problem = build(replace(board, positions=positions[drawing]), "perfect-matchings", {})
     assert ROUTES["pfaffian"].attempt(problem, Budget()).count.integer == 12_988_816
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_alternating_cycles_and_blossoms_trim_alike(seed, monkeypatch):
+    graph = nx.bipartite.gnmk_random_graph(150, 150, 220, seed)
+    graph.add_edges_from((row, row + 150) for row in range(150))
+    shuffled = nx.Graph(np.random.default_rng(seed).permutation(list(graph.edges)).tolist())
+    whole = load(shuffled, "perfect-matchings").pairing
+    by_cycles = whole.trimmed(Budget()).variables
+    monkeypatch.setattr(pairing, "_MOST_FOR_BLOSSOMS", 300)
+    assert by_cycles.tolist() == whole.trimmed(Budget()).variables.tolist()
+    assert 150 < len(by_cycles) < len(whole.variables)
