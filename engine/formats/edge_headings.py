@@ -23,6 +23,7 @@ _AMOUNT = re.compile(r"w|j|coupling|value|cost|length|distance|capacity|count|st
 _NO_AMOUNT = re.compile(r"|(edge|row)?(id|index|key|label|name)|unnamed\d+|year|date|timestamp|timeset")
 _TYPE = re.compile("type|directed")
 _PUNCTUATION = re.compile(r"[\W_]")
+_MOST_DOUBTFUL_ROWS = 3  # more in a run are data, though the first may be a header
 _SAMPLED_ROWS = 1000
 
 
@@ -72,7 +73,7 @@ def count_titles(table: Table) -> tuple[int, int]:
             possible = place + 1
             if edge is None or row.cells[-1].endswith(":"):
                 certain = possible
-    return certain, possible
+    return certain, possible if possible <= certain + _MOST_DOUBTFUL_ROWS else certain + 1
 
 
 def without_notes(table: Table) -> Table:
