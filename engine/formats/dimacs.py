@@ -15,6 +15,7 @@ from tallyscope.engine.base.arrays import Rows
 from tallyscope.engine.base.counts import plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import quoted, unquoted
+from tallyscope.engine.formats.dimacs_clauses import INTEGER, checked_variable, clauses_in, literals_in
 from tallyscope.engine.formats.dimacs_scan import scan
 from tallyscope.engine.formats.dimacs_weights import WEIGHT, Weights
 from tallyscope.engine.formats.reading import FORMATS, LINES, Ceiling, Format, Reading
@@ -26,7 +27,6 @@ _NAME = re.compile(r'c\s+(\d{1,9})\$?\s+("(?:[^"]|"")+"|\S+)', re.IGNORECASE)
 _PLAIN_NAME = r'[^\s"]+'
 _XOR = re.compile(r"x\s*[-+]?\d", re.IGNORECASE)
 _XORS = Ceiling(2_000_000, "XOR lines", ("\nx", "\nX"))
-_INTEGER = re.compile(r"[-+]?[0-9]{1,18}")
 # Comments that other tools obey. Arjun's optshow and red lines never change a count.
 _UNREAD = re.compile(r"c ((p (?!optshow )[a-z-]++|max)( [-+]?\d\S*+)+ 0|(w|weight) -?\d++ [\d./]++( 0)?)")
 _MAXSAT = "it is a MaxSAT file, which weighs clauses; only literals' weights can be counted"
@@ -71,7 +71,7 @@ class _Reader:
 
     def reading(self) -> Reading:
         for place in np.flatnonzero(np.abs(self._numbers) > MAX_VARIABLES)[:1]:
-            _variable(abs(int(self._numbers[place])), self._scan.line_of(place))
+            checked_variable(abs(int(self._numbers[place])), self._scan.line_of(place))
         for line, text in self._scan.others():
             try:
                 if text.startswith("%") and not text.strip("%,; \t") and line > self._header_line:
@@ -105,11 +105,11 @@ class _Reader:
         elif words[0] == "vp":
             self._show(words[1:])
         elif words[0] == "w":
-            self._weights.add_line(sum(_literals(words[1:2])), words[2:], may_be_cachet=True)
+            self._weights.add_line(sum(literals_in(words[1:2])), words[2:], may_be_cachet=True)
         elif HEADER.match(text):
             self._set_header(words)
         elif _XOR.match(text):
-            self._xors.append(tuple(_literals(_SEPARATORS.split(text[1:].strip(",; \t")))))
+            self._xors.append(tuple(literals_in(_SEPARATORS.split(text[1:].strip(",; \t")))))
         elif text[0] in "cC#%":
             return
         elif line < self._header_line and words[-1] != "0":
@@ -122,7 +122,7 @@ class _Reader:
         elif words[0] in ("a", "e", "r"):
             raise InputError("quantifiers are not read; to project, list variables after “c p show”")
         else:
-            _literals(words)
+            literals_in(words)
             raise InputError(f"{text[:30]!r} is not a clause")
 
     def _take_comment(self, text: str, words: list[str]) -> None:
@@ -130,12 +130,12 @@ class _Reader:
         if key in (["ind"], ["show"]) and numbered:
             self._show(words[2:])
         elif key == ["weights"] and numbered:
-            _variable(len(words) // 2 - 1)
+            checked_variable(len(words) // 2 - 1)
             self._weights.add_list(words[2:])
         elif words[1:3] == ["p", "show"]:
             self._show(words[3:])
         elif words[1:3] == ["p", "weight"]:
-            self._weights.add_line(sum(_literals(words[3:4])), words[4:], may_be_cachet=False)
+            self._weights.add_line(sum(literals_in(words[3:4])), words[4:], may_be_cachet=False)
         elif words[1:4] == ["must", "multiply", "by"]:
             multiplier = parse_multiplier(" ".join(words[4:]).removesuffix(" 0"))
             if self._multiplier is not None:
@@ -169,7 +169,7 @@ class _Reader:
         self._notes.append("The count includes the file's multiplier.")
         if formula.form == "cnf" and (formula.shown == () or not formula.size):
             self._notes.append("No variable is left to count, so one that is always true was added.")
-            added = _variable(formula.size + 1)
+            added = checked_variable(formula.size + 1)
             clauses = formula.clauses.followed_by(Rows.of([[added]]))
             formula = replace(formula, size=added, clauses=clauses, shown=(added,))
         return replace(formula, multiplier=self._multiplier)
@@ -191,36 +191,27 @@ class _Reader:
 
     def _set_header(self, words: list[str]) -> None:
         numbered = len(words) >= 4 and all(word.isdecimal() and len(word) < 19 for word in words[2:4])
-        more = len(list(takewhile(_INTEGER.fullmatch, words[4:])))  # one may be the projection's size
+        more = len(list(takewhile(INTEGER.fullmatch, words[4:])))  # one may be the projection's size
         if not numbered or more > 1 or not HEADER.fullmatch(f"p {words[1]}"):
             form = "dnf" if "dnf" in words[1] else "cnf"
             raise InputError(f"the header must be “p {form} VARIABLES CLAUSES”")
         if more and words[1] == "wcnf":
             raise InputError(_MAXSAT)
-        header = words[1], _variable(int(words[2])), int(words[3])
+        header = words[1], checked_variable(int(words[2])), int(words[3])
         if self._header not in (None, header):
             raise InputError("this header disagrees with an earlier one")
         self._header = header
 
     def _show(self, words: list[str]) -> None:
-        numbers = _literals(words)
+        numbers = literals_in(words)
         if min(numbers, default=1) < 0:
             raise InputError("a projection lists variables, which cannot be negative")
         self._shown = self._shown or {}
         self._shown |= dict.fromkeys(numbers)
 
     def _clauses(self) -> Rows:
-        numbers = self._numbers
-        ends = np.flatnonzero(numbers == 0)
-        if len(numbers) and numbers[-1]:
-            first = self._scan.line_of(ends[-1] + 1 if len(ends) else 0)
-            if first < self._scan.line_of(len(numbers) - 1):
-                raise InputError("this clause has no closing 0; end each clause with one", line=first)
-            self._notes.append("The last clause has no closing 0, and was kept.")
-            ends = np.append(ends, len(numbers))
-        clauses = Rows(np.concatenate([[0], ends - np.arange(len(ends))]), numbers[numbers != 0])
-        for empty in np.flatnonzero(clauses.lengths == 0)[:1]:
-            self._notes.append(f"The 0 on line {self._scan.line_of(ends[empty])} is an empty clause.")
+        clauses, notes = clauses_in(self._numbers, self._scan)
+        self._notes += notes
         found = clauses.size + len(self._xors)
         if self._header and self._header[2] != found:
             self._notes.append(
@@ -252,24 +243,6 @@ class _Reader:
             return {}
         uses = Counter(names.get(number) or f"x{number}" for number in range(1, size + 1))
         return {number: name if uses[name] == 1 else f"{name} ({number})" for number, name in names.items()}
-
-
-def _variable(number: int, line: int | None = None) -> int:
-    if number > MAX_VARIABLES:
-        raise InputError(f"a formula may have at most {MAX_VARIABLES:,} variables", line=line)
-    return number
-
-
-def _literals(words: list[str]) -> list[int]:
-    """Signed numbers, up to an optional closing 0."""
-    for word in words:
-        if not _INTEGER.fullmatch(word):
-            raise InputError(f"{word[:30]!r} is not a whole number")
-    numbers = [int(word) for word in (words[:-1] if words[-1:] == ["0"] else words)]
-    if 0 in numbers:
-        raise InputError("0 may only end the line")
-    _variable(max(map(abs, numbers), default=0))
-    return numbers
 
 
 for _form, _suffixes in (("cnf", (".cnf", ".dimacs", ".wcnf", ".pcnf", ".wpcnf")), ("dnf", (".dnf",))):

@@ -4,27 +4,25 @@ import re
 import string
 import sys
 from collections import ChainMap
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
 
 from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.cells import plain_number
-from tallyscope.engine.formats.declared import Declared, edges_to_write, vertices_to_write
+from tallyscope.engine.formats.declared import Declared
+from tallyscope.engine.formats.dot_writing import HTML_NAME, dot_text
 from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading, skipped_titles
 from tallyscope.engine.problems.graph import MAX_EDGES, Graph, check_graph_size
 
 _MAX_NESTING = 100
 _EDGES = Ceiling(MAX_EDGES, "edges", ("--", "->"))
-_POINTS_A_UNIT = 72
 _USED = {"weight", "key", "label", "dir", "pos", "field", "bias", "h"}  # the others only say how to draw
 _OPENING = re.compile(
     r'^[ \t]*(strict\s++)?(di)?graph\b\s*+("[^"\n]*"|\w++)?\s*+\{', re.IGNORECASE | re.MULTILINE
 )
-_HTML = r"<(?:[^<>]|<[^<>]*+>)*+>"
 _TOKEN = re.compile(
     r"(?:\s|(?://|#)[^\n]*|/\*.*?(?:\*/|\Z))*+"
-    rf'("(?:[^"\\]|\\.)*+"|{_HTML}|--|->|-?[0-9]*+\.[0-9]++(?:[eE][-+]?[0-9]++)?|-?[0-9]++[eE][-+][0-9]++|'
+    rf'("(?:[^"\\]|\\.)*+"|{HTML_NAME}|--|->|-?[0-9]*+\.[0-9]++(?:[eE][-+]?[0-9]++)?|-?[0-9]++[eE][-+][0-9]++|'
     r"-?[\w\x80-\U0010ffff]+\.?|.|\Z)",
     re.DOTALL,
 )
@@ -229,38 +227,6 @@ class _Reader:
             same = pair if self._strict else len(self._edges) if key is None else (*pair, key)
             before = self._edges.get(same)
             self._edges[same] = (*before[:2], before[2] | own) if before else (*ends, fresh)
-
-
-def dot_text(graph: Graph) -> str:
-    """Graphviz reads it back with the same names, and draws them as they are."""
-    return "\n".join(_dot_lines(graph)) + "\n"
-
-
-def _dot_lines(graph: Graph) -> Iterator[str]:
-    names = list(map(_written, graph.vertices))
-    yield "digraph {" if graph.directed else "graph {"
-    for vertex, name, data in vertices_to_write(graph):
-        attributes = []
-        if "x" in data:
-            attributes.append(f'pos="{data["x"] * _POINTS_A_UNIT:g},{0 - data["y"] * _POINTS_A_UNIT:g}"')
-        if "field" in data:
-            attributes.append(f'field="{plain_number(data["field"])}"')
-        if "\\" in name or "&" in name:  # which begin escapes in a label
-            attributes.append("label=" + _written(name.replace("\\", "\\\\").replace("&", "&amp;")))
-        yield f"  {names[vertex]} [{', '.join(attributes)}];" if attributes else f"  {names[vertex]};"
-    for tail, head, weight in edges_to_write(graph):
-        weighted = "" if weight is None else f' [weight="{plain_number(weight)}"]'
-        yield f"  {names[tail]} {'->' if graph.directed else '--'} {names[head]}{weighted};"
-    yield "}"
-
-
-def _written(name: str) -> str:
-    """A lone backslash cannot stand before a quotation mark, but can between < and >."""
-    if not re.search(r'\\("|\n|\Z)', name.replace("\\\\", "")):
-        return '"{}"'.format(name.replace('"', '\\"'))
-    if not re.fullmatch(_HTML, f"<{name}>"):
-        raise InputError(f"DOT has no way to write the name {name}")
-    return f"<{name}>"
 
 
 FORMATS.add(
