@@ -8,12 +8,11 @@ import numpy as np
 from tallyscope.engine.base.arrays import Array
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import ALLOWED_ROUNDING, Count
-from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.reference import Reference, route
 from tallyscope.engine.exact.spectrum import Spectrum, floating_reference, jacobi_eigenpairs, spectrum_work
 from tallyscope.engine.problems.dpp import Dpp
-from tallyscope.engine.problems.precise_kernel import TOO_SINGULAR, precise_factor
 from tallyscope.engine.problems.problem import Problem
 
 _ENTRY_ROUNDING = 1e-15
@@ -42,7 +41,7 @@ def by_eigenvalues(problem: Problem, budget: Budget) -> Reference | None:
             return floating
         if near or problem.positions is not None:
             return precise
-    raise OutOfReach("the count turns on the last digits of the kernel's entries; lower the scale or k")
+    raise InputError("the count turns on the last digits of the kernel's entries; lower the scale or k")
 
 
 def _rounding(spectrum: Spectrum) -> tuple[float, float]:
@@ -86,14 +85,6 @@ class PreciseSpectrum(Spectrum):
 
 
 def _precise_reference(problem: Dpp, budget: Budget) -> Reference:
-    if not problem.plainly_has_no_sets():
-        inside = [item for item, value in problem.pins.items() if value]
-        free = np.setdiff1d(
-            np.flatnonzero(~np.isin(problem.twins, problem.twins[inside])), list(problem.pins)
-        )
-        wanted = None if problem.k is None else problem.k - len(inside)
-        if factor := precise_factor(problem.precise_entry, inside, free.tolist(), wanted, budget):
-            return PreciseSpectrum(problem, free, *factor)
-        if problem.positions is not None:
-            raise OutOfReach(TOO_SINGULAR)
-    return no_states(problem, Spectrum.method)
+    if (remainder := problem.precise_remainder(budget)) is None:
+        return no_states(problem, Spectrum.method)
+    return PreciseSpectrum(problem, remainder[0], *remainder[1])

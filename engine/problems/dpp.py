@@ -17,6 +17,7 @@ from tallyscope.engine.problems.instances import Matrix, Points
 from tallyscope.engine.problems.precise_kernel import (
     TOO_SINGULAR,
     Entry,
+    Factor,
     gaussian_entries,
     given_entries,
     precise_factor,
@@ -81,8 +82,6 @@ class Dpp(Problem):
         self.statistic = self._natural_statistic()
         rank = self.directions.shape[1]
         self.weighing_work = 4e-9 * rank * min(rank, size if self.k is None else self.k) ** 2
-        # Adding up the sets one by one is sound only where none is near dependence.
-        self.cheap_weights = rank == size and bool(abs(self.directions[:, -1]).max() > _DELICATE)
         if self._is_delicate():
             self.weighing_work = 3e-5 * (self.k or size) ** 2
         self._note_rank()
@@ -265,18 +264,32 @@ class Dpp(Problem):
         free = np.setdiff1d(np.flatnonzero(np.linalg.norm(directions, axis=1) > FLAT), items)
         return free, directions[free], log
 
+    def precise_remainder(self, budget: Budget) -> tuple[Array, Factor] | None:
+        """The items that the pins leave, and a precise factor of their kernel. None if no set has weight."""
+        if self.plainly_has_no_sets():
+            return None
+        inside = [item for item, value in self.pins.items() if value]
+        free = np.setdiff1d(np.flatnonzero(~np.isin(self.twins, self.twins[inside])), list(self.pins))
+        wanted = None if self.k is None else self.k - len(inside)
+        if factor := precise_factor(self.precise_entry, inside, free.tolist(), wanted, budget):
+            return free, factor
+        if self.positions is not None:  # distinct points always have some weight
+            raise OutOfReach(TOO_SINGULAR)
+        return None
+
     def find_state(self, budget: Budget) -> Array | None:
         from scipy.linalg import qr
 
-        if (remainder := self.remainder()) is None:
-            if self.positions is None or self.plainly_has_no_sets():
-                return None
-            raise OutOfReach(TOO_SINGULAR)
-        state, (free, directions, _) = np.zeros(len(self.variables), self.dtype), remainder
-        state[list(self.pins)] = list(self.pins.values())
-        if self.k is not None and len(free):
-            state[free[qr(directions.T, mode="r", pivoting=True)[1][: max(0, self.k - state.sum())]]] = 1
-        return state if self.log_weight(state)[0] > -np.inf else None
+        if remainder := self.remainder():
+            state, (free, directions, _) = np.zeros(len(self.variables), self.dtype), remainder
+            state[list(self.pins)] = list(self.pins.values())
+            if self.k is not None and len(free):
+                state[free[qr(directions.T, mode="r", pivoting=True)[1][: max(0, self.k - state.sum())]]] = 1
+            if self.log_weight(state)[0] > -np.inf:
+                return state
+        if self.repaired or self.precise_remainder(budget) is None:
+            return None
+        raise OutOfReach(TOO_SINGULAR)
 
     def shown_matrix(self) -> ShownMatrix:
         rows, columns = np.nonzero(self.kernel)

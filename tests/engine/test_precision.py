@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from flint import arb, arb_mat, ctx
 
-from tallyscope.engine import OutOfReach, count, load, sample
+from tallyscope.engine import InputError, OutOfReach, count, load, sample
 from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.base.counts import Count
 from tallyscope.engine.exact.reference import ROUTES, find_reference
@@ -68,8 +68,9 @@ def test_a_matrix_is_counted_to_six_figures_or_refused():
 
     truth = float(arb_mat(hilbert(9).tolist()).det().log())
     assert count(load(hilbert(9), "dpp", k=9)).log10 * math.log(10) == pytest.approx(truth, abs=2e-7)
-    with pytest.raises(OutOfReach, match="last digits"):
-        count(load(hilbert(14), "dpp", scale=1e30), "exact")
+    for settings in ({"scale": 1e30}, {"k": 13}):
+        with pytest.raises(InputError, match="last digits"):
+            count(load(hilbert(13), "dpp", **settings))
 
 
 def test_a_weight_below_the_range_of_floats_is_not_zero():
