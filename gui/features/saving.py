@@ -45,6 +45,7 @@ class Saving(Feature):
 
     def save(self) -> None:
         self._finish()
+        self.window.notice.hide()  # it may still say "Saved"
         document = self.session.document
         if (path := document.own_path) is None:
             self.save_as()
