@@ -68,7 +68,13 @@ def _opened_window(arguments: argparse.Namespace) -> Window:
         if arguments.pin or arguments.sampler or arguments.seed is not None:
             raise
         # The window asks, over the example that it opens with when no file is named.
-        bare = vars(arguments) | {"file": None, "model": None, "param": [], "format": None, "option": []}
+        bare: dict[str, object] = vars(arguments) | {
+            "file": None,
+            "model": None,
+            "param": [],
+            "format": None,
+            "option": [],
+        }
         window = _opened_window(argparse.Namespace(**bare))
         how = {"model": arguments.model, "settings": dict(arguments.param)}
         window.file_is_ambiguous.emit(Path(given), error.readings, how)

@@ -53,7 +53,8 @@ def read_neighbours(text: str) -> Reading:
 def read_successors(text: str) -> Reading:
     """Each entry is an arc."""
     lines: dict[str, int] = {}
-    degrees, heads = [], []
+    degrees: list[int] = []
+    heads: list[str] = []
     marked = has_marked_lists(text)
     if marked and text.lstrip().startswith("{"):  # as Python prints a dictionary
         text = re.sub(r"\], *(?=\S)", "]\n", text)

@@ -41,6 +41,9 @@ def headed_fields(table: Table, columns: Columns) -> list[Array]:
     for names in (tails, heads):
         guarded = names.astype("U1") == "'"
         names[guarded] = list(map(from_cell, names[guarded]))
+    if columns.head < columns.tail:  # a lone vertex stands in whichever column comes first
+        lone = tails == ""
+        tails[lone], heads[lone] = heads[lone], ""
     meanings = {kind: _KINDS.get(kind.lower()) for kind in set(kinds.tolist())}
     return [tails, heads, weights, np.fromiter(map(meanings.get, kinds.tolist()), object, len(kinds))]
 

@@ -121,10 +121,8 @@ def _numbers(body: Table, cells: Array, rows: Sequence[str] = (), columns: Seque
     """A blank is 0 if it fills the diagonal, or in a table of ticks. A blank half mirrors the other."""
     square, named = cells.shape[0] == cells.shape[1] > 1, bool(rows and columns)
     places = {name: place for place, name in enumerate(columns)}
-    own = (
-        np.arange(len(cells)),
-        list(map(places.get, rows)) if named and places.keys() == set(rows) else np.arange(len(cells)),
-    )
+    shuffled = named and places.keys() == set(rows)
+    own = np.arange(len(cells)), np.array([places[row] for row in rows] if shuffled else range(len(cells)))
     if square and all(cell in _NOTHING for cell in cells[own]):
         cells[own] = "0"
     if named and (blank := cells == "").any():

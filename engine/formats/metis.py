@@ -39,7 +39,9 @@ def read_metis(text: str, exactly: bool = False) -> Reading:
     sized, heavy, weighted = map(int, (header[3] or "").zfill(3))
     skipped, step = sized + heavy * int(header[4] or 1), 1 + weighted
     rows = enumerate(text[header.end() :].split("\n"), text.count("\n", 0, header.end()) + 1)
-    lines, widths, words = [], [], []
+    lines: list[int] = []
+    widths: list[int] = []
+    words: list[str] = []
     for line, row in rows:
         cells = row.split()
         if row.lstrip().startswith("%") or (len(lines) == size and not cells):

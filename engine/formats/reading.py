@@ -225,7 +225,7 @@ def _same(one: object, other: object) -> bool:
         weights = np.ones(len(ends)) if graph.weights is None else graph.weights
         rows = np.column_stack([ends if graph.directed else np.sort(ends), weights])
         edges.append(rows[np.lexsort(rows.T)])
-    return np.array_equal(*edges)
+    return np.array_equal(edges[0], edges[1])
 
 
 def _tidied(text: str) -> str:

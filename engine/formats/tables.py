@@ -110,7 +110,7 @@ def as_two_sided(grid: Grid) -> Reading:
     columns = distinct(grid.column_names, "columns") or tuple(f"c{place + 1}" for place in range(width))
     if set(rows) & set(columns):
         rows, columns = tuple(f"row {name}" for name in rows), tuple(f"column {name}" for name in columns)
-    check_graph_size(height + width, np.count_nonzero(grid.entries))
+    check_graph_size(height + width, int(np.count_nonzero(grid.entries)))
     ends = (np.argwhere(grid.entries) + np.array([0, height])).astype(np.int32)
     graph = Graph(rows + columns, ends, weights_unless_all_one(grid.entries[grid.entries != 0]), False)
     return Reading(graph, grid.notes, "a graph with two sides", "two-sided")

@@ -68,15 +68,13 @@ class Readings(Feature):
 
     def _look_for_readings(self, path: Path) -> None:
         def offer(readings: Sequence[Reading]) -> None:
-            if self.session.document.path == path:
+            if readings and self.session.document.path == path:
                 self._offered[path] = readings
                 self.read_as.setVisible(len(readings) > 1)
 
         self._offered = self._only(path)
         offer(self._offered.get(path, ()))
-        self.session.background(
-            lambda _: readings_of(path), lambda found: found and offer(found), lambda _: None
-        )
+        self.session.background(lambda _: readings_of(path), offer, lambda _: None)
 
     def _fill_menu(self, menu: QMenu) -> None:
         document, experiment = self.session.document, self.session.experiment

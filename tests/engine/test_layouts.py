@@ -91,6 +91,7 @@ def saved(save, *arrays, **named):
         ("x,y,\n1,0,p\n1,1,q", "p-x q-x q-y"),
         (",c,a,b\na,0,,1\nb,1,1,\nc,,0,1", "a-b b-c"),
         ("Ann Lee: Bo Ray\nBo Ray: Ann Lee, Cy\nCy: Bo Ray", "Ann Lee-Bo Ray Bo Ray-Cy"),
+        ("Target,Source\na,b\nc,", "a-b c"),
         ("a -> b, c\nb -> c", "a>b a>c b>c"),
         ("1 2 3 4\n2 3\n3 4\n4", KITE),
         ("#x.py\n# GMT Mon\n# \n1 2 3\n2\n3", "1-2 1-3"),
