@@ -215,5 +215,5 @@ def _complete(
             budget.renew()
         if progress:
             progress(run.tally.samples, run.label)
-        if until_fault and run.examination.has_convicted:
+        if until_fault and run.examination.has_convicted and not run.examination.reordered:
             return
