@@ -13,7 +13,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import is_number
 from tallyscope.engine.formats.sample_columns import Columns, named_columns, unnamed_columns
 from tallyscope.engine.formats.sample_edges import EdgeLists
-from tallyscope.engine.formats.sample_values import column_values, compact, no_such_value, whole_counts
+from tallyscope.engine.formats.sample_values import compact, table_values, whole_counts
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.edge_sets import EdgeSet
 from tallyscope.engine.problems.problem import Problem
@@ -63,7 +63,7 @@ class ArrayReader:
             raise WrongShape(f"shape {array.shape}")
         array = array if size == len(columns.places) else array[:, columns.places]
         if array.dtype.kind in "UO":
-            array = np.column_stack([self._values(cells, variable) for variable, cells in enumerate(array.T)])
+            array = self._states(list(array.T))
         elif isinstance(problem, BooleanProblem) and all(
             (np.abs(rows) == problem.numbers).all() for rows in (array[:1], array)
         ):
@@ -94,19 +94,16 @@ class ArrayReader:
         if columns is None or columns.size != len(header):
             missing = [name for name in problem.variables if name not in header]
             raise InputError(f"the columns {listing(header)} do not name {listing(missing)}")
-        states = np.array([self._values(table[at], variable) for variable, at in enumerate(columns.places)]).T
+        states = self._states([table[at] for at in columns.places])
         if columns.count_at is not None and table[columns.count_at].dtype.kind not in "iuf":
             raise InputError(f"the column {header[columns.count_at]!r} must hold numbers")
         copies = None if columns.count_at is None else whole_counts(table[columns.count_at])
-        return Batch(compact(states, problem), copies, columns)
+        return Batch(states, copies, columns)
 
-    def _values(self, cells: Array, variable: int) -> Array:
-        if cells.dtype.kind in "iuf":
-            return cells
-        values = column_values(list(map(str, cells.tolist())), self._problem, variable)
-        for row in np.flatnonzero(np.isnan(values))[:1]:
-            raise no_such_value(cells[row], self._problem, variable)
-        return values
+    def _states(self, table: list[Array]) -> Array:
+        if all(cells.dtype.kind in "iuf" for cells in table):
+            return compact(np.array(table).T, self._problem)
+        return table_values([list(map(str, cells.tolist())) for cells in table], self._problem)
 
 
 def _lists_edges(rows: Any) -> bool:

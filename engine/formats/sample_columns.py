@@ -19,10 +19,10 @@ _COUNT = re.compile(
 )
 _WEIGHT = re.compile(r".*(weight|importance).*|(l|ln|log)?(w|wt|wgt)|p|prob(ability)?|proportion|share")
 _DESCRIPTIVE = re.compile(
-    r"(unnamed|index|idx|id|i|no|nr|number|row|line|sample|draw|trial|run|batch|read|replica|chain|seed|thread"
-    r"|steps?|sweeps?|iter(ation)?s?|t|time|stamp|date|elapsed|duration|wall|cpu|s|ms|secs?|seconds"
-    r"|e|energy|magneti[sz]ation|score|cost|lp|logp(rob)?|loglik(elihood)?|beta|temp(erature)?"
-    r"|accept(ed)?|valid|chainbreakfraction|notes?|comments?|label|name|sampler|method|\d)*"
+    r"unnamed|index|idx|id|i|no|nr|row|line|sample|draw|trial|run|batch|read|replica|chain|seed|thread"
+    r"|steps?|sweeps?|iter(ation)?s?|t|(run|wall|cpu)?time(stamp)?|date|elapsed|duration|wall|cpu|s|ms|seconds"
+    r"|e|energy|magneti[sz]ation|score|cost|lp|log|logp|likelihood|beta|temp(erature)?"
+    r"|accept(ed)?|valid|break|fraction|notes?|comments?|label|name|sampler|method|number"
 )
 _NAMES_SHOWN = 8
 
@@ -44,6 +44,12 @@ class Columns:
 def names_counts(name: str) -> bool:
     """Whether a column with this name says how often each row was drawn."""
     return bool(_COUNT.fullmatch(_letters(name)))
+
+
+def _is_descriptive(name: str) -> bool:
+    """Whether the name is made of words that cannot mean a count or a weight. An index has no name."""
+    words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+", name)]
+    return not name or (words not in ([], ["number"]) and all(map(_DESCRIPTIVE.fullmatch, words)))
 
 
 def _letters(name: str) -> str:
@@ -104,7 +110,7 @@ def named_columns(header: Sequence[str], problem: Problem, is_text: Callable[[in
             )
         elif names_counts(name) and count_at is None:
             count_at = place
-        elif (not word.isdigit() and _DESCRIPTIVE.fullmatch(word[:60])) or is_text(place):
+        elif _is_descriptive(name) or is_text(place):
             unused.append(name)
         else:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,7 @@ from tallyscope.engine.formats.sample_columns import (
     unnamed_columns,
 )
 from tallyscope.engine.formats.sample_edges import EdgeLists
-from tallyscope.engine.formats.sample_values import column_values
+from tallyscope.engine.formats.sample_values import table_values
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.edge_sets import EdgeSet
 from tallyscope.engine.problems.problem import Problem
@@ -184,7 +185,8 @@ def _labelled(line: str, problem: Problem) -> Layout | None:
         cells = cells_of(line, separator)
         if len(cells) != len(problem.variables) or all(is_number(cell.strip()) for cell in cells):
             continue
-        if not any(np.isnan(column_values([cell], problem, at)[0]) for at, cell in enumerate(cells)):
+        with suppress(InputError):
+            table_values([[cell] for cell in cells], problem)
             columns = unnamed_columns(problem, len(cells))
             return Layout(
                 "a row of labels for each sample", columns=columns, separator=separator, has_words=True

@@ -12,7 +12,7 @@ from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.formats.cells import SPREADSHEET_ERROR, number
 from tallyscope.engine.formats.sample_layouts import COMMENT, Layout, cells_of
 from tallyscope.engine.formats.sample_scan import FREE, Numbers, assign_literals, scan
-from tallyscope.engine.formats.sample_values import column_values, compact, no_such_value, whole_counts
+from tallyscope.engine.formats.sample_values import compact, table_values, whole_counts
 from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
 
@@ -77,18 +77,14 @@ def _read_cells(text: bytes, first_line: int, layout: Layout, problem: Problem) 
         elif not COMMENT.match(row):
             raise _wrong_length(len(cells), size, line)
     lines, table = np.array(list(rows), np.int64), list(zip(*rows.values(), strict=False))
-    states = np.empty((len(rows), len(problem.variables)), order="F")
-    for variable, place in enumerate(layout.columns.places if rows else ()):
-        states[:, variable] = column_values(table[place], problem, variable)
-        for at in np.flatnonzero(np.isnan(states[:, variable]))[:1]:
-            raise no_such_value(table[place][at], problem, variable, int(lines[at]))
+    states = table_values([table[place] if rows else () for place in layout.columns.places], problem, lines)
     copies = None
     if layout.copies_at is not None:
         counts = [
             number(re.sub(r",0$", "", row[layout.copies_at].strip()), line) for line, row in rows.items()
         ]
         copies = whole_counts(np.array(counts), lines)
-    return Lines(compact(states, problem), copies, lines)
+    return Lines(states, copies, lines)
 
 
 def _wrong_length(values: int, size: int, line: int) -> InputError:

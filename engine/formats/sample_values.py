@@ -12,6 +12,7 @@ from tallyscope.engine.problems.boolean import BooleanProblem
 from tallyscope.engine.problems.problem import Problem
 
 _BINARY_WORDS = {"false": 0, "true": 1, "no": 0, "yes": 1, "down": 0, "up": 1}
+_LABELS_LOOKED_AT = 20_000
 
 
 class Numbering(NamedTuple):
@@ -33,7 +34,9 @@ def numberings(problem: Problem) -> Iterator[Numbering]:
         yield Numbering("spins, with −1 for 0", lambda states: np.where(np.abs(states) == 1, states > 0, -1))
     if isinstance(problem, BooleanProblem) or problem.value_label(0, 0) in ("out", "−"):
         return
-    if any(label.isdecimal() and int(label) != value for label, value in _labels(problem, 0).items()):
+    first = range(min(len(problem.variables), 1 + _LABELS_LOOKED_AT // problem.width))
+    labels = (pair for variable in first for pair in _labels(problem, variable).items())
+    if any(label.isdecimal() and int(label) != value for label, value in labels):
         yield Numbering("labels", lambda states: _from_numeric_labels(states, problem))
     yield Numbering("numbered from 1", lambda states: states - 1)
 
@@ -44,31 +47,36 @@ def _labels(problem: Problem, variable: int) -> dict[str, int]:
 
 
 def _from_numeric_labels(states: Array, problem: Problem) -> Array:
-    decoded = np.where(states == -1, -1, problem.width)
+    decoded = states.astype(np.float64)
     for variable, column in enumerate(states.T):
-        for label, value in _labels(problem, variable).items():
-            if label.isdecimal():
-                decoded[column == int(label), variable] = value
+        numeric = {int(label): x for label, x in _labels(problem, variable).items() if label.isdecimal()}
+        if numeric:
+            decoded[column >= 0, variable] = problem.width
+        for label, value in numeric.items():
+            decoded[column == label, variable] = value
     return decoded
 
 
-def column_values(cells: Sequence[str], problem: Problem, variable: int) -> Array:
-    """A column of numbers as it is, or one of labels as their values. NaN marks a cell that is neither."""
-    texts = {cell: from_cell(cell.strip()).strip("'\"").replace("−", "-") for cell in set(cells)}
-    known: dict[str, float] = {
-        text: float(text.replace(",", ".")) for text in texts.values() if is_number(text)
-    }
-    if not known.keys() >= set(texts.values()):
-        labels = _labels(problem, variable)
-        known |= _BINARY_WORDS if len(labels) == 2 else {}
-        known |= {label.casefold(): value for label, value in labels.items()} | labels
-    values = {cell: known.get(text, known.get(text.casefold(), np.nan)) for cell, text in texts.items()}
-    return np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
-
-
-def no_such_value(cell: object, problem: Problem, variable: int, line: int | None = None) -> InputError:
-    """The error for a cell that column_values could not read."""
-    return InputError(f"{str(cell)[:30]!r} is not a value of {problem.variables[variable]}", line=line)
+def table_values(table: Sequence[Sequence[str]], problem: Problem, lines: Array | None = None) -> Array:
+    """States from each variable's cells. If any is a word, numbers are labels too, where they can be."""
+    texts = [
+        {cell: from_cell(cell.strip()).strip("'\"").replace("−", "-") for cell in set(cells)}
+        for cells in table
+    ]
+    by_label = not all(is_number(text) for column in texts for text in column.values())
+    states = np.empty((len(table[0]), len(table)), order="F")
+    for variable, (cells, column) in enumerate(zip(table, texts, strict=True)):
+        known = {text: float(text.replace(",", ".")) for text in column.values() if is_number(text)}
+        if by_label:
+            labels = _labels(problem, variable)
+            known |= _BINARY_WORDS if len(labels) == 2 else {}
+            known |= {label.casefold(): value for label, value in labels.items()} | labels
+        values = {cell: known.get(text, known.get(text.casefold(), np.nan)) for cell, text in column.items()}
+        states[:, variable] = np.fromiter(map(values.__getitem__, cells), np.float64, len(cells))
+        for row in np.flatnonzero(np.isnan(states[:, variable]))[:1]:
+            cause = f"{cells[row][:30]!r} is not a value of {problem.variables[variable]}"
+            raise InputError(cause, line=None if lines is None else int(lines[row]))
+    return compact(states, problem)
 
 
 def whole_counts(counts: Array, lines: Array | None = None) -> Array:

@@ -132,11 +132,22 @@ def test_a_numpy_file_is_read_and_never_unpickled(tmp_path):
         check(problem, samples=tmp_path / "a.npy")
 
 
-def test_a_networks_labels_come_before_the_usual_truth_values(checked):
-    text = (
-        "network n {}\nvariable A { type discrete [2] { True, False }; }\nprobability (A) { table 1, 0; }\n"
-    )
-    assert checked(load(parse(text, ".bif").instance), "A\n" + "True\n" * 200).verdict == "no-bias-found"
+NETWORK = """network n {}
+variable A { type discrete [2] { True, False }; }
+variable B { type discrete [3] { 2, 1, 5 }; }
+probability (A) { table 1, 0; }
+probability (B) { table 1, 0, 0; }
+"""
+
+
+@pytest.mark.parametrize("text", ["A,B\n" + "True,2\n" * 200, "true 2\n" * 200, "0,0\n" * 200], ids=range(3))
+def test_a_networks_labels_come_before_truth_values_and_positions(checked, text):
+    assert checked(load(parse(NETWORK, ".bif").instance), text).verdict == "no-bias-found"
+
+
+def test_numbers_that_can_only_be_labels_are_read_so(checked):
+    problem = load(parse(NETWORK.replace("1, 0, 0", "0, 0, 1"), ".bif").instance)
+    assert checked(problem, "0,5\n" * 200).verdict == "no-bias-found"
 
 
 @pytest.mark.parametrize(
@@ -144,6 +155,7 @@ def test_a_networks_labels_come_before_the_usual_truth_values(checked):
     [
         ("or", "x1,x2,x3,log_weight\n1,0,1,0.5\n", "line 1: the column 'log_weight' holds weights"),
         ("or", "x1,x2,x3,k\n1,0,1,5\n", "'k' is no variable, and could be counts or weights"),
+        ("or", "sampleID,x1,x2,x3,draws\n7,1,0,1,5\n", "'draws' is no variable"),
         ("or", "x1,x2,x3,count\n1,0,1,0.5\n", "line 2: a sample cannot be drawn 0.5 times"),
         ("or", "x1,x2,x3,note\n1,0,1,a\n1,,1,b\n", "line 3: '' is not a value of x2"),
         ("trees", "a-b b-c c-d\na-b b-d c-d\n", "line 2: b–d is not an edge"),

@@ -107,6 +107,8 @@ class Code(External):
 
 
 class CodeSource(Code, Source):
+    """Code that defines `sample` or `sample_batch`."""
+
     def prepare(self) -> None:
         pass
 
@@ -124,6 +126,8 @@ class CodeSource(Code, Source):
 
 
 class CodeChain(Code, Chain):
+    """Code that defines `step`."""
+
     kind = Kind.CHAIN
     step_work = 1e-5
 
@@ -136,5 +140,5 @@ class CodeChain(Code, Chain):
         if not changed:
             return Trial(after, ("Your step left the state as it was.",))
         values = self.problem.describe_values({variable: after[variable] for variable in changed[:6]})
-        more = ", and more" * (len(changed) > 6)
+        more = ", and more" if len(changed) > 6 else ""
         return Trial(after, (f"Your step set {values}{more}.",), variables=tuple(changed))

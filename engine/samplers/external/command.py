@@ -37,6 +37,8 @@ def split_command(command: str, separator: str = os.sep) -> list[str]:
 
 @SAMPLERS.add
 class Command(Source):
+    """Its `command` option is the line to run."""
+
     name = "command"
     title = "A command"
     summary = "A program that prints samples. {file}, {n} and {seed} are filled in for each batch."
@@ -63,7 +65,7 @@ class Command(Source):
 
     @property
     def output(self) -> str:
-        reading = self._first_text and self._first_text.reading(self.renumbering.chosen)
+        reading = self._first_text.reading(self.renumbering.chosen) if self._first_text else ""
         return "\n".join(filter(None, [reading, self._tail, self._child.output if self._child else None]))
 
     def close(self) -> None:

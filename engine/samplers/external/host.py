@@ -14,6 +14,8 @@ from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
 
 
 class Host:
+    """Starts the process, sends it requests, and collects its replies."""
+
     def __init__(self, path: str):
         self._path = path
         words = [sys.executable, "-u", "-P", "-X", "utf8", "-m", f"{__package__}.hosted"]

@@ -17,6 +17,8 @@ from tallyscope.engine.samplers.external.source import SamplerFailed
 
 
 class Guest:
+    """Each request names one of its methods."""
+
     path = ""
 
     def load(self, path: str, python: str, options: Any, definition: Any) -> str:
@@ -55,6 +57,7 @@ def _seed_global_generators(stream: Stream) -> None:
 
 
 def serve() -> None:
+    """Answer requests until their pipe closes."""
     requests, replies = private_pipes()
     guest = Guest()
     while requests.peek(1):

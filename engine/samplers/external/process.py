@@ -16,6 +16,8 @@ _OUTPUT_KEPT = 20_000  # bytes
 
 
 class Child:
+    """A running program. `output` is the end of its standard error."""
+
     def __init__(self, words: Sequence[str], stdin: Any, stdout: Any):
         self.process = subprocess.Popen(
             words, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, start_new_session=True

@@ -38,6 +38,8 @@ class SamplerFailed(InputError):
 
 
 class NeedsPermission(SamplerFailed):
+    """The user has not allowed `code` to run."""
+
     def __init__(self, code: str):
         super().__init__(f"the experiment would run {code}; if you trust that, add --allow-code")
         self.code = code
@@ -49,6 +51,7 @@ def allow(sampler: str, code: str) -> None:
 
 
 def require_permission(sampler: str, code: str) -> None:
+    """Raise NeedsPermission unless the user has asked for this to be run."""
     if (sampler, code) not in _allowed:
         raise NeedsPermission(code)
 
@@ -124,7 +127,7 @@ def sample_text(problem: Problem, state: Array) -> str:
     """Like state_text, for a sample whose values may be anything."""
     if problem.discrete and problem.in_range(state[None])[0]:
         return state_text(problem, state.astype(problem.dtype))
-    return " ".join(f"{value:g}" for value in state[:16].tolist()) + "…" * (len(state) > 16)
+    return " ".join(f"{value:g}" for value in state[:16].tolist()) + ("…" if len(state) > 16 else "")
 
 
 def tell_sample(problem: Problem, state: Array, number: int) -> Trial | None:
