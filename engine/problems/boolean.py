@@ -9,7 +9,7 @@ import numpy as np
 
 from tallyscope.engine.base.arrays import Array, Rows, by_variable, log_of
 from tallyscope.engine.base.bits import pack, unpack
-from tallyscope.engine.base.counts import format_log, plural
+from tallyscope.engine.base.counts import Count, plural
 from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.problems.cubes import Cubes
 from tallyscope.engine.problems.formula import Formula
@@ -92,7 +92,7 @@ class BooleanProblem(Problem):
             ]
         parts += [plural(len(self.xors), "XOR")] * bool(self.xors) + ["weighted"] * bool(self.weights)
         if formula.multiplier != 1:
-            parts.append(f"count × {format_log(self._log_multiplier)}")
+            parts.append(f"count × {Count(self._log_multiplier, self.common_weight)}")
         return " · ".join(parts)
 
     def _site_logs(self) -> Array | float:

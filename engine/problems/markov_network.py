@@ -46,6 +46,7 @@ class MarkovNetwork(TableProblem):
             self.parameters = ()  # type: ignore[misc]
         super().__init__(instance, **settings)
         self._labels = source.labels if isinstance(source, Network) else None
+        self.named_values = bool(self._labels)
         if isinstance(source, Network):
             self.variables = source.names or tuple(f"x{number}" for number in range(len(source.sizes)))
             self.sizes = source.sizes

@@ -63,6 +63,7 @@ class Problem(ABC):
     sizes: Array
     statistic: Statistic
     weighted = False  # if not, every weight is 0 or 1 and the count is an integer
+    named_values = False  # if so, a value's number would mislead: the second may be "no"
     cheap_weights = True
     weighing_work = 0.0  # nominal seconds to weigh one state, where that is far more than reading it
     discrete: ClassVar[bool] = True  # if not, states are real vectors, with cells but no tables or pins

@@ -101,7 +101,8 @@ def values_finding(
 
 def _is_set(problem: Problem) -> bool:
     """Whether its variables say that something is out or in."""
-    return bool(problem.discrete and len(problem.sizes) and problem.value_label(0, 1) == "in")
+    has_values = problem.discrete and len(problem.sizes) and not problem.named_values
+    return bool(has_values and problem.value_label(0, 1) == "in")
 
 
 def name_state(problem: Problem, state: Array, telling: Mapping[int, int] | None = None) -> str:
@@ -121,6 +122,8 @@ def name_state(problem: Problem, state: Array, telling: Mapping[int, int] | None
 
 def _has_named_values(problem: Problem, state: Array) -> bool:
     """Whether they stand for things, such as partners, so that a bare row of them would say little."""
+    if problem.named_values:
+        return True
     values = enumerate(state[:_MOST_MEMBERS].tolist()) if problem.discrete and problem.width > 2 else ()
     return any(problem.value_label(variable, value) != str(value) for variable, value in values)
 

@@ -165,7 +165,7 @@ def state_text(problem: Problem, state: Array) -> str:
         return f"({', '.join(f'{x:.4g}' for x in state)})".replace("-", "−")
     labels = [problem.value_label(variable, value) for variable, value in enumerate(state[:16].tolist())]
     if max(map(len, labels), default=1) > 1:
-        if problem.width > 2 and not all(map(str.isdigit, labels)):
+        if problem.named_values or (problem.width > 2 and not all(map(str.isdigit, labels))):
             return ", ".join(labels[:6]) + "…" * (len(state) > 6)
         labels = [str(value) for value in state[:16].tolist()]
     joint = "" if max(map(len, labels), default=1) == 1 else " "

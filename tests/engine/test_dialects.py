@@ -12,6 +12,7 @@ from tallyscope.engine.formats.writing import instance_exports
 from tallyscope.engine.run.events import Event
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.run.saving import read_experiment, save_experiment
+from tallyscope.engine.samplers.sampler import state_text
 
 DIALECTS = {
     "cachet": ("p cnf 2 1\nw 1 0.3\n1 2 0", 0.65),
@@ -146,6 +147,11 @@ def test_doubtful_evidence_is_refused(tmp_path, name, evidence, cause):
     (tmp_path / name).write_text(evidence)
     with pytest.raises(InputError, match=cause):
         load(tmp_path / name)
+
+
+def test_two_named_values_are_not_shown_as_digits():
+    text = "variable A { type discrete [2] { yes, no }; } probability (A) { table 0.4, 0.6; }"
+    assert state_text(load(parse(text).instance), np.array([1])) == "no"
 
 
 def test_events_compare_named_values():
