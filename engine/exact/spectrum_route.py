@@ -16,7 +16,7 @@ from tallyscope.engine.problems.dpp import Dpp
 from tallyscope.engine.problems.problem import Problem
 
 _ENTRY_ROUNDING = 1e-15
-_WIDEST_DISAGREEMENT = 1e-3  # past it, a matrix's count turns on how its entries were rounded
+_WIDEST_DISAGREEMENT = 5e-3  # past it, a matrix's count turns on how its entries were rounded
 
 
 @route("spectrum", rank=10)
@@ -28,7 +28,10 @@ def by_eigenvalues(problem: Problem, budget: Budget) -> Reference | None:
     floating = floating_reference(problem)
     if isinstance(floating, Spectrum):
         shift, error = _rounding(floating)
-        if error < ALLOWED_ROUNDING:
+        if problem.repaired and abs(shift) + error < _WIDEST_DISAGREEMENT:
+            floating.count = Count(floating.log_count, error=abs(shift) + error)
+            return floating
+        if error < ALLOWED_ROUNDING and not problem.repaired:
             floating.count = Count(floating.log_count + shift)
             return floating
     elif problem.repaired or problem.plainly_has_no_sets():

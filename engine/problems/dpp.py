@@ -135,7 +135,7 @@ class Dpp(Problem):
                 vectors[:, kept] * np.sqrt(values[kept]) * self._cosines.diagonal()[:, None]
             )
             rebuilt = self.directions @ self.directions.T
-            self.repaired, self._cosines = True, rebuilt
+            self.repaired = True
             self.notes += ("Eigenvalues within rounding of 0 are read as 0.",)
         self.residual = self._cosines - rebuilt
         self._cosines = rebuilt

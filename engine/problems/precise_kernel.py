@@ -65,7 +65,7 @@ def _factorise(
     negligible = _NEGLIGIBLE / max(1, len(items)) if wanted is None else Decimal(0)
     while open_.any() and not (len(roots) == pinned and wanted == 0):
         pinning = len(roots) < pinned
-        sizes = np.where(open_ & (left > (least_pinned if pinning else noise)), left, Decimal(0))
+        sizes = np.where(open_ & (left > (least_pinned if pinning else noise)), left, 0)
         pivot = int(sizes[: pinned if pinning else None].argmax())
         if sizes[pivot] <= (0 if pinning else negligible):
             break

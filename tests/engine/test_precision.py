@@ -12,7 +12,7 @@ from flint import arb, arb_mat, ctx
 
 from tallyscope.engine import InputError, OutOfReach, count, load, sample
 from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import Count
+from tallyscope.engine.base.counts import Count, format_log
 from tallyscope.engine.exact.reference import ROUTES, find_reference
 
 POINTS = np.random.default_rng(1).random((26, 2))
@@ -71,6 +71,14 @@ def test_a_matrix_is_counted_to_six_figures_or_refused():
     for settings in ({"scale": 1e30}, {"k": 13}):
         with pytest.raises(InputError, match="last digits"):
             count(load(hilbert(13), "dpp", **settings))
+
+
+def test_a_kernel_saved_with_few_digits_gives_few_figures_or_none():
+    kernel = np.exp(-((POINTS[:, None] - POINTS) ** 2).sum(axis=2) / 2).round(6)
+    printed = str(count(load(kernel, "dpp", scale=30))).split()[0]
+    assert printed == format_log(float(true_dpp(POINTS, 1, 30).log()), 3, 2)
+    with pytest.raises(InputError, match="last digits"):
+        count(load(kernel, "dpp", scale=1e12))
 
 
 def test_a_weight_below_the_range_of_floats_is_not_zero():
