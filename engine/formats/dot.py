@@ -55,7 +55,7 @@ def _check_vertices(text: str) -> None:
     """Counting the names that plainly are vertices is many times quicker than parsing up to the limit."""
     names: set[str] = set()
     for start in range(0, len(text), _CHARACTERS_AT_ONCE):
-        names.update(_PLAIN_VERTEX.findall(text, start, start + _CHARACTERS_AT_ONCE))
+        names.update(_PLAIN_VERTEX.findall(text, start, start + _CHARACTERS_AT_ONCE + 1000))  # no name is cut
         names -= _NOT_NAMES
         check_graph_size(len(names))
 
