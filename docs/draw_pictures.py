@@ -7,7 +7,7 @@ from pathlib import Path
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.run.saving import read_experiment
-from tallyscope.gui.offscreen import Offscreen
+from tallyscope.gui.app.offscreen import Offscreen
 
 PICTURES = {  # the example, its sampler, the number of samples, and whether the theme is dark
     "window": ("four-clauses", None, 4000, False),

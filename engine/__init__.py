@@ -3,11 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
+from tallyscope.engine.core.errors import InputError, NoSolutions, OutOfReach
 
 if TYPE_CHECKING:
-    from tallyscope.engine.diagnosis.checking import assert_no_fault, check
     from tallyscope.engine.run.counting import count
+    from tallyscope.engine.run.debugging.checking import assert_no_fault, check
     from tallyscope.engine.run.opening import load
     from tallyscope.engine.run.sampling import sample
     from tallyscope.engine.studies.study import study
@@ -26,8 +26,8 @@ __all__ = [
 
 # Imported on first use, so that `tallyscope --help` need not wait for numba.
 _HOMES = {
-    "assert_no_fault": "diagnosis.checking",
-    "check": "diagnosis.checking",
+    "assert_no_fault": "run.debugging.checking",
+    "check": "run.debugging.checking",
     "count": "run.counting",
     "load": "run.opening",
     "sample": "run.sampling",

@@ -7,15 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.cli import BAD_INPUT, DONE, FAULT_FOUND, UNDECIDED, note
 from tallyscope.engine.commands.options import add_job_options, open_problem
 from tallyscope.engine.commands.sources import add_source_options, examine_sources, with_sources
 from tallyscope.engine.commands.watchdog import WATCHDOG
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tallyscope.engine.diagnosis.result import CheckResult
+    from tallyscope.engine.run.debugging.result import CheckResult
 
 _LINES_ECHOED = 12
 
@@ -35,8 +35,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallyscope.engine.diagnosis.report import write_report
-    from tallyscope.engine.diagnosis.shrinking import SECONDS, shrink, why_not_shrink
+    from tallyscope.engine.run.debugging.report import write_report
+    from tallyscope.engine.run.debugging.shrinking import SECONDS, shrink, why_not_shrink
     from tallyscope.engine.run.saving import save_experiment
 
     experiment, problem = open_problem(arguments)
@@ -80,7 +80,7 @@ def _tell_output(result: "CheckResult", alone: bool) -> None:
     if alone and snapshot:
         lines = snapshot.output.splitlines()[-_LINES_ECHOED:]
         lines += snapshot.failure.traceback.splitlines() if snapshot.failure else []
-        lines += [f"Caution: {snapshot.caution}."] * bool(snapshot.caution)
+        lines += [f"Caution: {snapshot.caution}."] if snapshot.caution else []
         for line in lines:
             note(line)
     if result.error:

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from tallyscope.engine.base.errors import OUT_OF_MEMORY, InputError, OutOfReach
 from tallyscope.engine.commands.progress import note as note
 from tallyscope.engine.commands.watchdog import INTERRUPTED, WATCHDOG
+from tallyscope.engine.core.errors import OUT_OF_MEMORY, InputError, OutOfReach
 
 DONE, FAULT_FOUND, BAD_INPUT, UNDECIDED = range(4)
 

@@ -3,11 +3,11 @@
 import argparse
 import json
 
-from tallyscope.engine.base.errors import OutOfReach
 from tallyscope.engine.commands.cli import DONE, note
 from tallyscope.engine.commands.options import add_job_options, open_problem, overridden
 from tallyscope.engine.commands.progress import progress_line
 from tallyscope.engine.commands.watchdog import WATCHDOG
+from tallyscope.engine.core.errors import OutOfReach
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -19,13 +19,13 @@ def _described(entries: Iterable[Any]) -> Entries:
 
 
 def _models() -> Entries:
-    from tallyscope.engine.problems.problem import MODELS
+    from tallyscope.engine.core.problem import MODELS
 
     return _described(MODELS)
 
 
 def _samplers() -> Entries:
-    from tallyscope.engine.samplers.sampler import SAMPLERS
+    from tallyscope.engine.core.sampler import SAMPLERS
 
     return [
         entry | {"kind": SAMPLERS[entry["name"]].kind.value}
@@ -34,7 +34,7 @@ def _samplers() -> Entries:
 
 
 def _methods() -> Entries:
-    from tallyscope.engine.estimators.estimator import METHODS
+    from tallyscope.engine.core.estimator import METHODS
 
     return [
         {

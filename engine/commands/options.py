@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.cli import note
+from tallyscope.engine.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tallyscope.engine.problems.problem import Problem
+    from tallyscope.engine.core.problem import Problem
     from tallyscope.engine.run.experiment import Choice, Experiment
 
 
@@ -100,7 +100,7 @@ def open_problem(arguments: argparse.Namespace) -> "tuple[Experiment, Problem]":
 def _spare_inputs(arguments: argparse.Namespace, experiment: "Experiment") -> None:
     given = vars(arguments)
     for output in filter(None, map(given.get, ("output", "report"))):
-        from tallyscope.engine.diagnosis.inputs import check_not_an_input
+        from tallyscope.engine.run.debugging.inputs import check_not_an_input
 
         lists = (given.get(option) for option in ("sampler", "command", "samples"))
         named = [word for words in lists if isinstance(words, list) for word in words]

@@ -9,11 +9,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.files import replacing
 from tallyscope.engine.commands.cli import DONE, note
 from tallyscope.engine.commands.options import add_job_options, open_problem, overridden
 from tallyscope.engine.commands.progress import progress_line
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.files import replacing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,9 +28,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallyscope.engine.formats.sample_writing import sample_lines
+    from tallyscope.engine.core.chain import Chain
+    from tallyscope.engine.formats.samples.writing import sample_lines
     from tallyscope.engine.run.sampling import advising, make_sampler, sample_blocks
-    from tallyscope.engine.samplers.chain import Chain
 
     experiment, problem = open_problem(arguments)
     choice, output = overridden(experiment.samplers[0], arguments.sampler, arguments), arguments.output

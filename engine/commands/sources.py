@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.options import overridden
 from tallyscope.engine.commands.progress import progress_line
+from tallyscope.engine.core.errors import InputError
 
 if TYPE_CHECKING:
-    from tallyscope.engine.diagnosis.result import CheckResult
-    from tallyscope.engine.problems.problem import Problem
+    from tallyscope.engine.core.problem import Problem
+    from tallyscope.engine.run.debugging.result import CheckResult
     from tallyscope.engine.run.experiment import Experiment
 
 
@@ -49,8 +49,8 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
 
 def with_sources(arguments: argparse.Namespace, experiment: "Experiment") -> "Experiment":
     """The experiment with the samplers that the options name, or else with its own."""
-    from tallyscope.engine.diagnosis import choices
-    from tallyscope.engine.samplers.sampler import SAMPLERS
+    from tallyscope.engine.core.sampler import SAMPLERS
+    from tallyscope.engine.run.debugging import choices
 
     if arguments.chain and not arguments.samples:
         raise InputError("--chain describes a file of samples, so it needs --samples")
@@ -85,7 +85,7 @@ def _expanded(words: list[str]) -> list[str]:
 def examine_sources(
     arguments: argparse.Namespace, experiment: "Experiment", problem: "Problem"
 ) -> "list[CheckResult]":
-    from tallyscope.engine.diagnosis.checking import examine
+    from tallyscope.engine.run.debugging.checking import examine
 
     limits = arguments.n, arguments.threads, arguments.timeout
     with progress_line("samples", arguments.n) as progress:

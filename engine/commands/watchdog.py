@@ -13,8 +13,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from tallyscope.engine.base.budget import Budget
 from tallyscope.engine.commands.progress import STATUS, note
+from tallyscope.engine.core.budget import Budget
 
 UNDECIDED, INTERRUPTED = 3, 130
 _TICK, _INTERRUPT_AFTER, _EXIT_AFTER = 0.05, 0.4, 0.6  # seconds

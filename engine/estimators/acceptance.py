@@ -3,22 +3,14 @@
 import math
 from typing import ClassVar
 
-from tallyscope.engine.base.arrays import log_of
-from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
-from tallyscope.engine.estimators.overlap import exact_work_for_a_dnf, overlap_of
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.samplers.feed import Feed
-from tallyscope.engine.samplers.karp_luby import KarpLuby
-from tallyscope.engine.samplers.karp_luby_madras import KarpLubyMadras
+from tallyscope.engine.core.arrays import log_of
+from tallyscope.engine.core.capabilities import HasForecasts
+from tallyscope.engine.core.estimator import METHODS, Estimate, Estimator
+from tallyscope.engine.core.intervals import chance_interval
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.sampler import Sampler
+from tallyscope.engine.core.trial_blocks import TrialBlocks
 from tallyscope.engine.samplers.rejection import Rejection
-from tallyscope.engine.samplers.sampler import Sampler
-from tallyscope.engine.stats.intervals import chance_interval
-
-
-def lecture_budget(sampler: Sampler, epsilon: float) -> float:
-    """t = 3m/ε², after which the estimate is within ε with chance 2/3."""
-    assert sampler.least_acceptance is not None
-    return 3 / (sampler.least_acceptance * epsilon**2)
 
 
 class AcceptanceEstimator(Estimator):
@@ -26,7 +18,7 @@ class AcceptanceEstimator(Estimator):
 
     @classmethod
     def forecast(cls, problem: Problem, epsilon: float, delta: float) -> float:
-        cost = overlap_of(problem).get(cls.sampler_type)
+        cost = problem.trial_costs().get(cls.sampler_type.name) if isinstance(problem, HasForecasts) else None
         if cost is None or not cost.acceptance:
             return math.inf
         evidence = math.log(1 / delta) + 5
@@ -39,8 +31,11 @@ class AcceptanceEstimator(Estimator):
 
     @classmethod
     def exact_allowance(cls, problem: Problem) -> float:
-        work = exact_work_for_a_dnf(problem)
-        return super().exact_allowance(problem) if work is None else work
+        return (
+            problem.exact_allowance()
+            if isinstance(problem, HasForecasts)
+            else super().exact_allowance(problem)
+        )
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
@@ -52,49 +47,26 @@ class AcceptanceEstimator(Estimator):
 
     def prepare(self) -> None:
         context = self.context
-        if context.feed and self.accompanies(context.feed.sampler):
-            self._feed = context.feed
+        if context.blocks and self.accompanies(context.blocks.sampler):
+            self._blocks = context.blocks
         else:
             sampler = self.sampler_type(self.problem, self.options, context.reference, context.budget)
-            self._feed = Feed(sampler, context.stream, context.threads, wants_samples=False)
+            self._blocks = TrialBlocks(sampler, context.stream, context.threads, wants_samples=False)
         self._trials = self._accepted = 0
 
     def advance_to(self, trials: int) -> None:
-        for block, start, stop in self._feed.spans(self._trials, trials):
+        for block, start, stop in self._blocks.spans(self._trials, trials):
             self._accepted += block.accepted_before(stop) - block.accepted_before(start)
             self._trials += stop - start
 
     def estimate(self) -> Estimate | None:
         if not self._trials:
             return None
-        delta, sampler = self.context.delta, self._feed.sampler
+        delta, sampler = self.context.delta, self._blocks.sampler
         low, high = chance_interval(float(self._accepted), float(self._trials), delta)
         chances = [self._accepted / self._trials, low, high]
         log, low, high = (log_of(chances) + sampler.log_scale).tolist()
         return Estimate(log, low, high, 1 - delta, guaranteed=True, trials=self._trials)
-
-
-@METHODS.add
-class KarpLubyCount(AcceptanceEstimator):
-    name = "karp-luby"
-    title = "Karp–Luby"
-    summary = "Karp–Luby's rate of acceptance, times the sum of the clauses' sizes."
-    rank = 10
-    is_fpras = True
-    sampler_type = KarpLuby
-
-    def landmarks(self) -> dict[str, float]:
-        epsilon = self.context.epsilon
-        return {f"3m/ε², ε = {epsilon:g}": lecture_budget(self._feed.sampler, epsilon)}
-
-
-@METHODS.add
-class KarpLubyMadrasCount(KarpLubyCount):
-    name = "karp-luby-madras"
-    title = "Karp–Luby–Madras"
-    summary = "Karp–Luby with clauses tested at random, whose time does not grow with their overlap."
-    rank = 11
-    sampler_type = KarpLubyMadras  # type: ignore[assignment]
 
 
 @METHODS.add
@@ -105,3 +77,9 @@ class MonteCarloCount(AcceptanceEstimator):
     rank = 50
     parameters = Rejection.parameters
     sampler_type = Rejection
+
+
+def lecture_budget(sampler: Sampler, epsilon: float) -> float:
+    """t = 3m/ε², after which the estimate is within ε with chance 2/3."""
+    assert sampler.least_acceptance is not None
+    return 3 / (sampler.least_acceptance * epsilon**2)

@@ -8,17 +8,17 @@ from itertools import count, pairwise
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_sum
-from tallyscope.engine.base.budget import require_memory
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.arrays import Array, log_sum
+from tallyscope.engine.core.budget import require_memory
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.estimator import METHODS, Estimate, Estimator
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import Kind, Sampler
 from tallyscope.engine.estimators.bracket import Bracket
-from tallyscope.engine.estimators.estimator import METHODS, Estimate, Estimator
 from tallyscope.engine.estimators.paths import PATHS
 from tallyscope.engine.estimators.product import Product
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.samplers.chain import Chain
-from tallyscope.engine.samplers.sampler import Kind, Sampler
 
 _REPLICAS = 32
 _SWEEPS_A_PASS = 2

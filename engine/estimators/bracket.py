@@ -8,15 +8,16 @@ from itertools import count
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_sum
-from tallyscope.engine.base.errors import NoSolutions, OutOfReach
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.estimators.estimator import METHODS, Context, Estimate, Estimator
+from tallyscope.engine.core.arrays import Array, log_sum
+from tallyscope.engine.core.capabilities import factors_of
+from tallyscope.engine.core.errors import NoSolutions, OutOfReach
+from tallyscope.engine.core.estimator import METHODS, Context, Estimate, Estimator
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.estimators.mean_field import MeanField
 from tallyscope.engine.estimators.mini_buckets import MiniBuckets
-from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.stats.weights import Weights
+from tallyscope.engine.estimators.weights import Weights
 
 _LARGEST_TABLES = (2**8, 2**11, 2**14, 2**17, 2**20)
 _MOST_ENTRIES = 4e7
@@ -37,7 +38,7 @@ class Bracket:
 
     def __init__(self, context: Context):
         self._context, problem = context, context.problem
-        self._stream, factors, own = context.stream.child(_STREAM), problem.factors(), problem.site_logs()
+        self._stream, factors, own = context.stream.child(_STREAM), factors_of(problem), problem.site_logs()
         self._floor, self._ceiling = -math.inf, math.inf
         self._low, self._high, self._mean = -math.inf, math.inf, math.nan  # from importance sampling
         self._scale = 1 + float(np.abs(own[own > -np.inf]).sum()) + len(own)
@@ -148,7 +149,7 @@ class BoundedImportance(Estimator):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        return None if problem.factors() else "it needs a spin system or a Markov network"
+        return None if factors_of(problem) else "it needs a spin system or a Markov network"
 
     def prepare(self) -> None:
         self._bracket = Bracket(self.context)

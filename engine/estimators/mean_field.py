@@ -11,11 +11,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, log_of, log_sum
-from tallyscope.engine.base.kernels import inline, kernel
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array, Rows, log_of, log_sum
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.kernels import inline, kernel
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
 
 _MOST_SWEEPS, _SETTLED = 30, 1e-3
 _COOLING = np.geomspace(0.05, 1, 24)

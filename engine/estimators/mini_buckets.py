@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from tallyscope.engine.base.arrays import Array, log_of
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array, log_of
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
 
 _WORK_A_TABLE, _WORK_AN_ENTRY = 4e-5, 4e-8
 

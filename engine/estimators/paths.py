@@ -7,12 +7,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_of, log_sum
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.registry import Registry
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.samplers.chain import Chain
-from tallyscope.engine.samplers.sampler import samplers_for
+from tallyscope.engine.core.arrays import Array, log_of, log_sum
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.capabilities import factors_of
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.registry import Registry
+from tallyscope.engine.core.sampler import samplers_for
 from tallyscope.engine.samplers.single_site import Glauber
 
 
@@ -57,7 +58,7 @@ class Cooling(Path):
         super().__init__(problem, budget)
         self.chain = Glauber(problem, {}, None, budget)
         self.log_first = float(log_sum(problem.site_logs()).sum())
-        factors = problem.factors()
+        factors = factors_of(problem)
         assert factors is not None
         forbidden = factors.logs == -np.inf
         self._factors, self._entries = factors, np.stack([np.where(forbidden, 0, factors.logs), forbidden])
@@ -65,7 +66,7 @@ class Cooling(Path):
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:
-        return problem.discrete and problem.factors() is not None
+        return factors_of(problem) is not None
 
     def chain_at(self, share: float) -> Chain:
         def soften(logs: Array) -> Array:

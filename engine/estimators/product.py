@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tallyscope.engine.base.arrays import Array
+from tallyscope.engine.core.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +16,7 @@ class Product:
     highs: Array
     log_first: float
     chances: bool = False  # if so, the factors divide
-    exact_logs: Array | None = None
+    exact: Array | None = None
 
     @property
     def log_count(self) -> float:

@@ -1,1 +1,1 @@
-"""The truth: exact counts, marginals and samples."""
+"""Exact counts, marginals and samples, by methods that serve several models."""

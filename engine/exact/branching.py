@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.kernels import inline, kernel
 from tallyscope.engine.exact.ordering import Elimination
 
 _LONG_PIECE = 50  # times the width

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.base.budget import require_memory
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.budget import require_memory
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.kernels import inline, kernel
 from tallyscope.engine.exact.ordering import Elimination
-from tallyscope.engine.problems.factors import Factors
 
 
 class Buckets(NamedTuple):

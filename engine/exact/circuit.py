@@ -13,15 +13,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import Count
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.counts import Count
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.reference import Reference
 from tallyscope.engine.exact import circuit_passes as passes
 from tallyscope.engine.exact.circuit_integers import EXACT_FLOATS, count_by_integers, work_by_integers
 from tallyscope.engine.exact.modular import from_remainders
-from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.problems.problem import Problem
 
 BYTES_AN_ARC = 32
 _WORK_FOR_STATISTIC, _WORK_FOR_DIGITS = 1.0, 3.5

@@ -9,8 +9,8 @@ from collections import Counter
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
 
 EXACT_FLOATS = 2.0**53
 _MOST_BYTES = 3e8

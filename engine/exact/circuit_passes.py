@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.randomness import start, uniform
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.randomness import start, uniform
 from tallyscope.engine.exact.modular import reduced
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget, require_memory
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget, require_memory
+from tallyscope.engine.core.kernels import inline, kernel
 from tallyscope.engine.exact.circuit import Circuit
 
 _FALSE, _TRUE = -1, -2
@@ -47,7 +47,7 @@ def _add_node(
     a: int,
     b: int,
     c: int,
-    d: int,
+    d: Any,
 ) -> int:
     """Append a × b + c × d, and return it."""
     for left, right in ((np.int64(a), np.int64(b)), (np.int64(c), np.int64(d))):
@@ -63,12 +63,12 @@ def _add_node(
 
 
 @inline
-def _multiply(out: Any, parts: Array, size: int) -> tuple[int, int]:
+def _multiply(out: tuple[Array, Array, Array, Array, int], parts: Array, size: int) -> tuple[Any, Any]:
     """Outside a product, and everything. A part is (inside, outside, everything) over its variables.
 
     Parts merge in pairs, so that few nodes have large counts.
     """
-    none = np.int64(_FALSE)
+    none: Any = np.int64(_FALSE)
     if not size:
         return none, _TRUE
     while size > 1:

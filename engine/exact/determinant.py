@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
-from tallyscope.engine.base.budget import Budget, require_memory
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.budget import Budget, require_memory
+from tallyscope.engine.core.kernels import inline, kernel
 from tallyscope.engine.exact.modular import from_remainders, reduced
 from tallyscope.engine.exact.sparse_order import SparseOrder, least_degree_turns
 

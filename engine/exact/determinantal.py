@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.reference import Reference
 from tallyscope.engine.exact.listing import Listing
-from tallyscope.engine.exact.reference import Reference
 
 _MOST_FOR_STATISTIC = 2500
 _WORK_FOR_STATISTIC = 0.5

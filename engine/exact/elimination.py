@@ -4,10 +4,13 @@ import math
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.base.budget import MEMORY_LIMIT, Budget, require_memory
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.kernels import kernel
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.budget import MEMORY_LIMIT, Budget, require_memory
+from tallyscope.engine.core.capabilities import encoding_of, factors_of
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.reference import Reference, route
 from tallyscope.engine.exact.buckets import (
     Buckets,
     allowed_entries,
@@ -18,8 +21,6 @@ from tallyscope.engine.exact.buckets import (
 from tallyscope.engine.exact.circuit import BYTES_AN_ARC, Circuit, CircuitReference
 from tallyscope.engine.exact.listing import no_states
 from tallyscope.engine.exact.ordering import best_elimination
-from tallyscope.engine.exact.reference import Reference, route
-from tallyscope.engine.problems.problem import Problem
 
 _METHOD = "variable elimination"
 _BYTES_WITH_A_PIN = 2 * BYTES_AN_ARC
@@ -29,7 +30,7 @@ _WIDEST = int(math.log2(MEMORY_LIMIT / _BYTES_WITH_A_PIN))
 @route("small elimination", rank=40)
 def eliminate_if_small(problem: Problem, budget: Budget) -> Reference | None:
     """Past this size a search, which skips impossible entries, is tried first."""
-    return _eliminate(problem, budget, 1e6 + 64 * len(problem.sizes)) if problem.encoding() else None
+    return _eliminate(problem, budget, 1e6 + 64 * len(problem.sizes)) if encoding_of(problem) else None
 
 
 @route("elimination", rank=60)
@@ -38,7 +39,7 @@ def eliminate(problem: Problem, budget: Budget) -> Reference | None:
 
 
 def _eliminate(problem: Problem, budget: Budget, most_entries: float) -> Reference | None:
-    factors = problem.factors()
+    factors = factors_of(problem)
     if factors is None:
         return None
     budget.spend(1e-6 * (len(problem.sizes) + len(factors.scopes.items)))

@@ -6,13 +6,14 @@ from itertools import islice
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_of, log_sum
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import Count
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.randomness import Stream, pick, start, uniform
-from tallyscope.engine.exact.reference import Reference, route
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array, log_of, log_sum
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.capabilities import encoding_of
+from tallyscope.engine.core.counts import Count
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream, pick, start, uniform
+from tallyscope.engine.core.reference import Reference, route
 
 _MOST_TO_TRY = 1 << 14
 
@@ -104,7 +105,7 @@ def try_every_state(problem: Problem, budget: Budget) -> Reference | None:
 
 def list_by_solver(problem: Problem, limit: int, budget: Budget) -> Reference | None:
     """Ask a SAT solver for one state after another. None if there are more than `limit`."""
-    encoding, table = problem.encoding(), problem.site_logs()
+    encoding, table = encoding_of(problem), problem.site_logs()
     assert encoding is not None
     found = list(islice(encoding.solutions(table, budget), limit + 1))
     if len(found) > limit:

@@ -5,9 +5,9 @@ Branching through a clause of n literals takes n² steps, and through its chain 
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.problems.connectivity import sweep_order
-from tallyscope.engine.problems.encoding import Encoding
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.encoding import Encoding
+from tallyscope.engine.instances.connectivity import sweep_order
 
 _TOO_LONG, _SHORT, _INPUTS = 1000, 40, 6
 

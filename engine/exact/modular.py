@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.kernels import inline
+from tallyscope.engine.core.kernels import inline
 
 _SMALL_PRIMES_PRODUCT = math.prod((3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37))
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
-from tallyscope.engine.base.budget import Budget, require_memory
-from tallyscope.engine.base.kernels import inline, kernel
-from tallyscope.engine.problems.connectivity import sweep_order
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.budget import Budget, require_memory
+from tallyscope.engine.core.kernels import inline, kernel
+from tallyscope.engine.instances.connectivity import sweep_order
 
 _STEPS_A_CALL, _WORK_A_STEP = 500_000, 2e-8
 _GONE = 2**62

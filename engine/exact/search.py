@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.base.budget import Budget, require_memory
-from tallyscope.engine.base.errors import OutOfReach
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.budget import Budget, require_memory
+from tallyscope.engine.core.capabilities import HasNegation, encoding_of
+from tallyscope.engine.core.encoding import Encoding
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.reference import Reference, route
 from tallyscope.engine.exact import search_kernel as machine
 from tallyscope.engine.exact.branching import branching_depths
 from tallyscope.engine.exact.circuit import Circuit, CircuitReference
@@ -17,10 +21,6 @@ from tallyscope.engine.exact.complement import complement
 from tallyscope.engine.exact.listing import list_by_solver
 from tallyscope.engine.exact.long_clauses import has_long_clause, negated, shortened
 from tallyscope.engine.exact.ordering import Elimination, best_elimination
-from tallyscope.engine.exact.reference import Reference, route
-from tallyscope.engine.problems.dnf import Dnf
-from tallyscope.engine.problems.encoding import Encoding
-from tallyscope.engine.problems.problem import Problem
 
 _METHOD = "a compiled circuit"
 _STEPS_A_ROUND = 2_000_000
@@ -34,7 +34,7 @@ _LEAST_NARROWNESS = 1.7  # variables over width, below which a plan is no guide
 
 @route("search", rank=50)
 def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
-    encoding = problem.encoding()
+    encoding = encoding_of(problem)
     if encoding is None:
         return None
     if has_long_clause(encoding):
@@ -56,7 +56,7 @@ def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
 @route("negated search", rank=50)
 def compile_negation(problem: Problem, budget: Budget) -> Reference | None:
     """A DNF's circuit is the complement of its negation's. Nothing is subtracted, so nothing cancels."""
-    if not isinstance(problem, Dnf):
+    if not isinstance(problem, HasNegation):
         return None
     negation = problem.negation()
     if has_long_clause(negation):  # a circuit that branches on gates has no simple complement

@@ -5,8 +5,8 @@ A literal's code is 2 × variable + value. A component is known by a 96-bit sum 
 its variables and its shortened clauses; two of 10^8 share one with chance below 10^-13.
 """
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.kernels import inline, kernel
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.kernels import inline, kernel
 
 FALSE, TRUE = -1, -2  # results that are no node
 DONE, PAUSED, FULL = range(3)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.base.budget import MEMORY_LIMIT, Budget, require_memory
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.problems.connectivity import distances_from
-from tallyscope.engine.problems.graph import distinct_pairs
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.budget import MEMORY_LIMIT, Budget, require_memory
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.instances.connectivity import distances_from
+from tallyscope.engine.instances.graph import distinct_pairs
 
 _BYTES_AN_ENTRY = 80
 _MOST_LEFT_UNORDERED = 40

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError
 
 QUOTED = re.compile(r'"(?:[^"]|"")*"')
 SPREADSHEET_ERROR = r"#(?:[A-Z/0]+[!?]|N/A)"  # such as #DIV/0!, which is no comment

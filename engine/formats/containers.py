@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.errors import InputError, unknown_name
+from tallyscope.engine.core.errors import InputError, unknown_name
 from tallyscope.engine.formats.objects import read_object, table_text
 from tallyscope.engine.formats.reading import (
     FORMATS,
@@ -23,8 +23,9 @@ from tallyscope.engine.formats.reading import (
     fitting,
     read_content,
 )
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Matrix, Points
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.matrix import Matrix
+from tallyscope.engine.instances.points import Points
 
 MAX_WORKBOOK_BYTES = 60_000_000  # once unpacked, which is about a million and a half cells
 _MOST_PARTS = 100

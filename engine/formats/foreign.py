@@ -2,7 +2,7 @@
 
 import re
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError
 
 _AS_TEXT = "copy the instance into a text file"
 _AS_TABLE = "save the table as .xlsx or CSV"

@@ -8,15 +8,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import number, quoted
-from tallyscope.engine.formats.edge_headings import could_head_a_column
-from tallyscope.engine.formats.grids import Grid, check_grid_size
+from tallyscope.engine.formats.plain.edge_headings import could_head_a_column
+from tallyscope.engine.formats.plain.grids import Grid, check_grid_size
+from tallyscope.engine.formats.plain.tables import as_matrix, grid_as
 from tallyscope.engine.formats.reading import Reading, read_content
-from tallyscope.engine.formats.tables import as_matrix, grid_as
-from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula
-from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
-from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS
+from tallyscope.engine.instances.formula import MAX_VARIABLES, Formula
+from tallyscope.engine.instances.graph import Graph, check_graph_size, weights_unless_all_one
+from tallyscope.engine.instances.matrix import MAX_MATRIX_ROWS
 
 
 def instance_of(

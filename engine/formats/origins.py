@@ -4,23 +4,20 @@ from contextlib import suppress
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-_origins: WeakKeyDictionary[object, tuple[Path, tuple[int, int]]] = WeakKeyDictionary()
+from tallyscope.engine.core.files import stamp_of
+
+_origins: WeakKeyDictionary[object, tuple[Path, object]] = WeakKeyDictionary()
 
 
 def record_origin(instance: object, path: Path) -> None:
     """An edit makes a new instance, which has no origin."""
     if path.is_file():
-        _origins[instance] = path.absolute(), _stamp(path)
+        _origins[instance] = path.absolute(), stamp_of(path)
 
 
 def origin_of(instance: object) -> Path | None:
     """The file, if it is as it was when it was read."""
-    with suppress(KeyError, OSError):
+    with suppress(KeyError):
         path, stamp = _origins[instance]
-        return path if _stamp(path) == stamp else None
+        return path if stamp_of(path) == stamp else None
     return None
-
-
-def _stamp(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_size, status.st_mtime_ns

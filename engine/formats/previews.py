@@ -1,9 +1,11 @@
 """An instance in one line, so that people can tell two readings of a file apart."""
 
-from tallyscope.engine.base.counts import plural
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Matrix, Points, Preferences
+from tallyscope.engine.core.counts import plural
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.matrix import Matrix
+from tallyscope.engine.instances.points import Points
+from tallyscope.engine.instances.preferences import Preferences
 
 _SHOWN = 4
 

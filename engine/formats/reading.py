@@ -21,14 +21,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.registry import Registry
 from tallyscope.engine.formats.foreign import refuse_foreign
 from tallyscope.engine.formats.previews import preview
 from tallyscope.engine.formats.stated_encodings import in_utf8
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Preferences
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.preferences import Preferences
 
 MAX_CHARACTERS = 200_000_000
 _CHARACTERS_TO_RECOGNISE = 5_000_000
@@ -264,4 +264,4 @@ def skipped_titles(lines: Iterable[int]) -> tuple[str, ...]:
 
 
 def only_the_first(graphs: int) -> tuple[str, ...]:
-    return (f"Only the first of its {graphs:,} graphs was read.",) * (graphs > 1)
+    return (f"Only the first of its {graphs:,} graphs was read.",) if graphs > 1 else ()

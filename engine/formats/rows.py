@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, offsets
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.arrays import Array, offsets
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import is_number, number, whole_number
 
 MAX_HEADING_ROWS = 10

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import QUOTED, SPREADSHEET_ERROR, is_number, quoted
 from tallyscope.engine.formats.rows import Table
-from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS
+from tallyscope.engine.instances.matrix import MAX_MATRIX_ROWS
 
 _SAMPLED_LINES = 100
 _MAX_COLUMNS = MAX_MATRIX_ROWS + 2  # with names and totals

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError
 
 _BYTES_TO_SEARCH = 100_000
 _WIDE_XML = (codecs.BOM_UTF16_LE + b"<\0", codecs.BOM_UTF16_BE + b"\0<")

@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from tallyscope.engine.base.errors import InputError, unknown_name
-from tallyscope.engine.base.files import replacing
-from tallyscope.engine.formats.dimacs import dimacs_text
-from tallyscope.engine.formats.edge_writing import bare_edges_text
+from tallyscope.engine.core.capabilities import HasEncoding, encoding_of
+from tallyscope.engine.core.errors import InputError, unknown_name
+from tallyscope.engine.core.files import replacing
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.formats.formulas.dimacs import dimacs_text
+from tallyscope.engine.formats.plain.edge_writing import bare_edges_text
 from tallyscope.engine.formats.reading import FORMATS
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.instances.graph import Graph
 
 _USUAL = (".cnf", ".dnf", ".edges", ".csv")
 _WITH_ATTRIBUTES = (".graphml", ".gexf", ".gml", ".dot", ".json")
@@ -58,7 +59,7 @@ def usual_suffix(instance: object) -> str:
 
 def model_exports(problem: Problem) -> list[Export]:
     """A CNF, if the model has a way to become one."""
-    if isinstance(problem.instance, Formula) or type(problem).encoding is Problem.encoding:
+    if isinstance(problem.instance, Formula) or not isinstance(problem, HasEncoding):
         return []
     return [Export(".cnf", "a CNF with the same count", lambda: dimacs_text(as_cnf(problem)))]
 
@@ -78,7 +79,7 @@ def write_instance(problem: Problem, path: Path, in_order: bool = False) -> Expo
 
 def as_cnf(problem: Problem) -> Formula:
     """A formula whose count is the problem's, pins and weights included."""
-    encoding, logs = problem.encoding(), problem.site_logs()
+    encoding, logs = encoding_of(problem), problem.site_logs()
     if encoding is None:
         raise InputError(f"with these settings, {problem.name} has weights that a CNF cannot hold")
     names: dict[int, str] = {}

@@ -7,13 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from tallyscope.engine.base.arrays import log_sum
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import Count, format_log, to_log10
-from tallyscope.engine.base.errors import NoSolutions, OutOfReach, unknown_name
-from tallyscope.engine.base.parameters import resolve
-from tallyscope.engine.base.randomness import Stream, fresh_seed
-from tallyscope.engine.estimators.estimator import (
+from tallyscope.engine.core.arrays import log_sum
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.counts import Count, format_log, to_log10
+from tallyscope.engine.core.errors import NoSolutions, OutOfReach, unknown_name
+from tallyscope.engine.core.estimator import (
     DELTA,
     EPSILON,
     EXACT_ALLOWANCE,
@@ -23,15 +21,17 @@ from tallyscope.engine.estimators.estimator import (
     methods_for,
     two_sided_accuracy,
 )
-from tallyscope.engine.exact.reference import Reference, find_reference
-from tallyscope.engine.problems.problem import Problem, require_problem
+from tallyscope.engine.core.parameters import resolve
+from tallyscope.engine.core.problem import Problem, require_problem
+from tallyscope.engine.core.randomness import Stream, fresh_seed
+from tallyscope.engine.core.reference import Reference, find_reference
+from tallyscope.engine.core.trial_blocks import thread_count
 from tallyscope.engine.run.experiment import Choice, checked_seed
 from tallyscope.engine.run.history import next_checkpoint
 from tallyscope.engine.run.run import TRIALS
-from tallyscope.engine.samplers.feed import thread_count
 
-PATIENCE = 30.0  # seconds with nothing to show, after which a job that has no timeout gives up
-_LONGEST_FORECAST = 3600.0  # seconds; after PATIENCE, a job that would need more gives up too
+STALL_SECONDS = 30.0  # seconds with nothing to show, after which a job that has no timeout gives up
+_LONGEST_FORECAST = 3600.0  # seconds; after STALL_SECONDS, a job that would need more gives up too
 _REPORT_EVERY = 0.25  # seconds
 _FIRST_LOOK = 30.0  # trials
 _LEAST_EXACT_WORK = 0.03  # nominal seconds; a shorter attempt would end before its search began
@@ -130,7 +130,7 @@ def count_with(
                         raise
                 budget.check()
                 method = fallback or method
-            estimate = _estimate(context, method, options, math.inf if timeout else PATIENCE, reach)
+            estimate = _estimate(context, method, options, math.inf if timeout else STALL_SECONDS, reach)
         except NoSolutions:
             return _exact_result(problem, Count.of(0), "a search for a solution")
         except OutOfReach as failure:

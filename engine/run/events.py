@@ -7,18 +7,18 @@ from typing import Self
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.formats.expressions import Atom, Expression, joined, parse_expression
-from tallyscope.engine.problems.instances import Network
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import InputError, OutOfReach, TooLong
+from tallyscope.engine.core.intervals import chance_interval
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.reference import Reference
+from tallyscope.engine.core.sampler import Kind, Sampler
+from tallyscope.engine.exact.summary import ExactSummary
+from tallyscope.engine.formats.formulas.expressions import Atom, Expression, joined, parse_expression
+from tallyscope.engine.instances.network import Network
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.truth import Truth
 from tallyscope.engine.run.watchers import WATCHERS, Watcher
-from tallyscope.engine.samplers.sampler import Kind, Sampler
-from tallyscope.engine.stats.intervals import chance_interval
 
 MAX_EVENT_CHARACTERS = 5_000
 _WORK_FOR_EXACT = 1.0
@@ -59,7 +59,7 @@ class Event:
             budget.spend(reference.pin_work + 1e-5 * self._problem.width * sum(1 for _ in rest.atoms()))
             table = (reference.pin(pins) if pins else reference).marginals()
             if table is None:
-                raise OutOfReach("its marginals would take too long")
+                raise TooLong("its marginals would take too long")
             for value, share in zip(self._problem.values.tolist(), table[variable].tolist(), strict=True):
                 if share:
                     waiting.append(({**pins, variable: value}, _given(rest, variable, value), mass * share))
@@ -150,7 +150,7 @@ class EventWatcher(Watcher):
         self._points: list[tuple[float, ...]] = []
 
     @classmethod
-    def for_run(cls, experiment: Experiment, sampler: Sampler, truth: Truth | None) -> Self | None:
+    def for_run(cls, experiment: Experiment, sampler: Sampler, truth: ExactSummary | None) -> Self | None:
         if not experiment.event.strip():
             return None
         blank = EventSummary(experiment.event, np.empty(0, HISTORY), guaranteed=sampler.kind is Kind.EXACT)

@@ -1,9 +1,11 @@
 """The examples that ship with the product."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 
+from tallyscope.engine.core.errors import UnknownName
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
 
 RESOURCES = Path(str(files("tallyscope.resources")))
@@ -21,6 +23,7 @@ def examples() -> list[Example]:
     """In the order of their file names, which begin with a number."""
     found = []
     for path in sorted((RESOURCES / "examples").glob(f"[0-9]*{SUFFIX}")):
-        experiment = read_experiment(path)
-        found.append(Example(path.stem.partition("-")[2], experiment.title, experiment.caption, path))
+        with suppress(UnknownName):  # its family of models is not installed
+            experiment = read_experiment(path)
+            found.append(Example(path.stem.partition("-")[2], experiment.title, experiment.caption, path))
     return found

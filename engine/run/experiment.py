@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tallyscope.engine.base.counts import listing
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.estimators.estimator import DELTA, EPSILON
-from tallyscope.engine.problems.problem import Problem, build
+from tallyscope.engine.core.counts import listing
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.estimator import DELTA, EPSILON
+from tallyscope.engine.core.problem import Problem, build
 
 
 @dataclass(frozen=True)

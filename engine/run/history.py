@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.estimators.estimator import Estimate
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.run.examination import Examination
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.estimator import Estimate
+from tallyscope.engine.core.intervals import chance_interval, histogram_mean
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.run.snapshot import POINT, Point
-from tallyscope.engine.run.truth import Truth
-from tallyscope.engine.stats.distance import noise_floor, total_variation
-from tallyscope.engine.stats.intervals import chance_interval, histogram_mean
+from tallyscope.engine.verdict.distance import noise_floor, total_variation
+from tallyscope.engine.verdict.examination import Examination
 
 _CHECKPOINT_RATIO = 1.08
 
@@ -20,7 +20,7 @@ def next_checkpoint(trials: int) -> int:
 
 
 class History:
-    def __init__(self, problem: Problem, truth: Truth | None, examination: Examination, delta: float):
+    def __init__(self, problem: Problem, truth: ExactSummary | None, examination: Examination, delta: float):
         self.checkpoint = 1  # the next
         self._lowest_statistic, self._cells = problem.statistic.low, truth.cells if truth else None
         self._examination, self._delta = examination, delta
@@ -49,7 +49,7 @@ class History:
             low, floor, high = noise_floor(self._cells.masses, float(tally.samples))
             known.update(floor_low=low, floor=floor, floor_high=high)
             known.update(distance=total_variation(tally.cell_counts, self._cells.masses, tally.samples))
-        judge = (self._examination.stationarity or self._examination).judge
-        if judge.flags:
-            known.update(evidence=judge.log_evidence)
+        bias_test = (self._examination.stationarity or self._examination).bias_test
+        if bias_test.flags:
+            known.update(evidence=bias_test.log_evidence)
         return Point(trials, tally.samples, **known)

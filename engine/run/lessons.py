@@ -1,10 +1,11 @@
 """A lesson is a folder of saved experiments, its scenes, in the order of their names."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError, UnknownName
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.saving import SUFFIX, read_experiment, save_experiment
@@ -52,7 +53,11 @@ def read_lesson(folder: Path) -> Lesson:
 
 def lessons() -> list[Lesson]:
     """Those that ship with the product."""
-    return [read_lesson(folder) for folder in sorted(LESSONS.glob("[0-9]*"))]
+    found = []
+    for folder in sorted(LESSONS.glob("[0-9]*")):
+        with suppress(UnknownName):  # a family of models that it uses is not installed
+            found.append(read_lesson(folder))
+    return found
 
 
 def add_scene(experiment: Experiment, folder: Path) -> Path:

@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tallyscope.engine.base.counts import plural
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.randomness import fresh_seed
-from tallyscope.engine.formats.evidence import (
+from tallyscope.engine.core.counts import plural
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.problem import MODELS, Problem, models_for
+from tallyscope.engine.core.randomness import fresh_seed
+from tallyscope.engine.formats.formulas.typed import in_form
+from tallyscope.engine.formats.networks.evidence import (
     EVIDENCE_SUFFIX,
     network_beside,
     notes_on_evidence,
@@ -17,10 +19,8 @@ from tallyscope.engine.formats.evidence import (
 from tallyscope.engine.formats.objects import instance_of
 from tallyscope.engine.formats.origins import record_origin
 from tallyscope.engine.formats.reading import Ambiguous, Reading, naming, read_instance, read_text, suffix_of
-from tallyscope.engine.formats.typed import in_form
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.instances import Network
-from tallyscope.engine.problems.problem import MODELS, Problem, models_for
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.instances.network import Network
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.lessons import scene_paths
 from tallyscope.engine.run.saving import SUFFIX, read_experiment

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tallyscope.engine.base.kernels import is_cached
-from tallyscope.engine.stats import evidence
+from tallyscope.engine.core.kernels import is_cached
+from tallyscope.engine.verdict import evidence
 
 
 @contextmanager
@@ -28,15 +28,15 @@ def compiling_alongside() -> Iterator[None]:
 
 
 def _examine_one_sample() -> None:
-    from tallyscope.engine.base.budget import Budget
-    from tallyscope.engine.problems.graph import Graph
+    from tallyscope.engine.core.budget import Budget
+    from tallyscope.engine.exact.summary import exact_summary
+    from tallyscope.engine.instances.graph import Graph
     from tallyscope.engine.run.experiment import Experiment
     from tallyscope.engine.run.run import Run
-    from tallyscope.engine.run.truth import establish_truth
 
     experiment = Experiment(Graph.of([("a", "b")]), "ising")
     problem = experiment.problem()
-    Run(experiment, problem, establish_truth(problem, Budget()), Budget()).advance(1)
+    Run(experiment, problem, exact_summary(problem, Budget()), Budget()).advance(1)
 
 
 if __name__ == "__main__":

@@ -7,33 +7,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import NoSolutions
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.estimators.estimator import METHODS, Context, Estimator, methods_for
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.run.conclusions import diagnose
-from tallyscope.engine.run.examination import Examination
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.errors import NoSolutions
+from tallyscope.engine.core.estimator import METHODS, Context, Estimator, methods_for
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS, Sampler, Trial, default_sampler
+from tallyscope.engine.core.trial_blocks import TrialBlocks
+from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.history import History
-from tallyscope.engine.run.replicas import FollowedReplica
 from tallyscope.engine.run.snapshot import Point, Snapshot
-from tallyscope.engine.run.truth import Truth
-from tallyscope.engine.run.verdict import failure_verdict
 from tallyscope.engine.run.watchers import WATCHERS, Watcher
-from tallyscope.engine.samplers.chain import Chain
 from tallyscope.engine.samplers.external.source import (
     External,
-    Intake,
     NeedsPermission,
+    SampleReader,
     SamplerFailed,
     Source,
-    is_suspect,
+    is_under_test,
     tell_sample,
 )
-from tallyscope.engine.samplers.feed import Feed
-from tallyscope.engine.samplers.sampler import SAMPLERS, Sampler, Trial, default_sampler
+from tallyscope.engine.verdict.conclusions import diagnose
+from tallyscope.engine.verdict.examination import Examination
+from tallyscope.engine.verdict.replicas import FollowedReplica
+from tallyscope.engine.verdict.verdict import failure_verdict
 
 # Children of the seed's stream. `sample` and `count` use the first, so they match the window.
 TRIALS, ESTIMATOR, EXAMINATION, FOLLOWED = range(4)
@@ -41,14 +41,14 @@ _MOST_TAKEN = 1 << 15
 
 
 @dataclass(frozen=True)
-class Terms:
+class RunLimits:
     """How a check's run differs from one that is watched."""
 
     most_samples: float = math.inf
     watched: bool = True  # it has a running count and watchers, and waits for a file to grow
 
 
-_WATCHED = Terms()
+_WATCHED = RunLimits()
 
 
 class Run:
@@ -61,11 +61,11 @@ class Run:
         self,
         experiment: Experiment,
         problem: Problem,
-        truth: Truth | None,
+        truth: ExactSummary | None,
         budget: Budget,
         which: int = 0,
         threads: int = 1,
-        terms: Terms = _WATCHED,
+        limits: RunLimits = _WATCHED,
     ):
         """Runs experiment.samplers[which] on `problem`, which must be the experiment's."""
         self.experiment, self.problem, self.truth = experiment, problem, truth
@@ -73,14 +73,14 @@ class Run:
         self.halted: str | None = None
         self.failure: SamplerFailed | None = None
         self.examination = Examination(problem, truth)
-        self.tally, self.judge = self.examination.tally, self.examination.judge
-        self._terms, self._budget = terms, budget
+        self.tally, self.bias_test = self.examination.tally, self.examination.bias_test
+        self._limits, self._budget = limits, budget
         self._history = History(problem, truth, self.examination, experiment.delta)
         self._concluded_at = 0
         self._published: tuple[object, ...] = ()
         self._sampler: Sampler | None = None
-        self._feed: Feed | None = None
-        self._intake: Intake | None = None
+        self._blocks: TrialBlocks | None = None
+        self._reader: SampleReader | None = None
         self._estimator: Estimator | None = None
         self._followed: FollowedReplica | None = None
         self._told: tuple[int, Trial | None] = 0, None
@@ -112,27 +112,29 @@ class Run:
         self._options, self._caution = sampler.options, sampler.caution(problem, reference)
         if isinstance(sampler, Source):
             sampler.instance_title = experiment.title
-            self._intake = Intake(sampler, stream.child(TRIALS), follow=self._terms.watched)
+            self._reader = SampleReader(sampler, stream.child(TRIALS), follow=self._limits.watched)
         else:
-            self._feed = Feed(sampler, stream.child(TRIALS), 1 if isinstance(sampler, External) else threads)
+            self._blocks = TrialBlocks(
+                sampler, stream.child(TRIALS), 1 if isinstance(sampler, External) else threads
+            )
         if isinstance(sampler, Chain):
             self._followed = FollowedReplica(sampler, stream.child(FOLLOWED))
         self.examination.begin(
-            sampler, stream.child(EXAMINATION), is_suspect(type(sampler)) or not self._terms.watched
+            sampler, stream.child(EXAMINATION), is_under_test(type(sampler)) or not self._limits.watched
         )
-        if not self._terms.watched:
+        if not self._limits.watched:
             return
         watchers = (watcher.for_run(experiment, sampler, self.truth) for watcher in WATCHERS)
         self._watchers = [watcher for watcher in watchers if watcher]
         natural = (
             method
             for method in methods_for(problem)
-            if method.accompanies(sampler) and not is_suspect(type(sampler))
+            if method.accompanies(sampler) and not is_under_test(type(sampler))
         )
         if method := METHODS[counting.name] if counting.name else next(natural, None):
             accuracy = experiment.epsilon, experiment.delta
             context = Context(
-                problem, reference, stream.child(ESTIMATOR), budget, *accuracy, threads, self._feed
+                problem, reference, stream.child(ESTIMATOR), budget, *accuracy, threads, self._blocks
             )
             self._estimator = method(context, counting.options)
 
@@ -165,22 +167,22 @@ class Run:
         if self._estimator:
             self._estimator.advance_to(self.trials)
         if self.examination.stationarity:
-            self.examination.stationarity.advance_to(self.trials, self._terms.most_samples)
+            self.examination.stationarity.advance_to(self.trials, self._limits.most_samples)
         if self.trials == self._history.checkpoint:
             self._reach_checkpoint()
 
     def _tally_packed(self, most: int) -> int:
         """On a large formula, unpacking a block would cost more than drawing it."""
-        if not self._feed or self._watchers or self.examination.needs_states:
+        if not self._blocks or self._watchers or self.examination.needs_states:
             return 0
-        size = self._feed.sampler.block_size
-        if self.trials % size or size > min(most, self._terms.most_samples - self.tally.samples):
+        size = self._blocks.sampler.block_size
+        if self.trials % size or size > min(most, self._limits.most_samples - self.tally.samples):
             return 0
-        packed = self._feed.block(self.trials // size).packed
+        packed = self._blocks.block(self.trials // size).packed
         return size if packed and self.tally.add_packed(*packed) else 0
 
     def _examine(self, most: int) -> int:
-        samples, trials = self._take(most) if self._intake else self._draw(most)
+        samples, trials = self._take(most) if self._reader else self._draw(most)
         if trials:
             possible = self.examination.add(samples)
             for watcher in self._watchers:
@@ -188,10 +190,10 @@ class Run:
         return trials
 
     def _draw(self, most: int) -> tuple[Array, int]:
-        assert self._feed
-        number, start = divmod(self.trials, self._feed.sampler.block_size)
-        block, stop = self._feed.block(number), min(start + most, self._feed.sampler.block_size)
-        samples, room = block.samples_between(start, stop), self._terms.most_samples - self.tally.samples
+        assert self._blocks
+        number, start = divmod(self.trials, self._blocks.sampler.block_size)
+        block, stop = self._blocks.block(number), min(start + most, self._blocks.sampler.block_size)
+        samples, room = block.samples_between(start, stop), self._limits.most_samples - self.tally.samples
         self._rejects = block.accepted is not None
         if len(samples) > room:
             samples = samples[: int(room)]
@@ -204,24 +206,24 @@ class Run:
         return samples, stop - start
 
     def _take(self, most: int) -> tuple[Array, int]:
-        assert self._intake and isinstance(self._sampler, Source)
+        assert self._reader and isinstance(self._sampler, Source)
         self._budget.check()
-        samples = self._intake.take(
-            int(min(most, _MOST_TAKEN, self._terms.most_samples - self.tally.samples))
+        samples = self._reader.take(
+            int(min(most, _MOST_TAKEN, self._limits.most_samples - self.tally.samples))
         )
-        if not len(samples) and (self._intake.ended or self._sampler.caught_up):
+        if not len(samples) and (self._reader.ended or self._sampler.caught_up):
             self.conclude()
-        if self._intake.ended:
+        if self._reader.ended:
             self._halt("No more samples")
         return samples, len(samples)
 
     def rehearse(self) -> int:
         """A block of trials that nothing examines, to time the sampler and method. It spoils the run."""
-        if not self._feed:
+        if not self._blocks:
             return self.advance()
-        size = self._feed.sampler.block_size
+        size = self._blocks.sampler.block_size
         with self._surviving_failure():
-            block = self._feed.block(self.trials // size)
+            block = self._blocks.block(self.trials // size)
             self.trials += size
             if self._estimator:
                 self._estimator.advance_to(self.trials)
@@ -232,7 +234,7 @@ class Run:
     def advance_to(self, trials: int) -> None:
         """It stops short if the run halts, or a file holds no more for now."""
         while self.trials < trials and not self.halted:
-            if not self.advance(trials - self.trials) and (not self._intake or self.caught_up):
+            if not self.advance(trials - self.trials) and (not self._reader or self.caught_up):
                 return
 
     @property
@@ -253,7 +255,7 @@ class Run:
     def _halt(self, reason: str) -> None:
         self.halted, self._followed = self.halted or reason, None
         if isinstance(self._sampler, External):
-            self._feed = None
+            self._blocks = None
             self._sampler.close()
 
     def _reach_checkpoint(self) -> None:
@@ -280,10 +282,10 @@ class Run:
         with self._surviving_failure():
             if self._followed:
                 self._told = self.trials, self._followed.move_on(sweeps)
-            elif self._feed:
-                self._told = self.trials, self._feed.explain(self.trials - 1)
-            elif self._intake and self._intake.latest is not None:
-                self._told = self.trials, tell_sample(self.problem, self._intake.latest, self.trials)
+            elif self._blocks:
+                self._told = self.trials, self._blocks.explain(self.trials - 1)
+            elif self._reader and self._reader.latest is not None:
+                self._told = self.trials, tell_sample(self.problem, self._reader.latest, self.trials)
 
     @property
     def _output(self) -> str:
@@ -320,6 +322,7 @@ class Run:
             estimator.estimate() if estimator else None,
             now,
             self._history.ending_at(now),
+            cells=cells,
             trial=trial,
             trial_cell=int(cells.locate(trial.state[None])[0]) if trial and cells and in_a_cell else None,
             landmarks=estimator.landmarks() if estimator else {},

@@ -10,21 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.base.parameters import Parameter, resolve
-from tallyscope.engine.base.randomness import Stream, fresh_seed
-from tallyscope.engine.exact.reference import find_reference
-from tallyscope.engine.problems.problem import Problem, require_problem
-from tallyscope.engine.run.counting import PATIENCE, optional_reference, require_solutions
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.chain import Chain, LocalChain
+from tallyscope.engine.core.errors import InputError, OutOfReach
+from tallyscope.engine.core.parameters import Parameter, resolve
+from tallyscope.engine.core.problem import Problem, require_problem
+from tallyscope.engine.core.randomness import Stream, fresh_seed
+from tallyscope.engine.core.reference import find_reference
+from tallyscope.engine.core.sampler import SAMPLERS, Kind, Sampler, default_sampler, samplers_for
+from tallyscope.engine.core.trial_blocks import TrialBlocks, thread_count
+from tallyscope.engine.run.counting import STALL_SECONDS, optional_reference, require_solutions
 from tallyscope.engine.run.experiment import checked_seed
 from tallyscope.engine.run.run import TRIALS
-from tallyscope.engine.samplers.chain import Chain, LocalChain
 from tallyscope.engine.samplers.exact import Exact
-from tallyscope.engine.samplers.feed import Feed, thread_count
 from tallyscope.engine.samplers.opposed_starts import settled_steps
-from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Sampler, default_sampler, samplers_for
 
 _LARGEST_ARRAY = 8e9  # bytes
 _SAMPLES = Parameter("the number of samples", int, 1, "", 0, 1e15)
@@ -82,13 +82,13 @@ def sample_blocks(
     """The first n samples. Unless `patient`, it gives up when none has come for a long time."""
     if n < 0:
         raise InputError(f"the number of samples cannot be negative, as {n} is")
-    feed = Feed(sampler, Stream(checked_seed(seed), (TRIALS,)), thread_count(threads))
-    patience = math.inf if patient else PATIENCE
+    blocks = TrialBlocks(sampler, Stream(checked_seed(seed), (TRIALS,)), thread_count(threads))
+    patience = math.inf if patient else STALL_SECONDS
     deadline = time.monotonic() + patience
     for number in count():
         if not n:
             return
-        samples = feed.block(number, n).samples[:n]
+        samples = blocks.block(number, n).samples[:n]
         if len(samples):
             n -= len(samples)
             yield samples

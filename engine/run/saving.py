@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.files import replacing
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.files import replacing
 from tallyscope.engine.formats.reading import SEPARATORS, Ceiling, check_length, naming, read_text
 from tallyscope.engine.run.experiment import Experiment
 
@@ -30,13 +30,13 @@ def read_experiment(path: Path) -> Experiment:
 
 
 def experiment_text(experiment: Experiment) -> str:
-    from tallyscope.engine.run.saved.document import document_of
+    from tallyscope.engine.run.saved_experiment import document_of
 
     return _laid_out(document_of(experiment), "") + "\n"
 
 
 def parse_experiment(text: str) -> Experiment:
-    from tallyscope.engine.run.saved.document import experiment_of
+    from tallyscope.engine.run.saved_experiment import experiment_of
 
     _check_size(text)
     try:

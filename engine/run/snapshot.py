@@ -1,21 +1,23 @@
 """What a run publishes: immutable, and of a size that does not grow with the samples."""
 
+import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.estimators.estimator import Estimate, Estimator
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.run.finding import Finding
-from tallyscope.engine.run.truth import Truth
-from tallyscope.engine.run.verdict import Verdict
-from tallyscope.engine.run.views import View
-from tallyscope.engine.samplers.external.source import SamplerFailed, is_suspect
-from tallyscope.engine.samplers.sampler import Sampler, Trial
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.cells import Cells
+from tallyscope.engine.core.estimator import Estimate, Estimator
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.sampler import Sampler, Trial
+from tallyscope.engine.exact.summary import ExactSummary
+from tallyscope.engine.samplers.external.source import SamplerFailed, is_under_test
+from tallyscope.engine.verdict.finding import Finding
+from tallyscope.engine.verdict.verdict import Outcome, Verdict
+from tallyscope.engine.verdict.views import PAIRS, View
 
 
 class Point(NamedTuple):
@@ -40,13 +42,14 @@ class Point(NamedTuple):
     evidence: float = math.nan
 
 
+_AGAINST_EXACT = ("distance", "floor_low", "floor", "floor_high", "evidence")
 POINT = np.dtype([(name, np.float64) for name in Point._fields])
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     problem: Problem
-    truth: Truth | None
+    truth: ExactSummary | None
     sampler: type[Sampler]
     options: Mapping[str, object]  # the sampler's, with those that it chose filled in
     method: type[Estimator] | None
@@ -73,11 +76,12 @@ class Snapshot:
     output: str = ""  # what the user's sampler printed, or how its file was read
     failure: SamplerFailed | None = None
     exact_starts: int = 0  # a chain's replicas that began at exact samples
+    cells: Cells | None = None  # the histogram's bars
     follows_file: bool = False  # it will read whatever is added to its file
 
     @property
-    def is_suspect(self) -> bool:
-        return is_suspect(self.sampler)
+    def is_under_test(self) -> bool:
+        return is_under_test(self.sampler)
 
     @property
     def examined(self) -> int:
@@ -88,3 +92,33 @@ class Snapshot:
     def printed(self) -> str:
         """The output, then any traceback."""
         return (self.output + (self.failure.traceback if self.failure else "")).rstrip()
+
+    def without_answer(self) -> "Snapshot":
+        """Only what the samples themselves show: nothing exact, and nothing judged against it."""
+        history, trial, cells = self.history.copy(), self.trial, copy.copy(self.cells)
+        history[list(_AGAINST_EXACT)] = math.nan
+        if cells:
+            cells.masses = np.full(len(cells.masses), math.nan)
+        if trial and self.sampler.needs_reference:
+            reason = "This sampler works from exact counts, so its reasons are hidden with the answer."
+            trial = replace(trial, sentences=(reason,), details=None)
+        return replace(
+            self,
+            truth=None,
+            cells=cells,
+            views={name: replace(view, chances=None) for name, view in self.views.items() if name != PAIRS},
+            flags={},
+            verdict=Verdict(Outcome.UNDECIDED, "?", "hidden until you reveal the answer"),
+            findings=(),
+            checks=(),
+            now=self.now._replace(**dict.fromkeys(_AGAINST_EXACT, math.nan)),
+            history=history,
+            trial=trial,
+            details=_without_exact(self.details),
+            watched={name: _without_exact(summary) for name, summary in self.watched.items()},
+        )
+
+
+def _without_exact(summary: Any) -> object:
+    """An estimator's details or a watcher's summary keeps what is exact in a field named `exact`."""
+    return replace(summary, exact=None) if hasattr(summary, "exact") else summary

@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.registry import Registry
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.registry import Registry
+from tallyscope.engine.core.sampler import Sampler
+from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.truth import Truth
-from tallyscope.engine.samplers.sampler import Sampler
 
 
 class Watcher(ABC):
@@ -16,7 +16,7 @@ class Watcher(ABC):
 
     @classmethod
     @abstractmethod
-    def for_run(cls, experiment: Experiment, sampler: Sampler, truth: Truth | None) -> Self | None:
+    def for_run(cls, experiment: Experiment, sampler: Sampler, truth: ExactSummary | None) -> Self | None:
         """None if this run has nothing for it to watch."""
 
     @abstractmethod

@@ -2,19 +2,11 @@
 
 import math
 
-from tallyscope.engine.base.counts import format_log
-from tallyscope.engine.base.errors import NoSolutions, OutOfReach
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.samplers.sampler import (
-    SAMPLERS,
-    Block,
-    Kind,
-    Sampler,
-    Trial,
-    block_size_for,
-    state_text,
-)
+from tallyscope.engine.core.counts import format_log
+from tallyscope.engine.core.errors import NoSolutions, OutOfReach
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.reference import Reference
+from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial, block_size_for
 
 
 @SAMPLERS.add
@@ -44,7 +36,7 @@ class Exact(Sampler):
         weight = format_log(log_weight) if self.problem.weighted else "1"
         sentences = (
             f"The count by {self.reference.method} gives every choice its exact odds.",
-            f"Drew x = {state_text(self.problem, state)}.",
+            f"Drew x = {self.problem.state_text(state)}.",
             f"Its {'chance' if self.problem.discrete else 'density'} was μ(x)/Z = {weight} / {total}.",
         )
         return Trial(state, sentences)

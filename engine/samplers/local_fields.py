@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.randomness import below, start, uniform
-from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import below, start, uniform
 from tallyscope.engine.samplers.single_site_kernels import to_chances
 
 _REACH, _STEPS = 16, 64

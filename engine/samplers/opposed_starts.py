@@ -10,11 +10,11 @@ from itertools import combinations
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.density import Density
-from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.capabilities import HasFarStates
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.errors import OutOfReach, TooLong
+from tallyscope.engine.core.randomness import Stream
 
 MARGIN = 4  # times the steps at which starts agree, since a test misses small differences
 _FEWEST_REPLICAS, _MOST_REPLICAS, _WORK_A_START = 16, 256, 0.04
@@ -68,7 +68,7 @@ def settled_steps(chain: Chain, stream: Stream, work: float) -> int:
     try:
         while not starts.agree_after(steps):
             if (steps := 2 * steps) * starts.step_work > work and steps > 2 * chain.steps:
-                raise OutOfReach("it would take too long")
+                raise TooLong("it would take too long")
     except OutOfReach as failure:
         if not starts.steps:
             raise
@@ -80,8 +80,8 @@ def settled_steps(chain: Chain, stream: Stream, work: float) -> int:
 def _far_states(chain: Chain, pilots: Array) -> Iterator[Array]:
     """Possible states that are far from the usual start, or that the pilots may be unable to reach."""
     problem = chain.problem
-    if isinstance(problem, Density):
-        yield from problem.points[[*problem.points.argmin(axis=0), *problem.points.argmax(axis=0)]]
+    if isinstance(problem, HasFarStates):
+        yield from problem.far_states()
         return
     constants = np.minimum(problem.values[:128, None], problem.sizes - 1).astype(problem.dtype)
     constants[:, list(problem.pins)] = list(problem.pins.values())

@@ -4,25 +4,17 @@ import math
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_sum
-from tallyscope.engine.base.bits import pack, unpack
-from tallyscope.engine.base.counts import format_log, percent
-from tallyscope.engine.base.errors import NoSolutions
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.parameters import Parameter
-from tallyscope.engine.base.randomness import Stream, fill_bits, pick, start, uniform
-from tallyscope.engine.problems.boolean import BooleanProblem
-from tallyscope.engine.problems.problem import Problem, sum_terms
-from tallyscope.engine.problems.proposal import Proposal, Proposing
-from tallyscope.engine.samplers.sampler import (
-    SAMPLERS,
-    Block,
-    Kind,
-    Sampler,
-    Trial,
-    block_size_for,
-    state_text,
-)
+from tallyscope.engine.core.arrays import Array, log_sum
+from tallyscope.engine.core.bits import pack, unpack
+from tallyscope.engine.core.capabilities import HasClauses, HasProposal, clause_roles
+from tallyscope.engine.core.counts import format_log, percent
+from tallyscope.engine.core.errors import NoSolutions
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.parameters import Parameter
+from tallyscope.engine.core.problem import Problem, sum_terms
+from tallyscope.engine.core.proposal import Proposal
+from tallyscope.engine.core.randomness import Stream, fill_bits, pick, start, uniform
+from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial, block_size_for
 
 
 class _Independent(Proposal):
@@ -96,16 +88,16 @@ class Rejection(Sampler):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        bounded = isinstance(problem, Proposing) or problem.log_ceiling is not None
+        bounded = isinstance(problem, HasProposal) or problem.log_ceiling is not None
         return None if bounded else "it needs a known upper bound on the weights"
 
     def prepare(self) -> None:
         problem, bias = self.problem, self.options["bias"]
-        self.nu = problem.proposal(bias) if isinstance(problem, Proposing) else _Independent(problem, bias)
+        self.nu = problem.proposal(bias) if isinstance(problem, HasProposal) else _Independent(problem, bias)
         self.log_scale = self.nu.log_bound - math.log(self.options["scale"])
         # A formula's chance of acceptance is then 0 or 1, which 64 trials a word can decide.
         plain = bias == 0.5 and self.options["scale"] == 1
-        self._formula = problem if plain and isinstance(problem, BooleanProblem) else None
+        self._formula = problem if plain and isinstance(problem, HasClauses) else None
         if self._formula and problem.cheap_weights:
             self.block_size = block_size_for(self._formula.packed_work, least=64)
         else:
@@ -128,8 +120,8 @@ class Rejection(Sampler):
         problem = self.problem
         state = self.nu.draw(stream, self.block_size)[index].copy()
         accepted = bool(self.draw(stream).accepted[index])  # type: ignore[index]
-        drawn = f"Drew x = {state_text(problem, state)} {self.nu.phrase}."
-        marks = problem.clause_roles(state)
+        drawn = f"Drew x = {problem.state_text(state)} {self.nu.phrase}."
+        marks = clause_roles(problem, state)
         if fault := problem.why_impossible(state):
             return Trial(state, (drawn, f"μ(x) = 0: {fault}.", "Rejected."), False, marks)
         chance = min(1.0, math.exp(self.log_chances(state[None])[0]))

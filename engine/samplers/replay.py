@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.kernels import inline
+from tallyscope.engine.core.kernels import inline
 
 
 @inline

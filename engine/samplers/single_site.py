@@ -7,21 +7,26 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import listing, percent
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.problems.boolean import BooleanProblem
-from tallyscope.engine.problems.connectivity import components
-from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.problems.spins import SpinSystem
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.capabilities import (
+    MAY_BE_REDUCIBLE,
+    HasCubes,
+    HasSiteCaution,
+    HasTwoSpins,
+    factors_of,
+)
+from tallyscope.engine.core.chain import LocalChain
+from tallyscope.engine.core.counts import listing, percent
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.reference import Reference
+from tallyscope.engine.core.sampler import SAMPLERS, Trial
+from tallyscope.engine.instances.connectivity import components
 from tallyscope.engine.samplers import single_site_kernels as kernels
-from tallyscope.engine.samplers.chain import LocalChain
 from tallyscope.engine.samplers.local_fields import GAINS, LocalFields, local_fields, update_by_fields
-from tallyscope.engine.samplers.sampler import SAMPLERS, Trial
 
 Update = Callable[[Array, int, Array, Array], None]  # key, steps, states, trace
 _NO_TRACE = np.empty(0, np.int64)
@@ -34,13 +39,13 @@ class SingleSiteChain(LocalChain):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        if isinstance(problem, BooleanProblem):
-            return None if problem.cubes_decide else "it cannot honour hidden variables or XOR lines"
-        return None if problem.factors() else "it needs a formula, or a weight made of local tables"
+        if isinstance(problem, HasCubes):
+            return None if problem.deciding_cubes() else "it cannot honour hidden variables or XOR lines"
+        return None if factors_of(problem) else "it needs a formula, or a weight made of local tables"
 
     @classmethod
     def caution(cls, problem: Problem, reference: Reference | None) -> str | None:
-        doubt = problem.single_site_caution()
+        doubt = problem.single_site_caution() if isinstance(problem, HasSiteCaution) else MAY_BE_REDUCIBLE
         try:
             states = (
                 reference.states(_MOST_STATES_TO_EXPLORE, Budget(work=0.3)) if doubt and reference else None
@@ -58,9 +63,8 @@ class SingleSiteChain(LocalChain):
 
     def prepare(self) -> None:
         problem = self.problem
-        self._kernel = (
-            self._on_formula(problem) if isinstance(problem, BooleanProblem) else self._on_factors(np.asarray)
-        )
+        cubes = problem.deciding_cubes() if isinstance(problem, HasCubes) else None
+        self._kernel = self._on_formula(*cubes) if cubes else self._on_factors(np.asarray)
         super().prepare()
 
     def with_tables(self, change: Callable[[Array], Array]) -> Self:
@@ -94,13 +98,13 @@ class SingleSiteChain(LocalChain):
         currents = np.tile([0, 1], len(logs))
         return self.chances(currents, np.repeat(logs, 2, axis=0))[np.arange(len(currents)), 1 - currents]
 
-    def _on_formula(self, problem: BooleanProblem) -> Update:
-        rows, flips = problem.cubes.rows, self._flip_chances(problem.site_logs())
+    def _on_formula(self, rows: Rows, some_must_hold: bool) -> Update:
+        flips = self._flip_chances(self.problem.site_logs())
         starts, uses = (part.astype(np.uint32) for part in Rows.grouping(rows.items, rows.owners, len(flips)))
         self.step_work = 2e-8 + 1e-9 * len(uses) / self.sweep
         return lambda key, steps, states, trace: kernels.update_formula(
             key,
-            problem.form == "dnf",
+            some_must_hold,
             starts,
             uses,
             flips,
@@ -111,10 +115,10 @@ class SingleSiteChain(LocalChain):
         )
 
     def _on_factors(self, change: Callable[[Array], Array]) -> Update:
-        problem, factors = self.problem, self.problem.factors()
+        problem, factors = self.problem, factors_of(self.problem)
         assert factors is not None
-        if isinstance(problem, SpinSystem) and len(problem.log_phi) == 2 and problem.couplings is None:
-            return self._on_two_spins(problem, change(problem.log_phi))
+        if isinstance(problem, HasTwoSpins) and (spins := problem.two_spins()):
+            return self._on_two_spins(spins[0], change(spins[1]))
         factors = replace(factors, logs=change(factors.logs))
         fields = local_fields(problem, factors)
         return self._on_tables(factors) if fields is None else self._on_local_fields(fields)
@@ -128,9 +132,8 @@ class SingleSiteChain(LocalChain):
             key, self.rule, *fields, flips, steps, np.empty(2), states, trace
         )
 
-    def _on_two_spins(self, problem: SpinSystem, log_phi: Array) -> Update:
-        neighbours = problem.shape.neighbours()
-        firsts, logs = two_spin_table(neighbours.lengths, problem.site_logs(), log_phi)
+    def _on_two_spins(self, neighbours: Rows, log_phi: Array) -> Update:
+        firsts, logs = two_spin_table(neighbours.lengths, self.problem.site_logs(), log_phi)
         near, starts, others, flips, gates = kernels.two_spin_arrays(
             neighbours, 2 * firsts, self._flip_chances(logs)
         )
@@ -156,7 +159,7 @@ class SingleSiteChain(LocalChain):
             key, self.rule, *tables, steps, np.empty(problem.width), states, trace
         )
 
-    def _update(self, states: Array, steps: int, stream: Stream) -> None:
+    def update(self, states: Array, steps: int, stream: Stream) -> None:
         self._kernel(stream.key(), steps, states, _NO_TRACE)
 
     def explain_move(self, state: Array, stream: Stream) -> Trial:

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
-from tallyscope.engine.base.kernels import inline, kernel
-from tallyscope.engine.base.randomness import below, start, uniform, word
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.kernels import inline, kernel
+from tallyscope.engine.core.randomness import below, start, uniform, word
 
 HEAT_BATH, METROPOLIS = range(2)
 

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows, offsets
-from tallyscope.engine.base.counts import format_log, percent, plural
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.parameters import Parameter
-from tallyscope.engine.exact.reference import find_reference
-from tallyscope.engine.problems.dnf import Dnf
-from tallyscope.engine.problems.encoding import Encoding
-from tallyscope.engine.problems.factors import Factors
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.problems.sat import Sat
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.capabilities import HasClauses, HasNegation, encoding_of, factors_of
+from tallyscope.engine.core.counts import format_log, percent, plural
+from tallyscope.engine.core.encoding import Encoding
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.parameters import Parameter
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.reference import find_reference
 from tallyscope.engine.studies.study import Result, Setting, registered
 
 _MOST_COPIES = 1024
@@ -36,17 +35,14 @@ class _Copies(Problem):
         super().__init__(single.instance)
         self._single, self._copies = single, copies
         self.variables, self.sizes = single.variables * copies, np.tile(single.sizes, copies)
-        self.weighted, self.cheap_weights = True, single.cheap_weights  # a logarithm is enough
+        self.cheap_weights = single.cheap_weights
 
-    def _site_logs(self) -> Array:
+    def unpinned_site_logs(self) -> Array:
         return np.tile(self._single.site_logs(), (self._copies, 1))
 
-    def _log_weight(self, states: Array) -> Array:
+    def weigh(self, states: Array) -> Array:
         singles = states.reshape(len(states) * self._copies, len(self._single.sizes))
         return self._single.log_weight(singles).reshape(len(states), -1).sum(axis=1)
-
-    def _why_impossible(self, state: Array) -> str:
-        return "one of its copies is impossible"
 
     def describe(self) -> str:
         return f"{plural(self._copies, 'copy', 'copies')} of {self._single.describe()}"
@@ -55,13 +51,13 @@ class _Copies(Problem):
         return Rows(offsets(np.tile(rows.lengths, self._copies)), _shifted(rows.items, self._copies, shift))
 
     def factors(self) -> Factors | None:
-        if (one := self._single.factors()) is None:
+        if (one := factors_of(self._single)) is None:
             return None
         strides, places = np.tile(one.strides, self._copies), np.tile(one.offsets, self._copies)
         return Factors(self._rows(one.scopes, len(self._single.sizes)), strides, places, one.logs)
 
     def encoding(self) -> Encoding | None:
-        if (one := self._single.encoding()) is None:
+        if (one := encoding_of(self._single)) is None:
             return None
         clauses = self._rows(one.clauses, one.size * np.sign(one.clauses.items))
         literals = _shifted(one.literals, self._copies, one.size * np.sign(one.literals))
@@ -89,10 +85,11 @@ class AllOrNothing(Result):
 
 
 def _why_not(problem: Problem) -> str | None:
-    if isinstance(problem, Dnf):
+    if isinstance(problem, HasNegation):
         return "copies of a DNF, joined by and, are not a DNF"
-    fits = isinstance(problem, Sat) or (problem.discrete and problem.factors() is not None)
-    return None if fits else "it needs a CNF or a spin system"
+    return (
+        None if isinstance(problem, HasClauses) or factors_of(problem) else "it needs a CNF or a spin system"
+    )
 
 
 @registered(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_of
-from tallyscope.engine.base.counts import format_log
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.reductions.counters import exact_counter, remembered, spoilt
-from tallyscope.engine.reductions.from_counter import FromCounter, descent_bound, usual_steps
-from tallyscope.engine.reductions.tree import Tree
+from tallyscope.engine.core.arrays import Array, log_of
+from tallyscope.engine.core.counts import format_log
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.estimators.reductions.counters import exact_counter, remembered, spoilt
+from tallyscope.engine.estimators.reductions.from_counter import FromCounter, descent_bound, usual_steps
+from tallyscope.engine.estimators.reductions.tree import Tree
 from tallyscope.engine.studies.study import Result, Setting, registered
 
 _ERRORS = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 3])

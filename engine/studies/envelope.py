@@ -7,8 +7,8 @@ from itertools import product
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.samplers.rejection import Rejection
 
 _MOST_STATES, _DRAWS, _SLICE_POINTS = 256, 96, 240

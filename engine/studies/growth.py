@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.counts import Count
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.exact.reference import find_reference
-from tallyscope.engine.problems.generators import GENERATORS
-from tallyscope.engine.problems.instances import Matrix
-from tallyscope.engine.problems.problem import build
-from tallyscope.engine.problems.random_instances import random_preferences
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.counts import Count
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.problem import MODELS, build
+from tallyscope.engine.core.reference import find_reference
+from tallyscope.engine.instances.generators import GENERATORS
+from tallyscope.engine.instances.matrix import Matrix
+from tallyscope.engine.instances.random_instances import random_preferences
 
 SIZES = (8, 12, 16, 20, 24, 28, 34, 40, 50, 60, 70, 80, 100, 120, 140, 170, 200, 250, 300)
 _LEAST_SECONDS = 1e-4
@@ -61,7 +61,7 @@ class Timing:
 
 def timings(seed: int, patience: float, budget: Budget) -> Iterator[Timing]:
     """Every family at one size, then the next. A family drops out at the first count that takes too long."""
-    racing = list(FAMILIES)
+    racing = [family for family in FAMILIES if family.model in MODELS]
     for size in SIZES:
         for family in list(racing):
             timing = _time(family, size, seed % 2**31, patience, budget)

@@ -4,8 +4,8 @@ import math
 import re
 from statistics import median_low
 
-from tallyscope.engine.base.counts import LN_10, Count, format_log, percent
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.counts import LN_10, Count, format_log, percent
+from tallyscope.engine.core.errors import InputError
 
 _DECIMAL = r"\d{1,30}(?:\.\d{1,30})?"
 _POWER = r"[-+]?\d{1,9}"

@@ -6,18 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import require_memory
-from tallyscope.engine.base.counts import listing, percent, plural
-from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.base.parameters import Parameter
-from tallyscope.engine.run.truth import Truth
-from tallyscope.engine.samplers.chain import Chain, LocalChain
-from tallyscope.engine.samplers.sampler import state_text
-from tallyscope.engine.stats.distance import noise_floor, total_variation
-from tallyscope.engine.stats.repeats import fingerprints
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import require_memory
+from tallyscope.engine.core.chain import Chain, LocalChain
+from tallyscope.engine.core.counts import listing, percent, plural
+from tallyscope.engine.core.errors import InputError, NeedsReference, OutOfReach
+from tallyscope.engine.core.fingerprints import fingerprints
+from tallyscope.engine.core.parameters import Parameter
+from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.studies.study import Result, Setting, registered
 from tallyscope.engine.studies.transitions import MOST_FOR_MIXING_TIME, MOST_STATES, Transitions
+from tallyscope.engine.verdict.distance import noise_floor, total_variation
 
 _USUAL_WORK = 1.0
 _WORK_FOR_MATRIX = 10.0
@@ -52,8 +51,8 @@ class Spectrum(Result):
         )
         if self.unreached != 0:
             some = "Some states" if self.unreached is None else plural(self.unreached, "state")
-            examples = f", such as {listing(list(self.unreached_examples[:2]))}" * bool(
-                self.unreached_examples
+            examples = (
+                f", such as {listing(list(self.unreached_examples[:2]))}" if self.unreached_examples else ""
             )
             return (
                 f"It never mixes. {some}, with {percent(self.unreached_mass)} of the mass, cannot be reached"
@@ -106,7 +105,7 @@ def _explore(setting: Setting, chain: Chain, start: Array) -> tuple[Transitions,
     if not isinstance(chain, LocalChain):
         raise OutOfReach("the chain is not local")
     if setting.truth is None:
-        raise OutOfReach("it needs the exact reference")
+        raise NeedsReference("it needs the exact reference")
     if math.log(MOST_STATES) < setting.truth.reference.log_support() < math.inf:
         raise OutOfReach(f"it has more than {MOST_STATES:,} states")
     moves = Transitions.explore(chain, start, setting.budget.limited(_WORK_FOR_MATRIX))
@@ -114,7 +113,7 @@ def _explore(setting: Setting, chain: Chain, start: Array) -> tuple[Transitions,
 
 
 def _spectrum(
-    setting: Setting, truth: Truth, moves: Transitions, chances: Array
+    setting: Setting, truth: ExactSummary, moves: Transitions, chances: Array
 ) -> tuple[Spectrum, int | None]:
     """With the slowest start, where that is known."""
     problem, reference, budget = setting.problem, truth.reference, setting.budget
@@ -125,7 +124,7 @@ def _spectrum(
     if unreached != 0 and reference.can_draw:
         drawn = np.unique(reference.draw(setting.stream.child(0), 1000), axis=0)
         beyond = drawn[~np.isin(fingerprints(drawn), fingerprints(moves.states))]
-        examples = tuple(state_text(problem, state) for state in beyond[:_MOST_SHOWN])
+        examples = tuple(problem.state_text(state) for state in beyond[:_MOST_SHOWN])
     drift = float(np.abs(moves.matrix.T @ chances - chances).sum() / 2)
     gap, time, slowest = None, None if unreached == 0 else math.inf, None
     with suppress(OutOfReach):

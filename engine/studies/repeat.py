@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_of
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.arrays import Array, log_of
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.estimator import Context, Estimator
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.trial_blocks import TrialBlocks
 from tallyscope.engine.estimators.acceptance import lecture_budget
-from tallyscope.engine.estimators.estimator import Context, Estimator
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.history import next_checkpoint
 from tallyscope.engine.run.snapshot import Snapshot
-from tallyscope.engine.samplers.feed import Feed
 
 REPEATS = 200
 MOST_TRIALS = 1_000_000  # of one repeat
@@ -55,10 +55,13 @@ class Repeater:
             yield promise.interval(self, Stream(self._experiment.seed).child(_STREAM, repeat))
 
     def _estimator(self, stream: Stream) -> Estimator:
-        experiment, feed = self._experiment, Feed(self._sampler, stream.child(0), wants_samples=False)
+        experiment, blocks = (
+            self._experiment,
+            TrialBlocks(self._sampler, stream.child(0), wants_samples=False),
+        )
         accuracy = experiment.epsilon, experiment.delta
         context = Context(
-            self._sampler.problem, self._reference, stream.child(1), self._budget, *accuracy, 1, feed
+            self._sampler.problem, self._reference, stream.child(1), self._budget, *accuracy, 1, blocks
         )
         return self._method(context, experiment.method.options)
 
@@ -77,14 +80,14 @@ class Repeater:
         """One look, after t = 3m/ε² trials: is the estimate within a factor 1 ± ε?"""
         epsilon = self._experiment.epsilon
         trials = math.ceil(lecture_budget(self._sampler, epsilon) - _ROUNDING)
-        spans = Feed(self._sampler, stream.child(0), wants_samples=False).spans(0, trials)
+        spans = TrialBlocks(self._sampler, stream.child(0), wants_samples=False).spans(0, trials)
         hits = sum(block.accepted_before(stop) for block, _, stop in spans)
         log = float(self._ratio_logs(hits / trials))
         return Interval(log, log - math.log1p(epsilon), log - math.log1p(-epsilon), trials)
 
     def textbook(self, stream: Stream, first_look: int | None = None) -> Interval:
         """The share accepted ± 1.96 standard errors, looked at after every trial from `first_look` on."""
-        spans = Feed(self._sampler, stream.child(0), wants_samples=False).spans(0, self.trials)
+        spans = TrialBlocks(self._sampler, stream.child(0), wants_samples=False).spans(0, self.trials)
         hits = np.concatenate([np.asarray(block.accepted)[:stop] for block, _, stop in spans]).cumsum()
         looks = np.arange(min(first_look or self.trials, self.trials), self.trials + 1)
         shares = hits[looks - 1] / looks

@@ -8,17 +8,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError, NoSolutions, OutOfReach
-from tallyscope.engine.base.parameters import Parameter, resolve
-from tallyscope.engine.base.randomness import Stream, fresh_seed
-from tallyscope.engine.base.registry import Registry
-from tallyscope.engine.estimators.estimator import EXACT_ALLOWANCE
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.errors import InputError, NeedsReference, NoSolutions, OutOfReach
+from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
+from tallyscope.engine.core.parameters import Parameter, resolve
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream, fresh_seed
+from tallyscope.engine.core.registry import Registry
+from tallyscope.engine.core.sampler import SAMPLERS, Kind, samplers_for
+from tallyscope.engine.exact.summary import ExactSummary, exact_summary
 from tallyscope.engine.run.experiment import Choice, checked_seed
-from tallyscope.engine.run.truth import Truth, establish_truth
-from tallyscope.engine.samplers.chain import Chain
-from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, samplers_for
 
 Function = TypeVar("Function", bound=Callable[..., "Result"])
 
@@ -52,14 +52,14 @@ class Setting:
     """What a study works with."""
 
     problem: Problem
-    truth: Truth | None
+    truth: ExactSummary | None
     stream: Stream
     budget: Budget
     sampler: Choice = field(default_factory=Choice)
 
-    def required_truth(self) -> Truth:
+    def required_truth(self) -> ExactSummary:
         if self.truth is None:
-            raise OutOfReach("this study needs the exact reference")
+            raise NeedsReference("this study needs the exact reference")
         if self.truth.count.is_zero:
             raise NoSolutions
         return self.truth
@@ -134,5 +134,5 @@ def study_with(
     stream = Stream(fresh_seed() if seed is None else checked_seed(seed))
     with Budget(timeout) as budget:
         with suppress(OutOfReach):
-            truth = establish_truth(problem, budget.limited(EXACT_ALLOWANCE))
+            truth = exact_summary(problem, budget.limited(EXACT_ALLOWANCE))
         return chosen.run(Setting(problem, truth, stream, budget, sampler), choice.options)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.parameters import Parameter
-from tallyscope.engine.samplers.chain import Chain
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.studies.study import Result, Setting, registered
 
 _RUNS = 4

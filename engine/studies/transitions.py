@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget, require_memory
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.samplers.chain import LocalChain
-from tallyscope.engine.stats.repeats import fingerprints
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget, require_memory
+from tallyscope.engine.core.chain import LocalChain
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.fingerprints import fingerprints
 
 MOST_STATES = 70_000
 MOST_FOR_MIXING_TIME = 2_048

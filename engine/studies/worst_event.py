@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.run.views import View
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.verdict.views import View
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QBrush, QPalette
 from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
 
-from tallyscope.engine.base.errors import InputError
-from tallyscope.gui.drafts import Drafts
+from tallyscope.engine.core.errors import InputError
 from tallyscope.gui.editors.editor import as_sentence
-from tallyscope.gui.theme import theme
+from tallyscope.gui.widgets.drafts import Drafts
+from tallyscope.gui.widgets.theme import theme
 
 Index = QModelIndex | QPersistentModelIndex
 

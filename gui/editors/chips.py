@@ -6,11 +6,11 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors.variable_finder import find_variable
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.state_view import pin_menu, variable_help
-from tallyscope.gui.widgets import button, menu_text, tip
+from tallyscope.gui.plots.state_view import pin_menu, variable_help
+from tallyscope.gui.widgets.controls import button, menu_text, tip
+from tallyscope.gui.widgets.theme import theme
 
 _MOST_CHIPS = 12
 _GAP = 3
@@ -55,7 +55,7 @@ class ConditionChips(QWidget):
 
     def refresh(self) -> None:
         frame = self._session.frame
-        subject = frame.problem, frame.truth, self.size(), theme.scale, self._session.hide_answer
+        subject = frame.problem, frame.truth, self.size(), theme.scale
         if subject == self._subject:
             return
         self._subject, problem = subject, frame.problem

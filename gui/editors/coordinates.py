@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from tallyscope.engine.formats.plain.tables import read_points
 from tallyscope.engine.formats.reading import Reading
-from tallyscope.engine.formats.tables import read_points
-from tallyscope.engine.problems.instances import Points
+from tallyscope.engine.instances.points import Points
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
-from tallyscope.gui.panel import PANELS
-from tallyscope.gui.session import Session
 
 
 @PANELS.add

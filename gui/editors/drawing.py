@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QMenu
 
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.edge_list import read_edge_list
-from tallyscope.engine.formats.edge_writing import edge_list_text
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.formats.plain.edge_list import read_edge_list
+from tallyscope.engine.formats.plain.edge_writing import edge_list_text
 from tallyscope.engine.formats.reading import Reading
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.editors.generate import generate_button
 from tallyscope.gui.editors.graph_canvas import GraphCanvas
 from tallyscope.gui.editors.graph_edits import EMPTY, in_order_of
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS
-from tallyscope.gui.session import Session
-from tallyscope.gui.views.layout import positions_following
-from tallyscope.gui.widgets import CENTRE, button, column, row
+from tallyscope.gui.pictures.layout import positions_following
+from tallyscope.gui.widgets.controls import CENTRE, button, column, row
+from tallyscope.gui.widgets.live_text import LiveText
 
 
 @PANELS.add
@@ -79,7 +79,7 @@ class EdgeList(TextPanel):
         lone = Graph.of([], (name for vertex, name in enumerate(names) if vertex not in joined))
         parts = (edge_list_text(part, links=True) for part in (_edges_alone(graph), lone) if part.vertices)
         lines = (line for part in parts for line in part.splitlines(keepends=True) if line[0] != "#")
-        return "# directed\n" * bool(graph.directed and not joined) + "".join(lines)
+        return ("# directed\n" if graph.directed and not joined else "") + "".join(lines)
 
     def preview(self, graph: Graph) -> str:
         return self.write(_edges_alone(graph.keeping(np.arange(min(len(graph.ends), PREVIEW_LINES))))) + "…"
@@ -90,7 +90,9 @@ class EdgeList(TextPanel):
             return Reading(EMPTY)
         added = not text.startswith("%")
         try:
-            reading = read_edge_list("# edges\n" * added + text)  # under which no line is taken for a title
+            reading = read_edge_list(
+                ("# edges\n" if added else "") + text
+            )  # under which no line is taken for a title
         except InputError as error:
             raise InputError(error.cause, line=error.line and error.line - added) from None
         graph = in_order_of(reading.instance, before)

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 from PySide6.QtWidgets import QMenu
 
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import Panel, Slot
-from tallyscope.gui.theme import theme
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import Panel, Slot
+from tallyscope.gui.widgets.theme import theme
 
 _TABLE_STYLE = """
 QTableView, QHeaderView, QTableCornerButton::section {{ background: {card}; border: none; border-radius: 0; }}

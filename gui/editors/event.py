@@ -6,22 +6,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from tallyscope.engine.base.counts import percent
-from tallyscope.engine.formats.expressions import written_name
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.counts import percent
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.formats.formulas.expressions import written_name
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Rule
+from tallyscope.engine.plotting.ticks import percent_ticks
 from tallyscope.engine.run.events import Event, EventSummary
 from tallyscope.engine.run.series import series_names
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Slot
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors.typed_text import TypedText
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS, Slot
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import log10, stepped_range
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
-from tallyscope.gui.plots.ticks import percent_ticks
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import column, label, row
+from tallyscope.gui.widgets.controls import column, label, row
+from tallyscope.gui.widgets.live_text import LiveText
+from tallyscope.gui.widgets.theme import theme
 
 
 class _EventField(TypedText):
@@ -84,7 +84,6 @@ class EventPlot(ChartPanel):
         "The share of samples in an event that you type, in a band that holds its chance whenever you stop."
     )
     optional = True
-    discreet = True
 
     def __init__(self, session: Session):
         super().__init__(session)
@@ -108,7 +107,7 @@ class EventPlot(ChartPanel):
         watched = self._summaries(frame)
         first = watched[0] if watched else None
         self._follow_document(frame, first)
-        exact = None if first is None or self.session.hide_answer else first.exact
+        exact = first.exact if first else None
         names = series_names(frame.snapshots)
         marks: list[Mark] = []
         seen = [] if exact is None else [exact]

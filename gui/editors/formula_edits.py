@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Rows, offsets
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.problems.formula import MAX_VARIABLES, Formula
+from tallyscope.engine.core.arrays import Rows, offsets
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.instances.formula import MAX_VARIABLES, Formula
 
 
 def _edited(formula: Formula, **changes: Any) -> Formula:

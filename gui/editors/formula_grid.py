@@ -8,20 +8,29 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt
 from PySide6.QtGui import QCursor, QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyle, QStyledItemDelegate, QTableView, QWidget
 
-from tallyscope.engine.base.counts import plural
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.gui.drafts import Drafts
+from tallyscope.engine.core.counts import plural
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors import formula_edits as edits
 from tallyscope.gui.editors.editor import Editor, as_sentence, table_style
 from tallyscope.gui.editors.inline_field import InlineField
 from tallyscope.gui.editors.revising import revise
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, add_choice, button, column, draw_text, menu_button, menu_text, row
+from tallyscope.gui.widgets.controls import (
+    CENTRE,
+    add_choice,
+    button,
+    column,
+    draw_text,
+    menu_button,
+    menu_text,
+    row,
+)
+from tallyscope.gui.widgets.drafts import Drafts
+from tallyscope.gui.widgets.live_text import LiveText
+from tallyscope.gui.widgets.theme import theme
 
 _BLANK = Formula.of("cnf", 0, [])
 _FORMS = {"cnf": "CNF: every row needs one true literal", "dnf": "DNF: some row needs all its literals true"}
@@ -72,7 +81,7 @@ class _CellPainter(QStyledItemDelegate):
         painter.drawRoundedRect(box, 4, 4)
         if positive or negated:
             sign, name = (
-                "±" if positive and negated else "¬" * negated,
+                "±" if positive and negated else ("¬" if negated else ""),
                 cells.formula.name(index.column() + 1),
             )
             fits = QFontMetrics(theme.font(11.5)).horizontalAdvance(f"¬{name}") <= box.width() - 2

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.formats.expressions import names_in
-from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.formats.formulas.expressions import names_in
+from tallyscope.engine.instances.formula import Formula
 from tallyscope.gui.editors.typed_text import qt_places
 
 _NOT_FORMULA = re.compile(r'("[^"\n]*")|(?:#|%|//).*|^[ \t]*(?:variables|vars)[ \t]*:.*', re.I | re.M)

@@ -8,26 +8,24 @@ from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QWidget
 
-from tallyscope.engine.base.arrays import Array, Rows
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.dimacs import dimacs_text
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.formats.formulas.dimacs import dimacs_text
+from tallyscope.engine.formats.formulas.typed import formula_text, read_formula
 from tallyscope.engine.formats.reading import Reading
-from tallyscope.engine.formats.typed import formula_text, read_formula
-from tallyscope.engine.problems.boolean import BooleanProblem
-from tallyscope.engine.problems.formula import Formula
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.chips import ConditionChips
 from tallyscope.gui.editors.formula_marks import FormulaMarks
 from tallyscope.gui.editors.generate import generate_button
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
 from tallyscope.gui.editors.typed_text import TypedText
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import PANELS
-from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.clause_table import ROLE_COLOURS
-from tallyscope.gui.views.picture import Shown
-from tallyscope.gui.widgets import RIGHT, draw_text, label, row
+from tallyscope.gui.pictures.picture import ROLE_COLOURS, Shown
+from tallyscope.gui.widgets.controls import RIGHT, draw_text, label, row
+from tallyscope.gui.widgets.theme import theme
 
 _EXAMPLE = "(a & !b) | (b & c)"
 _MOST_TYPED = 30_000  # variables and literals; past this, DIMACS is much quicker to read back
@@ -158,7 +156,7 @@ class FormulaText(TextPanel):
         if before.text is not None or (lost == ["XORs"] and "⊕" in text):
             lost = []  # they were there to see, and so was their going
         warning = f"This text has no {' or '.join(lost)}, as the last one had. Undo brings that back."
-        return replace(reading, notes=(warning,) * bool(lost) + reading.notes)
+        return replace(reading, notes=((warning,) if lost else ()) + reading.notes)
 
     def refresh(self, frame: Frame) -> None:
         super().refresh(frame)
@@ -169,10 +167,10 @@ class FormulaText(TextPanel):
         if (subject := (self.instance, editor.settled)) != self._marked:
             self._marked = subject
             self._find_marks(*subject)
-        current = isinstance(problem, BooleanProblem) and problem.instance is self.instance
+        current = problem and problem.instance is self.instance
         shown = self.session.shown if current else Shown()
-        if isinstance(problem, BooleanProblem):
-            editor.numbers = problem.numbers
+        if problem and isinstance(problem.instance, Formula):
+            editor.numbers = problem.instance.shown_numbers
         if shown.state is not editor.shown.state or shown.clauses != editor.shown.clauses:
             editor.shown = shown
             editor.viewport().update()

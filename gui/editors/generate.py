@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from tallyscope.engine.problems.generators import GENERATORS, Generator
+from tallyscope.engine.instances.generators import GENERATORS, Generator
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.editors.revising import revise
-from tallyscope.gui.forms import ParameterForm
-from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import Popup, add_choice, button, column, label, menu_button, show_text
+from tallyscope.gui.widgets.controls import Popup, add_choice, button, column, label, menu_button, show_text
+from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.theme import theme
 
 _last_values: dict[str, dict[str, Any]] = {}  # by generator, so that a form opens as it was left
 

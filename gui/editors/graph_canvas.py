@@ -17,15 +17,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QToolTip
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors import graph_edits as edits
 from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.editors.graph_commands import GraphCommands
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.state_view import pin_menu, variable_help
-from tallyscope.gui.widgets import tip
+from tallyscope.gui.plots.state_view import pin_menu, variable_help
+from tallyscope.gui.widgets.controls import tip
+from tallyscope.gui.widgets.theme import theme
 
 _LEAST_DRAG = 5  # pixels
 _MOST_RINGS = 2000

@@ -8,20 +8,18 @@ from typing import Any
 from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QMenu
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.problems.edge_sets import edge_names
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.problem import MODELS
-from tallyscope.engine.problems.spins import Ising, Potts
-from tallyscope.gui.drafts import Drafts
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.problem import MODELS
+from tallyscope.engine.instances.graph import Graph, edge_names
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors import graph_edits as edits
 from tallyscope.gui.editors.graph_view import GraphView
 from tallyscope.gui.editors.inline_field import InlineField
 from tallyscope.gui.editors.revising import revise
-from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
-from tallyscope.gui.views.layout import automatic_layout, same_but_for_layout
-from tallyscope.gui.widgets import add_choice
+from tallyscope.gui.pictures.layout import automatic_layout, same_but_for_layout
+from tallyscope.gui.widgets.controls import add_choice
+from tallyscope.gui.widgets.drafts import Drafts
 
 
 def _names_of(graph: Graph, edges: list[int]) -> list[str]:
@@ -134,7 +132,7 @@ class GraphCommands(GraphView):
         if len(self.vertices) == 1 and not self.edges:
             (vertex,) = self.vertices
             add_choice(menu, "Rename…\tF2", self.retype_selection)
-            if issubclass(MODELS[self.session.experiment.model], Ising | Potts):
+            if getattr(MODELS[self.session.experiment.model], "reads_fields", False):
                 add_choice(menu, "Set the field…", partial(self.set_field, vertex))
             add_choice(menu, "Add a loop", partial(self._join, vertex, vertex))
         if len(self.vertices) == 2 and not self.edges:

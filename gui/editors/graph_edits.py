@@ -8,10 +8,10 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.problems.graph import Graph, check_graph_size, weights_unless_all_one
-from tallyscope.engine.problems.problem import MODELS
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.problem import MODELS
+from tallyscope.engine.instances.graph import Graph, check_graph_size, weights_unless_all_one
 from tallyscope.engine.run.experiment import Experiment
 
 EMPTY = Graph((), np.zeros((0, 2), np.int32), directed=False, positions=np.zeros((0, 2)))

@@ -8,18 +8,18 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPixmap, QResizeEvent, QWheelEvent
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.graph_edits import as_drawn
-from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.graph_drawing import GraphDrawing, Placement
-from tallyscope.gui.views.graph_picture import GraphPicture
-from tallyscope.gui.views.layout import known_positions, positions_of, same_but_for_layout
-from tallyscope.gui.views.picture import Shown
-from tallyscope.gui.views.pixels import is_on_screen, painted_pixels
-from tallyscope.gui.widgets import Canvas, button, draw_text
+from tallyscope.gui.pictures.graph_drawing import GraphDrawing, Placement
+from tallyscope.gui.pictures.graph_picture import GraphPicture
+from tallyscope.gui.pictures.layout import known_positions, positions_of, same_but_for_layout
+from tallyscope.gui.pictures.picture import Shown
+from tallyscope.gui.widgets.controls import Canvas, button, draw_text
+from tallyscope.gui.widgets.pixels import is_on_screen, painted_pixels
+from tallyscope.gui.widgets.theme import theme
 
 _MOST_CAPTIONS = 60
 _MOST_AT_ONCE = 60_000  # edges; a larger graph is made ready in a thread

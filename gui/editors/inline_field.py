@@ -6,11 +6,11 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tallyscope.engine.base.errors import InputError
-from tallyscope.gui.drafts import Drafts
+from tallyscope.engine.core.errors import InputError
 from tallyscope.gui.editors.editor import as_sentence
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, set_role
+from tallyscope.gui.widgets.controls import CENTRE, set_role
+from tallyscope.gui.widgets.drafts import Drafts
+from tallyscope.gui.widgets.theme import theme
 
 
 class InlineField(QLineEdit):

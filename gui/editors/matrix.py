@@ -10,18 +10,19 @@ from PySide6.QtCore import QAbstractTableModel, QSignalBlocker, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QHeaderView, QSpinBox, QTableView
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.problems.instances import MAX_MATRIX_ROWS, Matrix, Points
-from tallyscope.gui.document import Document
-from tallyscope.gui.drafts import Drafts
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.instances.matrix import MAX_MATRIX_ROWS, Matrix
+from tallyscope.engine.instances.points import Points
+from tallyscope.gui.app.document import Document
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors.cells import Index, TypedCells
 from tallyscope.gui.editors.editor import Editor
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import PANELS
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import CENTRE, column, label, row, show_text, tip
+from tallyscope.gui.widgets.controls import CENTRE, column, label, row, show_text, tip
+from tallyscope.gui.widgets.drafts import Drafts
+from tallyscope.gui.widgets.theme import theme
 
 Role = Qt.ItemDataRole
 
@@ -168,7 +169,7 @@ class MatrixEditor(Editor):
         self.put(top, left, np.array([[number]]))
 
     def paste(self, top: int, left: int, text: str) -> None:
-        from tallyscope.engine.formats.tables import read_matrix
+        from tallyscope.engine.formats.plain.tables import read_matrix
 
         try:
             found = read_matrix(text).instance  # two columns alone are read as points

@@ -4,16 +4,16 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.problems.instances import Points
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.instances.points import Points
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors.editor import Editor
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.plane import Plane, PointsPicture, bounds_around, paint_dots
-from tallyscope.gui.widgets import Canvas, button, column, draw_text, row
+from tallyscope.gui.pictures.plane import Plane, PointsPicture, bounds_around, paint_dots
+from tallyscope.gui.widgets.controls import Canvas, button, column, draw_text, row
+from tallyscope.gui.widgets.live_text import LiveText
+from tallyscope.gui.widgets.theme import theme
 
 _STROKE_GAP, _ERASER, _SLACK = 14, 10, 3  # pixels
 _MOST_PLAIN_DOTS = 3000

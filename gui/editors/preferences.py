@@ -1,14 +1,14 @@
 """Preference lists as text."""
 
-from tallyscope.engine.formats.preferences import preferences_text, read_preferences
+from tallyscope.engine.formats.plain.preferences import preferences_text, read_preferences
 from tallyscope.engine.formats.reading import Reading
-from tallyscope.engine.problems.instances import Preferences
+from tallyscope.engine.instances.preferences import Preferences
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors.generate import generate_button
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS
-from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import row
+from tallyscope.gui.widgets.controls import row
+from tallyscope.gui.widgets.live_text import LiveText
 
 _PREVIEW_CHOICES = 8
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.problems.problem import MODELS, Problem, build, models_for
+from tallyscope.engine.core.errors import InputError, OutOfReach
+from tallyscope.engine.core.problem import MODELS, Problem, build, models_for
+from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.run.experiment import Choice, Experiment
-from tallyscope.engine.samplers.sampler import SAMPLERS
-from tallyscope.gui.session import Session
+from tallyscope.gui.app.session import Session
 
 _LARGEST_CHECKED_AT_ONCE = 5000
 

@@ -3,16 +3,16 @@
 from contextlib import suppress
 from typing import Any, ClassVar
 
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.reading import Reading
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.editor import Editor
 from tallyscope.gui.editors.revising import revise
 from tallyscope.gui.editors.typed_text import TypedText
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
-from tallyscope.gui.views.layout import same_but_for_layout
-from tallyscope.gui.widgets import button, column, row
+from tallyscope.gui.pictures.layout import same_but_for_layout
+from tallyscope.gui.widgets.controls import button, column, row
 
 PREVIEW_LINES = 200
 _MOST_AT_ONCE = 15_000  # literals or edge ends

@@ -10,14 +10,14 @@ from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit
 
-from tallyscope.engine.base.arrays import Array, offsets
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError
+from tallyscope.engine.core.arrays import Array, offsets
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import InputError
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.editor import as_sentence
-from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import label, set_role, show_text
+from tallyscope.gui.widgets.controls import label, set_role, show_text
+from tallyscope.gui.widgets.theme import theme
 
 _PAUSE_MILLISECONDS = 220
 _LONGEST_MESSAGE = 150

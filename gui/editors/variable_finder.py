@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import Popup, column
+from tallyscope.engine.core.problem import Problem
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.widgets.controls import Popup, column
 
 _MOST_LISTED = 200
 
@@ -33,7 +33,7 @@ class VariableFinder(Popup):
         self.found.clear()
         for variable, value in self._listed:
             held = problem.pins.get(variable) == value
-            self.found.addItem("Release " * held + problem.describe_values({variable: value}))
+            self.found.addItem(("Release " if held else "") + problem.describe_values({variable: value}))
         self.found.setCurrentRow(0)
 
     def _choose(self) -> None:

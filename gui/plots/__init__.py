@@ -1,1 +1,1 @@
-"""The live plots."""
+"""The tabs that every model has."""

@@ -8,13 +8,12 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.reductions.tree import UNKNOWN
-from tallyscope.engine.stats.cells import TreeCells
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import Picture, partial_state
-from tallyscope.gui.widgets import RIGHT, draw_text
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.cells import TreeCells
+from tallyscope.engine.core.problem import UNKNOWN, Problem
+from tallyscope.gui.pictures.picture import Picture, partial_state
+from tallyscope.gui.widgets.controls import RIGHT, draw_text
+from tallyscope.gui.widgets.theme import theme
 
 _MOST_ROWS = 24
 

@@ -7,16 +7,16 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.stats.distance import noise_radius
-from tallyscope.engine.stats.residuals import residuals
-from tallyscope.gui.batches import draw_rectangles
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.plotting.ticks import fitting_ticks, percent_ticks
+from tallyscope.engine.verdict.distance import noise_radius
+from tallyscope.engine.verdict.residuals import residuals
 from tallyscope.gui.plots.bar_labels import BarLabels
-from tallyscope.gui.plots.ticks import fitting_ticks, percent_ticks
-from tallyscope.gui.steering import SteeredCanvas, stepped
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.pixels import KeptPainting
-from tallyscope.gui.widgets import RIGHT, draw_text
+from tallyscope.gui.widgets.batches import draw_rectangles
+from tallyscope.gui.widgets.controls import RIGHT, draw_text
+from tallyscope.gui.widgets.pixels import KeptPainting
+from tallyscope.gui.widgets.steering import SteeredCanvas, stepped
+from tallyscope.gui.widgets.theme import theme
 
 _LEVELS = np.outer(10.0 ** np.arange(-6, 1), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel()
 _LEAST_FOR_RESIDUALS = 205  # in height; a shorter chart has only its bars

@@ -6,21 +6,21 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSlider
 
-from tallyscope.engine.base.counts import plural
-from tallyscope.engine.samplers.chain import Chain
-from tallyscope.engine.stats.cells import TreeCells
+from tallyscope.engine.core.cells import TreeCells
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.counts import plural
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.engine.studies.mixing import Mixing
 from tallyscope.engine.studies.trace import Trace
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import PANELS, Slot
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Slot
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels, cell_state
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
 from tallyscope.gui.plots.convergence import log10, stepped_range
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.study_panel import StudyPanel
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import button, column, row
+from tallyscope.gui.widgets.controls import button, column, row
+from tallyscope.gui.widgets.theme import theme
 
 _MOST_POINTS = 400
 
@@ -37,7 +37,6 @@ class ChainPanel(StudyPanel):
 class TracePlot(ChainPanel):
     name = study = "trace"
     rank = 40
-    discreet = True
     title = "Trace"
     help = "Four runs of the chain from scattered starts; once it has mixed, they cannot be told apart."
 
@@ -50,7 +49,7 @@ class TracePlot(ChainPanel):
         marks += [Curve(f"run {k + 1}", shown, run[shown], theme.series(k)) for k, run in enumerate(values)][
             ::-1
         ]
-        if result.exact_mean is not None and not self.session.hide_answer:
+        if result.exact_mean is not None:
             marks.append(Rule("exact mean", result.exact_mean))
         note = f"grey: burn-in · a sweep is {plural(result.steps_a_sweep, 'step')}"
         self.display(Axis("sweeps", 0, sweeps), up, marks, note)
@@ -64,7 +63,6 @@ class AutocorrelationPlot(ChainPanel):
     name = "autocorrelation"
     study = "trace"
     slot = Slot.RIGHT
-    discreet = True
     concludes = False
     rank = 40
     title = "Autocorrelation"
@@ -177,7 +175,7 @@ class ReplicaHistogram(ChainPanel):
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         exact = self.bars.bars is not None and self.bars.bars.chances is not None
-        return [("box", "accent", "replicas"), *[("line", "ink", "exact")] * exact]
+        return [("box", "accent", "replicas"), *([("line", "ink", "exact")] if exact else [])]
 
     def table(self) -> Iterable[Sequence[object]]:
         if result := self._result:

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tallyscope.gui.live_text import plot_caption
-from tallyscope.gui.panel import Panel
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark
-from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import column
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark
+from tallyscope.gui.app.panel import Panel
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.widgets.controls import column
+from tallyscope.gui.widgets.live_text import plot_caption
 
 if TYPE_CHECKING:
-    from tallyscope.gui.chart_widget import Chart
+    from tallyscope.gui.widgets.chart import Chart
 
 
 def new_chart() -> "Chart":
     # pyqtgraph takes a third of a second to import, which the first paint need not wait for.
-    from tallyscope.gui.chart_widget import Chart
+    from tallyscope.gui.widgets.chart import Chart
 
     return Chart()
 

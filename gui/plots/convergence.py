@@ -6,14 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, log_of
-from tallyscope.engine.base.counts import LN_10, format_log
-from tallyscope.engine.run.series import series_names
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import PANELS, Slot
-from tallyscope.gui.plots.chart import ChartPanel
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Notice, Rule
-from tallyscope.gui.plots.ticks import (
+from tallyscope.engine.core.arrays import Array, log_of
+from tallyscope.engine.core.counts import LN_10, format_log
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Notice, Rule
+from tallyscope.engine.plotting.ticks import (
     Ticks,
     linear_ticks,
     no_ticks,
@@ -22,7 +18,11 @@ from tallyscope.gui.plots.ticks import (
     power_ticks,
     round_values,
 )
-from tallyscope.gui.theme import theme
+from tallyscope.engine.run.series import series_names
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Slot
+from tallyscope.gui.plots.chart import ChartPanel
+from tallyscope.gui.widgets.theme import theme
 
 _SIGHT = 10  # a landmark comes into view when it is within so many times the trials
 
@@ -105,7 +105,6 @@ class RunningEstimate(HistoryPanel):
     name = "estimate"
     slot = Slot.LEFT
     rank = 20
-    discreet = True
     title = "Running estimate"
     help = "The count as estimated so far, in a band that holds the truth whenever you stop."
     columns = ("estimate", "estimate_low", "estimate_high")
@@ -115,7 +114,7 @@ class RunningEstimate(HistoryPanel):
         return any(snapshot.method for snapshot in frame.snapshots)
 
     def refresh(self, frame: Frame) -> None:
-        exact = frame.truth.count if frame.truth and not self.session.hide_answer else None
+        exact = frame.truth.count if frame.truth else None
         seen = _funnel(frame, "estimate") + ([exact.log] if exact and not exact.is_zero else [])
         top = max(seen, default=0.0)
         if top - min(seen, default=0.0) > math.log(30):
@@ -160,7 +159,6 @@ class RunningMean(HistoryPanel):
     name = "mean"
     slot = Slot.LEFT
     rank = 25
-    discreet = True
     title = "Running mean"
     help = "The statistic's mean so far, in a band that holds this sampler's true mean whenever you stop."
     against = "samples"
@@ -172,7 +170,7 @@ class RunningMean(HistoryPanel):
 
     def refresh(self, frame: Frame) -> None:
         statistic = frame.snapshot.problem.statistic
-        exact = frame.truth.statistic_mean if frame.truth and not self.session.hide_answer else None
+        exact = frame.truth.statistic_mean if frame.truth else None
         seen = _funnel(frame, "mean") + ([] if exact is None else [exact])
         up = Axis(
             f"mean {statistic.name}",
@@ -189,7 +187,6 @@ class IntervalWidth(HistoryPanel):
     name = "width"
     slot = Slot.LEFT
     rank = 30
-    discreet = True
     title = "Interval width"
     help = (
         "Half the interval's width, relative to the count. A hundred times the trials gain about one digit."
@@ -253,7 +250,6 @@ class Acceptance(HistoryPanel):
     name = "acceptance"
     slot = Slot.RIGHT
     rank = 30
-    discreet = True
     title = "Acceptance"
     help = "The share of trials that give a sample. Its reciprocal is the cost of each."
     columns = ("acceptance", "acceptance_low", "acceptance_high")
@@ -286,7 +282,7 @@ class WithoutTruth(ChartPanel):
     name = "no-reference"
     slot = Slot.RIGHT
     rank = 99
-    discreet = True
+    needs_answer = True
     title = "Distance to exact"
     help = Distance.help
 

@@ -8,22 +8,22 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from tallyscope.engine.base.counts import format_log, percent
+from tallyscope.engine.core.counts import format_log, percent
+from tallyscope.engine.plotting.marks import Axis, Band, Curve
 from tallyscope.engine.samplers.rejection import Rejection
 from tallyscope.engine.studies.envelope import Envelope, Extent, envelope_of
-from tallyscope.gui.drafts import Drafts
-from tallyscope.gui.forms import ParameterForm
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import plot_caption
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Panel, Slot
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
 from tallyscope.gui.plots.bars import fill_bars, paint_levels
 from tallyscope.gui.plots.chart import new_chart
-from tallyscope.gui.plots.marks import Axis, Band, Curve
 from tallyscope.gui.plots.results import Results
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import Canvas, column, row
+from tallyscope.gui.widgets.controls import Canvas, column, row
+from tallyscope.gui.widgets.drafts import Drafts
+from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.theme import theme
 
 _AXES = {
     Extent.EVERY_STATE: "chance in one trial against state",
@@ -73,6 +73,7 @@ class EnvelopePanel(Panel):
     name = "envelope"
     slot = Slot.MAIN
     rank = 45
+    needs_answer = True
     title = "Cμ under ν"
     help = "A trial lands anywhere under ν, and is accepted if it lands under Cμ. The rest is wasted."
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallyscope.engine.base.counts import LN_10
-from tallyscope.engine.stats.evidence import FALSE_ALARMS
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.panel import PANELS, Slot
+from tallyscope.engine.core.counts import LN_10
+from tallyscope.engine.plotting.marks import Axis, Curve, Rule
+from tallyscope.engine.plotting.ticks import power_ticks
+from tallyscope.engine.verdict.evidence import FALSE_ALARMS
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Slot
 from tallyscope.gui.plots.convergence import Distance, HistoryPanel, log10
-from tallyscope.gui.plots.marks import Axis, Curve, Rule
-from tallyscope.gui.plots.ticks import power_ticks
 
 
 @PANELS.add
@@ -19,6 +19,7 @@ class Evidence(HistoryPanel):
     name = "evidence"
     slot = Slot.LEFT
     rank = 22
+    needs_answer = True
     title = "Evidence of bias"
     help = "What a bet against the sampler has won so far. Past the dashed line, the verdict is bias."
     against = "samples"
@@ -26,7 +27,7 @@ class Evidence(HistoryPanel):
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
-        return any(snapshot.is_suspect for snapshot in frame.snapshots)
+        return any(snapshot.is_under_test for snapshot in frame.snapshots)
 
     def refresh(self, frame: Frame) -> None:
         rule = Rule("", -math.log10(FALSE_ALARMS), colour="bad")

@@ -6,19 +6,19 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy
 
+from tallyscope.engine.plotting.marks import Axis, Curve, Mark, Rule
+from tallyscope.engine.plotting.ticks import power_ticks
 from tallyscope.engine.studies.growth import FAMILIES, SIZES, Family, Timing, timings
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText, plot_caption
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Panel, Slot
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.chart import new_chart
-from tallyscope.gui.plots.marks import Axis, Curve, Mark, Rule
 from tallyscope.gui.plots.results import Results
-from tallyscope.gui.plots.ticks import power_ticks
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import button, column, label, row, tip
+from tallyscope.gui.widgets.controls import button, column, label, row, tip
+from tallyscope.gui.widgets.live_text import LiveText, plot_caption
+from tallyscope.gui.widgets.theme import theme
 
-PATIENCE = 1.0  # seconds for one count
+STALL_SECONDS = 1.0  # seconds for one count
 
 
 @PANELS.add
@@ -26,7 +26,6 @@ class GrowthPanel(Panel):
     name = "growth"
     slot = Slot.MAIN
     rank = 90
-    discreet = True
     title = "Cost of exact counting"
     help = "Six counting problems, timed on this computer as they grow. Hide the answer to hold a poll first."
     optional = True
@@ -74,15 +73,15 @@ class GrowthPanel(Panel):
         self.invalidate()
 
     def refresh(self, frame: Frame) -> None:
-        hidden, seed = self.session.hide_answer, frame.experiment.seed
+        hidden, seed = frame.hidden, frame.experiment.seed
         self._starts += self._hidden and not hidden
         self._hidden = hidden
         timed = bool(self._starts) and not hidden
         found = self.results.follow(
-            (self._starts, timed, seed), lambda budget: timings(seed, PATIENCE, budget) if timed else ()
+            (self._starts, timed, seed), lambda budget: timings(seed, STALL_SECONDS, budget) if timed else ()
         )
         self.start.setVisible(not hidden)
-        marks: list[Mark] = [Rule("gives up", np.log10(PATIENCE), colour="muted")]
+        marks: list[Mark] = [Rule("gives up", np.log10(STALL_SECONDS), colour="muted")]
         voted = any(vote.isChecked() for vote in self.votes)
         for index, family in enumerate(FAMILIES):
             own, colour = [each for each in found if each.family is family], theme.series(index)
@@ -96,7 +95,7 @@ class GrowthPanel(Panel):
             self.keys[index].set_text("━━" if family.is_hard or hidden else "╍╍", colour)
         self.chart.display(Axis("size n", 0, 1.02 * SIZES[-1]), Axis("seconds", -4, 0.6, power_ticks), marks)
         self.caption.set_text(
-            "seconds for one exact count against size n" + " · timing…" * (timed and self.busy)
+            "seconds for one exact count against size n" + (" · timing…" if timed and self.busy else "")
         )
 
     def table(self) -> Iterable[Sequence[object]]:

@@ -6,22 +6,22 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtWidgets import QToolTip
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.counts import percent, plural
-from tallyscope.engine.run.finding import capitalised
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.cells import TreeCells
+from tallyscope.engine.core.counts import percent, plural
 from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
-from tallyscope.engine.run.views import CELLS, MARGINALS, STATISTIC
-from tallyscope.engine.stats.cells import TreeCells
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import plot_caption
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.engine.verdict.finding import capitalised
+from tallyscope.engine.verdict.views import CELLS, MARGINALS, STATISTIC
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Panel, Slot
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.pictures.picture import Shown, partial_state
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels, cell_state
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
-from tallyscope.gui.session import Session
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import Shown, partial_state
-from tallyscope.gui.widgets import column
+from tallyscope.gui.widgets.controls import column
+from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.theme import theme
 
 _MOST_BARS = 256
 _MOST_STATISTIC_BARS = 100
@@ -54,7 +54,7 @@ class HistogramPanel(Panel):
         size = len(frame.snapshot.views[self.view].counts)
         chosen = np.arange(size)
         if size > _MOST_BARS:
-            flags = () if self.session.hide_answer else frame.snapshot.flags.get(self.view, ())
+            flags = frame.snapshot.flags.get(self.view, ())
             flagged = np.flatnonzero(flags)[: _MOST_BARS // 4]
             chosen = np.union1d(flagged, np.linspace(0, size - 1, _MOST_BARS - len(flagged)).astype(np.int64))
         return chosen, chosen + 1
@@ -90,14 +90,13 @@ class HistogramPanel(Panel):
         subject = (
             snapshot.problem,
             snapshot.truth,
-            self.session.hide_answer,
             self.firsts.tobytes(),
             self.lasts.tobytes(),
         )
         if subject != self._subject:
             self._subject, self._labels = subject, self.labels(frame) if len(self.firsts) else TextLabels([])
             self.caption.set_text(self.explanation(snapshot))
-        chances = None if self.session.hide_answer else snapshot.views[self.view].chances
+        chances = snapshot.views[self.view].chances
         series = []
         for each in frame.snapshots:
             view, flags = each.views[self.view], each.flags.get(self.view)
@@ -139,7 +138,7 @@ class HistogramPanel(Panel):
             f"sampled {percent(series.shares[bar])}: {int(series.counts[bar]):,} of {series.samples:,}",
         ]
         lines += [] if bars.chances is None else [f"exactly {percent(bars.chances[bar])}"]
-        lines += [self.flag_meaning] * bool(series.flagged[bar])
+        lines += [self.flag_meaning] if series.flagged[bar] else []
         self.chart.describe(self.chart.bar_rect(bar).center().toPoint(), "\n".join(lines))
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
@@ -157,11 +156,11 @@ class HistogramPanel(Panel):
     def table(self) -> Iterable[Sequence[object]]:
         """Every event, whether or not it has a bar of its own."""
         assert self._frame
-        snapshots, hidden = self._frame.snapshots, self.session.hide_answer
+        snapshots, hidden = self._frame.snapshots, self._frame.hidden
         views = [each.views[self.view] for each in snapshots]
         events = self.seen(self._frame) if hidden else np.arange(len(views[0].counts))
         names = (self.span_name(snapshots[0], event, event + 1) for event in events.tolist())
-        exact = [""] * len(events) if hidden or views[0].chances is None else views[0].chances.tolist()
+        exact = [""] * len(events) if views[0].chances is None else views[0].chances.tolist()
         yield [
             "event",
             "exact chance",
@@ -177,31 +176,25 @@ class HistogramPanel(Panel):
 class CellHistogram(HistogramPanel):
     name = "histogram"
     rank = 10
-    discreet = True
     title = "States"
     help = "How often each state, or each group of states, was sampled, against its exact chance."
     view = CELLS
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
-        truth = frame.snapshot.truth
-        return bool(truth and isinstance(truth.cells, TreeCells))
+        return isinstance(frame.snapshot.cells, TreeCells)
 
     @classmethod
     def title_for(cls, frame: Frame) -> str:
         return f"{capitalised(frame.snapshot.problem.noun)}s"
 
     def _cells(self, snapshot: Snapshot) -> TreeCells:
-        assert snapshot.truth and isinstance(snapshot.truth.cells, TreeCells)
-        return snapshot.truth.cells
+        assert isinstance(snapshot.cells, TreeCells)
+        return snapshot.cells
 
     def spans(self, frame: Frame) -> tuple[Array, Array]:
         """A bar for each solution would give away how many there are."""
-        cells = (
-            self.seen(frame)
-            if self.session.hide_answer
-            else np.arange(len(self._cells(frame.snapshot).masses))
-        )
+        cells = self.seen(frame) if frame.hidden else np.arange(len(self._cells(frame.snapshot).masses))
         return cells, cells + 1
 
     def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array, tuple[int, ...]]:
@@ -227,7 +220,7 @@ class CellHistogram(HistogramPanel):
         noun = snapshot.problem.noun
         if self._cells(snapshot).states is None:
             return f"share of samples · each bar is every {noun} that has the values shown under it"
-        seen = " seen so far" * self.session.hide_answer
+        seen = "" if snapshot.truth else " seen so far"
         return f"share of samples · each bar is one {noun}{seen}, pictured under it"
 
     def current(self, snapshot: Snapshot) -> int | None:
@@ -236,14 +229,13 @@ class CellHistogram(HistogramPanel):
     def legend(self) -> Sequence[tuple[str, str, str]]:
         alone = self.chart.bars and len(self.chart.bars.series) == 1
         first, *rest = super().legend()
-        return [first, *[("box", "current", "latest")] * bool(alone and self._is_followable), *rest]
+        return [first, *([("box", "current", "latest")] if alone and self._is_followable else []), *rest]
 
 
 @PANELS.add
 class MarginalHistogram(HistogramPanel):
     name = "marginals"
     rank = 20
-    discreet = True
     title = "Marginals"
     help = "How often each variable took each value, against its exact marginal."
     view = MARGINALS
@@ -270,7 +262,7 @@ class MarginalHistogram(HistogramPanel):
     def explanation(self, snapshot: Snapshot) -> str:
         problem, events = snapshot.problem, len(snapshot.views[self.view].counts)
         value = f"is {problem.second_label}" if problem.width == 2 else "has each value"
-        shown = f" · {len(self.firsts)} of {plural(events, 'marginal')}" * (events > len(self.firsts))
+        shown = f" · {len(self.firsts)} of {plural(events, 'marginal')}" if events > len(self.firsts) else ""
         return f"share of samples in which each variable {value}{shown}"
 
 
@@ -278,7 +270,6 @@ class MarginalHistogram(HistogramPanel):
 class StatisticHistogram(HistogramPanel):
     name = "statistic"
     rank = 30
-    discreet = True
     title = "Statistic"
     help = "The distribution of one number that sums up each sample."
     view = STATISTIC
@@ -290,7 +281,7 @@ class StatisticHistogram(HistogramPanel):
     def spans(self, frame: Frame) -> tuple[Array, Array]:
         view = frame.snapshot.views[self.view]
         weights = view.counts / max(1, view.samples)
-        if view.chances is not None and not self.session.hide_answer:
+        if view.chances is not None:
             weights = weights + view.chances
         matter = np.flatnonzero(weights > 1e-4 * weights.max())
         first, last = (matter[0], matter[-1] + 1) if len(matter) else (0, len(weights))
@@ -303,5 +294,9 @@ class StatisticHistogram(HistogramPanel):
         return f"{low:,}" if low == high else f"{low:,}–{high:,}"
 
     def explanation(self, snapshot: Snapshot) -> str:
-        unknown = " · its exact distribution is out of reach" * (snapshot.views[self.view].chances is None)
+        unknown = (
+            " · its exact distribution is out of reach"
+            if snapshot.views[self.view].chances is None and not self.session.frame.hidden
+            else ""
+        )
         return f"share of samples against {snapshot.problem.statistic.name}{unknown}"

@@ -7,19 +7,19 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
-from tallyscope.engine.base.counts import listing
-from tallyscope.engine.problems.shown_matrix import HasMatrix
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import plot_caption
-from tallyscope.gui.panel import PANELS, Panel, Slot
+from tallyscope.engine.core.capabilities import HasMatrix
+from tallyscope.engine.core.counts import listing
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Panel, Slot
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.pictures.matrix_drawing import MatrixDrawing
+from tallyscope.gui.pictures.picture import Shown
 from tallyscope.gui.plots.results import Results
-from tallyscope.gui.session import Session
-from tallyscope.gui.steering import SteeredCanvas, stepped
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.matrix_drawing import MatrixDrawing
-from tallyscope.gui.views.picture import Shown
-from tallyscope.gui.views.pixels import KeptPainting
-from tallyscope.gui.widgets import column, draw_text
+from tallyscope.gui.widgets.controls import column, draw_text
+from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.pixels import KeptPainting
+from tallyscope.gui.widgets.steering import SteeredCanvas, stepped
+from tallyscope.gui.widgets.theme import theme
 
 
 class MatrixCanvas(SteeredCanvas):
@@ -88,7 +88,6 @@ class MatrixPanel(Panel):
     name = "matrix"
     slot = Slot.MAIN
     rank = 42
-    discreet = True
     title = "Matrix"
     help = "The matrix whose determinant gives the count. Point at an entry to find it on the instance."
 
@@ -115,8 +114,10 @@ class MatrixPanel(Panel):
         if drawing is None:
             self._sentence.set_text("")
             return
-        blocks = f" A square stands for {drawing.block} × {drawing.block} entries." * (drawing.block > 1)
-        pins = " Conditions are not shown." * bool(problem.pins)
+        blocks = (
+            f" A square stands for {drawing.block} × {drawing.block} entries." if drawing.block > 1 else ""
+        )
+        pins = " Conditions are not shown." if problem.pins else ""
         self._sentence.set_text(f"{drawing.matrix.title}. {drawing.matrix.sentence}{blocks}{pins}")
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
@@ -124,8 +125,10 @@ class MatrixPanel(Panel):
             return ()
         if drawing.block > 1:
             return (("box", "accent", "not 0"),)
-        outlined = [("line", "ink", "in the sample")] * (
-            drawing.matrix.principal or drawing.matrix.variables is not None
+        outlined = (
+            [("line", "ink", "in the sample")]
+            if drawing.matrix.principal or drawing.matrix.variables is not None
+            else []
         )
         return [("box", "accent", "positive"), ("box", "bad", "negative"), *outlined]
 

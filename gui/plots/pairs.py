@@ -7,21 +7,21 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Signal
 from PySide6.QtGui import QFontMetrics, QImage, QMouseEvent, QPainter
 from PySide6.QtWidgets import QToolTip
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.counts import percent, plural
-from tallyscope.engine.run.finding import name_values
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.counts import percent, plural
+from tallyscope.engine.core.sampler import Kind
 from tallyscope.engine.run.snapshot import Snapshot
-from tallyscope.engine.run.views import PAIRS
-from tallyscope.engine.samplers.sampler import Kind
-from tallyscope.engine.stats.residuals import residuals
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import plot_caption
-from tallyscope.gui.panel import PANELS, Panel, Slot
-from tallyscope.gui.session import Session
-from tallyscope.gui.steering import SteeredCanvas, stepped
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.picture import Shown, partial_state
-from tallyscope.gui.widgets import CENTRE, RIGHT, column, draw_text
+from tallyscope.engine.verdict.finding import name_values
+from tallyscope.engine.verdict.residuals import residuals
+from tallyscope.engine.verdict.views import PAIRS
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Panel, Slot
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.pictures.picture import Shown, partial_state
+from tallyscope.gui.widgets.controls import CENTRE, RIGHT, column, draw_text
+from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.steering import SteeredCanvas, stepped
+from tallyscope.gui.widgets.theme import theme
 
 _SHADES = 8
 _DARKEST = 4.0  # times the sampling noise
@@ -144,7 +144,9 @@ class PairsPanel(Panel):
     @classmethod
     def applies(cls, frame: Frame) -> bool:
         snapshot = frame.snapshot
-        return PAIRS in snapshot.views and (snapshot.is_suspect or snapshot.sampler.kind is Kind.APPROXIMATE)
+        return PAIRS in snapshot.views and (
+            snapshot.is_under_test or snapshot.sampler.kind is Kind.APPROXIMATE
+        )
 
     def refresh(self, frame: Frame) -> None:
         snapshot, triangle = frame.snapshot, self.triangle
@@ -167,8 +169,10 @@ class PairsPanel(Panel):
         triangle.flagged = snapshot.flags.get(PAIRS, np.zeros(len(view.counts), bool))
         triangle.update()
         both = f"are both {problem.second_label}" if problem.width == 2 else "both hold"
-        first = f" · from the first {plural(view.samples, 'sample')}" * (
-            view.samples < snapshot.samples - snapshot.impossible
+        first = (
+            f" · from the first {plural(view.samples, 'sample')}"
+            if view.samples < snapshot.samples - snapshot.impossible
+            else ""
         )
         self.caption.set_text(
             f"sampled − exact share in which row and column {both} · ▲▼ too far off to be chance{first}"

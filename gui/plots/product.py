@@ -5,19 +5,19 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tallyscope.engine.base.counts import format_log
+from tallyscope.engine.core.counts import format_log
 from tallyscope.engine.estimators.annealing import Annealing
 from tallyscope.engine.estimators.product import Product
-from tallyscope.engine.reductions.self_reduction import SelfReduction
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS, Slot
+from tallyscope.engine.estimators.reductions.self_reduction import SelfReduction
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark
+from tallyscope.engine.plotting.ticks import Ticks, no_ticks, percent_ticks
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Slot
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import stepped_range
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark
-from tallyscope.gui.plots.ticks import Ticks, no_ticks, percent_ticks
-from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import CENTRE
+from tallyscope.gui.widgets.controls import CENTRE
+from tallyscope.gui.widgets.live_text import LiveText
 
 _MOST_BOXES = 40
 _MOST_WRITTEN = 6
@@ -28,7 +28,6 @@ class ProductPlot(ChartPanel):
     name = "product"
     slot = Slot.LEFT
     rank = 40
-    discreet = True
     title = "Product"
     help = (
         "The count as a telescoping product: each dot is one factor's estimate, in its own interval. "
@@ -59,8 +58,8 @@ class ProductPlot(ChartPanel):
             marks = [
                 Band("", k + np.array([-0.2, 0.2]), lows[[k, k]], highs[[k, k]], opacity=0.25) for k in x
             ]
-            if product.exact_logs is not None and not self.session.hide_answer:
-                exact = scale(product.exact_logs)
+            if product.exact is not None:
+                exact = scale(product.exact)
                 marks += [Curve("", k + np.array([-0.33, 0.33]), exact[[k, k]], "ink") for k in x]
         marks.append(Curve("", x, scale(product.logs), dots=True))
 
@@ -76,7 +75,7 @@ class ProductPlot(ChartPanel):
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         exact = any(isinstance(mark, Curve) and mark.colour == "ink" for mark in self.chart.marks)
-        return [("line", "ink", "exact")] * exact
+        return [("line", "ink", "exact")] if exact else []
 
     def table(self) -> Iterable[Sequence[object]]:
         yield ["factor", "ln estimate", "ln low", "ln high"]

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QMenu
 
-from tallyscope.engine.base.counts import percent
+from tallyscope.engine.core.counts import percent
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.engine.studies.repeat import (
     PROMISES,
     REPEATS,
@@ -17,15 +18,14 @@ from tallyscope.engine.studies.repeat import (
     is_broken,
     is_quick,
 )
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS, Slot
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS, Slot
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.convergence import stepped_range
-from tallyscope.gui.plots.marks import Axis, Band, Curve, Mark, Rule
 from tallyscope.gui.plots.results import Results
-from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import add_choice, button, menu_button, row, tip
+from tallyscope.gui.widgets.controls import add_choice, button, menu_button, row, tip
+from tallyscope.gui.widgets.live_text import LiveText
 
 _LARGEST_RATIO = 4.0
 

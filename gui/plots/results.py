@@ -1,54 +1,76 @@
 """A panel's background work, which is redone when its subject changes."""
 
 from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.run.finding import capitalised
-from tallyscope.gui.panel import Panel
-from tallyscope.gui.tasks import Task
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.verdict.finding import capitalised
+from tallyscope.gui.app.panel import Panel
+from tallyscope.gui.app.tasks import Task
 
 Item = TypeVar("Item")
 
 
 class Results(Generic[Item]):
-    """Items that a background job yields. Its panel shows them as they come, and is busy until the last."""
+    """Items that a background job yields. Its panels show them as they come, and are busy until the last."""
 
     def __init__(self, panel: Panel):
         self.items: list[Item] = []
         self.error = ""
-        self._panel, self._shown = panel, 0
+        self._session, self._panels, self._shown = panel.session, [panel], 0
         self._subject: object = None
         self._task: Task | None = None
         panel.session.ticked.connect(self._tick)
+
+    @classmethod
+    def shared(cls, panel: Panel, name: str) -> "Results[Any]":
+        """One job for all of a window's panels that ask by this name."""
+        jobs = panel.session.shared_results
+        if name in jobs:
+            jobs[name]._panels.append(panel)
+        else:
+            jobs[name] = cls(panel)
+        return jobs[name]
+
+    @property
+    def busy(self) -> bool:
+        """Whether more items may come."""
+        return self._task is not None and not self._task.over
 
     def follow(self, subject: object, work: Callable[[Budget], Iterable[Item]]) -> list[Item]:
         """The items so far. A new subject starts the work afresh."""
         if subject != self._subject:
             self._stop()
             items: list[Item] = []
-            self._subject, self.items, self.error, self._panel.busy = subject, items, "", True
+            self._subject, self.items, self.error = subject, items, ""
 
             def collect(budget: Budget) -> None:
                 for item in work(budget):
                     items.append(item)
 
-            self._task = self._panel.session.background(collect, self._end, self._end)
+            self._task = self._session.background(collect, self._end, self._end)
+            self._tell_panels()
         self._shown = len(self.items)
         return self.items[: self._shown]
 
     def _stop(self) -> None:
         if self._task:
             self._task.cancel()
-        self._subject, self._panel.busy = None, False
-        self._panel.invalidate()
+        self._subject = None
+        self._tell_panels()
 
     def _end(self, error: str | None) -> None:
-        self.error, self._panel.busy = f"{capitalised(error)}." if error else "", False
-        self._panel.invalidate()
+        self.error = f"{capitalised(error)}." if error else ""
+        self._tell_panels()
+
+    def _tell_panels(self) -> None:
+        for panel in self._panels:
+            panel.busy = self.busy
+            panel.invalidate()
 
     def _tick(self) -> None:
-        if self._panel.busy and not self._panel.isVisible():
+        if self.busy and not any(panel.isVisible() for panel in self._panels):
             self._stop()
         elif len(self.items) != self._shown:
-            self._panel.invalidate()
+            self._shown = len(self.items)
+            self._tell_panels()

@@ -1,74 +1,26 @@
 """Tabs that show a study of the open problem, which is worked out in the background."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.plotting.marks import Curve
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.studies.study import STUDIES, Result, Setting
-from tallyscope.gui.drafts import Drafts
-from tallyscope.gui.forms import ParameterForm
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import Slot
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import Slot
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.chart import ChartPanel
-from tallyscope.gui.plots.marks import Curve
-from tallyscope.gui.session import Session
-from tallyscope.gui.tasks import Task
-from tallyscope.gui.theme import theme
-from tallyscope.gui.widgets import column, row
-
-
-class _Job(QObject):
-    """One study of one session, shared by the tabs that show it."""
-
-    finished = Signal()
-
-    def __init__(self, session: Session, name: str):
-        super().__init__(session, objectName=name)
-        self._session, self.study = session, STUDIES[name]
-        self.result: Result | None = None
-        self.error = ""
-        self._subject: tuple[object, ...] = ()
-        self._options: dict[str, Any] = {}
-        self._task: Task | None = None
-        session.frame_changed.connect(self._drop_if_stale)
-
-    @property
-    def busy(self) -> bool:
-        return self._task is not None and not self._task.over
-
-    def follow(self, frame: Frame, options: dict[str, Any], sampler: Choice) -> None:
-        problem, truth, seed = frame.snapshot.problem, frame.snapshot.truth, frame.experiment.seed
-        subject = problem, truth, seed, sampler
-        if subject != self._subject:
-            self.result = None
-        elif options == self._options:
-            return
-        self._subject, self._options, self.error = subject, options, ""
-
-        def work(budget: Budget) -> Result:
-            with Budget(parent=budget) as own:
-                return self.study.run(Setting(problem, truth, Stream(seed), own, sampler), options)
-
-        if self._task:
-            self._task.cancel()
-        self._task = self._session.background(work, self._finish, lambda error: self._finish(None, error))
-
-    def _finish(self, result: Result | None, error: str = "") -> None:
-        self.result, self.error = result, error
-        self.finished.emit()
-
-    def _drop_if_stale(self) -> None:
-        if self._task and self._subject and self._session.frame.problem is not self._subject[0]:
-            self._task.cancel()
-            self._subject, self.result = (), None
-            self.finished.emit()
+from tallyscope.gui.plots.results import Results
+from tallyscope.gui.widgets.controls import column, row
+from tallyscope.gui.widgets.drafts import Drafts
+from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.live_text import LiveText
+from tallyscope.gui.widgets.theme import theme
 
 
 class StudyPanel(ChartPanel):
@@ -82,7 +34,9 @@ class StudyPanel(ChartPanel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self._job = session.findChild(_Job, self.study) or _Job(session, self.study)
+        self._study = STUDIES[self.study]
+        self._results: Results[Result] = Results.shared(self, self.study)
+        self._latest: tuple[object, Result | None] = None, None  # stays up while other options are tried
         self._drawn: tuple[object, ...] = ()
         self.conclusion, self.form, self.figure = (
             LiveText(13, "ink", spare_lines=2),
@@ -99,7 +53,6 @@ class StudyPanel(ChartPanel):
         policy.setRetainSizeWhenHidden(True)
         self.figure.setSizePolicy(policy)
         self.form.edited.connect(partial(self.keep_setting, self.study))
-        self._job.finished.connect(self._finished)
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
@@ -112,35 +65,45 @@ class StudyPanel(ChartPanel):
         raise NotImplementedError
 
     def refresh(self, frame: Frame) -> None:
-        job, snapshot = self._job, frame.snapshot
-        sampler = Choice(snapshot.sampler.name, snapshot.options) if self.of_the_sampler else Choice()
-        job.follow(frame, self._options(), sampler)
-        self.busy, result, roomy = job.busy, job.result, self.slot is Slot.MAIN
-        self.form.display(job.study.parameters, self._options())
+        job, result, roomy = self._results, self._follow(frame), self.slot is Slot.MAIN
+        self.form.display(self._study.parameters, self._options())
         self.form.setFixedWidth(theme.px(184))
-        self.form.setVisible(roomy and bool(job.study.parameters))
+        self.form.setVisible(roomy and bool(self._study.parameters))
         self.figure.setVisible(result is not None)
         self.conclusion.setVisible(self.concludes or result is None)
         if job.error:
-            self.conclusion.set_text(f"There is no result: {job.error}.", "bad")
+            self.conclusion.set_text(f"There is no result. {job.error}", "bad")
         elif job.busy or result is None:
             self.conclusion.set_text("Working it out…", "muted")
         else:
             self.conclusion.set_text(str(result), "ink")
-        if (drawn := (result, self.session.hide_answer, theme.palette)) != self._drawn:
+        if (drawn := (result, theme.palette)) != self._drawn:
             self._drawn = drawn
             if result is None:
                 self.chart.display(*self.chart.axes, ())
             else:
                 self.draw(result, frame)
 
-    def _finished(self) -> None:
-        self.busy = False
-        self.invalidate()
+    def _follow(self, frame: Frame) -> Result | None:
+        snapshot, seed, options = frame.snapshot, frame.experiment.seed, self._options()
+        sampler = Choice(snapshot.sampler.name, snapshot.options) if self.of_the_sampler else Choice()
+        subject = snapshot.problem, snapshot.truth, seed, sampler
+
+        def work(budget: Budget) -> Iterator[Result]:
+            with Budget(parent=budget) as own:
+                yield self._study.run(
+                    Setting(snapshot.problem, snapshot.truth, Stream(seed), own, sampler), options
+                )
+
+        found = self._results.follow((subject, options), work)
+        self.busy = self._results.busy
+        if found or self._results.error or subject != self._latest[0]:
+            self._latest = subject, found[-1] if found else None
+        return self._latest[1]
 
     def _options(self) -> dict[str, Any]:
         kept = self.kept_settings(self.study)
-        return {each.name: kept[each.name] for each in self._job.study.parameters if each.name in kept}
+        return {each.name: kept[each.name] for each in self._study.parameters if each.name in kept}
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         return [mark.legend_entry for mark in self.chart.marks if isinstance(mark, Curve) and mark.label]

@@ -3,20 +3,21 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tallyscope.engine.base.counts import plural
+from tallyscope.engine.core.counts import plural
 from tallyscope.engine.studies.worst_event import worst_event
-from tallyscope.gui.frame import Frame
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.panel import PANELS
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import PANELS
+from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.histograms import CellHistogram
-from tallyscope.gui.session import Session
-from tallyscope.gui.widgets import CENTRE
+from tallyscope.gui.widgets.controls import CENTRE
+from tallyscope.gui.widgets.live_text import LiveText
 
 
 @PANELS.add
 class WorstEventPanel(CellHistogram):
     name = "worst-event"
     rank = 60
+    needs_answer = True
     title = "Worst event"
     help = (
         "B is every bar above its exact line. No event's chance is further off, and that gap is the distance."

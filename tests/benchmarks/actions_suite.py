@@ -126,7 +126,7 @@ def _edits(panel):
 
 
 def _use_editors(bench):
-    from tallyscope.gui.panel import Slot
+    from tallyscope.gui.app.panel import Slot
 
     session, card = bench.session, bench.window.cards[Slot.INSTANCE]
     for kind in card.available():
@@ -146,7 +146,7 @@ def _use_editors(bench):
 
 
 def _draw_plots(bench):
-    from tallyscope.gui.session import FLAT_OUT
+    from tallyscope.gui.app.session import FLAT_OUT
 
     session = bench.session
     session.set_speed(FLAT_OUT)
@@ -168,7 +168,7 @@ def _draw_plots(bench):
 def _export(bench):
     from support.window import choose
     from tallyscope.engine.formats.writing import instance_exports
-    from tallyscope.gui.panel import Slot
+    from tallyscope.gui.app.panel import Slot
 
     menu, main = bench.window.menus["File"], bench.window.cards[Slot.MAIN].panel
     bench.export("Save", ".tally", partial(choose, menu, "Save as…"))
@@ -192,8 +192,8 @@ def _measure(name, seed):
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = str(folder)
     sys.path.append(str(Path(__file__).parents[1]))
     from tallyscope.engine.run.experiment import Experiment
-    from tallyscope.gui.application import SECONDS_A_TURN, application
-    from tallyscope.gui.window import Window
+    from tallyscope.gui.app.application import SECONDS_A_TURN, application
+    from tallyscope.gui.app.window import Window
 
     application()
     sys.setswitchinterval(SECONDS_A_TURN)

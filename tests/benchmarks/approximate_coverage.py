@@ -17,10 +17,10 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.closed_forms import bipartite_hard_core, complete_potts, hessenberg, mean_field
 from tallyscope.engine import count, load
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.estimator import METHODS, Context
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.estimators import bracket
-from tallyscope.engine.estimators.estimator import METHODS, Context
 
 EPSILON, SECONDS = 0.25, 1.5
 

@@ -15,7 +15,7 @@ FOUR_CLAUSES = [(1, -2, 3), (-1, 2, 4), (3, 4, -5), (1, 5, -6)]
 
 
 def _command(*words):
-    command = [sys.executable, "-m", "tallyscope.gui.launch", *map(str, words)]
+    command = [sys.executable, "-m", "tallyscope.gui.app.launch", *map(str, words)]
     return seconds(best_time(lambda: subprocess.run(command, capture_output=True, check=True))[0])
 
 
@@ -40,7 +40,7 @@ def _model_commands(name, scale, seed, folder):
         command = [
             sys.executable,
             "-m",
-            "tallyscope.gui.launch",
+            "tallyscope.gui.app.launch",
             words[0],
             path,
             *words[1:],
@@ -72,15 +72,15 @@ def _on_two_threads(source, model, method, epsilon):
 
 
 def _watched(path, model, sampler, compared, updates=1):
-    from tallyscope.engine.base.budget import Budget
+    from tallyscope.engine.core.budget import Budget
+    from tallyscope.engine.exact.summary import exact_summary
     from tallyscope.engine.run.experiment import Choice, Experiment
     from tallyscope.engine.run.opening import open_experiment
     from tallyscope.engine.run.run import Run
-    from tallyscope.engine.run.truth import establish_truth
 
     experiment = Experiment(open_experiment(path, model)[0].instance, model, samplers=(Choice(sampler),))
     problem = experiment.problem()
-    run = Run(experiment, problem, establish_truth(problem, Budget()) if compared else None, Budget())
+    run = Run(experiment, problem, exact_summary(problem, Budget()) if compared else None, Budget())
     for _ in range(2):
         first, started = run.trials, time.perf_counter()
         while time.perf_counter() < started + 2:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from measuring import best_time, isolated, seconds
 
+from tallyscope.engine.core.capabilities import encoding_of
+
 CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
 _TIMES_PYGANAK, _ALWAYS_ALLOWED = 3, 0.1
 
@@ -19,10 +21,10 @@ def _ours(path):
 def _as_cnf(path):
     """(variables, clauses, counted variables, weights, total). A DNF is the total less its negation."""
     from tallyscope.engine import load
-    from tallyscope.engine.problems.dnf import Dnf
+    from tallyscope.engine.models.formulas.dnf import Dnf
 
     problem = load(path)
-    encoding = problem.negation() if isinstance(problem, Dnf) else problem.encoding()
+    encoding = problem.negation() if isinstance(problem, Dnf) else encoding_of(problem)
     table = [[math.exp(log) for log in row] for row in problem.site_logs().tolist()]
     weights = dict(zip(encoding.literals.ravel().tolist(), (x for row in table for x in row), strict=True))
     total = math.prod(map(sum, table)) if isinstance(problem, Dnf) else None

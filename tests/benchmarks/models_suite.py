@@ -15,19 +15,19 @@ import numpy as np
 from measuring import isolated, peak_megabytes, rate, seconds
 from numba.core import event
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.estimators.estimator import methods_for
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import InputError, OutOfReach
+from tallyscope.engine.core.estimator import methods_for
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.core.sampler import Kind, samplers_for
+from tallyscope.engine.exact.summary import exact_summary
 from tallyscope.engine.formats.writing import usual_suffix, write_instance
-from tallyscope.engine.problems.generators import GENERATORS
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Matrix
-from tallyscope.engine.problems.problem import build
+from tallyscope.engine.instances.generators import GENERATORS
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.matrix import Matrix
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.run.run import Run
-from tallyscope.engine.run.truth import establish_truth
-from tallyscope.engine.samplers.sampler import Kind, samplers_for
 
 SCALES = (1, 10, 100)
 SECONDS_FOR_TRUTH, SECONDS_FOR_A_RUN, SECONDS_WATCHED = 2.0, 0.6, 0.2
@@ -156,7 +156,7 @@ def _jobs(model, instance, seed):
         yield "read", *_once(lambda _: open_experiment(path, model))[1]
     problem, cells = _once(lambda _: build(instance, model, {}))
     yield f"build, {len(problem.variables):,} variables", *cells
-    truth, cells = _once(lambda budget: establish_truth(problem, budget))
+    truth, cells = _once(lambda budget: exact_summary(problem, budget))
     yield "truth", *cells
     choices = {"default": {}}
     for sampler in samplers_for(problem):

@@ -4,8 +4,8 @@ import numpy as np
 from measuring import best_time
 
 from tallyscope.engine import count, load, sample
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.instances.graph import Graph
 
 
 def _graph(edges):

@@ -17,7 +17,7 @@ _LONGEST_PEER = 6.0  # seconds, as foreseen from the size before
 def _graph(size, rng, weighted=False):
     import networkx as nx
 
-    from tallyscope.engine.problems.graph import Graph
+    from tallyscope.engine.instances.graph import Graph
 
     edges = list(nx.gnm_random_graph(max(8, size // 5), size, int(rng.integers(1000))).edges)
     named = ((f"v{edges[edge][0]}", f"v{edges[edge][1]}") for edge in rng.permutation(size))
@@ -25,7 +25,7 @@ def _graph(size, rng, weighted=False):
 
 
 def _formula(size, rng):
-    from tallyscope.engine.problems.formula import Formula
+    from tallyscope.engine.instances.formula import Formula
 
     variables = max(4, size // 20)
     return Formula.of(
@@ -34,26 +34,26 @@ def _formula(size, rng):
 
 
 def _matrix(size, rng):
-    from tallyscope.engine.problems.instances import Matrix
+    from tallyscope.engine.instances.matrix import Matrix
 
     return Matrix(rng.random((math.isqrt(size),) * 2).round(5))
 
 
 def _points(size, rng):
-    from tallyscope.engine.problems.instances import Points
+    from tallyscope.engine.instances.points import Points
 
     return Points(rng.random((size // 2, 2)).round(5))
 
 
 def _preferences(size, rng):
-    from tallyscope.engine.problems.random_instances import random_preferences
+    from tallyscope.engine.instances.random_instances import random_preferences
 
     return random_preferences(math.isqrt(size // 2), int(rng.integers(1000)))
 
 
 def _network(size, rng):
-    from tallyscope.engine.base.arrays import Rows
-    from tallyscope.engine.problems.instances import Network
+    from tallyscope.engine.core.arrays import Rows
+    from tallyscope.engine.instances.network import Network
 
     links = size // 4
     scopes = Rows.of((first, first + 1) for first in range(links))
@@ -147,7 +147,7 @@ def _write(name, seed, folder):
 def _read(name, written):
     """Ours come first and in rising size, so that the peak memory after each is its own."""
     from tallyscope.engine.formats.reading import read_instance
-    from tallyscope.engine.problems.instances import Matrix
+    from tallyscope.engine.instances.matrix import Matrix
 
     ours, wanted = [], Matrix if FILES[name][1] is _matrix else None
     for size, (path, _, essence) in zip(SIZES, written, strict=True):

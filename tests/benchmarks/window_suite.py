@@ -17,14 +17,14 @@ _FIRST_START = "first start ever"
 
 def _headless_rate(path, first, last, has_truth):
     """Over the same trials, since early ones are examined more closely."""
-    from tallyscope.engine.base.budget import Budget
+    from tallyscope.engine.core.budget import Budget
+    from tallyscope.engine.exact.summary import exact_summary
     from tallyscope.engine.run.opening import open_experiment
     from tallyscope.engine.run.run import Run
-    from tallyscope.engine.run.truth import establish_truth
 
     experiment = open_experiment(path, guess_model=True)[0]
     problem = experiment.problem()
-    truth = establish_truth(problem, Budget()) if has_truth else None
+    truth = exact_summary(problem, Budget()) if has_truth else None
     runs = [Run(experiment, problem, truth, Budget(), which) for which in range(len(experiment.samplers))]
     for trials in (first, last):
         started = time.perf_counter()
@@ -46,7 +46,7 @@ class _Observer:
     def _measure(self, launched):
         from PySide6.QtWidgets import QApplication
 
-        from tallyscope.gui.window import Window
+        from tallyscope.gui.app.window import Window
 
         window = next(widget for widget in QApplication.topLevelWidgets() if isinstance(widget, Window))
         session, found = window.session, self.found
@@ -109,9 +109,9 @@ def _watch(path, launched, cache=None):
     os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
     from PySide6.QtCore import Qt, QTimer
 
-    from tallyscope.gui.application import application
-    from tallyscope.gui.launch import main
-    from tallyscope.gui.widgets import Canvas
+    from tallyscope.gui.app.application import application
+    from tallyscope.gui.app.launch import main
+    from tallyscope.gui.widgets.controls import Canvas
 
     def first_paint(canvas, event):
         observer.painted, Canvas.paintEvent = observer.painted or time.time(), paint

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tallyscope.gui.launch import main
+from tallyscope.gui.app.launch import main
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
@@ -49,7 +49,7 @@ BY_ENDING = {
 BY_NAME = {
     "roads.csv": "source,target,weight\na,b,2\nb,c,3\na,c,0.5\n",
     "points.csv": "x,y\n0,0\n2,1\n1,3\n",
-    "samples.out": "-1 2 3 4 0\n1 2 3 4 0\n",
+    "samples.out": "-1 2 3 4 0\n1 2 3 4 0\n" * 100,
     "FILE": DNF,
 }
 
@@ -65,15 +65,18 @@ def write_inputs(folder, text):
 def test_command(line, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_inputs(tmp_path, line)
+    if "--python" in line:  # there it has no Tallyscope to import
+        (tmp_path / "mine.py").write_text("def sample(problem, rng):\n    return [1, 1, 1, 1]\n")
     if "./sampler" in line:
         if not shutil.which("sh"):
             pytest.skip("the stand-in sampler is a shell script")
         (tmp_path / "sampler").write_text('#!/bin/sh\nyes "1 2 3 4 0" | head -n "$2"\n')
         (tmp_path / "sampler").chmod(0o755)
     words = shlex.split(line.replace("*", "one"), comments=True)
+    words = [sys.executable if word.endswith("/python") else word for word in words]
     # Pictures need a process of their own, as they make their own QApplication.
     code = (
-        subprocess.call([sys.executable, "-m", "tallyscope.gui.launch", *words])
+        subprocess.call([sys.executable, "-m", "tallyscope.gui.app.launch", *words])
         if words[0] == "figure"
         else main(words)
     )

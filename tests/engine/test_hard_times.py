@@ -14,8 +14,8 @@ import numpy as np
 import pytest
 
 from support.fuzzing import is_accepted, next_input, targets
-from tallyscope.engine.base.errors import InputError
 from tallyscope.engine.commands.cli import UNDECIDED, exit_code
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats import reading
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.opening import open_experiment
@@ -32,7 +32,7 @@ def run_python(*words, stdout=subprocess.PIPE, **environment):
 
 
 def run_command(*words, **keywords):
-    return run_python("-m", "tallyscope.gui.launch", *words, **keywords)
+    return run_python("-m", "tallyscope.gui.app.launch", *words, **keywords)
 
 
 @pytest.mark.parametrize("name", sorted(targets().keys() - {"parameters"}))
@@ -112,7 +112,7 @@ def test_dying_during_a_save_leaves_the_old_file(tmp_path):
     path = tmp_path / "a.tally"
     path.write_bytes(b"old")
     script = """import os, pathlib, sys
-from tallyscope.engine.base.files import replacing
+from tallyscope.engine.core.files import replacing
 with replacing(pathlib.Path(sys.argv[1])) as file:
     file.write(bytes(1 << 20))
     os._exit(9)"""
@@ -128,7 +128,10 @@ def test_output_to_a_full_disk_is_explained():
 
 def test_a_kernel_cache_that_cannot_be_written_costs_only_time(tmp_path):
     (tmp_path / "kernels").touch()  # unlike permissions, this stops root too
-    script = "from tallyscope.engine.formats.dimacs_scan import scan; print(scan('1 -2 0').numbers.tolist())"
+    script = (
+        "from tallyscope.engine.formats.formulas.dimacs_scan import scan; "
+        "print(scan('1 -2 0').numbers.tolist())"
+    )
     done = run_python("-c", script, TALLYSCOPE_CACHE=str(tmp_path))
     assert (done.stdout.strip(), done.stderr) == (b"[1, -2, 0]", b"")
 

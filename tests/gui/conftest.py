@@ -3,12 +3,12 @@ import gc
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings, QStandardPaths
 
-from support.window import PATIENCE
+from support.window import STALL_SECONDS
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import open_experiment
-from tallyscope.gui.application import application
-from tallyscope.gui.theme import theme
-from tallyscope.gui.window import Window
+from tallyscope.gui.app.application import application
+from tallyscope.gui.app.window import Window
+from tallyscope.gui.widgets.theme import theme
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +43,7 @@ def open_window(qtbot, tmp_path, monkeypatch):
     for window in windows:
         window.may_discard = lambda: True
         window.close()
-        assert window.session.threads.join(PATIENCE)
+        assert window.session.threads.join(STALL_SECONDS)
         assert not window.session.threads.errors
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -19,14 +19,17 @@ import numpy as np
 import pyganak
 from graphillion import GraphSet
 
-from tallyscope.engine.base.arrays import Rows
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.exact.reference import ROUTES
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Matrix, Network, Points, Preferences
-from tallyscope.engine.problems.problem import MODELS, build
+from tallyscope.engine.core.arrays import Rows
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.problem import MODELS, build
+from tallyscope.engine.core.reference import ROUTES
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.matrix import Matrix
+from tallyscope.engine.instances.network import Network
+from tallyscope.engine.instances.points import Points
+from tallyscope.engine.instances.preferences import Preferences
 
 CASES = {}
 

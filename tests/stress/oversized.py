@@ -80,7 +80,7 @@ for name in sys.argv[1:] or FILES:
         middle = "".join(numbered) if "#" in repeated else repeated * times
         path.write_bytes(gzip.compress((beginning + middle + end).encode(), 1))
         before = seconds_used()
-        words = [sys.executable, "-m", "tallyscope.gui.launch", "count", path.name]
+        words = [sys.executable, "-m", "tallyscope.gui.app.launch", "count", path.name]
         done = subprocess.run(words, cwd=folder, preexec_fn=cap, capture_output=True, text=True)
     said = done.stderr.splitlines()
     failed |= done.returncode != 2 or len(said) != 1

@@ -19,7 +19,7 @@ from PySide6.QtCore import QSettings, QStandardPaths, QTimer, qInstallMessageHan
 from support.fuzzing import write_odd_files
 from support.monkey import Monkey
 from tallyscope.engine.run.examples import examples
-from tallyscope.gui.application import application
+from tallyscope.gui.app.application import application
 
 faulthandler.enable()
 qInstallMessageHandler(lambda _, __, text: "plugin does not support" in text or print(text))

@@ -10,9 +10,9 @@ os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from tallyscope.gui.application import application
-from tallyscope.gui.launch import main
-from tallyscope.gui.window import Window
+from tallyscope.gui.app.application import application
+from tallyscope.gui.app.launch import main
+from tallyscope.gui.app.window import Window
 
 minutes = iter(range(1, int(sys.argv[1]) if sys.argv[1:] else 30))
 

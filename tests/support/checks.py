@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.special import chdtrc
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.randomness import Stream
 
 
 def chi_square_tail(case, samples):

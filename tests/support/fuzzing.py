@@ -9,24 +9,24 @@ from functools import cache, partial
 
 import numpy as np
 
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError, OutOfReach
-from tallyscope.engine.estimators.estimator import DELTA, EPSILON, methods_for
-from tallyscope.engine.exact.reference import find_reference
-from tallyscope.engine.formats.evidence import read_evidence
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import InputError, OutOfReach
+from tallyscope.engine.core.estimator import DELTA, EPSILON, methods_for
+from tallyscope.engine.core.problem import build, models_for
+from tallyscope.engine.core.reference import find_reference
+from tallyscope.engine.core.sampler import samplers_for
+from tallyscope.engine.exact.summary import exact_summary
+from tallyscope.engine.formats.networks.evidence import read_evidence
 from tallyscope.engine.formats.reading import FORMATS, parse
 from tallyscope.engine.formats.writing import instance_exports
-from tallyscope.engine.problems.problem import build, models_for
 from tallyscope.engine.run.events import Event
-from tallyscope.engine.run.examination import Examination
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.run.run import Run
 from tallyscope.engine.run.saving import experiment_text, parse_experiment, read_experiment
-from tallyscope.engine.run.truth import establish_truth
 from tallyscope.engine.samplers.external.text import SampleText
-from tallyscope.engine.samplers.sampler import samplers_for
+from tallyscope.engine.verdict.examination import Examination
 
 _WORK, _SECONDS = 0.02, 1.0
 _WORDS = [
@@ -209,7 +209,7 @@ def try_experiment(text, dice):
     experiment_text(experiment).encode()
     problem = experiment.problem()
     with suppress(OutOfReach):
-        truth = establish_truth(problem, Budget(_SECONDS, _WORK))
+        truth = exact_summary(problem, Budget(_SECONDS, _WORK))
     with Budget(_SECONDS) as budget:
         run = Run(experiment, problem, truth, budget, dice.randrange(len(experiment.samplers)))
         try:
@@ -246,7 +246,7 @@ def _truths():
     problems = [build(triangle, model, {}) for model in ("colorings", "spanning-trees", "ising")]
     problems += [build(parse("p cnf 3 1\n1 2 3 0\n").instance, "sat", {})] * 3
     problems.append(build(parse("x,y\n0,1\n2,3\n", ".csv").instance, "density", {}))
-    return [establish_truth(problem, Budget()) for problem in problems]
+    return [exact_summary(problem, Budget()) for problem in problems]
 
 
 @cache

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QRectF
 from PySide6.QtGui import QFontMetricsF, QPaintDevice, QPaintEngine, QPainter, QRegion
 from PySide6.QtWidgets import QAbstractScrollArea, QGraphicsView, QLineEdit, QPushButton, QWidget
 
-from tallyscope.gui.widgets import unbroken
+from tallyscope.gui.widgets.controls import unbroken
 
 _SLACK = 1.5  # pixels
 

@@ -28,16 +28,16 @@ from PySide6.QtWidgets import (
 )
 
 from support.dialogs import answering_at_random, saving_to
-from support.window import PATIENCE
+from support.window import STALL_SECONDS
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.samplers.external.process import Child
+from tallyscope.gui.app.window import Window
 from tallyscope.gui.editors.typed_text import TypedText
-from tallyscope.gui.forms import ParameterForm
-from tallyscope.gui.live_text import LiveText
-from tallyscope.gui.theme import theme
-from tallyscope.gui.views.layout import same_but_for_layout
-from tallyscope.gui.widgets import Canvas
-from tallyscope.gui.window import Window
+from tallyscope.gui.pictures.layout import same_but_for_layout
+from tallyscope.gui.widgets.controls import Canvas
+from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.live_text import LiveText
+from tallyscope.gui.widgets.theme import theme
 
 Key, Button, Held = Qt.Key, Qt.MouseButton, Qt.KeyboardModifier
 NUMBERS = ["0", "1", "1", "2", "2", "3", "5", "8", "0.5", "0.01", "0.99", "-1", "-3", "40", "1000"]
@@ -320,7 +320,7 @@ class Monkey:
             popup.close()
         window.may_discard = lambda: True
         window.close()
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + STALL_SECONDS
         for thread in set(threading.enumerate()) - self._threads:
             if thread.name.startswith("tallyscope-blocks"):  # an idle pool that the whole process shares
                 continue

@@ -3,8 +3,8 @@
 from itertools import product
 
 from tallyscope.engine import load
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.graph import Graph
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.instances.graph import Graph
 
 FOUR_CLAUSES = "p dnf 6 4\n1 -2 3 0\n-1 2 4 0\n3 4 -5 0\n1 5 -6 0\n"
 

@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tallyscope.gui.panel import PANELS
+from tallyscope.gui.app.panel import PANELS
 
-PATIENCE = 120  # seconds, because a kernel may have to be compiled
+STALL_SECONDS = 120  # seconds, because a kernel may have to be compiled
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + STALL_SECONDS
     while not condition():
         assert time.monotonic() < deadline, "the window never got there"
         QApplication.processEvents()

@@ -1,9 +1,10 @@
 import numpy as np
 
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.capabilities import factors_of
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS, Kind
 from tallyscope.engine.samplers.rejection import Rejection
-from tallyscope.engine.samplers.sampler import SAMPLERS, Kind
 
 
 @SAMPLERS.add
@@ -16,7 +17,7 @@ class Clipped(Rejection):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        if not (problem.weighted and problem.factors()):
+        if not (problem.weighted and factors_of(problem)):
             return "it needs weights that link the variables"
         return super().why_not(problem)
 

@@ -3,19 +3,19 @@ from functools import lru_cache
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import OutOfReach
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.samplers.broken.mistake import Mistake
-from tallyscope.engine.samplers.sampler import SAMPLERS, Block, block_size_for
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS, Block, block_size_for
+from tallyscope.engine.samplers.broken.mistake import BrokenSampler
 
 _BRANCHES_KEPT = 4096
 Path = tuple[tuple[int, int], ...]
 
 
 @SAMPLERS.add
-class FairCoin(Mistake):
+class FairCoin(BrokenSampler):
     name = "broken-fair-coin"
     title = "A fair coin at each branch"
     summary = "Tosses a fair coin wherever both values can succeed, so sparse branches come up too often."

@@ -2,19 +2,18 @@
 
 from typing import ClassVar
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.exact.reference import Reference
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.reference import Reference
+from tallyscope.engine.core.sampler import Kind, Trial
 from tallyscope.engine.samplers.exact import Exact
-from tallyscope.engine.samplers.karp_luby import KarpLuby
-from tallyscope.engine.samplers.sampler import Kind, Trial, state_text
 
 _MOST_LISTED = 1 << 14
 
 
-class Mistake(Exact):
+class BrokenSampler(Exact):
     """One that starts from the exact reference."""
 
     kind = Kind.BROKEN
@@ -22,17 +21,7 @@ class Mistake(Exact):
 
     def explain(self, stream: Stream, index: int) -> Trial:
         state = self.draw(stream).samples[index].copy()
-        return Trial(state, (self.how, f"Drew x = {state_text(self.problem, state)}."))
-
-
-class KarpLubyMistake(KarpLuby):
-    """Its rate of acceptance says nothing of the count."""
-
-    kind = Kind.BROKEN
-
-    def prepare(self) -> None:
-        super().prepare()
-        self.log_scale = self.least_acceptance = None
+        return Trial(state, (self.how, f"Drew x = {self.problem.state_text(state)}."))
 
 
 def every_state(name: str, reference: Reference, budget: Budget) -> Array:

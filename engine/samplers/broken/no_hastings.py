@@ -2,17 +2,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array, Rows
-from tallyscope.engine.base.counts import plural
-from tallyscope.engine.base.kernels import kernel
-from tallyscope.engine.base.randomness import Stream, below, start, uniform
-from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.chain import LocalChain
+from tallyscope.engine.core.counts import plural
+from tallyscope.engine.core.fingerprints import fingerprints
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream, below, start, uniform
+from tallyscope.engine.core.reference import Reference
+from tallyscope.engine.core.sampler import SAMPLERS, Kind, Trial
 from tallyscope.engine.samplers.broken.mistake import every_state
-from tallyscope.engine.samplers.chain import LocalChain
-from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Trial
 from tallyscope.engine.samplers.single_site import Metropolis
-from tallyscope.engine.stats.repeats import fingerprints
 
 _LAZINESS = 0.5
 
@@ -52,7 +52,7 @@ class NoHastings(LocalChain):
     def _places(self, states: Array) -> Array:
         return np.searchsorted(self._prints, fingerprints(states.astype(self._states.dtype)))
 
-    def _update(self, states: Array, steps: int, stream: Stream) -> None:
+    def update(self, states: Array, steps: int, stream: Stream) -> None:
         places = self._places(states)
         _walk(stream.key(), *self._moves, self._logs, steps, places)
         states[:] = self._states[places]

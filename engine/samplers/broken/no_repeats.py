@@ -2,14 +2,14 @@ import math
 
 import numpy as np
 
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.samplers.broken.mistake import Mistake
-from tallyscope.engine.samplers.sampler import SAMPLERS, Block, Trial, state_text
-from tallyscope.engine.stats.repeats import fingerprints
+from tallyscope.engine.core.fingerprints import fingerprints
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS, Block, Trial
+from tallyscope.engine.samplers.broken.mistake import BrokenSampler
 
 
 @SAMPLERS.add
-class NoRepeats(Mistake):
+class NoRepeats(BrokenSampler):
     name = "broken-no-repeats"
     title = "Duplicates removed"
     summary = "Drops any sample that its batch already holds, so the output is more even than chance allows."
@@ -31,4 +31,4 @@ class NoRepeats(Mistake):
         outcome = (
             "Kept, as it is new to this batch." if new else "Dropped, wrongly: this batch has had it before."
         )
-        return Trial(state, (f"Drew x = {state_text(self.problem, state)} exactly.", outcome), new)
+        return Trial(state, (f"Drew x = {self.problem.state_text(state)} exactly.", outcome), new)

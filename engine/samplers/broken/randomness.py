@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.samplers.broken.mistake import Mistake, every_state
-from tallyscope.engine.samplers.sampler import SAMPLERS, Block
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS, Block
+from tallyscope.engine.samplers.broken.mistake import BrokenSampler, every_state
 
 _BATCH = 1000
 _SEEDS, _VALUES_KEPT = 1 << 15, 1 << 24
 
 
 @SAMPLERS.add
-class Modulo(Mistake):
+class Modulo(BrokenSampler):
     name = "broken-modulo"
     title = "Modulo bias"
     summary = (
@@ -35,7 +35,7 @@ class Modulo(Mistake):
 
 
 @SAMPLERS.add
-class ReusedSeed(Mistake):
+class ReusedSeed(BrokenSampler):
     name = "broken-reused-seed"
     title = "A reused seed"
     summary = (
@@ -53,7 +53,7 @@ class ReusedSeed(Mistake):
 
 
 @SAMPLERS.add
-class ShortSeed(Mistake):
+class ShortSeed(BrokenSampler):
     name = "broken-short-seed"
     title = "A short seed"
     summary = "Draws each sample from a seed of 15 bits or fewer, so most of a large space can never come up."

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.formats.sample_arrays import Batch
-from tallyscope.engine.problems.problem import Problem
-from tallyscope.engine.samplers.chain import STEPS, Chain
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.chain import STEPS, Chain
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.reference import Reference
+from tallyscope.engine.core.sampler import SAMPLERS, Kind, Trial
+from tallyscope.engine.formats.samples.arrays import Batch
 from tallyscope.engine.samplers.external.functions import Functions
 from tallyscope.engine.samplers.external.host import Host
 from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.samplers.external.source import External, SamplerFailed, Source, require_permission
-from tallyscope.engine.samplers.sampler import SAMPLERS, Kind, Trial
 
 
 def code_to_permit(options: Mapping[str, Any]) -> str:
@@ -131,7 +131,7 @@ class CodeChain(Code, Chain):
     kind = Kind.CHAIN
     step_work = 1e-5
 
-    def _update(self, states: Array, steps: int, stream: Stream) -> None:
+    def update(self, states: Array, steps: int, stream: Stream) -> None:
         states[:] = self._functions.walk(states, steps, stream)
 
     def explain_move(self, state: Array, stream: Stream) -> Trial:

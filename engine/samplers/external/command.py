@@ -15,13 +15,13 @@ from typing import IO
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.samplers.external.instance_file import instance_file
 from tallyscope.engine.samplers.external.process import Child
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed, Source, require_permission
 from tallyscope.engine.samplers.external.text import SampleText
-from tallyscope.engine.samplers.sampler import SAMPLERS
 
 _BATCHES = (100, 900, 4000, 15_000, 30_000, 50_000, 100_000)  # round totals, so that little is wasted
 _MOST_OUTPUT = 2_000_000_000  # bytes from one batch

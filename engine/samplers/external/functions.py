@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.formats.sample_arrays import ArrayReader, Batch, WrongShape
-from tallyscope.engine.formats.sample_values import compact
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.formats.samples.arrays import ArrayReader, Batch, WrongShape
+from tallyscope.engine.formats.samples.values import compact
 from tallyscope.engine.samplers.external.guest import Unusable, find_function, plain
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
 

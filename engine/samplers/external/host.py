@@ -8,7 +8,7 @@ import threading
 from contextlib import suppress
 from typing import IO, Any
 
-from tallyscope.engine.base.budget import Budget
+from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.samplers.external.process import Child
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.formats.sample_arrays import Batch
-from tallyscope.engine.problems.problem import build
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.formats.samples.arrays import Batch
 from tallyscope.engine.samplers.external.functions import Functions
 from tallyscope.engine.samplers.external.guest import describe, load_file, private_pipes
 from tallyscope.engine.samplers.external.other_python import OtherPython
 from tallyscope.engine.samplers.external.source import SamplerFailed
 
 
-class Guest:
+class HostedCode:
     """Each request names one of its methods."""
 
     path = ""
@@ -59,7 +59,7 @@ def _seed_global_generators(stream: Stream) -> None:
 def serve() -> None:
     """Answer requests until their pipe closes."""
     requests, replies = private_pipes()
-    guest = Guest()
+    guest = HostedCode()
     while requests.peek(1):
         method, arguments = pickle.load(requests)
         try:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from tallyscope.engine.formats.dimacs import dimacs_text
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.formats.formulas.dimacs import dimacs_text
 from tallyscope.engine.formats.origins import origin_of
 from tallyscope.engine.formats.writing import instance_exports, write_instance
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.instances.formula import Formula
 
 
 def instance_file(problem: Problem, title: str, folder: Path) -> Path:

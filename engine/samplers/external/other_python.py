@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.samplers.external import guest
 from tallyscope.engine.samplers.external.source import SamplerFailed
 

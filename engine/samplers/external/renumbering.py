@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.sample_values import OWN_NUMBERING, compact, numberings
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.formats.samples.values import OWN_NUMBERING, compact, numberings
 
 _MOST_HELD = 200
 QUIET_SECONDS = 2.0  # after which a followed file is taken to be finished

@@ -11,17 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.parameters import Parameter
-from tallyscope.engine.base.randomness import Stream
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.parameters import Parameter
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.formats.reading import OPENERS
-from tallyscope.engine.formats.sample_arrays import ArrayReader, WrongShape
+from tallyscope.engine.formats.samples.arrays import ArrayReader, WrongShape
 from tallyscope.engine.samplers.external.guest import plain
 from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.samplers.external.source import SamplerFailed, Source
 from tallyscope.engine.samplers.external.text import SampleText
-from tallyscope.engine.samplers.sampler import SAMPLERS
 
 _ROWS_A_PIECE = 1 << 14
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.sample_values import numberings
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.formats.samples.values import numberings
 
 _VALUES_A_PIECE = 1 << 19
 _MOST_HELD = 200_000_000  # values of a sorted or merged file, which must be held to be shuffled

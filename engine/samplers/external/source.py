@@ -8,15 +8,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.budget import Budget
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.base.randomness import Stream
-from tallyscope.engine.exact.reference import Reference
-from tallyscope.engine.formats.sample_columns import Columns
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.reference import Reference
+from tallyscope.engine.core.sampler import Block, Kind, Sampler, Trial
+from tallyscope.engine.formats.samples.columns import Columns
 from tallyscope.engine.samplers.external.renumbering import Renumbering
-from tallyscope.engine.samplers.sampler import Block, Kind, Sampler, Trial, state_text
 
 WAIT = 0.03  # seconds for which a source waits before it lets its run attend to other things
 
@@ -84,7 +84,7 @@ class External(Sampler):
         """End any child process."""
 
 
-def is_suspect(sampler: type[Sampler]) -> bool:
+def is_under_test(sampler: type[Sampler]) -> bool:
     """Whether the point of running it is to find its faults."""
     return issubclass(sampler, External) or sampler.kind is Kind.BROKEN
 
@@ -126,7 +126,7 @@ class Source(External):
 def sample_text(problem: Problem, state: Array) -> str:
     """Like state_text, for a sample whose values may be anything."""
     if problem.discrete and problem.in_range(state[None])[0]:
-        return state_text(problem, state.astype(problem.dtype))
+        return problem.state_text(state.astype(problem.dtype))
     return " ".join(f"{value:g}" for value in state[:16].tolist()) + ("…" if len(state) > 16 else "")
 
 
@@ -139,7 +139,7 @@ def tell_sample(problem: Problem, state: Array, number: int) -> Trial | None:
     return Trial(state, (f"Sample {number:,} is x = {sample_text(problem, state)}.", outcome))
 
 
-class Intake:
+class SampleReader:
     """Takes a source's samples a few at a time."""
 
     def __init__(self, source: Source, stream: Stream, follow: bool):

@@ -8,14 +8,14 @@ from io import BufferedIOBase, IncrementalNewlineDecoder
 
 import numpy as np
 
-from tallyscope.engine.base.arrays import Array
-from tallyscope.engine.base.errors import InputError
-from tallyscope.engine.formats.sample_columns import Columns
-from tallyscope.engine.formats.sample_layouts import Layout, recognise
-from tallyscope.engine.formats.sample_reading import Lines, read_lines
-from tallyscope.engine.formats.sample_scan import FREE
-from tallyscope.engine.formats.sample_values import Numbering
-from tallyscope.engine.problems.problem import Problem
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.formats.samples.columns import Columns
+from tallyscope.engine.formats.samples.layouts import Layout, recognise
+from tallyscope.engine.formats.samples.reading import Lines, read_lines
+from tallyscope.engine.formats.samples.scan import FREE
+from tallyscope.engine.formats.samples.values import Numbering
 from tallyscope.engine.samplers.external.renumbering import QUIET_SECONDS
 from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed, sample_text

@@ -2,8 +2,8 @@ import math
 from itertools import product
 
 from support.oracles import Case
-from tallyscope.engine.problems.formula import Formula
-from tallyscope.engine.problems.problem import build
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.instances.formula import Formula
 
 
 def random_clauses(rng, size, number, widths):

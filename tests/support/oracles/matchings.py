@@ -5,9 +5,9 @@ from itertools import permutations, product
 import numpy as np
 
 from support.oracles import Case
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Matrix
-from tallyscope.engine.problems.problem import build
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.matrix import Matrix
 
 
 def matchings_of(size, edges, weights, perfect):

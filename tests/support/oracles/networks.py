@@ -4,10 +4,10 @@ from itertools import product
 import numpy as np
 
 from support.oracles import Case
-from tallyscope.engine.base.arrays import Rows
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Network
-from tallyscope.engine.problems.problem import build
+from tallyscope.engine.core.arrays import Rows
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.network import Network
 
 
 def _case(rng):

@@ -6,8 +6,8 @@ from itertools import product
 import numpy as np
 
 from support.oracles import Case
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.problem import build
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.instances.graph import Graph
 
 
 def _weight(model, settings, edges, couplings, fields, offset, x):

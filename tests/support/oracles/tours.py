@@ -2,10 +2,10 @@ from functools import partial
 from itertools import pairwise, permutations, product
 
 from support.oracles import Case
-from tallyscope.engine.base.arrays import Rows
-from tallyscope.engine.problems.graph import Graph
-from tallyscope.engine.problems.instances import Preferences
-from tallyscope.engine.problems.problem import build
+from tallyscope.engine.core.arrays import Rows
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.instances.graph import Graph
+from tallyscope.engine.instances.preferences import Preferences
 
 
 def tours(size, edges, directed, closed):

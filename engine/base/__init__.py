@@ -1,1 +1,0 @@
-"""What every layer uses: errors, budgets, parameters, registries, kernels and random streams."""

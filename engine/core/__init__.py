@@ -1,0 +1,1 @@
+"""The contracts (instance, problem, reference, sampler, estimator), and the tools that every layer uses."""

@@ -1,0 +1,92 @@
+"""A problem's possible states as a CNF, for the SAT solver and the circuit compiler."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.budget import Budget
+
+_CONFLICTS_A_ROUND = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """Clauses over Boolean variables 1 to `size`, none of which repeats a variable.
+
+    literals[v, x] is the literal that says "variable v has value x", or 0 if it has no such value.
+    `determined` says that a state fixes every other Boolean, so that solutions and states pair off,
+    or it marks those that a state fixes.
+    """
+
+    size: int
+    clauses: Rows
+    literals: Array
+    determined: bool | Array = True
+
+    @classmethod
+    def of_values(cls, sizes: Array, width: int, forbidden: Rows) -> "Encoding":
+        """States that hold no row of `forbidden` whole. A row's items are variable × width + value."""
+        exists = np.arange(width) < sizes[:, None]
+        if width == 2 and exists.all():
+            literals = boolean_literals(len(sizes))
+            size, one_each = len(sizes), Rows.of([])
+        else:
+            literals = np.where(exists, np.cumsum(exists).reshape(exists.shape), 0)
+            size, first, second = int(exists.sum()), *np.triu_indices(width, 1)
+            pairs = -np.stack([literals[:, first], literals[:, second]], axis=-1)[exists[:, second]]
+            one_each = Rows(offsets(sizes), literals[exists].astype(np.int32)).followed_by(
+                Rows.of_table(pairs.astype(np.int32))
+            )
+        ruled_out = Rows(forbidden.starts, -literals.ravel()[forbidden.items].astype(np.int32))
+        return cls(size, one_each.followed_by(ruled_out), literals)
+
+    @property
+    def counted(self) -> Array:
+        """Which Booleans a state is known to fix."""
+        named = np.bincount(np.abs(self.literals).ravel(), minlength=self.size + 1)[1:] > 0
+        return named | self.determined
+
+    def with_clauses(self, more: Rows) -> "Encoding":
+        """With more clauses over the same Booleans."""
+        return replace(self, clauses=self.clauses.followed_by(more))
+
+    def restricted(self, site_logs: Array) -> "Encoding":
+        """With a unit clause against each value whose weight is zero."""
+        units = -self.literals[(site_logs == -np.inf) & (self.literals != 0)].astype(np.int32)
+        return self.with_clauses(Rows.of_table(units[:, None]))
+
+    def solver(self) -> Any:
+        from pysat.solvers import Glucose4
+
+        return Glucose4(bootstrap_with=self.clauses.lists())
+
+    def solutions(self, site_logs: Array, budget: Budget) -> Iterator[Array]:
+        """Each possible state once, as columns of the table."""
+        with self.restricted(site_logs).solver() as solver:
+            while solve(solver, budget):
+                truth = np.zeros(self.size + 1, bool)
+                model = np.array(solver.get_model(), np.int64)
+                truth[model[model > 0]] = True
+                holds = (truth[np.abs(self.literals)] == (self.literals > 0)) & (self.literals != 0)
+                columns = holds.argmax(axis=1)
+                yield columns
+                solver.add_clause((-self.literals[np.arange(len(columns)), columns]).tolist())
+                budget.spend(5e-5 + 3e-7 * self.size)
+
+
+def boolean_literals(variables: int) -> Array:
+    """The table of literals where each variable is its own Boolean."""
+    return np.arange(1, variables + 1)[:, None] * np.array([-1, 1])
+
+
+def solve(solver: Any, budget: Budget, assumptions: Sequence[int] = ()) -> bool:
+    """Whether there is a solution, in rounds that can be cancelled and that release the GIL."""
+    while True:
+        solver.conf_budget(_CONFLICTS_A_ROUND)
+        answer = solver.solve_limited(assumptions, expect_interrupt=True)
+        if answer is not None:
+            return answer
+        budget.spend(_CONFLICTS_A_ROUND * 3e-5)

@@ -1,1 +1,0 @@
-"""Checking a sampler: findings, shrinking and the report."""

@@ -1,0 +1,1 @@
+"""Counting from sampling, and sampling from counting, by self-reduction."""

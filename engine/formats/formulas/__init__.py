@@ -1,0 +1,1 @@
+"""Formulas, in DIMACS or as people type them."""

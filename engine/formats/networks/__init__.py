@@ -1,0 +1,1 @@
+"""Markov and Bayesian networks, and their evidence."""

@@ -1,0 +1,1 @@
+"""Plain text and tables, whose layout has to be worked out."""

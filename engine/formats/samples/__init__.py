@@ -1,0 +1,1 @@
+"""Samples, as other programs write them."""

@@ -1,0 +1,1 @@
+"""What a problem is built from: formulas, graphs, matrices, points, preferences and networks."""

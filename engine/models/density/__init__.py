@@ -1,0 +1,1 @@
+"""Gaussian mixtures in the plane, and samplers that follow their score."""

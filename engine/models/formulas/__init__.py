@@ -1,0 +1,1 @@
+"""#SAT and #DNF, with the Karp–Luby samplers and estimators."""

@@ -1,0 +1,1 @@
+"""Samplers of formulas with deliberate, classic faults."""

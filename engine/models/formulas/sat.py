@@ -1,0 +1,109 @@
+"""#SAT: assignments that satisfy every clause and XOR, or that extend to one that does."""
+
+import threading
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.bits import pack, unpack
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.encoding import Encoding, boolean_literals, solve
+from tallyscope.engine.core.problem import MODELS, Statistic
+from tallyscope.engine.instances.formula import Formula
+from tallyscope.engine.models.formulas.boolean import BooleanProblem, clauses_against
+from tallyscope.engine.models.formulas.cubes import Cubes, propagate
+
+_SECONDS_TO_EXTEND = 60
+
+
+@MODELS.add
+class Sat(BooleanProblem):
+    name = "sat"
+    title = "#SAT"
+    summary = "Assignments that satisfy a formula, such as one in conjunctive normal form."
+    rank = 0
+    form = "cnf"
+    unlisted_weight = 1.0
+
+    def __init__(self, instance: Formula, **settings: Any):
+        super().__init__(instance, **settings)
+        clauses = self.coded(instance.clauses)
+        breaking = Rows(clauses.starts, clauses.items ^ 1)
+        self.row_count = instance.size
+        parities = [self.coded(Rows.of([xor])).items.tolist() for xor in instance.xors]
+        breaking = breaking.followed_by(
+            Rows.of(cube for codes in parities for cube in self._even_cubes(codes))
+        )
+        self.cubes = Cubes.tidied(breaking, self.row_count, self.row_count)
+        self.cheap_weights = not self.hidden or instance.gates
+        self.statistic = Statistic.summing("variables true", np.tile([0, 1], (len(self.numbers), 1)))
+        self._solving = threading.Lock()
+        self._extends = lru_cache(1 << 16)(self._ask_solver)
+
+    def _even_cubes(self, codes: list[int]) -> Iterator[list[int]]:
+        """The ways to break an XOR, cut into short ones that are chained by new rows."""
+        pieces = []
+        for start in range(0, len(codes) - 4, 2):
+            link = 2 * self.row_count
+            self.row_count += 1
+            pieces.append([*(codes[:3] if start == 0 else [link - 1, *codes[start + 1 : start + 3]]), link])
+        pieces.append([2 * self.row_count - 1, *codes[2 * len(pieces) + 1 :]] if pieces else codes)
+        for piece in pieces:
+            for false in product((0, 1), repeat=len(piece)):
+                if (len(piece) - sum(false)) % 2 == 0:
+                    yield [code ^ flip for code, flip in zip(piece, false, strict=True)]
+
+    def satisfied(self, bits: Array) -> Array:
+        if self.row_count == len(bits):
+            return ~self.cubes.any_holds(bits)
+        known = np.zeros((2 * self.row_count, bits.shape[1]), np.uint64)
+        known[0 : 2 * len(bits) : 2], known[1 : 2 * len(bits) : 2] = ~bits, bits
+        broken, unsettled = np.zeros((2, bits.shape[1]), np.uint64)
+        waiting = np.empty((2, self.cubes.rows.size), np.int32)
+        propagate(self.cubes.rows, self._uses, known, waiting, broken, unsettled)
+        holds = unpack(~broken, 64 * len(broken))
+        doubtful = np.flatnonzero(unpack(unsettled & ~broken, len(holds)))
+        if len(doubtful):
+            states = np.ascontiguousarray(unpack(bits, len(holds))[:, doubtful].T)
+            holds[doubtful] = [self._extends(state.tobytes()) for state in states]
+        return pack(holds)
+
+    @cached_property
+    def _uses(self) -> Rows:
+        return Rows.grouping(self.cubes.rows.items, self.cubes.rows.owners, 2 * self.row_count)
+
+    @cached_property
+    def _solver(self) -> Any:
+        return self.encoding().solver()
+
+    def _ask_solver(self, state: bytes) -> bool:
+        literals = [row if value else -row for row, value in enumerate(state, 1)]
+        with self._solving:
+            return solve(self._solver, Budget(_SECONDS_TO_EXTEND), literals)
+
+    def encoding(self) -> Encoding:
+        literals = boolean_literals(len(self.numbers))
+        return Encoding(self.row_count, clauses_against(self.cubes), literals, determined=self.cheap_weights)
+
+    def clause_roles(self, state: Array) -> dict[int, str]:
+        unknown = np.full(self.row_count - len(state), -1)
+        broken = self.cubes.holding(np.concatenate([state, unknown]))
+        return dict.fromkeys(broken[broken < self.instance.clauses.size][:1].tolist(), "broken")
+
+    def broken_constraint(self, state: Array) -> str:
+        formula = self.instance
+        if weightless := self._why_weightless(state):
+            return weightless
+        if formula.gates:
+            return "it makes the formula false"
+        for index in self.clause_roles(state):
+            return f"it breaks C{index + 1}, {formula.clause_text(index)}"
+        for xor in formula.xors:
+            codes = self.coded(Rows.of([xor])).items
+            if (codes < 2 * len(state)).all() and (state[codes >> 1] == codes & 1).sum() % 2 == 0:
+                return f"it breaks the XOR ({' ⊕ '.join(map(formula.literal_text, xor))})"
+        return "no values of the hidden variables extend it to a solution"

@@ -1,0 +1,1 @@
+"""Matchings, perfect matchings and permanents."""

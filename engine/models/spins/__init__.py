@@ -1,0 +1,1 @@
+"""Spin systems and Markov networks: weights that are products of small tables."""

@@ -1,0 +1,169 @@
+"""Coupling from the past (Propp and Wilson, 1996), for systems of two spins."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.core.arrays import Array, log_sum
+from tallyscope.engine.core.counts import listing, plural
+from tallyscope.engine.core.errors import OutOfReach
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.parameters import Parameter
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial, block_size_for
+from tallyscope.engine.models.spins.spins import SpinSystem
+from tallyscope.engine.samplers.local_fields import local_fields
+from tallyscope.engine.samplers.replay import uniform_at, word_at
+from tallyscope.engine.samplers.single_site import two_spin_table
+
+# A vertex's lower bound is the low half of a word and its upper bound the high half, so one sum counts both.
+_UNDECIDED = 1 << 32
+_USUAL_SWEEPS = 64
+_MOST_WORK = 15.0  # nominal seconds for a block's longest attempt
+
+
+@SAMPLERS.add
+class CouplingFromThePast(Sampler):
+    """Heat-bath sweeps carry a lower and an upper bound on every start, from ever further back to time 0.
+
+    If neighbours attract, the bounds are the chains from all 0 and all 1. Across an edge that repels,
+    each bound is updated from the other, which is the bounding chain. Each restart reuses the same
+    random numbers, and no draw is abandoned: either shortcut would favour states that are quick to reach.
+    """
+
+    name = "cftp"
+    title = "Coupling from the past"
+    summary = "Runs every start at once from further and further back, until they all agree at time 0."
+    kind = Kind.EXACT
+    rank = 45
+    parameters = (
+        Parameter("sweeps", int, None, "How far back a draw may go before the whole job gives up.", 2, 1e12),
+    )
+    problem: SpinSystem
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        if not isinstance(problem, SpinSystem) or len(problem.log_phi) != 2:
+            return "it needs a system of two spins, such as the Ising model or independent sets"
+        return None if np.isfinite(problem.log_phi).all(axis=1).any() else "its starts might never agree"
+
+    def prepare(self) -> None:
+        self.some_state()
+        problem, own = self.problem, self.problem.site_logs()
+        fields = None if problem.couplings is None else local_fields(problem, problem.factors())
+        if fields is None:
+            self._kernel: Any = _sweep
+            self._tables: tuple[Any, ...] = self._tables_by_count(own)
+            self._attracts = self._tables[-1]
+        else:
+            self._kernel, self._tables = _sweep_by_fields, fields
+            self._attracts = bool((fields.slopes >= 0).all())
+        self._widest = (own[:, 0] == -np.inf) + _UNDECIDED * (own[:, 1] > -np.inf)
+        self._sweep_work = (1e-8 + 3e-9 * len(own) + 1e-9 * len(problem.links)) * (1 if fields is None else 4)
+        self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
+        affordable = int(_MOST_WORK / (self.block_size * self._sweep_work))
+        self.options["sweeps"] = self.options["sweeps"] or max(_USUAL_SWEEPS * 16, affordable)
+
+    def _tables_by_count(self, own: Array) -> tuple[Any, ...]:
+        """Where all edges are alike, a spin's chance depends only on how many neighbours are 1."""
+        neighbours, log_phi = self.problem.shape.neighbours(), self.problem.log_phi
+        firsts, logs = two_spin_table(neighbours.lengths, own, log_phi)
+        # Only a vertex whose spin is forced can have no weight left, beside neighbours that cannot occur.
+        forced = np.zeros(len(logs))
+        for vertex in np.flatnonzero(own[:, 0] == -np.inf).tolist():
+            forced[firsts[vertex] : firsts[vertex] + len(neighbours.row(vertex)) + 1] = 1.0
+        totals = log_sum(logs)
+        chances = np.where(totals > -np.inf, np.exp(logs[:, 1] - np.nan_to_num(totals)), forced)
+        attracts = bool(log_phi[0, 0] + log_phi[1, 1] >= 2 * log_phi[0, 1])
+        return *(part.astype(np.uint32) for part in (*neighbours, firsts)), chances, attracts
+
+    def _attempts(self, stream: Stream, trials: Array) -> Iterator[tuple[int, Array, Array]]:
+        """(sweeps, trials, their bounds at time 0), doubling for the trials that are still undecided."""
+        seed, sweeps = stream.key()[0], 2
+        while len(trials):
+            if sweeps > self.options["sweeps"]:
+                raise OutOfReach(
+                    f"starts still disagree from {sweeps // 2:,} sweeps back; raise the option sweeps"
+                )
+            bounds = np.tile(self._widest, (len(trials), 1))
+            for first, last in self.budget.spans(sweeps, self._sweep_work * len(trials)):
+                self._kernel(seed, *self._tables, sweeps - first, sweeps - last, trials, bounds)
+            yield sweeps, trials, bounds
+            trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps
+
+    def draw(self, stream: Stream) -> Block:
+        states = np.empty((self.block_size, len(self._widest)), self.problem.dtype)
+        for _, trials, bounds in self._attempts(stream, np.arange(self.block_size)):
+            states[trials] = bounds & 1
+        return Block(states)
+
+    def explain(self, stream: Stream, index: int) -> Trial:
+        *failed, (sweeps, _, bounds) = self._attempts(stream, np.array([index]))
+        state = (bounds[0] & 1).astype(self.problem.dtype)
+        left = [f"{np.count_nonzero(each == _UNDECIDED):,} from {ago:,}" for ago, _, each in failed[-3:]]
+        sentences = (
+            "The lowest and highest starts share their random numbers, and trap all others between them."
+            if self._attracts
+            else "A bounding chain marks each vertex that could still depend on the start.",
+            *([f"Vertices left undecided: {listing(left)} sweeps back."] if left else []),
+            f"From {plural(sweeps, 'sweep')} back, every start ends at {self.problem.state_text(state)}.",
+        )
+        return Trial(state, sentences)
+
+
+@kernel
+def _sweep(
+    seed: int,
+    starts: Array,
+    neighbours: Array,
+    firsts: Array,
+    chances: Array,
+    attracts: bool,
+    since: int,
+    until: int,
+    trials: Array,
+    bounds: Array,
+) -> None:
+    """The sweeps from `since` before time 0 to `until` before it."""
+    for row in range(len(trials)):
+        own_seed, spins = word_at(seed, trials[row]), bounds[row]
+        for ago in range(since, until, -1):
+            for vertex in range(len(spins)):
+                ones = 0
+                for edge in range(starts[vertex], starts[vertex + 1]):
+                    ones += spins[neighbours[edge]]
+                fewest = chances[np.uint64(firsts[vertex] + (ones & 0xFFFFFFFF))]
+                most = chances[np.uint64(firsts[vertex] + (ones >> 32))]
+                low, high = (fewest, most) if attracts else (most, fewest)
+                chance = uniform_at(own_seed, ago * len(spins) + vertex)
+                spins[vertex] = (chance < low) + _UNDECIDED * (chance < high)
+
+
+@kernel
+def _sweep_by_fields(
+    seed: int,
+    starts: Array,
+    neighbours: Array,
+    slopes: Array,
+    own: Array,
+    since: int,
+    until: int,
+    trials: Array,
+    bounds: Array,
+) -> None:
+    """The same where each edge has its own coupling. A spin is 1 if its field beats a logistic variate."""
+    for row in range(len(trials)):
+        own_seed, spins = word_at(seed, trials[row]), bounds[row]
+        for ago in range(since, until, -1):
+            for vertex in range(len(spins)):
+                low = high = own[vertex, 1] - own[vertex, 0]
+                for edge in range(starts[vertex], starts[vertex + 1]):
+                    spin = spins[neighbours[edge]]
+                    one, other = slopes[edge] * (spin & 1), slopes[edge] * (spin >> 32)
+                    low, high = low + min(one, other), high + max(one, other)
+                chance = max(uniform_at(own_seed, ago * len(spins) + vertex), 2.0**-54)
+                variate = math.log(chance / (1.0 - chance))
+                spins[vertex] = (variate < low) + _UNDECIDED * (variate < high)

@@ -1,0 +1,129 @@
+"""The Swendsen–Wang cluster chain, for Ising and Potts models whose neighbours attract."""
+
+import math
+
+import numpy as np
+
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.counts import percent, plural
+from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream, below, start, uniform
+from tallyscope.engine.core.sampler import SAMPLERS, Trial
+from tallyscope.engine.instances.connectivity import root_of
+from tallyscope.engine.models.spins.spins import SpinSystem
+
+
+def _attractions(problem: Problem) -> Array | None:
+    """Each link's J, if it weighs e^J times more when its ends agree and every J ≥ 0."""
+    if not isinstance(problem, SpinSystem) or not np.isfinite(problem.log_phi).all():
+        return None
+    table, factors = problem.log_phi - problem.log_phi[0, -1], problem.factors()
+    gains = factors.logs[factors.offsets] - factors.logs[factors.offsets + len(table) - 1]
+    return gains if (gains >= 0).all() and (table == table[0, 0] * np.eye(len(table))).all() else None
+
+
+@SAMPLERS.add
+class SwendsenWang(Chain):
+    """A cluster draws its spin by the product of its vertices' own weights, which honours fields and pins."""
+
+    name = "swendsen-wang"
+    title = "Swendsen–Wang"
+    summary = "Bonds agreeing neighbours at random, then gives each bonded cluster a new spin as a whole."
+    rank = 42
+    problem: SpinSystem
+
+    @classmethod
+    def why_not(cls, problem: Problem) -> str | None:
+        fits = _attractions(problem) is not None
+        return None if fits else "it needs an Ising or Potts model with β × weight ≥ 0 on every edge"
+
+    @property
+    def sweep(self) -> int:
+        return 1
+
+    def prepare(self) -> None:
+        problem, attractions = self.problem, _attractions(self.problem)
+        assert attractions is not None
+        self._bond_chances = -np.expm1(-attractions)
+        self._own = np.ascontiguousarray(problem.site_logs()[:, : len(problem.log_phi)])
+        self._links = problem.links.astype(np.uint32)
+        self._fair = bool((self._own == self._own[:, :1]).all())
+        self.step_work = 1e-8 * (1 + len(self._links) + (len(self._own) if self._fair else self._own.size))
+        super().prepare()
+
+    def update(self, states: Array, steps: int, stream: Stream) -> None:
+        self._recolour(states, steps, stream)
+
+    def _recolour(self, states: Array, steps: int, stream: Stream) -> Array:
+        """Returns each vertex's cluster in the last update."""
+        roots, bonds = np.empty(len(self._own), np.uint32), np.empty(len(self._links) + 1, np.uint32)
+        tables = (self._links, self._bond_chances, self._own, self._fair)
+        _update(stream.key(), *tables, steps, bonds, roots, np.empty_like(self._own), states)
+        return roots
+
+    def explain_move(self, state: Array, stream: Stream) -> Trial:
+        after = state.copy()
+        roots = self._recolour(after[None], 1, stream)
+        sizes = np.bincount(roots, minlength=1)
+        chances = self._bond_chances[state[self._links[:, 0]] == state[self._links[:, 1]]]
+        extremes = dict.fromkeys(percent(pick(chances)) for pick in (np.min, np.max) if len(chances))
+        sentences = (
+            f"Of {plural(len(chances), 'edge')} whose ends agree, each bonds with chance "
+            f"{' to '.join(extremes)}."
+            if extremes
+            else "No edge's ends agree, so none bonds.",
+            f"That makes {plural(int(np.count_nonzero(sizes)), 'cluster')}; "
+            f"the largest has {plural(int(sizes.max()), 'vertex', 'vertices')}.",
+            f"Each cluster draws one spin, which changes "
+            f"{plural(int(np.count_nonzero(after != state)), 'vertex', 'vertices')}.",
+        )
+        changed = np.flatnonzero(after != state)
+        return Trial(after, sentences, variables=tuple(changed.tolist()) if len(changed) <= 16 else ())
+
+
+@kernel
+def _update(
+    key: Array,
+    links: Array,
+    bond_chances: Array,
+    own: Array,
+    fair: bool,
+    steps: int,
+    bonds: Array,
+    roots: Array,
+    logs: Array,
+    states: Array,
+) -> None:
+    # A vertex always points to a lower one, so a pass upwards meets each root before its cluster.
+    rng, spins = start(key), own.shape[1]
+    for state in states:
+        for _ in range(steps):
+            bonded = 0
+            for edge in range(len(links)):
+                rng, chance = uniform(rng)
+                bonds[bonded] = edge
+                bonded += (chance < bond_chances[edge]) & (state[links[edge, 0]] == state[links[edge, 1]])
+            for vertex in range(len(state)):
+                roots[vertex] = vertex
+            for edge in bonds[:bonded]:
+                first, second = root_of(roots, links[edge, 0]), root_of(roots, links[edge, 1])
+                roots[max(first, second)] = min(first, second)
+            for vertex in range(len(state)):
+                root = roots[vertex] = roots[roots[vertex]]
+                for spin in range(0 if fair else spins):
+                    logs[root, spin] = own[vertex, spin] + (0.0 if root == vertex else logs[root, spin])
+            for vertex in range(len(state)):
+                if fair:
+                    rng, state[vertex] = below(rng, spins)
+                elif roots[vertex] == vertex:
+                    top, total = -math.inf, 0.0
+                    for spin in range(spins):
+                        top = max(top, logs[vertex, spin])
+                    for spin in range(spins):  # each spin takes over with its share of the weight so far
+                        weight = math.exp(logs[vertex, spin] - top)
+                        total += weight
+                        rng, chance = uniform(rng)
+                        state[vertex] = spin if chance * total < weight else state[vertex]
+                state[vertex] = state[roots[vertex]]

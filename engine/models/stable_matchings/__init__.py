@@ -1,0 +1,1 @@
+"""Stable matchings, through their rotations."""

@@ -1,0 +1,1 @@
+"""Spanning trees, arborescences and, through the BEST theorem, Eulerian circuits."""

@@ -1,1 +1,0 @@
-"""A counter from any sampler, and a sampler from any counter."""

@@ -1,0 +1,1 @@
+"""Checking a sampler from start to end: the run, shrinking its instance, and the report."""

@@ -1,0 +1,66 @@
+"""What a check found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tallyscope.engine.core.counts import plural
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.run.snapshot import Snapshot
+from tallyscope.engine.verdict.finding import Finding
+from tallyscope.engine.verdict.verdict import Verdict
+
+FINDINGS_AT_FIRST = 8  # the rest mostly restate these
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckResult:
+    """The fields of `check --json`, and the snapshot that they come from."""
+
+    sampler: str
+    seed: int
+    told: Verdict
+    samples: int = 0
+    snapshot: Snapshot | None = None
+    error: InputError | None = None
+
+    @property
+    def verdict(self) -> str:
+        return self.told.outcome.value
+
+    @property
+    def tv_upper(self) -> float | None:
+        return self.told.tv_upper
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(self.snapshot.findings) if self.snapshot else []
+
+    @property
+    def checks(self) -> list[str]:
+        return list(self.snapshot.checks) if self.snapshot else []
+
+    def as_json(self) -> dict[str, Any]:
+        snapshot = self.snapshot
+        return {
+            "sampler": self.sampler,
+            "verdict": self.verdict,
+            "summary": f"{self.told.headline}. {self.told.detail}",
+            "samples": self.samples,
+            "impossible": snapshot.impossible if snapshot else 0,
+            "tv_upper": self.tv_upper,
+            "findings": [each.as_json(snapshot.problem) for each in snapshot.findings] if snapshot else [],
+            "checks": self.checks,
+            "seed": self.seed,
+            "error": self.error and str(self.error),
+        }
+
+    def __str__(self) -> str:
+        head = f"{self.told.headline}: {self.sampler}, {plural(self.samples, 'sample')}, seed {self.seed}"
+        lines = [f"  - {each}" for each in self.findings[:FINDINGS_AT_FIRST]]
+        if rest := len(self.findings) - len(lines):
+            lines.append(f"  … and {rest:,} more, which the report and the JSON list.")
+        return "\n".join([head, self.told.detail, *lines, *self.checks])
+
+    def __repr__(self) -> str:
+        counts = f"{plural(self.samples, 'sample')}, {plural(len(self.findings), 'finding')}"
+        return f"<CheckResult {self.verdict}: {self.sampler}, {counts}, seed {self.seed}>"

@@ -1,1 +1,0 @@
-"""Intervals, evidence and noise. Everything here takes plain arrays."""

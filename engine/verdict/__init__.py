@@ -1,0 +1,1 @@
+"""Tests of a sampler's output, and what they find."""

@@ -1,0 +1,94 @@
+"""A chain's other replicas: those that test its stationary distribution, and the one on screen."""
+
+from dataclasses import replace
+
+from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.counts import plural
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import Block, Kind, Sampler, Trial, block_size_for
+from tallyscope.engine.core.trial_blocks import TrialBlocks
+from tallyscope.engine.exact.summary import ExactSummary
+from tallyscope.engine.samplers.external.source import External
+from tallyscope.engine.verdict.balance import broken_balance
+from tallyscope.engine.verdict.bias import bias_findings
+from tallyscope.engine.verdict.bias_test import BiasTest
+from tallyscope.engine.verdict.finding import Fault, Finding
+from tallyscope.engine.verdict.tally import Tally
+from tallyscope.engine.verdict.views import Views
+
+
+class _FromExactStarts(Sampler):
+    """One sweep from an exact sample. If μ is stationary, the result is an exact sample too."""
+
+    name = title = summary = "exact starts"
+    kind = Kind.APPROXIMATE
+    rank = 0
+
+    def __init__(self, chain: Chain, truth: ExactSummary):
+        self._chain, self._draw = chain, truth.reference.draw
+        self.block_size = block_size_for(truth.reference.draw_work + chain.step_work * chain.sweep)
+        super().__init__(chain.problem, {}, truth.reference, chain.budget)
+
+    def prepare(self) -> None:
+        pass
+
+    def draw(self, stream: Stream) -> Block:
+        return Block(
+            self._chain.walk(self._draw(stream.child(0), self.block_size), self._chain.sweep, stream.child(1))
+        )
+
+    def explain(self, stream: Stream, index: int) -> Trial:
+        return Trial(self.draw(stream).samples[index], ("A replica made one sweep from an exact sample.",))
+
+
+class StationarityTest:
+    """Replicas from exact starts: one for each from the fixed start, or equal work for a user's slow code."""
+
+    def __init__(self, chain: Chain, truth: ExactSummary, stream: Stream):
+        self._chain, self._truth, self._stream = chain, truth, stream
+        self.tally, self.bias_test = Tally(chain.problem, truth), BiasTest()
+        self.replicas_a_trial = (
+            min(max(1, chain.steps // chain.sweep), 100) if isinstance(chain, External) else 1
+        )
+        self._blocks = TrialBlocks(_FromExactStarts(chain, truth), stream.child(0))
+        self._balance: list[Finding] | None = None
+
+    def advance_to(self, trials: int, most: float) -> None:
+        for block, start, stop in self._blocks.spans(
+            self.tally.samples, int(min(trials * self.replicas_a_trial, most))
+        ):
+            self.tally.add(block.samples_between(start, stop))
+
+    def weigh(self, views: Views) -> None:
+        self.bias_test.weigh(views.of(self.tally))
+        if self.bias_test.convicted_at and self._balance is None:
+            self._balance = list(
+                filter(None, [broken_balance(self._chain, self._truth, self._stream.child(1))])
+            )
+
+    def findings(self, views: Views) -> list[Finding]:
+        drift = bias_findings(
+            self._chain.problem, self._truth, self.tally, views.of(self.tally), self.bias_test.flags
+        )
+        detail = f"exact samples are no longer exact after {plural(self._chain.sweep, 'step')}"
+        return [
+            Finding(Fault.STATIONARITY, "μ is not stationary", detail),
+            *(self._balance or ()),
+            *(replace(each, detail=f"{each.detail}, one sweep from exact") for each in drift),
+        ]
+
+
+class FollowedReplica:
+    """It keeps running for the user to watch, and is never tallied."""
+
+    def __init__(self, chain: Chain, stream: Stream):
+        self._chain, self._stream = chain, stream
+        self._state, self._turns = chain.start, 0
+
+    def move_on(self, sweeps: float) -> Trial:
+        """Make about so many sweeps, but at least one update, and tell the last."""
+        chain, stream = self._chain, self._stream.child(self._turns)
+        unseen = int(sweeps * chain.sweep)
+        move = chain.explain_move(chain.walk(self._state[None], unseen, stream.child(0))[0], stream.child(1))
+        self._state, self._turns = move.state, self._turns + 1
+        return move

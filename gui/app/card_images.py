@@ -1,0 +1,99 @@
+"""A card or the whole window as a PNG, SVG or PDF file."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF
+from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from tallyscope.gui.app.tabs import TabCard
+from tallyscope.gui.app.window import Window
+from tallyscope.gui.widgets.controls import LEFT, draw_text
+from tallyscope.gui.widgets.theme import theme
+
+PICTURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
+_PNG_SCALE = 2
+Encoder = Callable[
+    [], bytes
+]  # gives the file's contents, in any thread: compressing takes longer than painting
+
+
+def view_picture(window: Window, suffix: str) -> Encoder:
+    """Everything under the toolbar."""
+    window.refresh_now()
+    ground = window.desk.widget()
+    assert ground is not None
+    if window.banner.isVisible():
+        window.banner.hide()
+        ground.layout().activate()  # type: ignore[union-attr]
+    return _picture(ground.size(), suffix, ground, lambda painter: ground.render(painter, QPoint()))
+
+
+def card_picture(card: TabCard, suffix: str) -> Encoder:
+    """The card's panel and legend, with its title in place of the tabs."""
+    card.update_now()
+    assert card.panel is not None
+    title, place = card.panel.title_for(card.session.frame), QRectF(card.strip.geometry())
+
+    def paint(painter: QPainter) -> None:
+        card.render(painter, QPoint())
+        draw_text(painter, place, title, LEFT, "ink", 14, bold=True)
+
+    buttons = card.findChildren(QPushButton)
+    controls = [
+        each
+        for each in buttons
+        if each.isVisibleTo(card) and (card.strip.isAncestorOf(each) or card.header.indexOf(each) >= 0)
+    ]
+    for control in controls:
+        control.hide()
+    card.layout().activate()  # type: ignore[union-attr]
+    try:
+        return _picture(card.size(), suffix, card, paint)
+    finally:
+        for control in controls:
+            control.show()
+
+
+def _picture(size: QSize, suffix: str, source: QWidget, paint: Callable[[QPainter], None]) -> Encoder:
+    output = QBuffer()
+    output.open(QIODevice.OpenModeFlag.WriteOnly)
+    device = _device(size, suffix, source.logicalDpiX(), output)
+    with QPainter(device) as painter:
+        painter.fillRect(QRect(QPoint(), size), theme.colour("card"))
+        paint(painter)
+    if isinstance(device, QImage):
+        return partial(_as_png, device)
+    return partial(bytes, output.data().data())
+
+
+def _as_png(image: QImage) -> bytes:
+    output = QBuffer()
+    image.save(output, "PNG")  # type: ignore[call-overload]
+    return bytes(output.data().data())
+
+
+def _device(size: QSize, suffix: str, dots_an_inch: int, output: QBuffer) -> QPaintDevice:
+    if suffix == ".svg":
+        from PySide6.QtSvg import QSvgGenerator
+
+        drawing = QSvgGenerator()
+        drawing.setOutputDevice(output)
+        drawing.setResolution(dots_an_inch)
+        drawing.setSize(size)
+        drawing.setViewBox(QRect(QPoint(), size))
+        drawing.setTitle("Tallyscope")
+        drawing.setDescription("")
+        return drawing
+    if suffix == ".pdf":
+        document = QPdfWriter(output)
+        document.setResolution(dots_an_inch)
+        inches = QSizeF(size) / dots_an_inch
+        document.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch))
+        document.setPageMargins(QMarginsF())
+        document.setCreator("Tallyscope")
+        return document
+    image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(_PNG_SCALE)
+    return image

@@ -1,0 +1,1 @@
+"""Menu items and controls, each of which adds itself to the window."""

@@ -1,0 +1,36 @@
+"""Everything that the window shows at one moment."""
+
+from dataclasses import dataclass, replace
+
+from tallyscope.engine.core.counts import Count
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.exact.summary import ExactSummary
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.snapshot import Snapshot
+from tallyscope.gui.pictures.picture import Picture
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    experiment: Experiment
+    problem: Problem | None = None  # None while it is built, or if the model does not fit
+    picture: Picture | None = None
+    truth: ExactSummary | None = None
+    solving: bool = True  # the exact reference is still being computed
+    out_of_reach: str = ""  # why there is no truth
+    longer_may_help: bool = False  # it was given up for want of time
+    unpinned_count: Count | None = None
+    snapshots: tuple[Snapshot, ...] = ()  # one for each sampler, once they have started
+    error: str = ""  # why there is no problem, or no run
+    rate: float = 0.0  # trials a second
+    hidden: bool = False  # the answer has been taken out
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The first sampler's. Only for frames that have snapshots."""
+        return self.snapshots[0]
+
+    def without_answer(self) -> "Frame":
+        """What the window is given while a class guesses, so that no part of it can let the answer out."""
+        snapshots = tuple(snapshot.without_answer() for snapshot in self.snapshots)
+        return replace(self, truth=None, unpinned_count=None, snapshots=snapshots, hidden=True)

@@ -1,0 +1,247 @@
+"""What every part of the window shares: the document, the newest frame, the pace and the pointer."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.sampler import SAMPLERS
+from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.gui.app.document import Document
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.solver import Solver
+from tallyscope.gui.app.tasks import Task, Threads
+from tallyscope.gui.app.worker import Pace, Worker
+from tallyscope.gui.pictures.layout import same_but_for_layout
+from tallyscope.gui.pictures.picture import PICTURES, Shown
+
+FLAT_OUT = 100  # the top of the speed scale
+_STEPS_A_DECADE = 16
+_BRIDGE_SECONDS = 0.12  # the old frame may stay this long after an edit, so that dragging does not flicker
+_WARM_UP_SECONDS, _WARM_UP_SPEED = 24, 48
+_PRESENTATION = {"title": "", "caption": "", "view": {}, "drafts": {}}  # no run depends on these
+
+
+class Session(QObject):
+    ticked = Signal()  # sixty times a second, whether or not there is a new frame
+    frame_changed = Signal()
+    pace_changed = Signal()
+    pointed = Signal()
+    told = Signal(str, bool)  # a message for the user, and whether it is an error
+
+    def __init__(self, experiment: Experiment):
+        super().__init__()
+        # Here, not in the solver: PySide crashes if two threads import its classes at once.
+        list(PICTURES)
+        self.document = Document(experiment)
+        self.frame = self._whole_frame = Frame(experiment)
+        self.pace = Pace()
+        self.speed = 0
+        self.shared_results: dict[str, Any] = {}
+        self.threads = Threads()
+        self._pointer: Shown | None = None
+        self._tasks: list[Task] = []
+        self._solver: Solver | None = None
+        self._worker: Worker | None = None
+        self._framed_by: Worker | None = None
+        self._restarted_at = 0.0
+        self._warm_up: float | None = None
+        self.document.changed.connect(self._follow_document)
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=16)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        self.restart()
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.document.experiment
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the frame belongs to the latest start."""
+        return self._worker is self._framed_by
+
+    @property
+    def has_settled(self) -> bool:
+        """Whether the runs on show began after the exact answer was found or given up."""
+        frame = self._whole_frame
+        return bool(frame.snapshots) and not frame.solving and frame.snapshot.truth is frame.truth
+
+    @property
+    def hide_answer(self) -> bool:
+        """Whether everything exact is taken out of the frames."""
+        return self.frame.hidden
+
+    @hide_answer.setter
+    def hide_answer(self, hidden: bool) -> None:
+        self._show(self._whole_frame, hidden)
+
+    def _show(self, frame: Frame, hidden: bool) -> None:
+        self._whole_frame, self.frame = frame, frame.without_answer() if hidden else frame
+        self.frame_changed.emit()
+
+    def close(self) -> None:
+        self._timer.stop()
+        for job in (self._worker, self._solver, *self._tasks):
+            if job:
+                job.cancel()
+
+    # Running
+
+    def set_running(self, running: bool) -> None:
+        self.pace.running = running
+        self._pace_changed()
+
+    def toggle(self) -> None:
+        self.set_running(not self.pace.running)
+
+    def set_speed(self, speed: int) -> None:
+        self._warm_up = None
+        self._set_speed(speed)
+
+    def warm_up(self) -> None:
+        """Run slowly enough to follow, then faster, until the user takes over."""
+        self.set_speed(0)
+        self._warm_up = 0.0
+        self.set_running(True)
+
+    def step(self, trials: int = 1) -> None:
+        self.set_running(False)
+        if self._worker:
+            self._worker.step(trials)
+
+    def reset(self) -> None:
+        self.set_running(False)
+        self.restart()
+
+    def restart(self) -> None:
+        """The same experiment from its first trial."""
+        experiment, solver = self.experiment.without_drafts(), self._solver
+        if solver is None or not solver.frame.experiment.same_problem(experiment):
+            solver = self._solve(Solver(experiment, solver))
+        if self._worker:
+            self._worker.cancel()
+        self._worker = Worker(experiment, solver, self.pace)
+        self.threads.start(self._worker.run)
+        self._restarted_at = time.monotonic()
+
+    def cancel_solving(self) -> None:
+        """Not once the truth has come, since the run may still need its reference to compute."""
+        if self._solver and not self._solver.settled.is_set():
+            self._solver.cancel()
+
+    def solve_without_limit(self) -> None:
+        self._solve(Solver(self.experiment.without_drafts(), self._solver, math.inf))
+        self.restart()
+
+    def _solve(self, solver: Solver) -> Solver:
+        if self._solver:
+            self._solver.cancel()
+        self._solver = solver
+        self.threads.start(solver.run)
+        return solver
+
+    def _set_speed(self, speed: int) -> None:
+        self.speed = speed
+        self.pace.rate = math.inf if speed >= FLAT_OUT else 10 ** (speed / _STEPS_A_DECADE)
+        self._pace_changed()
+
+    def _pace_changed(self) -> None:
+        if self._worker:
+            self._worker.wake()
+        self.pace_changed.emit()
+
+    def _follow_document(self) -> None:
+        running = self._worker and replace(self._worker.experiment, **_PRESENTATION)  # type: ignore[arg-type]
+        if running and same_but_for_layout(running.instance, self.experiment.instance):
+            running = replace(running, instance=self.experiment.instance)
+        if running != replace(self.experiment, **_PRESENTATION):  # type: ignore[arg-type]
+            self.restart()
+
+    def _tick(self) -> None:
+        for task in list(self._tasks):
+            task.collect()
+        self._tasks = [task for task in self._tasks if not task.over]
+        if self._warm_up is not None and self.pace.running and self.frame.snapshots:
+            self._warm_up += self._timer.interval() / 1000
+            speed = round(_WARM_UP_SPEED * min(1.0, self._warm_up / _WARM_UP_SECONDS) ** 1.5)
+            if speed != self.speed:
+                self._set_speed(speed)
+        newest = self._worker.frame if self._worker else self._whole_frame
+        ready = newest.snapshots or newest.error or time.monotonic() > self._restarted_at + _BRIDGE_SECONDS
+        if newest is not self._whole_frame and ready:
+            if newest.problem is not self.frame.problem:
+                self._pointer = None
+            self._framed_by = self._worker
+            self._show(newest, self.hide_answer)
+        self.ticked.emit()
+        if self.threads.errors:
+            raise self.threads.errors.pop(0)
+
+    def background(
+        self,
+        work: Callable[[Budget], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[str], object] | None = None,
+    ) -> Task:
+        """Do work in a thread, and hand its result, or why there is none, to the GUI thread."""
+        task = Task(work, done, failed or self.complain)
+        self._tasks.append(task)
+        self.threads.start(task.run)
+        return task
+
+    def tell(self, message: str) -> None:
+        self.told.emit(message, False)
+
+    def complain(self, message: str) -> None:
+        self.told.emit(message, True)
+
+    # Pointing
+
+    @property
+    def shown(self) -> Shown:
+        """What pictures of the instance show: whatever is pointed at, or else the latest trial."""
+        if self._pointer:
+            return self._pointer
+        trial = self.frame.snapshot.trial if self.frame.snapshots else None
+        return Shown(trial.state, trial.variables, trial.clauses) if trial else Shown()
+
+    def point_at(self, shown: Shown | None) -> None:
+        self._pointer = shown
+        self.pointed.emit()
+
+    # Common edits
+
+    def choose_sampler(self, choice: Choice, gesture: str = "") -> None:
+        self.document.edit(gesture, samplers=(choice, *self.experiment.samplers[1:]))
+
+    def choose_model(self, model: str) -> None:
+        if model != self.experiment.model:
+            own = (each for each in self.experiment.samplers if each.name and not SAMPLERS[each.name].offered)
+            self.document.edit(
+                model=model,
+                settings={},
+                pins={},
+                samplers=tuple(own) or (Choice(),),
+                method=Choice(),
+                event="",
+                rival_methods=(),
+            )
+
+    def set_pin(self, variable: str, value: int | None) -> None:
+        pins = {name: kept for name, kept in self.experiment.pins.items() if name != variable}
+        self.document.edit(pins=pins if value is None else {**pins, variable: value})
+
+    def toggle_pin(self, variable: int) -> None:
+        """Release a variable, or hold it: at 1 if it has two values, else at the value on show."""
+        problem, state = self.frame.problem, self.shown.state
+        if problem and problem.discrete:
+            name = problem.variables[variable]
+            value = 1 if problem.sizes[variable] == 2 else 0
+            if problem.width > 2 and state is not None and state[variable] in problem.values:
+                value = int(state[variable])
+            self.set_pin(name, None if name in self.experiment.pins else value)

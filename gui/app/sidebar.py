@@ -1,0 +1,145 @@
+"""The left side: the instance with its model, parameters and conditions, and the current trial."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from tallyscope.engine.core.counts import percent
+from tallyscope.engine.core.problem import MODELS, models_for
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.panel import Slot
+from tallyscope.gui.app.session import Session
+from tallyscope.gui.app.tabs import TabCard
+from tallyscope.gui.widgets.controls import (
+    add_choice,
+    button,
+    column,
+    label,
+    menu_button,
+    menu_text,
+    row,
+    show_text,
+    tip,
+)
+from tallyscope.gui.widgets.drafts import Drafts
+from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.live_text import LiveText
+
+
+class Sidebar(QWidget):
+    def __init__(self, session: Session):
+        super().__init__()
+        self._session = session
+        self._described: tuple[object, ...] = ()
+        self.instance, self.trial = TabCard(session, Slot.INSTANCE), TabCard(session, Slot.TRIAL)
+        self.model_extras: list[Callable[[QMenu], None]] = []
+        self.model = menu_button("Model", self.fill_models, "link")
+        self.summary = LiveText()
+        self.notes, self.error = label(role="note", wrap=True), label(role="error", wrap=True)
+        self.condition = label(wrap=True)
+        self.release = button(
+            "Release", lambda: session.document.edit(pins={}), "link", "Drop every condition."
+        )
+        self.settings = ParameterForm(Drafts(session.document, "settings"))
+        self.options = ParameterForm(Drafts(session.document, "samplers"))
+        self.caution = label(role="error", wrap=True)
+        conditions, about = row(self.condition, self.release), row(self.summary, self.model)
+        self.reading = row(self.notes)  # a feature adds the choice of another reading
+        for line in (conditions, about, self.reading):
+            line.setStretch(0, 1)
+        self.instance.footer.addLayout(
+            column(about, self.reading, self.error, self.settings, conditions, spacing=4)
+        )
+        self.trial.footer.addLayout(column(self.caution, self.options, spacing=4))
+        self._cards = column(self.instance, self.trial, spacing=10)
+        self.setLayout(self._cards)
+        self.settings.edited.connect(self._set_setting)
+        self.options.edited.connect(self._set_option)
+        for form in (self.settings, self.options):
+            session.document.settling.connect(form.drop_stray_drafts)
+        session.frame_changed.connect(self._show_frame)
+        session.document.changed.connect(self._show_experiment)
+        session.pointed.connect(self._show_summary)
+        self._show_experiment()
+        self._show_frame()
+
+    def fill_models(self, menu: QMenu) -> None:
+        experiment = self._session.experiment
+        for model in models_for(experiment.instance):
+            choose = partial(self._session.choose_model, model.name)
+            add_choice(menu, model.title, choose, model.summary, model.name == experiment.model)
+        for extra in self.model_extras:
+            extra(menu)
+
+    def _set_setting(self, name: str, value: object) -> None:
+        self._session.document.edit(name, settings={**self._session.experiment.settings, name: value})
+
+    def _set_option(self, name: str, value: object) -> None:
+        session, choice = self._session, self._session.experiment.samplers[0]
+        named = choice.name or (session.frame.snapshot.sampler.name if session.frame.snapshots else None)
+        session.choose_sampler(replace(choice, name=named, options={**choice.options, name: value}), name)
+
+    def _show_experiment(self) -> None:
+        experiment = self._session.experiment
+        model = MODELS[experiment.model]
+        self.model.setText(f"{menu_text(model.title)} ▾")
+        self.model.setToolTip(tip(model.summary))
+        problem = self._session.frame.problem
+        # A problem may know that fewer parameters apply to its instance.
+        self.settings.display((problem if type(problem) is model else model).parameters, experiment.settings)
+
+    def _show_summary(self) -> None:
+        problem, shown = self._session.frame.problem, self._session.shown
+        colour = "bad" if shown.alarm else "accent" if shown.caption else "muted"
+        self.summary.set_text(shown.caption or (problem.describe() if problem else ""), colour)
+
+    def _show_frame(self) -> None:
+        session, frame = self._session, self._session.frame
+        snapshot = frame.snapshot if frame.snapshots else None
+        subject: tuple[object, ...] = (
+            id(frame.experiment),
+            frame.problem,
+            frame.truth,
+            frame.unpinned_count,
+            frame.error,
+        )
+        if (subject := (*subject, snapshot and snapshot.sampler)) == self._described:
+            return
+        self._described = subject
+        self._show_experiment()
+        self._show_summary()
+        show_text(
+            self.notes, " ".join([*session.document.notes, *(frame.problem.notes if frame.problem else ())])
+        )
+        show_text(self.error, "" if frame.problem else frame.error)
+        show_text(self.condition, _condition_text(frame))
+        self.release.setVisible(bool(frame.experiment.pins))
+        show_text(self.caution, f"Caution: {snapshot.caution}." if snapshot and snapshot.caution else "")
+        if snapshot and session.is_current:
+            self.options.display(snapshot.sampler.parameters, snapshot.options)
+        elif not snapshot and not frame.experiment.samplers[0].options:
+            self.options.display((), {})
+        if frame.picture or frame.error:
+            options = len(snapshot.sampler.parameters) if snapshot else 0
+            share = 60 if frame.picture and frame.picture.belongs_in_trial else min(50, 31 + 5 * options)
+            self._cards.setStretch(0, 100 - share)
+            self._cards.setStretch(1, share)
+
+
+def _condition_text(frame: Frame) -> str:
+    """The conditions, and their probability as a ratio of two counts."""
+    if not frame.experiment.pins:
+        return ""
+    if frame.problem is None:
+        return f"Given {', '.join(f'{name} = {value}' for name, value in frame.experiment.pins.items())}"
+    pins = frame.problem.pins
+    event = frame.problem.describe_values(pins) if len(pins) <= 4 else f"all {len(pins)} conditions"
+    whole = frame.unpinned_count
+    if frame.truth is None or whole is None or whole.is_zero:
+        return f"Given {event}"
+    return (
+        f"P({event}) = {frame.truth.count} / {whole} = {percent(math.exp(frame.truth.count.log - whole.log))}"
+    )

@@ -1,0 +1,199 @@
+"""Advances an experiment's runs in a thread, and leaves the newest frame for the window to collect."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import OUT_OF_MEMORY, InputError, NeedsReference, OutOfReach
+from tallyscope.engine.core.kernels import is_compiling
+from tallyscope.engine.core.sampler import Kind
+from tallyscope.engine.core.trial_blocks import thread_count
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.run import Run
+from tallyscope.gui.app.frame import Frame
+from tallyscope.gui.app.race import Race
+from tallyscope.gui.app.solver import Solver
+
+_FRAME_SECONDS = 1 / 60
+_SHARE_FOR_REPORTS, _LONGEST_FRAME = 0.025, 0.07  # flat out, dear snapshots are taken less often
+_SECONDS_TO_READ = 0.15  # between explanations of a fast run
+_MOST_SWEEPS_A_STEP = 100.0
+_WAIT_FOR_TRUTH = 0.3
+_MOST_TO_REPLAY = 10_000  # trials, when the truth arrives while the run is paused
+
+
+@dataclass
+class Pace:
+    """Written by the GUI thread and read by the worker."""
+
+    running: bool = False
+    rate: float = 1.0  # trials a second, or inf
+
+    @property
+    def is_flat_out(self) -> bool:
+        return self.running and math.isinf(self.rate)
+
+
+class Worker:
+    def __init__(self, experiment: Experiment, solver: Solver, pace: Pace):
+        self.frame = Frame(experiment)
+        self.experiment = experiment
+        self._solver, self._pace = solver, pace
+        self._budget, self._woken = Budget(), threading.Event()
+        self._runs: list[Run] = []
+        self._steps_asked = self._steps_taken = 0  # each has one writer
+        self._rounds = 0  # completed by the present runs, of which one may be further on
+        self._owed = 0.0  # trials that a slow pace has earned
+        self._explained_at, self._explained_trials = 0.0, 0
+        self._rate_mark = time.monotonic(), 0
+
+    def step(self, trials: int) -> None:
+        self._steps_asked += trials
+        self.wake()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def cancel(self) -> None:
+        self._budget.cancel()
+        self.wake()
+
+    def run(self) -> None:
+        deadline = time.monotonic() + _WAIT_FOR_TRUTH
+        while not self._solver.settled.wait(0.005):
+            self._publish()
+            if self.frame.problem and time.monotonic() > deadline and not is_compiling():
+                break
+        # Once without the truth if it is slow to come, then again with it and the same seed.
+        while True:
+            known = self._solver.frame
+            try:
+                self._run_with(known)
+            except NeedsReference as error:
+                self._wait_with(
+                    known, "" if known.solving else f"{error}, which is out of reach: {known.out_of_reach}"
+                )
+            except (InputError, OutOfReach) as error:
+                self._wait_with(known, "" if known.solving and isinstance(error, OutOfReach) else str(error))
+            except MemoryError:
+                self._wait_with(known, OUT_OF_MEMORY)
+            except Exception:
+                self.frame = replace(self.frame, error="an unexpected error stopped the run")
+                raise
+            finally:
+                runs, self._runs = self._runs, []
+                for run in runs:
+                    run.close()
+            if not self._pace.running:
+                self._steps_taken -= min(self._rounds, max(_MOST_TO_REPLAY, self._steps_taken))
+            self._rounds = 0
+
+    def _wait_with(self, known: Frame, error: str) -> None:
+        while (self._solver.frame.truth, self._solver.frame.solving) == (known.truth, known.solving):
+            self._publish(error=error)
+            self._rest(0.05)
+
+    def _run_with(self, known: Frame) -> None:
+        self._publish(snapshots=())
+        if known.problem is None:
+            return self._wait_with(known, known.error)
+        threads = max(1, thread_count(None) - 1)  # one core is left for drawing
+        new_run = partial(Run, self.experiment, known.problem, known.truth, self._budget, threads=threads)
+        for which in range(len(self.experiment.samplers)):
+            self._runs.append(new_run(which))
+        self._owed = 1.0
+        self._publish(snapshots=tuple(run.snapshot() for run in self._runs))
+        race = Race(self._runs, new_run if self.experiment.view.get("equal_time") is True else None)
+        last, unexplained, reporting = time.monotonic(), False, 0.0
+        while self._solver.frame.truth is known.truth:
+            now = time.monotonic()
+            wanted, last = self._wanted(now - last), now
+            span = min(reporting / _SHARE_FOR_REPORTS, _LONGEST_FRAME) if math.isinf(wanted) else 0.0
+            moved = wanted >= 1 and self._advance(race, wanted, now + max(span, _FRAME_SECONDS))
+            advanced = time.thread_time()
+            unexplained |= moved
+            if explaining := unexplained and self._explanation_is_due():
+                self._explain()
+                unexplained = False
+            if moved or explaining or any(run.has_news for run in self._runs):
+                self._publish(
+                    snapshots=tuple(run.snapshot() for run in self._runs), rate=self._measured_rate()
+                )
+            else:
+                self._publish()
+            reporting += (time.thread_time() - advanced - reporting) / 4
+            if not moved or math.isfinite(wanted):
+                self._rest(now + _FRAME_SECONDS - time.monotonic() if self._pace.running or moved else 0.05)
+        return None
+
+    def _wanted(self, elapsed: float) -> float:
+        if self._steps_asked > self._steps_taken:
+            return self._steps_asked - self._steps_taken
+        if not self._pace.running:
+            return 0
+        if self._pace.is_flat_out:
+            return math.inf
+        self._owed = min(self._owed + elapsed * self._pace.rate, 1 + self._pace.rate / 10)
+        return math.floor(self._owed)
+
+    def _advance(self, race: Race, wanted: float, deadline: float) -> bool:
+        """Make up to so many trials of each run, stopping at the deadline. Says whether any was made."""
+        stepping, before = self._steps_asked > self._steps_taken, sum(run.trials for run in self._runs)
+        made = race.advance(wanted, deadline)
+        self._rounds += made
+        if stepping:
+            self._steps_taken += made
+        elif math.isfinite(wanted):
+            self._owed -= made
+        return sum(run.trials for run in self._runs) > before
+
+    def _explanation_is_due(self) -> bool:
+        if self._steps_asked > self._steps_taken:
+            return False
+        following = self._runs[0].sampler_type.kind is Kind.CHAIN
+        pause = 2 * _FRAME_SECONDS if following else _SECONDS_TO_READ
+        return not self._pace.running or time.monotonic() > self._explained_at + pause
+
+    def _explain(self) -> None:
+        """The followed replica makes one update a trial, up to a sweep a frame."""
+        run, now = self._runs[0], time.monotonic()
+        updates = run.trials - self._explained_trials - 1.0
+        if self._pace.running:  # trials can be slower than the pace, but single updates never are
+            updates = self._pace.rate * min(now - self._explained_at, 1.0) - 1
+        most = 1.0 if self._pace.running else _MOST_SWEEPS_A_STEP
+        run.explain(min(most, max(0.0, updates) / max(1, len(run.problem.variables))))
+        self._explained_at, self._explained_trials = now, run.trials
+
+    def _measured_rate(self) -> float:
+        (then, trials), now = self._rate_mark, time.monotonic()
+        if now - then < 0.5:
+            return self.frame.rate
+        self._rate_mark = now, self._runs[0].trials
+        return max(0, self._runs[0].trials - trials) / (now - then) if now - then < 3 else 0.0
+
+    def _publish(self, **news: object) -> None:
+        self._budget.check()
+        known, old = self._solver.frame, self.frame
+        fields = {
+            name: getattr(known, name)
+            for name in (
+                "problem",
+                "picture",
+                "truth",
+                "solving",
+                "out_of_reach",
+                "longer_may_help",
+                "unpinned_count",
+            )
+        }
+        fields |= {"error": known.error} | news
+        if any(getattr(old, name) != value for name, value in fields.items()):
+            self.frame = replace(old, **fields)
+
+    def _rest(self, seconds: float) -> None:
+        self._woken.wait(max(0.0, seconds))
+        self._woken.clear()
+        self._budget.check()

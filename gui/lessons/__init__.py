@@ -1,1 +1,0 @@
-"""Playing a folder of saved scenes."""

@@ -1,0 +1,68 @@
+"""A density as shading, with its score as arrows."""
+
+import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QImage, QPainter
+
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.models.density.density import Density
+from tallyscope.gui.pictures.picture import PICTURES, Shown
+from tallyscope.gui.pictures.plane import Plane, PointsPicture, paint_arrows, paint_dots, shaded
+from tallyscope.gui.widgets.theme import Palette, theme
+
+_PIXELS_A_SIDE, _ARROWS_A_SIDE = 192, 17
+_MOST_DOTS = 1500
+
+
+def _lattice(bounds: Array, side: int) -> tuple[Array, float]:
+    """Rows × columns × 2: the centres of about equal cells, `side` of them the longer way. And their size."""
+    extent = bounds[1] - bounds[0]
+    numbers = np.maximum(1, np.round(side * extent / extent.max())).astype(int)
+    shares = np.meshgrid(*((np.arange(number) + 0.5) / number for number in numbers))
+    return bounds[0] + np.stack(shares, axis=-1) * extent, extent.max() / side
+
+
+@PICTURES.add
+class DensityPicture(PointsPicture):
+    name = "density"
+    rank = 60
+    title = "Density"
+    problem: Density
+
+    def __init__(self, problem: Density):
+        super().__init__(problem)
+        self.bounds = problem.bounds
+        centres = _lattice(self.bounds, _PIXELS_A_SIDE if len(self.positions) < 1000 else 96)[0]
+        logs = problem.log_weight(centres.reshape(-1, 2)).reshape(centres.shape[:2])
+        self._heights = np.exp(logs - logs.max())
+        self._images: dict[Palette, QImage] = {}
+        tails, spacing = _lattice(self.bounds, _ARROWS_A_SIDE)
+        tails = tails.reshape(-1, 2)
+        # The score grows without limit away from the points, so long arrows level off.
+        pulls = problem.score(tails) * problem.bandwidth
+        halves = 0.42 * spacing * pulls / np.sqrt(2 + (pulls**2).sum(axis=1, keepdims=True))
+        self._arrows = tails - halves, tails + halves
+
+    @classmethod
+    def fits(cls, problem: Problem) -> bool:
+        return isinstance(problem, Density)
+
+    def paint_density(self, painter: QPainter, plane: Plane) -> None:
+        if theme.palette not in self._images:
+            self._images[theme.palette] = shaded(0.55 * self._heights, "muted")
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(plane.box(self.bounds), self._images[theme.palette])
+
+    def paint_score(self, painter: QPainter, plane: Plane) -> None:
+        tails, heads = map(plane.pixels, self._arrows)
+        paint_arrows(painter, tails, heads, theme.pen("muted"))
+
+    def paint_on(self, painter: QPainter, plane: Plane, shown: Shown) -> None:
+        self.paint_density(painter, plane)
+        some = self.positions[:: 1 + len(self.positions) // _MOST_DOTS]
+        paint_dots(painter, plane.pixels(some), theme.colour("ink"), 5 if len(some) < 200 else 2.5)
+        if shown.state is not None and np.isfinite(shown.state).all():
+            painter.setPen(theme.pen("card", 1.5))
+            painter.setBrush(theme.colour(shown.colour))
+            painter.drawEllipse(QPointF(*plane.pixels(shown.state)), theme.px(6), theme.px(6))

@@ -1,0 +1,1 @@
+"""Pictures and tabs for determinantal point processes."""

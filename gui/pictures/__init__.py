@@ -1,0 +1,1 @@
+"""Drawing instances and states, for the families' pictures to build on."""

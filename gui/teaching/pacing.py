@@ -1,0 +1,60 @@
+"""The pace that an experiment's view asks for: so many trials at once, and then a speed or a pause."""
+
+import math
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from tallyscope.engine.run.experiment import Experiment
+from tallyscope.gui.app.panel import FEATURES, Feature
+from tallyscope.gui.app.session import FLAT_OUT
+
+if TYPE_CHECKING:
+    from tallyscope.gui.app.window import Window
+
+MOST_TRIALS = 10_000_000  # steps cannot be paused, so a file may not ask for hours of them
+_SPEED_A_DECADE = 14  # so that Run carries on at a pace that suits the trials already made
+
+
+@FEATURES.add
+class Pacing(Feature):
+    """While a paused scene is edited, each new run is brought to the scene's number of trials."""
+
+    name = "pacing"
+    rank = 45
+
+    def __init__(self, window: "Window"):
+        super().__init__(window)
+        self._run: Experiment | None = None
+        self._is_new = False
+        self.session.document.opened.connect(self._opened)
+        self.session.document.changed.connect(self._changed)
+        window.file_opened.connect(self._set_speed)
+
+    def _number(self, key: str, most: int) -> int | None:
+        value = self.session.experiment.view.get(key)
+        return int(min(value, most)) if isinstance(value, int | float) and value >= 0 else None
+
+    def _opened(self) -> None:
+        self._is_new = True
+        if self._number("trials", MOST_TRIALS) is not None:
+            self.session.set_running(False)  # or the new run could start before it is given its steps
+
+    def _changed(self) -> None:
+        session, trials = self.session, self._number("trials", MOST_TRIALS)
+        before, self._run = self._run, replace(session.experiment, title="", caption="", view={}, drafts={})
+        is_new, self._is_new = self._is_new, False
+        if is_new:
+            session.restart()
+        if trials and (is_new or (self._run != before and not session.pace.running)):
+            session.step(trials)
+        if is_new:
+            self._set_speed()
+
+    def _set_speed(self) -> None:
+        speed = self._number("speed", FLAT_OUT)
+        if speed is not None:
+            self.session.set_speed(speed)
+            self.session.set_running(True)
+        elif (trials := self._number("trials", MOST_TRIALS)) is not None:
+            self.session.set_speed(min(FLAT_OUT, round(_SPEED_A_DECADE * math.log10(1 + trials))))
+            self.session.set_running(False)

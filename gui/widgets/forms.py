@@ -1,0 +1,193 @@
+"""A form built from declared parameters."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSlider, QWidget
+
+from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.parameters import Parameter
+from tallyscope.gui.widgets.controls import column, label, row, set_role, show_text, tip
+from tallyscope.gui.widgets.drafts import Drafts
+
+_SLIDER_STEPS = 250
+
+
+class ParameterForm(QWidget):
+    """`edited` carries a parameter's name and its checked value. A bad value is explained in place.
+
+    A form that stays on screen is given `drafts`, to keep its typing in.
+    """
+
+    edited = Signal(str, object)
+
+    def __init__(self, drafts: Drafts | None = None):
+        super().__init__()
+        self._drafts = drafts
+        self._typed = dict(drafts.texts()) if drafts else {}  # and not yet accepted, by parameter
+        self._lines: dict[Parameter, QLineEdit] = {}
+        self._parameters: tuple[Parameter, ...] = ()
+        self._values: dict[str, Any] = {}
+        self._setters: dict[str, Callable[[Any], None]] = {}
+        self._fields, self._error = QWidget(), label(role="error", wrap=True)
+        self._box = column(self._fields, self._error, spacing=2)
+        self.setLayout(self._box)
+        self._error.hide()
+        if drafts:
+            drafts.document.changed.connect(self._follow_drafts)
+            drafts.document.settling.connect(self._hand_in_all)
+
+    def display(self, parameters: Sequence[Parameter], values: Mapping[str, Any]) -> None:
+        if tuple(parameters) != self._parameters:
+            self._rebuild(tuple(parameters))
+        self._fields.setVisible(bool(parameters))
+        for parameter in parameters:
+            try:
+                value = parameter.parse(values.get(parameter.name))
+            except InputError:
+                value = values[parameter.name]
+            if parameter.name not in self._values or self._values[parameter.name] != value:
+                self._values[parameter.name] = value
+                self._setters[parameter.name](value)
+
+    def values(self) -> dict[str, Any]:
+        return dict(self._values)
+
+    def drop_stray_drafts(self) -> None:
+        """Those of parameters that no longer apply, which nobody could see or mend."""
+        if self._drafts and self._parameters:
+            for name in list(self._typed):
+                if name.partition("/")[0] not in self._setters:
+                    self._drafts.keep(name, None)
+
+    def _rebuild(self, parameters: tuple[Parameter, ...]) -> None:
+        self._parameters, self._values, self._setters, self._lines = parameters, {}, {}, {}
+        old, self._fields = self._fields, QWidget()
+        self._box.replaceWidget(old, self._fields)
+        old.hide()
+        old.deleteLater()
+        self._error.hide()
+        grid = QGridLayout(self._fields)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(3)
+        grid.setColumnStretch(1, 1)
+        switches = []
+        for line, parameter in enumerate(parameters):
+            controls = self._controls(parameter)
+            for control in controls:
+                control.setToolTip(tip(parameter.help))
+                control.setAccessibleName(parameter.name)
+            if parameter.type is bool:
+                switches += controls
+                continue
+            name = label(parameter.label)
+            name.setToolTip(tip(parameter.help))
+            grid.addWidget(name, line, 0)
+            for place, control in enumerate(controls):
+                grid.addWidget(control, line, 1 + place, 1, 3 - len(controls))
+        if switches:
+            grid.addLayout(row(*switches, None, spacing=14), len(parameters), 0, 1, 3)
+
+    def _controls(self, parameter: Parameter) -> list[QWidget]:
+        if parameter.type is bool:
+            box = QCheckBox(parameter.label)
+            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            box.clicked.connect(lambda checked: self._commit(parameter, checked))
+            self._setters[parameter.name] = lambda value: box.setChecked(bool(value))
+            return [box]
+        if parameter.choices:
+            choices = QComboBox()
+            choices.addItems(parameter.choices)
+            choices.textActivated.connect(lambda text: self._commit(parameter, text))
+            self._setters[parameter.name] = lambda value: choices.setCurrentText(str(value))
+            return [choices]
+        field = self._lines[parameter] = QLineEdit(placeholderText="automatic")
+        field.textEdited.connect(lambda text: self._type(parameter, text))
+        field.editingFinished.connect(lambda: self._hand_in(parameter))
+        field.returnPressed.connect(field.clearFocus)
+
+        def set_field(value: Any) -> None:
+            text = "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
+            if field.text() != (text := self._typed.get(parameter.name, text)):
+                field.setText(text)
+            self._explain()
+
+        self._setters[parameter.name] = set_field
+        if not parameter.slider:
+            return [field]
+        field.setMaximumWidth(72)
+        field.setPlaceholderText("auto")
+        return [self._slider(parameter, parameter.slider, set_field), field]
+
+    def _slider(
+        self, parameter: Parameter, span: tuple[float, float], set_field: Callable[[Any], None]
+    ) -> QSlider:
+        low, high = span
+        steps = round(high - low) if parameter.type is int else _SLIDER_STEPS
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setMaximum(steps)
+        slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+        def slide(position: int) -> None:
+            value = round(low + (high - low) * position / steps, 9)
+            self._commit(
+                parameter, value if parameter.type is int else min(high, max(low, float(f"{value:.3g}")))
+            )
+
+        def set_both(value: Any) -> None:
+            set_field(value)
+            if isinstance(value, int | float) and not slider.isSliderDown():
+                with QSignalBlocker(slider):
+                    slider.setValue(round(steps * min(1, max(0, (value - low) / (high - low)))))
+
+        slider.valueChanged.connect(slide)
+        self._setters[parameter.name] = set_both
+        return slider
+
+    def _type(self, parameter: Parameter, text: str) -> None:
+        self._typed[parameter.name] = text
+        if self._drafts:
+            self._drafts.keep(parameter.name, text)
+            self._lines[parameter].setModified(False)  # which leaves undoing to the document
+
+    def _follow_drafts(self) -> None:
+        assert self._drafts
+        if (typed := self._drafts.texts()) != self._typed:
+            self._typed = dict(typed)
+            for name, value in self._values.items():
+                self._setters[name](value)
+
+    def _explain(self) -> None:
+        errors = {}
+        for parameter, field in self._lines.items():
+            try:
+                parameter.parse(self._given(parameter))
+            except InputError as error:
+                errors[parameter] = str(error)
+            set_role(field, "wrong" if parameter in errors else "")
+        show_text(self._error, next(iter(errors.values()), ""))
+
+    def _given(self, parameter: Parameter) -> str | None:
+        return self._typed.get(parameter.name, "").strip().replace("−", "-") or None
+
+    def _hand_in(self, parameter: Parameter) -> None:
+        if parameter in self._parameters and parameter.name in self._typed:
+            with suppress(InputError):
+                self._commit(parameter, self._given(parameter))
+            self._explain()
+
+    def _hand_in_all(self) -> None:
+        for parameter in self._parameters:
+            self._hand_in(parameter)
+
+    def _commit(self, parameter: Parameter, given: Any) -> None:
+        value = parameter.parse(given)
+        changed = value != self._values.get(parameter.name)
+        self._values[parameter.name] = value
+        self._typed.pop(parameter.name, None)
+        self._setters[parameter.name](value)
+        with self._drafts.accepting(parameter.name) if self._drafts else nullcontext():
+            if changed:
+                self.edited.emit(parameter.name, value)
