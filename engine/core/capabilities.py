@@ -119,6 +119,30 @@ class HasFarStates(Protocol):
         """Possible states that lie far apart."""
 
 
+@runtime_checkable
+class HasStatistics(Protocol):
+    """Gives a histogram, a test and findings to further numbers than `statistic`, each in its own name."""
+
+    def statistics(self, states: Array) -> Mapping[str, Array]:
+        """A finite float for each of some possible states, under the same names for every batch."""
+
+
+@runtime_checkable
+class HasListedStates(Protocol):
+    """Gives enumeration where the possible states are few among the candidates."""
+
+    def listed_states(self) -> Array | None:
+        """Distinct states that include every possible one, pins aside, if there is such a list."""
+
+
+@runtime_checkable
+class HasStart(Protocol):
+    """Gives chains a start, where a possible state is hard to find by chance."""
+
+    def known_state(self) -> Array | None:
+        """A possible state, pins aside, if one is known."""
+
+
 class TrialCost(NamedTuple):
     """A rejecting sampler's rough chance of acceptance, and nominal seconds for a trial."""
 
@@ -148,6 +172,16 @@ def factors_of(problem: object) -> Factors | None:
 def encoding_of(problem: object) -> Encoding | None:
     """The problem's CNF, if it has one."""
     return problem.encoding() if isinstance(problem, HasEncoding) else None
+
+
+def statistics_of(problem: object, states: Array) -> Mapping[str, Array]:
+    """The problem's further statistics, if it has any. An empty batch gives their names."""
+    return problem.statistics(states) if isinstance(problem, HasStatistics) else {}
+
+
+def listed_states_of(problem: object) -> Array | None:
+    """The problem's own list of states, if it has one."""
+    return problem.listed_states() if isinstance(problem, HasListedStates) else None
 
 
 def clause_roles(problem: object, state: Array) -> dict[int, str]:
