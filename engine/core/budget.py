@@ -1,6 +1,7 @@
 """How long a job may go on."""
 
 import math
+import os
 import threading
 import time
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ class Budget:
         self._deadline = math.inf if seconds is None else time.monotonic() + seconds
         self._work = work
         self._parent = parent
+        self.threads: int = parent.threads if parent else os.cpu_count() or 1  # that one job may use
         self._cancelled = threading.Event()
 
     def __enter__(self) -> "Budget":

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -30,7 +29,7 @@ class Reference(ABC):
     pin_work: float
     pin_bytes: float = 0
     draw_work: float
-    can_draw: ClassVar[bool] = True
+    can_draw = True
 
     @property
     @abstractmethod
@@ -78,6 +77,11 @@ class Reference(ABC):
     def statistic_distribution(self, budget: Budget) -> Array | None:
         """The chance of each value of the problem's statistic, from its `low` up. None if out of reach."""
         return None
+
+    @property
+    def pins_are_cheap(self) -> bool:
+        """Whether there is time for the pins that a full histogram takes."""
+        return self.pin_work * MOST_CELLS <= 2 * _WORK_FOR_CELLS
 
     def cells(self, budget: Budget) -> Cells | None:
         """The histogram's bars, or None if the reference can offer marginals alone."""

@@ -4,10 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tallyscope.engine.core.arrays import Array, Rows, offsets
-from tallyscope.engine.core.budget import require_memory
-from tallyscope.engine.core.factors import Factors
-from tallyscope.engine.core.kernels import inline, kernel
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.kernels import inline
 from tallyscope.engine.exact.ordering import Elimination
 
 
@@ -50,51 +48,6 @@ def table_lengths(scopes: Rows, sizes: Array) -> Array:
     lengths = np.ones(scopes.size)
     np.multiply.at(lengths, scopes.owners, sizes[scopes.items].astype(np.float64))
     return lengths
-
-
-def varying_scopes(factors: Factors, allowed: Array) -> Rows:
-    """Without the variables that have one allowed value."""
-    varies = (allowed.sum(axis=1) > 1)[factors.scopes.items]
-    return Rows(offsets(varies)[factors.scopes.starts], factors.scopes.items[varies].astype(np.int32))
-
-
-def allowed_values(allowed: Array) -> Rows:
-    """Each variable's, from a table of truth values."""
-    return Rows(offsets(allowed.sum(axis=1)), np.nonzero(allowed)[1])
-
-
-def allowed_entries(factors: Factors, allowed: Array) -> Array:
-    """The log weights of one factor after another, at the allowed values alone."""
-    total = table_lengths(factors.scopes, allowed.sum(axis=1)).sum()
-    require_memory(24 * total)
-    starts, scopes = factors.scopes
-    places = np.empty(int(total), np.int64)
-    _allowed_places(
-        starts, scopes.astype(np.int32), factors.strides, factors.offsets, *allowed_values(allowed), places
-    )
-    return factors.logs[places]
-
-
-@kernel
-def _allowed_places(
-    starts: Array,
-    scopes: Array,
-    strides: Array,
-    firsts: Array,
-    value_starts: Array,
-    values: Array,
-    places: Array,
-) -> None:
-    done = 0
-    for factor in range(len(firsts)):
-        places[done], length = firsts[factor], 1
-        for item in range(starts[factor + 1] - 1, starts[factor] - 1, -1):
-            first, last = value_starts[scopes[item]], value_starts[scopes[item] + 1]
-            for rank in range(last - first - 1, -1, -1):
-                for entry in range(done, done + length):
-                    places[entry + rank * length] = places[entry] + values[first + rank] * strides[item]
-            length *= last - first
-        done += length
 
 
 @inline

@@ -73,6 +73,15 @@ def best_elimination(
     return best
 
 
+def elimination_by_rank(
+    scopes: Rows, sizes: Array, ranks: Array, widest: int, budget: Budget
+) -> Elimination | None:
+    """With each variable's turn given, or None if that ties more than `widest` variables together."""
+    graph = _Graph(scopes, len(sizes), widest, budget)
+    narrow = graph.advance(scopes.size + len(sizes), ranks.astype(np.int64), greedy=False)
+    return graph.outcome(sizes) if narrow else None
+
+
 class _Graph:
     """Variables are neighbours if a scope holds both, or once a neighbour of both has gone."""
 

@@ -106,7 +106,8 @@ def count_with(
     if method not in (known := ["auto", "exact", *(each.name for each in METHODS)]):
         raise unknown_name("method", method, known)
     with Budget(timeout) as budget:
-        context = Context(problem, None, stream, budget, epsilon, delta, thread_count(threads))
+        budget.threads = thread_count(threads)
+        context = Context(problem, None, stream, budget, epsilon, delta, budget.threads)
         ceiling, reached = _plain_ceiling(problem), None
 
         def reach(estimate: Estimate) -> CountResult:

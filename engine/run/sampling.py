@@ -119,6 +119,7 @@ def sample(
             f"{n:,} samples would need more than {_LARGEST_ARRAY / 1e9:g} GB; write them to a file instead"
         )
     with Budget(timeout) as budget, advising(problem, sampler, budget):
+        budget.threads = thread_count(threads)
         made = make_sampler(problem, sampler, options, budget)
         if caution := made.caution(problem, made.reference):
             warnings.warn(f"{made.name}: {caution}", stacklevel=2)
