@@ -28,19 +28,27 @@ class Generator:
     gives: type
     parameters: tuple[Parameter, ...]
     make: Callable[..., Any]
+    growing: int = 1  # how many of the first parameters make up its size
 
     def __call__(self, settings: Mapping[str, Any]) -> Any:
         """Neighbours in a drawing are about one unit apart. A large random graph has no positions."""
         return self.make(**resolve(self.parameters, settings, self.name))
+
+    def of_size(self, size: int) -> Any:
+        """The first parameter is the size. Others that grow keep their usual ratio to it."""
+        usual = self.parameters[0].default
+        return self(
+            {each.name: round(size * each.default / usual) for each in self.parameters[: self.growing]}
+        )
 
 
 GENERATORS: Registry[Generator] = Registry("generator", "tallyscope.engine.instances")
 
 
 def _generator(
-    name: str, title: str, rank: int, gives: type, *parameters: Parameter
+    name: str, title: str, rank: int, gives: type, *parameters: Parameter, growing: int = 1
 ) -> Callable[..., Generator]:
-    return lambda make: GENERATORS.add(Generator(name, title, rank, gives, parameters, make))
+    return lambda make: GENERATORS.add(Generator(name, title, rank, gives, parameters, make, growing))
 
 
 def _how_many(name: str, default: int, low: int, high: int) -> Parameter:
@@ -68,7 +76,9 @@ def cycle(vertices: int) -> Graph:
     return _graph(vertices, np.column_stack([tails, np.roll(tails, -1)]), _circle(vertices))
 
 
-@_generator("grid", "Grid", 2, Graph, _how_many("rows", 4, 1, 1000), _how_many("columns", 4, 1, 1000))
+@_generator(
+    "grid", "Grid", 2, Graph, _how_many("rows", 4, 1, 1000), _how_many("columns", 4, 1, 1000), growing=2
+)
 def grid(rows: int, columns: int) -> Graph:
     places = np.arange(rows * columns).reshape(rows, columns)
     across = np.column_stack([places[:, :-1].ravel(), places[:, 1:].ravel()])
@@ -78,7 +88,9 @@ def grid(rows: int, columns: int) -> Graph:
     return _graph(places.size, ends[np.argsort(ends[:, 0], kind="stable")], positions)
 
 
-@_generator("torus", "Torus", 3, Graph, _how_many("rows", 4, 3, 1000), _how_many("columns", 4, 3, 1000))
+@_generator(
+    "torus", "Torus", 3, Graph, _how_many("rows", 4, 3, 1000), _how_many("columns", 4, 3, 1000), growing=2
+)
 def torus(rows: int, columns: int) -> Graph:
     flat, places = grid.make(rows, columns), np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     seams = [np.column_stack([places[:, -1], places[:, 0]]), np.column_stack([places[-1], places[0]])]
@@ -97,6 +109,7 @@ def complete(vertices: int) -> Graph:
     Graph,
     Parameter("left", int, 3, "The number of vertices on the left.", 1, 2000),
     Parameter("right", int, 3, "The number of vertices on the right.", 1, 2000),
+    growing=2,
 )
 def bipartite(left: int, right: int) -> Graph:
     heights = np.concatenate([np.arange(side) - (side - 1) / 2 for side in (left, right)])
@@ -115,6 +128,25 @@ def hypercube(dimensions: int) -> Graph:
     positions = np.round(bits @ np.column_stack([np.cos(angles) * lengths, np.sin(angles) * lengths]), 4)
     cube = _graph(len(bits), np.column_stack([tails, tails + (1 << axes)]), positions)
     return replace(cube, vertices=tuple(f"{corner:0{dimensions}b}" for corner in range(len(bits))))
+
+
+@_generator(
+    "tree",
+    "Tree",
+    6,
+    Graph,
+    Parameter("depth", int, 4, "The number of edges from the root to a leaf.", 0, 1000),
+    Parameter("children", int, 2, "The number of children of each vertex but the leaves.", 1, 1000),
+)
+def tree(depth: int, children: int) -> Graph:
+    """Vertices go by levels from the root, and the leaves come last. Each level is drawn as a ring."""
+    widths = [children**level for level in range(depth + 1)]
+    check_graph_size(sum(widths))
+    turns = np.concatenate([(np.arange(width) + 0.5) / width for width in widths])
+    radii = np.repeat(np.arange(depth + 1), widths) * max(1, widths[-1] / 2 / np.pi / max(1, depth))
+    positions = np.column_stack([-np.sin(2 * np.pi * turns), np.cos(2 * np.pi * turns)]) * radii[:, None]
+    heads = np.arange(1, len(turns))
+    return _graph(len(turns), np.column_stack([(heads - 1) // children, heads]), np.round(positions, 4) + 0.0)
 
 
 @_generator(
@@ -183,11 +215,11 @@ def _formula_parameters(clauses: int) -> tuple[Parameter, ...]:
     return _how_many("variables", 8, 1, 1_000_000), _how_many("clauses", clauses, 1, 1_000_000), width, SEED
 
 
-@_generator("cnf", "Random CNF", 20, Formula, *_formula_parameters(12))
+@_generator("cnf", "Random CNF", 20, Formula, *_formula_parameters(12), growing=2)
 def random_cnf(**settings: int) -> Formula:
     return _random_formula("cnf", **settings)
 
 
-@_generator("dnf", "Random DNF", 21, Formula, *_formula_parameters(4))
+@_generator("dnf", "Random DNF", 21, Formula, *_formula_parameters(4), growing=2)
 def random_dnf(**settings: int) -> Formula:
     return _random_formula("dnf", **settings)

@@ -338,6 +338,8 @@ def test_public_graph_files():
         ("complete", {"vertices": 4}, nx.complete_graph(4)),
         ("bipartite", {"left": 2, "right": 4}, nx.complete_bipartite_graph(2, 4)),
         ("hypercube", {"dimensions": 5}, nx.hypercube_graph(5)),
+        ("tree", {"depth": 3, "children": 3}, nx.balanced_tree(3, 3)),
+        ("tree", {"depth": 4, "children": 1}, nx.path_graph(5)),
         ("random", {"vertices": 7, "chance": 1}, nx.complete_graph(7)),
         ("regular", {"vertices": 6, "degree": 4}, nx.octahedral_graph()),
     ],
