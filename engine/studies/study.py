@@ -1,7 +1,8 @@
 """Studies: experiments on a theorem or a chain, each a plain function with an immutable result."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
@@ -20,7 +21,7 @@ from tallyscope.engine.core.sampler import SAMPLERS, Kind, samplers_for
 from tallyscope.engine.exact.summary import ExactSummary, exact_summary
 from tallyscope.engine.run.experiment import Choice, checked_seed
 
-Function = TypeVar("Function", bound=Callable[..., "Result"])
+Function = TypeVar("Function", bound=Callable[..., "Result | Iterator[Result]"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ class Study:
     summary: str
     parameters: tuple[Parameter, ...]
     why_not: Callable[[Problem], str | None]
-    function: Callable[..., Result]
+    function: Callable[..., Result | Iterator[Result]]
     rank: int = 50
 
     def checked(self, problem: Problem, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -92,8 +93,14 @@ class Study:
             raise InputError(f"the study {self.name} does not fit this problem: {reason}")
         return resolve(self.parameters, options, self.name)
 
+    def results(self, setting: Setting, options: Mapping[str, Any]) -> Iterator[Result]:
+        """Ever fuller results, if the function is a generator, and otherwise its one."""
+        found = self.function(setting, **self.checked(setting.problem, options))
+        return iter([found]) if isinstance(found, Result) else found
+
     def run(self, setting: Setting, options: Mapping[str, Any]) -> Result:
-        return self.function(setting, **self.checked(setting.problem, options))
+        """The last of its results."""
+        return deque(self.results(setting, options), 1)[0]
 
 
 STUDIES: Registry[Study] = Registry("study", "tallyscope.engine.studies")

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from PySide6.QtWidgets import QWidget
 
 from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.plotting.marks import Curve
 from tallyscope.engine.run.experiment import Choice
@@ -64,9 +65,22 @@ class StudyPanel(ChartPanel):
     def draw(self, result: Any, frame: Frame) -> None:
         raise NotImplementedError
 
+    def parameters(self, frame: Frame) -> Sequence[Parameter]:
+        """The study's options, as the form offers them."""
+        return self._study.parameters
+
+    def sampler(self, frame: Frame) -> Choice:
+        """The one that the study is given."""
+        snapshot = frame.snapshot
+        return Choice(snapshot.sampler.name, snapshot.options) if self.of_the_sampler else Choice()
+
+    def subject(self, frame: Frame) -> object:
+        """What the result depends on, beside the seed, the sampler and the options."""
+        return frame.snapshot.problem, frame.snapshot.truth
+
     def refresh(self, frame: Frame) -> None:
         job, result, roomy = self._results, self._follow(frame), self.slot is Slot.MAIN
-        self.form.display(self._study.parameters, self._options())
+        self.form.display(self.parameters(frame), self._options())
         self.form.setFixedWidth(theme.px(184))
         self.form.setVisible(roomy and bool(self._study.parameters))
         self.figure.setVisible(result is not None)
@@ -74,7 +88,9 @@ class StudyPanel(ChartPanel):
         if job.error:
             self.conclusion.set_text(f"There is no result. {job.error}", "bad")
         elif job.busy or result is None:
-            self.conclusion.set_text("Working it out…", "muted")
+            self.conclusion.set_text(
+                f"Working it out… {result if job.items and result else ''}".strip(), "muted"
+            )
         else:
             self.conclusion.set_text(str(result), "ink")
         if (drawn := (result, theme.palette)) != self._drawn:
@@ -86,12 +102,12 @@ class StudyPanel(ChartPanel):
 
     def _follow(self, frame: Frame) -> Result | None:
         snapshot, seed, options = frame.snapshot, frame.experiment.seed, self._options()
-        sampler = Choice(snapshot.sampler.name, snapshot.options) if self.of_the_sampler else Choice()
-        subject = snapshot.problem, snapshot.truth, seed, sampler
+        sampler = self.sampler(frame)
+        subject = self.subject(frame), seed, sampler
 
         def work(budget: Budget) -> Iterator[Result]:
             with Budget(parent=budget) as own:
-                yield self._study.run(
+                yield from self._study.results(
                     Setting(snapshot.problem, snapshot.truth, Stream(seed), own, sampler), options
                 )
 
