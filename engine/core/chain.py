@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -42,6 +43,10 @@ class Chain(Sampler):
     def explain_move(self, state: Array, stream: Stream) -> Trial:
         """Make one update of a copy of the state, and tell it."""
 
+    def coupled(self) -> Self:
+        """The same chain, using its random numbers so that two states given one stream tend to meet."""
+        return self
+
     def walk(self, states: Array, steps: int, stream: Stream) -> Array:
         """Where each state is after so many updates."""
         states = np.array(states, self.problem.dtype, order="C")
@@ -64,6 +69,8 @@ class Chain(Sampler):
 
 class LocalChain(Chain):
     """A chain with few moves from each state, so that its exact transition matrix can be built."""
+
+    most_changed: ClassVar[int] = 2  # variables, by one update
 
     @abstractmethod
     def moves_from(self, states: Array) -> Iterator[tuple[Array, Array]]:

@@ -32,22 +32,22 @@ class OpposedStarts:
         replicas = int(np.clip(_WORK_A_START / first_work, _FEWEST_REPLICAS, _MOST_REPLICAS))
         pilots = chain.walk(np.tile(chain.start, (_FEWEST_REPLICAS, 1)), chain.steps // MARGIN, stream)
         # Where the usual start falls into one of several modes, its own ends stay in theirs.
-        self._starts = np.unique([chain.start, *pilots[:2], *_far_states(chain, pilots)], axis=0)
-        self._states = np.repeat(self._starts, replicas, axis=0)
+        self.starts = np.unique([chain.start, *pilots[:2], *_far_states(chain, pilots)], axis=0)
+        self._states = np.repeat(self.starts, replicas, axis=0)
         self.step_work = chain.step_work * len(self._states)
 
     def agree_after(self, steps: int) -> bool:
         """Whether every two groups are alike in weight, in statistic, and in nearness to their starts."""
         from scipy.special import stdtrit
 
-        problem, groups = self._chain.problem, len(self._starts)
+        problem, groups = self._chain.problem, len(self.starts)
         self._states = self._chain.walk(self._states, steps - self.steps, self._stream.child(1, steps))
         self.steps, states = steps, self._states
         if groups == 1:
             return True
         distances = [
             (states != start).sum(axis=1) if problem.discrete else np.hypot(*(states - start).T)
-            for start in self._starts
+            for start in self.starts
         ]
         contrasts = [first - second for first, second in combinations(distances, 2)]
         features = np.array([problem.log_weight(states), problem.measure(states)[1], *distances, *contrasts])

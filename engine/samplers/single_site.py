@@ -34,6 +34,7 @@ _MOST_STATES_TO_EXPLORE = 2000
 
 
 class SingleSiteChain(LocalChain):
+    most_changed = 1
     rule: ClassVar[int]
     rule_sentence: ClassVar[str]
 
@@ -72,6 +73,13 @@ class SingleSiteChain(LocalChain):
         changed = copy.copy(self)
         changed._kernel = self._on_factors(change)
         return changed
+
+    def coupled(self) -> Self:
+        """The quicker kernels toss a coin to flip, which would swap two spins that differ."""
+        coupled = copy.copy(self)
+        if factors := factors_of(self.problem):
+            coupled._kernel = coupled._on_tables(factors, by_race=True)
+        return coupled
 
     def moves_from(self, states: Array) -> Iterator[tuple[Array, Array]]:
         for variable in range(states.shape[1]):
@@ -142,7 +150,7 @@ class SingleSiteChain(LocalChain):
             key, near, starts, others, flips, gates, steps, np.zeros(len(near) + 1, np.uint8), states, trace
         )
 
-    def _on_tables(self, factors: Factors) -> Update:
+    def _on_tables(self, factors: Factors, by_race: bool = False) -> Update:
         problem, scopes = self.problem, factors.scopes
         uses = Rows.grouping(scopes.items, scopes.owners, len(problem.sizes))
         tables = (
@@ -156,7 +164,7 @@ class SingleSiteChain(LocalChain):
         )
         self.step_work = problem.width * (1e-8 + 2e-9 * len(scopes.items) / self.sweep)
         return lambda key, steps, states, trace: kernels.update_tables(
-            key, self.rule, *tables, steps, np.empty(problem.width), states, trace
+            key, self.rule, by_race, *tables, steps, np.empty(problem.width), states, trace
         )
 
     def update(self, states: Array, steps: int, stream: Stream) -> None:

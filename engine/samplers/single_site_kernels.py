@@ -102,6 +102,7 @@ def update_two_spins(
 def update_tables(
     key: Array,
     rule: int,
+    by_race: bool,
     sizes: Array,
     site_logs: Array,
     use_starts: Array,
@@ -116,6 +117,7 @@ def update_tables(
     states: Array,
     trace: Array,
 ) -> None:
+    """`by_race` gives each value an exponential clock, so that similar chances mostly choose alike."""
     rng, variable = start(key), 0
     for state in states:
         for _ in range(steps):
@@ -133,6 +135,12 @@ def update_tables(
                 for value in range(len(chances)):
                     chances[value] += logs[np.uint64(place + stride * value)]
             to_chances(rule, state[variable], chances)
+            if by_race:
+                for value in range(len(chances)):
+                    rng, chance = uniform(rng)
+                    chances[value] /= 2.0**-54 - math.log1p(-chance)
+                state[variable] = chances.argmax()
+                continue
             rng, chance = uniform(rng)
             chosen = state[variable]
             for value in range(len(chances)):
@@ -168,7 +176,8 @@ def update_formula(
             rng, variable = below(rng, len(state))
             rng, chance = uniform(rng)
             code = 2 * variable + state[variable]
-            if chance >= flip_chances[code]:
+            # Opposite ends of the coin flip a 0 and a 1, so that coupled copies meet and do not swap.
+            if abs(state[variable] - chance) >= flip_chances[code]:
                 continue
             after = holding
             for use in range(use_starts[code], use_starts[code + 1]):

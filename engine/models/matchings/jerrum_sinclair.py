@@ -135,6 +135,7 @@ def _update(
             rng, edge = below(rng, states.shape[1])
             rng, coin = uniform(rng)
             removed, added, chance = _move(ends, weights, holders, edge)
+            coin = either(added == none, 1.0 - coin, coin)  # so that coupled copies meet and do not swap
             # Exchanging nothing for nothing is quicker than a branch that cannot be predicted.
             _exchange(ends, holders, either(coin < chance, removed, none), either(coin < chance, added, none))
         _write_state(ends, holders, states[replica])

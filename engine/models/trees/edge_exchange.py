@@ -146,6 +146,7 @@ def _exchange(
         _hang(ends, directed, state, ups, degrees)
         for _ in range(steps):
             rng, choice = below(rng, len(free))
+            rng, chance = uniform(rng)  # even if it is not needed, so that coupled copies keep in step
             added = dropped = free[choice]
             if state[added]:
                 continue
@@ -153,7 +154,6 @@ def _exchange(
             total = odds[added]
             for index in range(number):
                 total += odds[ups[spares[index]]]
-            rng, chance = uniform(rng)
             left, cut = chance * total, 0
             while cut < number and left >= odds[ups[spares[cut]]]:
                 left, cut = left - odds[ups[spares[cut]]], cut + 1
