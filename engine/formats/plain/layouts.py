@@ -21,6 +21,7 @@ from tallyscope.engine.formats.plain.edge_list import (
     split_edges,
 )
 from tallyscope.engine.formats.plain.edge_pairs import begins_with_pairs, read_pairs
+from tallyscope.engine.formats.plain.framing import bare_matrix, without_a_closing_line
 from tallyscope.engine.formats.plain.grids import Grid, grid_of, names_elsewhere
 from tallyscope.engine.formats.plain.numbers import plain_edges, plain_grid
 from tallyscope.engine.formats.plain.oversize import refuse_oversize
@@ -57,8 +58,14 @@ _STATED = re.compile(r"\s*# (edges|(un)?directed)($|:)", re.MULTILINE)
 def choose_layout(text: str, wanted: type | None = None, grids: bool = True) -> Reading:
     """Without `grids`, as for an ending that means edges, it is no matrix and holds no points."""
     if grids and wanted in (Matrix, Points):
-        return (read_matrix if wanted is Matrix else read_points)(text)
+        return (read_matrix if wanted is Matrix else read_points)(bare_matrix(text, any_shape=True))
     refuse_oversize(text)
+    reading = _any_layout(bare_matrix(text) if grids else text, wanted, grids)
+    listed = reading.format == "edges" and not _STATED.match(text)
+    return without_a_closing_line(reading, text) if listed else reading
+
+
+def _any_layout(text: str, wanted: type | None, grids: bool) -> Reading:
     if reading := plain_edges(text) or _marked_layout(text, wanted):
         return reading
     lists = fitting(metis.read_metis, text, True) if metis.has_a_line_for_each_vertex(text) else []

@@ -6,6 +6,7 @@ import numpy as np
 
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import csv_text, is_number
+from tallyscope.engine.formats.plain.framing import bare_matrix
 from tallyscope.engine.formats.plain.grids import Grid, check_grid_size, distinct, grid_of
 from tallyscope.engine.formats.plain.numbers import plain_grid
 from tallyscope.engine.formats.reading import Reading, fitting, one_of, skipped_titles
@@ -19,6 +20,8 @@ _STOCK_NAME = re.compile(r"[VX]?\d+")  # what R and pandas call a column that ha
 
 
 def read_grid(text: str) -> Grid:
+    """The numbers of a table, whatever stands round them."""
+    text = bare_matrix(text, any_shape=True)
     return plain_grid(text) or grid_of(split_table(text))
 
 

@@ -289,3 +289,36 @@ def test_an_exported_edge_list_holds_nothing_but_edges():
     graph = Graph.of([("b", "c"), ("a", "b")], "abc", weights=np.array([2, 0.5]), directed=False)
     assert bare_edges_text(graph) == "b c 2\na b 0.5\n"
     assert parse(bare_edges_text(graph, in_order=True), ".edges").instance.vertices == graph.vertices
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[[0,1,1,1],\n [1,0,1,0],\n [1,1,0,1],\n [1,0,1,0]]",
+        "array([[0., 1., 1., 1.], [1., 0., 1., 0.], [1., 1., 0., 1.], [1., 0., 1., 0.]])",
+        "A = [0 1 1 1; 1 0 1 0; 1 1 0 1; 1 0 1 0];",
+        "{{0, 1, 1, 1}, {1, 0, 1, 0}, {1, 1, 0, 1}, {1, 0, 1, 0}}",
+        "4\n0 1 1 1\n1 0 1 0\n1 1 0 1\n1 0 1 0",
+        "4 4\r\n0,1,1,1\r\n1,0,1,0\r\n1,1,0,1\r\n1,0,1,0\r\n",
+    ],
+)
+def test_a_matrix_in_brackets_or_under_its_size(text):
+    assert graph_in(text) == graph_in(text, "adjacency-matrix") == KITE
+    assert parse(text, ".txt", Matrix).instance.entries.sum(axis=0).tolist() == [3, 2, 3, 2]
+
+
+def test_three_bracketed_rows_are_a_matrix_only_if_square():
+    assert graph_in("[[0, 1, 1], [1, 0, 0], [1, 0, 0]]") == "1-2 1-3"
+    assert graph_in("[[0, 1, 5], [1, 2, 6]]") == "0-1=5 1-2=6"
+
+
+@pytest.mark.parametrize("last", ["0 0", "-1 -1", "END", "Total 5"])
+def test_a_closing_line_adds_no_vertex(last):
+    with pytest.raises(InputError, match="could close the list") as raised:
+        graph_in(f"1 2\n1 3\n1 4\n2 3\n3 4\n{last}\n")
+    assert raised.value.line == 6 and graph_in("0 1\n1 2\n0 0") == "0-0 0-1 1-2"
+
+
+def test_trivial_graph_format():
+    assert graph_in("1 Ann Lee\n2 Bo\n3 Cy\n#\n1 2 0.5\n2 1 2") == "Ann Lee-Bo=0.5 Ann Lee-Bo=2 Cy"
+    assert graph_in("1 2\n2 3\n#\n1 2") == "1-2 1-2 2-3"
