@@ -52,6 +52,22 @@ class Rows(NamedTuple):
         items = self.items.tolist()
         return (items[start:stop] for start, stop in pairwise(self.starts.tolist()))
 
+    def chosen(self, flags: Array) -> "Rows":
+        """The flagged rows."""
+        return Rows(offsets(self.lengths[flags]), self.items[np.repeat(flags, self.lengths)])
+
+    def taken(self, indices: Array) -> "Rows":
+        """The rows at these indices, in their order."""
+        lengths = self.lengths[indices]
+        starts = offsets(lengths)
+        return Rows(
+            starts, self.items[np.repeat(self.starts[indices] - starts[:-1], lengths) + np.arange(starts[-1])]
+        )
+
+    def filtered(self, flags: Array) -> "Rows":
+        """Every row, with its flagged items only."""
+        return Rows(offsets(flags)[self.starts], self.items[flags])
+
     def followed_by(self, other: "Rows") -> "Rows":
         starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
         return Rows(starts, np.concatenate([self.items, other.items]))
@@ -59,6 +75,21 @@ class Rows(NamedTuple):
 
 def offsets(lengths: Sequence[int] | Array) -> Array:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def with_room(array: Array, needed: int) -> Array:
+    """The array if it is long enough, or else a copy with room to spare."""
+    if needed <= len(array):
+        return array
+    larger = np.zeros(2 * needed + 4096, array.dtype)  # pages cost nothing until they are written
+    larger[: len(array)] = array
+    return larger
+
+
+def record(**fields: float) -> Any:
+    """Named numbers that a kernel can change: `at.name` there, and `at["name"]` in Python."""
+    kinds = [(name, np.float64 if isinstance(value, float) else np.int64) for name, value in fields.items()]
+    return np.array([tuple(fields.values())], kinds)[0]
 
 
 def by_variable(states: Array) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -44,10 +45,24 @@ class Encoding:
         return cls(size, one_each.followed_by(ruled_out), literals)
 
     @property
+    def codes(self) -> Rows:
+        """The clauses, with a literal as 2 × variable + value."""
+        return Rows(self.clauses.starts, to_codes(self.clauses.items))
+
+    @property
+    def is_boolean(self) -> bool:
+        """Whether each variable has two values, and is one Boolean."""
+        return self.literals.shape[1] == 2 and not self.literals.sum(axis=1).any()
+
+    @property
+    def named(self) -> Array:
+        """Which Booleans stand for a variable's value. The others are hidden."""
+        return np.bincount(np.abs(self.literals).ravel(), minlength=self.size + 1)[1:] > 0
+
+    @property
     def counted(self) -> Array:
         """Which Booleans a state is known to fix."""
-        named = np.bincount(np.abs(self.literals).ravel(), minlength=self.size + 1)[1:] > 0
-        return named | self.determined
+        return self.named | self.determined
 
     def with_clauses(self, more: Rows) -> "Encoding":
         """With more clauses over the same Booleans."""
@@ -59,9 +74,7 @@ class Encoding:
         return self.with_clauses(Rows.of_table(units[:, None]))
 
     def solver(self) -> Any:
-        from pysat.solvers import Glucose4
-
-        return Glucose4(bootstrap_with=self.clauses.lists())
+        return solver_for(self.clauses, Budget())
 
     def solutions(self, site_logs: Array, budget: Budget) -> Iterator[Array]:
         """Each possible state once, as columns of the table."""
@@ -82,11 +95,37 @@ def boolean_literals(variables: int) -> Array:
     return np.arange(1, variables + 1)[:, None] * np.array([-1, 1])
 
 
+def to_codes(literals: Array) -> Array:
+    """Signed numbers from 1 as 2 × variable + value, with variables from 0."""
+    return (2 * (np.abs(literals) - 1) + (literals > 0)).astype(np.int32)
+
+
+def to_literals(codes: Array) -> Array:
+    """The inverse of to_codes."""
+    return ((codes >> 1) + 1) * (2 * (codes & 1) - 1)
+
+
+def solver_for(clauses: Rows, budget: Budget) -> Any:
+    """A SAT solver that holds these clauses of signed numbers."""
+    from pysat.solvers import Glucose4
+
+    solver, lists = Glucose4(), clauses.lists()
+    for first, last in budget.spans(clauses.size, 2e-6):
+        budget.spend(1.5e-6 * (last - first))
+        solver.append_formula(islice(lists, last - first))
+    return solver
+
+
+def solve_briefly(solver: Any, assumptions: Sequence[int], conflicts: int) -> bool | None:
+    """Whether there is a solution, or None if so many conflicts do not tell. It releases the GIL."""
+    solver.conf_budget(conflicts)
+    return solver.solve_limited(assumptions, expect_interrupt=True)
+
+
 def solve(solver: Any, budget: Budget, assumptions: Sequence[int] = ()) -> bool:
     """Whether there is a solution, in rounds that can be cancelled and that release the GIL."""
     while True:
-        solver.conf_budget(_CONFLICTS_A_ROUND)
-        answer = solver.solve_limited(assumptions, expect_interrupt=True)
+        answer = solve_briefly(solver, assumptions, _CONFLICTS_A_ROUND)
         if answer is not None:
             return answer
         budget.spend(_CONFLICTS_A_ROUND * 3e-5)

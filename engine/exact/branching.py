@@ -1,15 +1,60 @@
 """The order in which a search should branch, given a way to eliminate its variables."""
 
+import math
+
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.encoding import Encoding
 from tallyscope.engine.core.kernels import inline, kernel
-from tallyscope.engine.exact.ordering import Elimination
+from tallyscope.engine.exact.order_search import annealed
+from tallyscope.engine.exact.ordering import Elimination, best_elimination
 
 _LONG_PIECE = 50  # times the width
+_WIDEST_WORTH_FOLLOWING, _DECISIVE = 60, 20
+_LEAST_NARROWNESS = 1.7  # variables over width, below which a plan is no guide
 
 
-def branching_depths(plan: Elimination) -> Array:
+class Branching:
+    """A plan to eliminate an encoding's variables, and the priorities that it gives them."""
+
+    def __init__(self, encoding: Encoding, budget: Budget):
+        budget.spend(2e-7 * len(encoding.clauses.items))
+        variables = np.abs(encoding.clauses.items) - 1
+        self._used = np.bincount(variables, minlength=encoding.size) > 0
+        self._scopes = Rows(encoding.clauses.starts, (np.cumsum(self._used) - 1)[variables])
+        self._sizes, self._budget, self._attempts = np.full(self._used.sum(), 2), budget, 0
+        widest = min(_WIDEST_WORTH_FOLLOWING, math.ceil(len(self._sizes) / _LEAST_NARROWNESS))
+        self._plan = best_elimination(self._scopes, self._sizes, widest, budget) if len(variables) else None
+
+    def improve(self, work: float) -> None:
+        """Look for a narrower plan for so many nominal seconds."""
+        if self._plan:
+            self._attempts += 1
+            self._plan = annealed(self._scopes, self._sizes, self._plan, work, self._attempts, self._budget)
+
+    @property
+    def _strength(self) -> float:
+        """How much the plan outweighs the clauses that a variable is in: more, the narrower it is."""
+        narrowness = len(self._sizes) / max(self._plan.width, 1) if self._plan else 0.0
+        return 60 * max(0.0, min(narrowness, 1000) - _LEAST_NARROWNESS) ** 3
+
+    @property
+    def cost(self) -> float:
+        """The entries of the plan's tables, or inf if the search would hardly follow it."""
+        return self._plan.table_size if self._plan and self._strength > _DECISIVE else math.inf
+
+    def priorities(self) -> Array:
+        """What each variable adds to its score."""
+        priorities = np.zeros(len(self._used))
+        if self._plan:
+            depths = _depths(self._plan)
+            priorities[self._used] = -self._strength * depths / max(depths.max(), 1)
+        return priorities
+
+
+def _depths(plan: Elimination) -> Array:
     """Low for the variables that cut the problem in the middle, so that it falls apart."""
     size, (bags, members) = len(plan.turns), plan.ties.T
     # A variable's bag holds it and its ties, and hangs from the bag of the first of those to go.

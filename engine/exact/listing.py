@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, log_of, log_sum
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.capabilities import encoding_of
 from tallyscope.engine.core.counts import Count
 from tallyscope.engine.core.kernels import kernel
 from tallyscope.engine.core.problem import Problem
@@ -101,15 +99,3 @@ def try_every_state(problem: Problem, budget: Budget) -> Reference | None:
     for variable in reversed(range(len(problem.sizes))):
         numbers, columns[:, variable] = np.divmod(numbers, problem.sizes[variable])
     return Listing(problem, problem.values[columns].astype(problem.dtype), "enumeration")
-
-
-def list_by_solver(problem: Problem, limit: int, budget: Budget) -> Reference | None:
-    """Ask a SAT solver for one state after another. None if there are more than `limit`."""
-    encoding, table = encoding_of(problem), problem.site_logs()
-    assert encoding is not None
-    found = list(islice(encoding.solutions(table, budget), limit + 1))
-    if len(found) > limit:
-        return None
-    columns = np.array(found, np.int64).reshape(len(found), len(table))
-    logs = table[np.arange(len(table)), columns].sum(axis=1)
-    return Listing(problem, problem.values[columns].astype(problem.dtype), "a SAT solver's search", logs)

@@ -18,24 +18,28 @@ def has_long_clause(encoding: Encoding) -> bool:
 
 
 def shortened(encoding: Encoding) -> Encoding:
-    """The same states, by short clauses only."""
-    gated, outputs = _gated(encoding, encoding.clauses.lengths > _SHORT)
-    return gated.with_clauses(Rows.of_table(outputs[:, None]))
+    """The same states, by short clauses only if any was too long."""
+    return _cut(encoding) if has_long_clause(encoding) else encoding
 
 
 def negated(encoding: Encoding) -> Encoding:
     """The other states of an encoding that has no hidden variables, by short clauses only."""
     gated, outputs = _gated(encoding, np.ones(encoding.clauses.size, bool))
-    return shortened(gated.with_clauses(Rows.of_table(-outputs[None, :])))
+    return _cut(gated.with_clauses(Rows.of_table(-outputs[None, :])))
+
+
+def _cut(encoding: Encoding) -> Encoding:
+    gated, outputs = _gated(encoding, encoding.clauses.lengths > _SHORT)
+    return gated.with_clauses(Rows.of_table(outputs[:, None]))
 
 
 def _gated(encoding: Encoding, chosen: Array) -> tuple[Encoding, Array]:
     """The encoding with gates in place of the chosen clauses, and the gate that says that each holds."""
     size, counted = encoding.size, encoding.counted
-    rows = _some(encoding.clauses, chosen)
+    rows = encoding.clauses.chosen(chosen)
     owners, variables = rows.owners, np.abs(rows.items) - 1
     # Neighbours share a gate, so that the chain adds little width. Hidden variables go last.
-    ranks = _ranks(_some(encoding.clauses, encoding.clauses.lengths <= _SHORT), size) + size * ~counted
+    ranks = _ranks(encoding.clauses.chosen(encoding.clauses.lengths <= _SHORT), size) + size * ~counted
     literals = rows.items[np.argsort(2 * size * owners + ranks[variables])]
     firsts = offsets(np.maximum(1, -(-rows.lengths // _INPUTS)))
     gates = np.arange(firsts[-1])
@@ -45,13 +49,9 @@ def _gated(encoding: Encoding, chosen: Array) -> tuple[Encoding, Array]:
     some_input = Rows.grouping(np.append(fed, gates), np.append(inputs, -(size + 1 + gates)), len(gates))
     any_input = Rows.of_table(np.column_stack([size + 1 + fed, -inputs]).astype(np.int32))
     hidden = np.bincount(fed[: len(literals)], ~counted[np.abs(literals) - 1], len(gates))
-    clauses = _some(encoding.clauses, ~chosen).followed_by(some_input).followed_by(any_input)
+    clauses = encoding.clauses.chosen(~chosen).followed_by(some_input).followed_by(any_input)
     gated = Encoding(size + len(gates), clauses, encoding.literals, np.append(counted, hidden == 0))
     return gated, (size + firsts[1:]).astype(np.int32)
-
-
-def _some(rows: Rows, chosen: Array) -> Rows:
-    return Rows(offsets(rows.lengths[chosen]), rows.items[np.repeat(chosen, rows.lengths)])
 
 
 def _ranks(clauses: Rows, size: int) -> Array:

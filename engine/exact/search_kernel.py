@@ -1,285 +1,232 @@
-"""The inner loop of the CNF compiler: branch, propagate, split into components, and remember each.
+"""The steps of the CNF compiler: branch, propagate, learn, split into components, and remember each.
 
 All its state is in arrays, so that it can stop after bounded work, or for more room, and go on.
-A literal's code is 2 × variable + value. A component is known by a 96-bit sum of random keys for
-its variables and its shortened clauses; two of 10^8 share one with chance below 10^-13.
+
+A learned clause follows from the whole formula. It is true of one component only if the others have
+solutions, and otherwise may cut that component's count short. So whatever was remembered under a
+branch is taken back if the branch turns out to have no solution.
 """
+
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.kernels import inline, kernel
+from tallyscope.engine.exact.components import (
+    STALE,
+    TRUE,
+    UNKNOWN,
+    Cache,
+    Components,
+    arrange,
+    enrol,
+    forget_since,
+    join,
+    look_up,
+    remember,
+)
+from tallyscope.engine.exact.propagation import (
+    NO_CLAUSE,
+    Assignment,
+    Clauses,
+    assign,
+    can_learn,
+    learn,
+    propagate,
+    undo,
+)
 
-FALSE, TRUE = -1, -2  # results that are no node
-DONE, PAUSED, FULL = range(3)
-# Registers.
-DEPTH, TRAIL, SETTLED, STAMP, PENDING, HELD, NODES, ARCS, ITEMS, REMEMBERED, RESULT, WORK = range(12)
-# A component: its span of `order`, its key, and the variable to branch on. A frame adds its progress.
-FIRST, LAST, KEY, CHECK, VARIABLE, PHASE, TRAIL_MARK, PENDING_MARK, HELD_MARK, SECOND_ARC, ALIVE = range(11)
-# Columns of the tables of clauses and variables.
-SATISFIED, OPEN, SEEN, LENGTH = range(4)
-SCORE, SEEN_AT, COUNTED = range(3)
-_NOT_COUNTED = 1 << 50
+DONE, IMPOSSIBLE, PAUSED, FULL, LEARNED_ENOUGH = range(5)
+# One for each decision level. The sizes of things are those at the start of its current branch.
+FRAME = np.dtype(
+    [
+        (name, np.int32)
+        for name in ("component", "decision", "is_second", "first_arc", "held", "trail", "cached", "nodes")
+    ]
+)
 
 
-@inline
-def slot_of(memory: Array, key: int, check: int) -> int:
-    """Where a component is remembered, or the free slot where it would be.
+class Output(NamedTuple):
+    """The circuit so far. Node v leaves variable v free."""
 
-    A row holds the key, then the upper half of the check over the result + 3.
-    """
-    mask = len(memory) - 1
-    slot = key & mask
-    while memory[slot, 1] and (memory[slot, 0] != key or (memory[slot, 1] ^ check) >> 32):
-        slot = (slot + 1) & mask
-    return slot
-
-
-@kernel
-def rehash(old: Array, new: Array) -> None:
-    for row in range(len(old)):
-        if old[row, 1]:
-            slot = slot_of(new, old[row, 0], old[row, 1])
-            for column in range(2):
-                new[slot, column] = old[row, column]
-
-
-@inline
-def _propagate(
-    starts: Array,
-    codes: Array,
-    use_starts: Array,
-    uses: Array,
-    clauses: Array,
-    truth: Array,
-    trail: Array,
-    at: Array,
-) -> bool:
-    consistent = True
-    while consistent and at[SETTLED] < at[TRAIL]:
-        code = trail[at[SETTLED]]
-        at[SETTLED] += 1
-        at[WORK] += (use_starts[(code | 1) + 1] - use_starts[code & ~1]) // 4
-        for use in range(use_starts[code], use_starts[code + 1]):
-            clauses[uses[use], SATISFIED] += 1
-        for use in range(use_starts[code ^ 1], use_starts[(code ^ 1) + 1]):
-            clause = uses[use]
-            clauses[clause, OPEN] -= 1
-            if clauses[clause, OPEN] <= 1 and not clauses[clause, SATISFIED]:
-                last = -1
-                for item in range(starts[clause], starts[clause + 1]):
-                    last = last if truth[codes[item] ^ 1] else codes[item]
-                if last < 0:
-                    consistent = False
-                elif not truth[last]:
-                    truth[last] = 1
-                    trail[at[TRAIL]] = last
-                    at[TRAIL] += 1
-    return consistent
+    arc_starts: Array
+    item_starts: Array
+    items: Array
+    held: Array  # a stack of the items of unfinished arcs
+    leaf_of: Array  # by code, or −1
+    counted: Array  # by variable. For a component with none, one solution is enough
+    at: Any
 
 
 @inline
-def _undo(
-    use_starts: Array, uses: Array, clauses: Array, truth: Array, trail: Array, at: Array, mark: int
+def _hold(out: Output, item: Any) -> None:
+    out.held[out.at.held] = item
+    out.at.held += item >= 0
+
+
+@inline
+def _add_node(out: Output, first: int, second: int) -> int:
+    """Make the held items from `first` a node, with another arc from `second` unless that is −1."""
+    at = out.at
+    arcs = out.arc_starts[at.nodes] + 1 + (second >= 0)
+    start = out.item_starts[out.arc_starts[at.nodes]] - first
+    for place in range(first, at.held):
+        out.items[start + place] = out.held[place]
+    out.item_starts[out.arc_starts[at.nodes] + 1] = start + second
+    out.item_starts[arcs] = start + at.held
+    at.nodes += 1
+    out.arc_starts[at.nodes], at.held = arcs, first
+    return at.leaves + at.nodes - 1
+
+
+@inline
+def _has_room(out: Output, cache: Cache) -> bool:
+    at, arcs = out.at, out.arc_starts[out.at.nodes]
+    return (
+        (at.held + len(out.counted) + 2 <= len(out.held))
+        & (out.item_starts[arcs] + at.held <= len(out.items))
+        & (at.nodes + 2 <= len(out.arc_starts))
+        & (arcs + 3 <= len(out.item_starts))
+        & (cache.at.size < len(cache.slots))
+    )
+
+
+@inline
+def _split(
+    parts: Components, frame: Any, clauses: Clauses, state: Assignment, cache: Cache, out: Output
 ) -> None:
-    for place in range(mark, at[TRAIL]):
-        code = trail[place]
-        truth[code] = 0
-        if place < at[SETTLED]:
-            for use in range(use_starts[code], use_starts[code + 1]):
-                clauses[uses[use], SATISFIED] -= 1
-            for use in range(use_starts[code ^ 1], use_starts[(code ^ 1) + 1]):
-                clauses[uses[use], OPEN] += 1
-    at[TRAIL] = at[SETTLED] = mark
+    """Replace the top component by those of its parts that are not known. The rest joins the arc."""
+    stack, whole = parts.stack, parts.stack[len(parts.stack) - 1]
+    bottom = parts.at.size = parts.at.size - 1
+    stack[len(stack) - 1] = stack[bottom]
+    join(parts, whole, clauses, state)
+    for place in range(np.uint32(whole.first), np.uint32(whole.last)):
+        variable = parts.variables[place]
+        false, true = 2 * variable, 2 * variable + 1
+        if parts.forest[variable].uses:
+            enrol(parts, variable, state)
+        elif not state.truth[false] | state.truth[true]:
+            _hold(out, out.at.leaves + variable if max(out.leaf_of[false], out.leaf_of[true]) >= 0 else TRUE)
+        elif variable != frame.decision >> 1:
+            _hold(out, np.int64(out.leaf_of[false + state.truth[true]]))
+    unknown = 0
+    for index in range(bottom, parts.at.size):
+        stack[index].result = look_up(cache, stack[index])
+        unknown += stack[index].result == UNKNOWN
+        _hold(out, np.int64(stack[index].result))
+    if unknown:
+        arrange(parts, whole, bottom)
+    top, parts.at.size = parts.at.size, bottom
+    for index in range(bottom, top):
+        if stack[index].result == UNKNOWN:
+            stack[len(stack) - 1] = stack[index]
+            # The largest goes last, so that little work is lost if another has no solution.
+            is_largest = whole.last - whole.first > stack[bottom].last - stack[bottom].first
+            place = bottom if is_largest else parts.at.size
+            stack[parts.at.size] = stack[place]
+            stack[place] = whole
+            parts.at.size += 1
 
 
 @inline
-def _gather(
-    starts: Array,
-    codes: Array,
-    use_starts: Array,
-    uses: Array,
-    keys: Array,
-    clauses: Array,
-    variables: Array,
-    truth: Array,
-    found: Array,
-    first: int,
-    stamp: int,
-) -> tuple[int, int, int, int]:
-    """Grow the component of found[first], scoring its variables: (its end, its key, its check, the work)."""
-    last, place, key, check, work = first + 1, first, 0, 0, 0
-    while place < last:
-        variable = found[place]
-        place += 1
-        key += keys[variable, 0]
-        check += keys[variable, 1]
-        score = 0
-        for use in range(use_starts[2 * variable], use_starts[2 * variable + 2]):
-            clause = uses[use]
-            work += 1
-            if clauses[clause, SATISFIED]:
-                continue
-            score += 3 if clauses[clause, OPEN] == 2 else 2
-            if clauses[clause, SEEN] == stamp:
-                continue
-            clauses[clause, SEEN] = stamp
-            if clauses[clause, OPEN] < clauses[clause, LENGTH]:
-                key += keys[len(variables) + clause, 0]
-                check += keys[len(variables) + clause, 1]
-            for item in range(starts[clause], starts[clause + 1]):
-                other = codes[item] >> 1
-                fresh = (truth[codes[item] ^ 1] == 0) & (variables[other, SEEN_AT] != stamp)
-                variables[other, SEEN_AT] = stamp
-                found[last] = other
-                last += fresh
-                work += 1
-        variables[variable, SCORE] = score
-    return last, key, check, work
+def _branch(parts: Components, frame: Any, state: Assignment, cache: Cache, out: Output) -> None:
+    """Assign the frame's decision, and have its component split."""
+    frame.held, frame.cached, frame.nodes = out.at.held, cache.at.size, out.at.nodes
+    assign(state, np.int64(frame.decision), np.int64(NO_CLAUSE))
+    _hold(out, np.int64(out.leaf_of[frame.decision]))
+    parts.stack[frame.component + 1] = parts.stack[frame.component]
+    parts.stack[frame.component + 1].variable, parts.at.size = STALE, frame.component + 2
+    state.at.steps += 30
+
+
+@inline
+def _finish(parts: Components, frame: Any, second: int, state: Assignment, cache: Cache, out: Output) -> None:
+    """Remember the frame's component, and add it to the arc of the level before."""
+    part = parts.stack[frame.component]
+    result = _add_node(out, np.int64(frame.first_arc), second) if out.counted[part.variable] else TRUE
+    remember(cache, part.key, part.check, result)
+    _hold(out, result)
+    undo(state, np.int64(frame.trail))
+    parts.at.size = frame.component
+    state.at.level -= 1
+
+
+@inline
+def _back_jump(
+    parts: Components, frames: Array, code: int, level: int, state: Assignment, cache: Cache, out: Output
+) -> None:
+    """Go back towards the level that forces a learned literal, as far as loses no result, and assign it."""
+    at = state.at
+    at.level -= 1
+    while at.level > level and not frames[at.level].is_second and frames[at.level].cached == cache.at.size:
+        at.level -= 1
+    left = frames[at.level + 1]
+    undo(state, np.int64(left.trail))
+    assign(state, code, at.clauses - 1)
+    parts.stack[left.component].variable, parts.at.size = STALE, left.component + 1
+    out.at.held = left.held
 
 
 @kernel
 def search(
-    starts: Array,
-    codes: Array,
-    use_starts: Array,
-    uses: Array,
-    keys: Array,
-    leaf_of: Array,
-    leaves: int,
-    priorities: Array,
-    clauses: Array,
-    variables: Array,
-    truth: Array,
-    trail: Array,
-    order: Array,
-    found: Array,
+    clauses: Clauses,
+    state: Assignment,
+    parts: Components,
     frames: Array,
-    pending: Array,
-    at: Array,
-    held: Array,
-    memory: Array,
-    arc_starts: Array,
-    item_starts: Array,
-    items: Array,
-    work_limit: int,
+    cache: Cache,
+    out: Output,
+    most_steps: int,
 ) -> int:
-    """Frame 0 is the whole formula, whose unit clauses are on the trail. Node v leaves variable v free."""
-    while True:
-        if at[WORK] >= work_limit:
-            return PAUSED
-        if (
-            at[HELD] + 2 * len(order) + 2 > len(held)
-            or at[ITEMS] + at[HELD] > len(items)
-            or at[NODES] + 2 > len(arc_starts)
-            or at[ARCS] + 3 > len(item_starts)
-            or 4 * at[REMEMBERED] > 3 * len(memory)
-        ):
+    """Go on until the circuit is whole, or say why not. Level 0 is the whole formula."""
+    return _search(clauses, state, parts, frames, cache, out, most_steps)
+
+
+@inline
+def _search(
+    clauses: Clauses,
+    state: Assignment,
+    parts: Components,
+    frames: Array,
+    cache: Cache,
+    out: Output,
+    most_steps: int,
+) -> int:
+    at = state.at
+    while at.steps < most_steps:
+        if not _has_room(out, cache):
             return FULL
-        frame = frames[at[DEPTH]]
-        phase, is_root = frame[PHASE], at[DEPTH] == 0
-        value = phase >> 1
-        counted = is_root or variables[frame[VARIABLE], COUNTED]
-        arc_start = frame[SECOND_ARC] if value else frame[HELD_MARK]
-
-        if phase & 1:  # a branch is under way
-            if at[RESULT] >= 0:
-                held[at[HELD]] = at[RESULT]
-                at[HELD] += 1
-            if at[RESULT] != FALSE and at[PENDING] > frame[PENDING_MARK]:
-                at[PENDING] -= 1
-                at[DEPTH] += 1
-                child = frames[at[DEPTH]]
-                for column in range(PHASE):
-                    child[column] = pending[at[PENDING], column]
-                child[PHASE] = child[ALIVE] = 0
-                child[TRAIL_MARK], child[PENDING_MARK], child[HELD_MARK] = at[TRAIL], at[PENDING], at[HELD]
-                continue
-            if at[RESULT] == FALSE:
-                at[HELD], at[PENDING] = arc_start, frame[PENDING_MARK]
+        if not can_learn(clauses, state):
+            return LEARNED_ENOUGH
+        frame, conflict = frames[at.level], propagate(clauses, state)
+        if conflict != NO_CLAUSE:
+            if not at.level:
+                return IMPOSSIBLE
+            code, level = learn(clauses, state, conflict)
+            forget_since(cache, np.int64(frame.cached))
+            out.at.held, out.at.nodes = frame.held, frame.nodes
+            if frame.is_second:
+                _finish(parts, frame, np.int64(-1), state, cache, out)
             else:
-                frame[ALIVE] |= 1 << value
-            _undo(use_starts, uses, clauses, truth, trail, at, frame[TRAIL_MARK])
-            if not value:
-                frame[SECOND_ARC] = at[HELD]
-            # Where nothing is counted, one solution is enough.
-            frame[PHASE] = 4 if is_root or (frame[ALIVE] and not counted) else phase + 1
-
-        elif phase < 4:  # start a branch
-            frame[PHASE] += 1
-            at[RESULT] = FALSE
-            if not is_root:
-                truth[2 * frame[VARIABLE] + value] = 1
-                trail[at[TRAIL]] = 2 * frame[VARIABLE] + value
-                at[TRAIL] += 1
-            at[WORK] += 40
-            if not _propagate(starts, codes, use_starts, uses, clauses, truth, trail, at):
+                _back_jump(parts, frames, code, level, state, cache, out)
+        elif parts.at.size > frame.component + 1:
+            variable = parts.stack[parts.at.size - 1].variable
+            # A learned clause may have assigned it since the component was found.
+            if variable == STALE or state.truth[2 * variable] | state.truth[2 * variable + 1]:
+                _split(parts, frame, clauses, state, cache, out)
                 continue
-            at[RESULT] = TRUE
-            for place in range(frame[TRAIL_MARK], at[TRAIL]):
-                held[at[HELD]] = leaf_of[trail[place]]
-                at[HELD] += leaf_of[trail[place]] >= 0
-            at[STAMP] += 1
-            first = frame[FIRST]
-            for place in range(frame[FIRST], frame[LAST]):
-                seed = order[place]
-                if truth[2 * seed] or truth[2 * seed + 1] or variables[seed, SEEN_AT] == at[STAMP]:
-                    continue
-                variables[seed, SEEN_AT], found[first] = at[STAMP], seed
-                last, key, check, work = _gather(
-                    starts, codes, use_starts, uses, keys, clauses, variables, truth, found, first, at[STAMP]
-                )
-                at[WORK] += work
-                if last == first + 1:
-                    known = leaves + seed if variables[seed, COUNTED] else TRUE
-                else:
-                    known = (memory[slot_of(memory, key, check), 1] & 0xFFFFFFFF) - 3
-                if known == FALSE:
-                    at[RESULT] = FALSE
-                    break
-                if known >= 0:
-                    held[at[HELD]] = known
-                    at[HELD] += 1
-                elif known != TRUE:
-                    best, best_score = seed, -2 * _NOT_COUNTED
-                    for member in range(first, last):
-                        variable = found[member]
-                        score = 16 * variables[variable, SCORE] + priorities[variable]
-                        score -= 0 if variables[variable, COUNTED] else _NOT_COUNTED
-                        if score > best_score or (score == best_score and variable < best):
-                            best, best_score = variable, score
-                    entry = pending[at[PENDING]]
-                    entry[FIRST], entry[LAST], entry[KEY], entry[CHECK], entry[VARIABLE] = (
-                        first,
-                        last,
-                        key,
-                        check,
-                        best,
-                    )
-                    at[PENDING] += 1
-                first = last
-            if at[RESULT] != FALSE:  # components take their places in `order`, the assigned variables after
-                for place in range(frame[FIRST], first):
-                    order[place] = found[place]
-                for place in range(frame[TRAIL_MARK], at[TRAIL]):
-                    order[first + place - frame[TRAIL_MARK]] = trail[place] >> 1
-
-        else:  # both branches are done
-            at[RESULT] = TRUE if frame[ALIVE] else FALSE
-            if is_root or (frame[ALIVE] and counted):
-                for branch in range(2):
-                    if frame[ALIVE] >> branch & 1:
-                        begin = frame[SECOND_ARC] if branch else frame[HELD_MARK]
-                        for place in range(begin, at[HELD] if branch else frame[SECOND_ARC]):
-                            items[at[ITEMS]] = held[place]
-                            at[ITEMS] += 1
-                        at[ARCS] += 1
-                        item_starts[at[ARCS]] = at[ITEMS]
-                at[RESULT] = leaves + at[NODES]
-                at[NODES] += 1
-                arc_starts[at[NODES]] = at[ARCS]
-            if is_root:
-                return DONE
-            at[HELD] = frame[HELD_MARK]
-            slot = slot_of(memory, frame[KEY], frame[CHECK])
-            memory[slot, 0], memory[slot, 1] = frame[KEY], (frame[CHECK] >> 32 << 32) + at[RESULT] + 3
-            at[REMEMBERED] += 1
-            at[DEPTH] -= 1
+            at.level += 1
+            frame = frames[at.level]
+            frame.component, frame.decision = parts.at.size - 1, 2 * variable + state.phases[variable]
+            frame.is_second, frame.first_arc, frame.trail = False, out.at.held, at.assigned
+            _branch(parts, frame, state, cache, out)
+        elif not at.level:
+            _add_node(out, np.int64(0), np.int64(-1))
+            return DONE
+        elif frame.is_second or not out.counted[frame.decision >> 1]:
+            _finish(parts, frame, np.int64(frame.held if frame.is_second else -1), state, cache, out)
+        else:
+            undo(state, np.int64(frame.trail))
+            frame.decision, frame.is_second = frame.decision ^ 1, True
+            _branch(parts, frame, state, cache, out)
+    return PAUSED

@@ -13,9 +13,10 @@ from tallyscope.engine.core.bits import pack, unpack
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.encoding import Encoding, boolean_literals, solve
 from tallyscope.engine.core.problem import MODELS, Statistic
+from tallyscope.engine.exact.packed_propagation import PackedPropagation
 from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.models.formulas.boolean import BooleanProblem, clauses_against
-from tallyscope.engine.models.formulas.cubes import Cubes, propagate
+from tallyscope.engine.models.formulas.cubes import Cubes
 
 _SECONDS_TO_EXTEND = 60
 
@@ -60,11 +61,7 @@ class Sat(BooleanProblem):
     def satisfied(self, bits: Array) -> Array:
         if self.row_count == len(bits):
             return ~self.cubes.any_holds(bits)
-        known = np.zeros((2 * self.row_count, bits.shape[1]), np.uint64)
-        known[0 : 2 * len(bits) : 2], known[1 : 2 * len(bits) : 2] = ~bits, bits
-        broken, unsettled = np.zeros((2, bits.shape[1]), np.uint64)
-        waiting = np.empty((2, self.cubes.rows.size), np.int32)
-        propagate(self.cubes.rows, self._uses, known, waiting, broken, unsettled)
+        _, broken, unsettled = self._propagation.forced(np.arange(len(bits)), bits)
         holds = unpack(~broken, 64 * len(broken))
         doubtful = np.flatnonzero(unpack(unsettled & ~broken, len(holds)))
         if len(doubtful):
@@ -73,8 +70,8 @@ class Sat(BooleanProblem):
         return pack(holds)
 
     @cached_property
-    def _uses(self) -> Rows:
-        return Rows.grouping(self.cubes.rows.items, self.cubes.rows.owners, 2 * self.row_count)
+    def _propagation(self) -> PackedPropagation:
+        return PackedPropagation(self.encoding())
 
     @cached_property
     def _solver(self) -> Any:

@@ -1,0 +1,87 @@
+"""A circuit from a CNF, by turns of searching and of simplifying, each turn longer than the last.
+
+An easy formula is done before anything is spent on simplifying it, and a hard one spends a fixed share.
+Eliminating every hidden variable that can go helps some formulas a hundredfold and hurts others as
+much, so the formula is searched both ways.
+"""
+
+import math
+
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.encoding import Encoding
+from tallyscope.engine.exact.branching import Branching
+from tallyscope.engine.exact.circuit import Circuit
+from tallyscope.engine.exact.search_state import WORK_A_ROUND, Search
+from tallyscope.engine.exact.simplification import shrunk, simplified
+
+_LEAST_TURN, _TURN_A_LITERAL, _GROWTH = 0.1, 1e-6, 3
+_SHARE_TO_PLAN, _SHARE_OF_SECOND = 0.3, 0.3
+_MUCH_LESS = 0.85
+
+
+class _Attempt:
+    """The search of one encoding. It starts again if a far better plan turns up."""
+
+    def __init__(self, encoding: Encoding, budget: Budget):
+        self.encoding, self.branching, self._budget = encoding, Branching(encoding, budget), budget
+        self._search: Search | None = None
+        self._cost = math.inf
+
+    def advance(self, work: float) -> Circuit | None:
+        if not self._search or self.branching.cost < self._cost / 3:
+            self._search = Search(self.encoding, self.branching.priorities(), self._budget)
+            self._cost = self.branching.cost
+        rounds = (self._search.advance() for _ in range(math.ceil(work / WORK_A_ROUND)))
+        return next(filter(None, rounds), None)
+
+
+class Compilation:
+    """`encoding` is the simplest that has been found without long clauses."""
+
+    def __init__(self, encoding: Encoding, budget: Budget):
+        self.encoding, self._budget = encoding, budget
+        self._attempts: list[_Attempt] = []
+        self._turns, self._first_turn = 0, _LEAST_TURN + _TURN_A_LITERAL * len(encoding.clauses.items)
+
+    @property
+    def next_turn(self) -> float:
+        """The nominal seconds of searching in the next turn."""
+        return self._first_turn * _GROWTH ** max(0, self._turns - 1)
+
+    def take_turn(self) -> Circuit | None:
+        """Returns the circuit once it is whole."""
+        work = self.next_turn
+        self._turns += 1
+        if self._turns == 1:
+            self._attempts = [_Attempt(self.encoding, self._budget)]
+            # Hardly any projection is easy until it is simplified.
+            return self._attempts[0].advance(work if self.encoding.counted.all() else WORK_A_ROUND)
+        self._simplify(work if self._turns == 2 else work / 4)
+        for attempt in self._attempts if self._turns > 2 else ():
+            attempt.branching.improve(_SHARE_TO_PLAN * work / len(self._attempts))
+        for attempt in sorted(self._attempts, key=lambda each: each.branching.cost):
+            if circuit := attempt.advance(work):
+                return circuit
+            work *= _SHARE_OF_SECOND
+        return None
+
+    def finish(self) -> Circuit:
+        """Take turns until the circuit is whole."""
+        while not (circuit := self.take_turn()):
+            pass
+        return circuit
+
+    def _simplify(self, effort: float) -> None:
+        self.encoding = simplified(self.encoding, effort, self._budget)
+        if _is_much_simpler(self.encoding, self._attempts[0].encoding):
+            self._attempts = [_Attempt(self.encoding, self._budget)]
+        elif self._turns > 2:
+            return
+        smaller = shrunk(self.encoding, effort, self._budget)
+        if smaller.size < self.encoding.size:
+            self._attempts.append(_Attempt(smaller, self._budget))
+
+
+def _is_much_simpler(new: Encoding, old: Encoding) -> bool:
+    fewer_undefined = (~new.counted).sum() < _MUCH_LESS * (~old.counted).sum()
+    return fewer_undefined or len(new.clauses.items) < _MUCH_LESS * len(old.clauses.items)
