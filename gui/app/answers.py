@@ -1,7 +1,6 @@
 """The three cards along the top: the estimate, the exact count and the verdict."""
 
 import math
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -32,7 +31,6 @@ from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
 
 _STOP = Parameter("stop_at_epsilon", bool, False, "Stop once the estimate is within ε.", symbol="stop at ε")
-_SECONDS_BETWEEN_REFRESHES = 0.08
 _LONG_COUNT = 15  # characters
 _WIDTH_FOR_ONE_LINE, _WIDTH_FOR_LONG_HEADINGS = 1030, 860
 
@@ -63,7 +61,6 @@ class Answers(QWidget):
     def __init__(self, session: Session):
         super().__init__()
         self._session = session
-        self._refreshed: tuple[Frame | None, float] = None, 0.0
         self.method = menu_button(
             "Method", self.fill_methods, "link", "How the count is estimated, and how closely."
         )
@@ -80,7 +77,7 @@ class Answers(QWidget):
             cards.setStretch(place, stretch)
         self.setLayout(cards)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        session.ticked.connect(self._tick)
+        session.figures_changed.connect(self.refresh)
         theme.changed.connect(self._fit)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -91,20 +88,8 @@ class Answers(QWidget):
             card.detail.set_lines(1 if self.width() >= theme.px(_WIDTH_FOR_ONE_LINE) else 2)
         self.refresh()
 
-    def _tick(self) -> None:
-        session, (frame, then) = self._session, self._refreshed
-        due = not session.pace.running or time.monotonic() > then + _SECONDS_BETWEEN_REFRESHES
-        if (
-            frame is None
-            or frame.experiment is not session.frame.experiment
-            or frame.hidden != session.frame.hidden
-            or (due and frame is not session.frame)
-        ):
-            self.refresh()
-
     def refresh(self) -> None:
         frame = self._session.frame
-        self._refreshed = frame, time.monotonic()
         self._show_exact(frame)
         if frame.snapshots:
             self._show_estimate(frame.snapshot)

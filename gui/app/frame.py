@@ -23,12 +23,19 @@ class Frame:
     snapshots: tuple[Snapshot, ...] = ()  # one for each sampler, once they have started
     error: str = ""  # why there is no problem, or no run
     rate: float = 0.0  # trials a second
+    compiling: bool = False  # some thread is waiting for a kernel
     hidden: bool = False  # the answer has been taken out
 
     @property
     def snapshot(self) -> Snapshot:
         """The first sampler's. Only for frames that have snapshots."""
         return self.snapshots[0]
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """What stays the same from frame to frame while the runs merely go on."""
+        started = [(each.truth, each.trials > 0) for each in self.snapshots]
+        return id(self.experiment), self.problem, self.error, started, self.hidden
 
     def without_answer(self) -> "Frame":
         """What the window is given while a class guesses, so that no part of it can let the answer out."""

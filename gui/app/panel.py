@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QWidget
 
 from tallyscope.engine.core.registry import Registry
@@ -37,12 +39,14 @@ class Panel(QWidget):
     help: ClassVar[str]  # one sentence
     optional: ClassVar[bool] = False  # kept in the card's menu until it is chosen
     needs_answer: ClassVar[bool] = False  # it is put away while the answer is hidden
-    interval: ClassVar[float] = 0.1  # least seconds between refreshes while the run is going
+    live: ClassVar[bool] = True  # it gets every frame; otherwise only as many as people can read
+
+    invalidated = Signal()
+    put_away = Signal()
 
     def __init__(self, session: Session):
         super().__init__()
         self.session = session
-        self.stale = True
         self.busy = False  # waiting for background work
         self.setAccessibleName(self.title)
         self.setAccessibleDescription(self.help)
@@ -62,7 +66,10 @@ class Panel(QWidget):
 
     def invalidate(self) -> None:
         """Ask for a refresh although there is no new frame."""
-        self.stale = True
+        self.invalidated.emit()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.put_away.emit()
 
     def kept_settings(self, name: str) -> dict[str, Any]:
         """Those that the experiment's view has under this name. They may be any JSON."""

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.kernels import is_compiling
 from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.gui.app.document import Document
@@ -18,17 +19,20 @@ from tallyscope.gui.app.tasks import Task, Threads
 from tallyscope.gui.app.worker import Pace, Worker
 from tallyscope.gui.pictures.layout import same_but_for_layout
 from tallyscope.gui.pictures.picture import PICTURES, Shown
+from tallyscope.gui.widgets.theme import theme
 
 FLAT_OUT = 100  # the top of the speed scale
 _STEPS_A_DECADE = 16
 _BRIDGE_SECONDS = 0.12  # the old frame may stay this long after an edit, so that dragging does not flicker
+_SECONDS_TO_READ = 0.1
 _WARM_UP_SECONDS, _WARM_UP_SPEED = 24, 48
 _PRESENTATION = {"title": "", "caption": "", "view": {}, "drafts": {}}  # no run depends on these
 
 
 class Session(QObject):
-    ticked = Signal()  # sixty times a second, whether or not there is a new frame
+    ticked = Signal()  # sixty times a second, for animations
     frame_changed = Signal()
+    figures_changed = Signal()  # the same, but during a run only as often as people can read
     pace_changed = Signal()
     pointed = Signal()
     told = Signal(str, bool)  # a message for the user, and whether it is an error
@@ -45,14 +49,18 @@ class Session(QObject):
         self.threads = Threads()
         self._pointer: Shown | None = None
         self._tasks: list[Task] = []
+        self._due: dict[Callable[[], object], None] = {}  # a set, in order
+        self._read: Frame | None = None  # whose figures are on show
+        self._read_at = 0.0
         self._solver: Solver | None = None
         self._worker: Worker | None = None
         self._framed_by: Worker | None = None
         self._restarted_at = 0.0
         self._warm_up: float | None = None
         self.document.changed.connect(self._follow_document)
+        theme.changed.connect(self._forget_figures)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=16)
-        self._timer.timeout.connect(self._tick)
+        self._timer.timeout.connect(self.tick)
         self._timer.start()
         self.restart()
 
@@ -81,7 +89,9 @@ class Session(QObject):
         self._show(self._whole_frame, hidden)
 
     def _show(self, frame: Frame, hidden: bool) -> None:
-        self._whole_frame, self.frame = frame, frame.without_answer() if hidden else frame
+        self._whole_frame = frame
+        frame = replace(frame, compiling=True) if is_compiling() else frame
+        self.frame = frame.without_answer() if hidden else frame
         self.frame_changed.emit()
 
     def close(self) -> None:
@@ -162,10 +172,12 @@ class Session(QObject):
         if running != replace(self.experiment, **_PRESENTATION):  # type: ignore[arg-type]
             self.restart()
 
-    def _tick(self) -> None:
-        for task in list(self._tasks):
-            task.collect()
-        self._tasks = [task for task in self._tasks if not task.over]
+    def soon(self, callback: Callable[[], object]) -> None:
+        """Have the GUI thread call it before the next paint, once however often any thread asks."""
+        self._due[callback] = None
+
+    def tick(self) -> None:
+        """Collect the newest frame, and do whatever is due."""
         if self._warm_up is not None and self.pace.running and self.frame.snapshots:
             self._warm_up += self._timer.interval() / 1000
             speed = round(_WARM_UP_SPEED * min(1.0, self._warm_up / _WARM_UP_SECONDS) ** 1.5)
@@ -173,14 +185,28 @@ class Session(QObject):
                 self._set_speed(speed)
         newest = self._worker.frame if self._worker else self._whole_frame
         ready = newest.snapshots or newest.error or time.monotonic() > self._restarted_at + _BRIDGE_SECONDS
-        if newest is not self._whole_frame and ready:
+        if ready and (newest is not self._whole_frame or is_compiling() != self.frame.compiling):
             if newest.problem is not self.frame.problem:
                 self._pointer = None
             self._framed_by = self._worker
             self._show(newest, self.hide_answer)
+        self._announce_figures()
         self.ticked.emit()
+        for callback in list(self._due):
+            if self._due.pop(callback, True) is None:  # a dialog's own event loop may have got there first
+                callback()
         if self.threads.errors:
             raise self.threads.errors.pop(0)
+
+    def _forget_figures(self) -> None:
+        self._read = None
+
+    def _announce_figures(self) -> None:
+        frame, now = self.frame, time.monotonic()
+        due = not self.pace.running or now > self._read_at + _SECONDS_TO_READ
+        if not self._read or (frame is not self._read and (due or frame.subject != self._read.subject)):
+            self._read, self._read_at = frame, now
+            self.figures_changed.emit()
 
     def background(
         self,
@@ -189,8 +215,8 @@ class Session(QObject):
         failed: Callable[[str], object] | None = None,
     ) -> Task:
         """Do work in a thread, and hand its result, or why there is none, to the GUI thread."""
-        task = Task(work, done, failed or self.complain)
-        self._tasks.append(task)
+        task = Task(work, done, failed or self.complain, self.soon)
+        self._tasks = [*(each for each in self._tasks if not each.over), task]
         self.threads.start(task.run)
         return task
 

@@ -1,41 +1,33 @@
 """The line along the bottom."""
 
-import time
-
 from PySide6.QtWidgets import QStatusBar
 
 from tallyscope.engine.core.counts import percent, plural
-from tallyscope.engine.core.kernels import is_compiling
 from tallyscope.engine.plotting.ticks import short_number
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.widgets.controls import label
 from tallyscope.gui.widgets.live_text import LiveText
 
-_SECONDS_BETWEEN_REFRESHES = 0.08
-
 
 class StatusLine(QStatusBar):
     def __init__(self, session: Session):
         super().__init__(sizeGripEnabled=False)
-        self._session, self._refreshed_at = session, 0.0
+        self._session = session
         self.progress = LiveText()
         self.setContentsMargins(10, 1, 10, 2)
         self.addWidget(self.progress, 1)
         self.addPermanentWidget(label("Space run · → step · R reset", "note"))
-        session.ticked.connect(self._tick)
-
-    def _tick(self) -> None:
-        if time.monotonic() > self._refreshed_at + _SECONDS_BETWEEN_REFRESHES:
-            self.refresh()
+        session.figures_changed.connect(self.refresh)
+        session.pace_changed.connect(self.refresh)
+        self.refresh()
 
     def refresh(self) -> None:
-        self._refreshed_at = time.monotonic()
         self.progress.set_text(" · ".join(_progress(self._session.frame, self._session.pace.running)))
 
 
 def _progress(frame: Frame, running: bool) -> list[str]:
-    parts = ["Compiling kernels, for the first time only…"] if is_compiling() else []
+    parts = ["Compiling kernels, for the first time only…"] if frame.compiling else []
     if not frame.snapshots:
         return parts or ["Stopped" if frame.error else "Starting…"]
     snapshot = frame.snapshot

@@ -1,14 +1,12 @@
 """A card whose tabs are the panels that apply to the current frame."""
 
-import time
 from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Signal
-from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
-from tallyscope.engine.core.kernels import is_compiling
 from tallyscope.engine.verdict.finding import capitalised
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
@@ -30,7 +28,6 @@ from tallyscope.gui.widgets.theme import theme
 
 _TAB_GAP = 16
 _MORE_WIDTH = 52
-_SECONDS_BETWEEN_SURVEYS, _SECONDS_WHEN_SETTLED = 0.25, 0.5
 
 
 class _Tab(NamedTuple):
@@ -121,9 +118,8 @@ class TabCard(Card):
         self.panel: Panel | None = None
         self._kinds = [kind for kind in PANELS if kind.slot is slot]
         self._panels: dict[str, Panel] = {}
-        self._shown: Frame | None = None
-        self._surveyed: tuple[object, ...] = ()
-        self._refreshed_at = self._surveyed_at = 0.0
+        self._surveyed: tuple[object, ...] = ()  # the subject for which the tabs were chosen
+        self._has_appeared = False
         self.strip, self._legend, self._stack = _TabStrip(), Legend(), QStackedWidget()
         self._message = label(role="note", wrap=True)
         self._message.setAlignment(CENTRE)
@@ -137,6 +133,8 @@ class TabCard(Card):
         self.fill(box)
         self.strip.chosen.connect(self.select)
         session.document.changed.connect(self.invalidate)
+        session.figures_changed.connect(self.invalidate)
+        session.frame_changed.connect(self._follow_frame)
         session.pointed.connect(self._pointed)
 
     def available(self) -> list[type[Panel]]:
@@ -148,12 +146,22 @@ class TabCard(Card):
 
     def select(self, name: str) -> None:
         self.wanted = name
-        self.invalidate()
         self.update_now()
 
     def invalidate(self) -> None:
-        self._surveyed, self._shown = (), None
+        """Ask for the tabs and the panel to be brought up to date."""
+        self._surveyed = ()
         self._guard_editors()
+        self._request_refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.invalidate()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._has_appeared:  # building the first plot must not hold up the first paint
+            self._has_appeared = True
+            self._request_refresh()
 
     def _guard_editors(self) -> None:
         """For a moment after another kind of instance is opened, the tabs are still the last one's."""
@@ -161,50 +169,31 @@ class TabCard(Card):
         self._stack.setEnabled(type(opened) is type(framed))
 
     def _pointed(self) -> None:
-        if self.panel and self.slot in (Slot.INSTANCE, Slot.TRIAL):
-            self.panel.invalidate()
+        if self.slot in (Slot.INSTANCE, Slot.TRIAL):
+            self._request_refresh()
 
-    def lateness(self) -> float:
-        """How long a refresh has been due; negative if none is."""
-        frame, panel = self.session.frame, self.panel
-        waited = time.monotonic() - self._refreshed_at
-        if self._subject(frame) != self._surveyed or (panel and panel.stale):
-            return float("inf")
-        if panel is None:
-            return waited - _SECONDS_BETWEEN_SURVEYS
-        if frame is self._shown:
-            return -1.0
-        if not self.session.pace.running:
-            return float("inf")
-        return waited - (
-            max(panel.interval, _SECONDS_WHEN_SETTLED) if self._barely_moved(frame) else panel.interval
-        )
+    def _follow_frame(self) -> None:
+        if self.panel and self.panel.live:
+            self._request_refresh()
 
-    def _barely_moved(self, frame: Frame) -> bool:
-        """Deep into a fast run, redrawing a plot that has settled would only slow the sampler."""
-        if self.slot in (Slot.INSTANCE, Slot.TRIAL) or not (
-            self._shown and self._shown.snapshots and frame.snapshots
-        ):
-            return False
-        return self.session.pace.is_flat_out and frame.snapshot.trials < 1.08 * self._shown.snapshot.trials
+    def _request_refresh(self) -> None:
+        self.session.soon(self._refresh_if_seen)
 
-    def _subject(self, frame: Frame) -> tuple[object, ...]:
-        started = [(each.truth, each.trials > 0) for each in frame.snapshots]
-        return id(frame.experiment), frame.problem, frame.error, started, frame.hidden
+    def _refresh_if_seen(self) -> None:
+        if self._has_appeared and self.isVisible():
+            self._refresh()
 
     def update_now(self) -> None:
-        frame, now = self.session.frame, time.monotonic()
-        settled = not self.session.pace.running
-        if (
-            settled
-            or self._subject(frame) != self._surveyed
-            or now > self._surveyed_at + _SECONDS_BETWEEN_SURVEYS
-        ):
-            self._surveyed, self._surveyed_at = self._subject(frame), now
+        """Bring the tabs and the panel up to the newest frame, even out of sight."""
+        self._surveyed = ()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        frame = self.session.frame
+        if frame.subject != self._surveyed:
+            self._surveyed = frame.subject
             self._choose_panel(frame)
-        self._shown, self._refreshed_at = frame, now
         if self.panel:
-            self.panel.stale = False
             self.panel.refresh(frame)
         self._legend.display(self.panel.legend() if self.panel else ())
 
@@ -216,6 +205,7 @@ class TabCard(Card):
         kind = next((each for each in kinds if each.name == self.wanted), usual)
         if kind and kind.name not in self._panels:
             self._panels[kind.name] = kind(self.session)
+            self._panels[kind.name].invalidated.connect(self._request_refresh)
             self._stack.addWidget(self._panels[kind.name])
         self.panel = self._panels[kind.name] if kind else None
         self._stack.setCurrentWidget(self.panel or self._message)
@@ -236,6 +226,6 @@ def waiting_text(frame: Frame) -> str:
         return f"{capitalised(frame.error)}."
     if frame.snapshots:
         return f"{frame.snapshot.halted or 'There is nothing to plot'}."
-    if is_compiling():
+    if frame.compiling:
         return "Compiling the kernels for this computer. That happens only once…"
     return "Computing the exact reference…" if frame.problem and frame.solving else "Starting…"

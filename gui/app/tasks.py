@@ -41,9 +41,14 @@ class Task:
     """One computation, whose outcome the GUI thread collects. A cancelled task never reports."""
 
     def __init__(
-        self, work: Callable[[Budget], Any], done: Callable[[Any], object], failed: Callable[[str], object]
+        self,
+        work: Callable[[Budget], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[str], object],
+        hand_over: Callable[[Callable[[], None]], None],
     ):
-        self._work, self._done, self._failed = work, done, failed
+        """`hand_over` has the GUI thread call what it is given."""
+        self._work, self._done, self._failed, self._hand_over = work, done, failed, hand_over
         self._budget = Budget()
         self._report: Callable[[], object] | None = None
         self._ended = threading.Event()
@@ -67,13 +72,14 @@ class Task:
             raise
         finally:
             self._ended.set()
+            self._hand_over(self._collect)
 
     def finish(self) -> None:
         """Wait for it, for the few things that cannot go on without its outcome."""
         self._ended.wait()
-        self.collect()
+        self._collect()
 
-    def collect(self) -> None:
+    def _collect(self) -> None:
         if self._report and not self.over:
             self.over = True
             self._report()

@@ -11,7 +11,6 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDropEvent,
     QKeySequence,
-    QPaintEvent,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
@@ -20,7 +19,6 @@ from tallyscope.engine.core.files import stamp_of
 from tallyscope.engine.formats.reading import Ambiguous
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import Opened, open_experiment
-from tallyscope.gui.app.allowance import Allowance
 from tallyscope.gui.app.answers import Answers
 from tallyscope.gui.app.messages import Banner, Notice
 from tallyscope.gui.app.panel import FEATURES, Slot
@@ -34,7 +32,6 @@ from tallyscope.gui.widgets.controls import column, row, scrolling
 from tallyscope.gui.widgets.theme import theme
 
 _GAP = 10
-_MOST_LATENESS = 0.25  # seconds that a card may be kept waiting for the sake of a run
 _LEAST_HEIGHT = 400
 _MILLISECONDS_UNNOTICED = 300
 
@@ -57,10 +54,8 @@ class Window(QMainWindow):
         self.openers: list[Callable[[Path], bool]] = []
         self.view_extras: list[Callable[[], dict[str, Any]]] = []  # features' parts of `view_state`
         self._opening: Task | None = None
-        self._painted, self._allowance = False, Allowance()
         self._lay_out()
         self.setAcceptDrops(True)
-        session.ticked.connect(self._refresh_cards)
         session.told.connect(self._show_message)
         session.document.opened.connect(self._apply_view)
         session.document.changed.connect(self._show_title)
@@ -165,6 +160,7 @@ class Window(QMainWindow):
         tabs = self.session.experiment.view.get("tabs")
         for slot, card in self.cards.items():
             card.wanted = str(tabs.get(slot.value, "")) if isinstance(tabs, dict) else ""
+            card.invalidate()
         self.banner.hide()
         self.notice.hide()
 
@@ -179,18 +175,6 @@ class Window(QMainWindow):
         self.answers.refresh()
         self.status.refresh()
 
-    def _refresh_cards(self) -> None:
-        """Whatever has changed in kind, and otherwise the two cards that have waited longest."""
-        if not self._painted:  # building the first plots must not hold up the first paint
-            return
-        waiting = sorted(
-            ((card.lateness(), card.slot) for card in self.cards.values() if card.isVisible()), reverse=True
-        )
-        thrifty = self._allowance.is_spent() and self.session.pace.is_flat_out
-        for place, (lateness, slot) in enumerate(waiting):
-            if lateness == float("inf") or (lateness >= _MOST_LATENESS * thrifty and place < 2):
-                self.cards[slot].update_now()
-
     def _show_title(self) -> None:
         document = self.session.document
         mark = " •" if document.has_unsaved_work else ""
@@ -204,9 +188,6 @@ class Window(QMainWindow):
             self.sidebar.setFixedWidth(
                 min(max(theme.px(320), round(0.255 * self.width())), round(0.33 * self.width()))
             )
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        self._painted = True
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit_sidebar()

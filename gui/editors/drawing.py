@@ -30,7 +30,6 @@ class Drawing(Editor):
     instance_type = Graph
     title = "Drawing"
     help = "The graph with the latest sample on it. Draw on it, or click a vertex or edge to condition on it."
-    interval = 0.03
 
     def __init__(self, session: Session):
         super().__init__(session)

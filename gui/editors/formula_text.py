@@ -108,7 +108,6 @@ class FormulaText(TextPanel):
     help = (
         "Type or paste a formula, LaTeX or DIMACS. Literals that the latest sample makes true are underlined."
     )
-    interval = 0.05
     instance_type = Formula
     editor_type = _MarkedText
     editor: _MarkedText

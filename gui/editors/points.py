@@ -159,7 +159,6 @@ class PointsEditor(Editor):
     instance_type = Points
     title = "Points"
     help = "Click or drag to draw, drag a point to move it, right-click to erase, and scroll to zoom."
-    interval = 0.03
 
     def __init__(self, session: Session):
         super().__init__(session)

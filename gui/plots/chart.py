@@ -2,25 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark
 from tallyscope.gui.app.panel import Panel
 from tallyscope.gui.app.session import Session
+from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.controls import column
 from tallyscope.gui.widgets.live_text import plot_caption
-
-if TYPE_CHECKING:
-    from tallyscope.gui.widgets.chart import Chart
-
-
-def new_chart() -> "Chart":
-    # pyqtgraph takes a third of a second to import, which the first paint need not wait for.
-    from tallyscope.gui.widgets.chart import Chart
-
-    return Chart()
 
 
 class ChartPanel(Panel):
@@ -28,7 +18,7 @@ class ChartPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.chart, self.caption = new_chart(), plot_caption()
+        self.chart, self.caption = Chart(), plot_caption()
         self.box = column(self.chart, self.caption, spacing=0)
         self.setLayout(self.box)
 

@@ -17,8 +17,8 @@ from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
 from tallyscope.gui.plots.bars import fill_bars, paint_levels
-from tallyscope.gui.plots.chart import new_chart
 from tallyscope.gui.plots.results import Results
+from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.controls import Canvas, column, row
 from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
@@ -81,7 +81,7 @@ class EnvelopePanel(Panel):
         super().__init__(session)
         self.results: Results[Envelope] = Results(self)
         self.chart, self.caption = EnvelopeChart(), plot_caption()
-        self.curves = new_chart()  # in place of the bars, for a density
+        self.curves = Chart()  # in place of the bars, for a density
         self._drawn_for: object = None
         drafts = Drafts(session.document, "samplers")
         self.sliders = {parameter: ParameterForm(drafts) for parameter in Rejection.parameters}

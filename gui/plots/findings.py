@@ -101,7 +101,7 @@ class FindingsPanel(Panel):
     needs_answer = True
     title = "Findings"
     help = "What is wrong with the sampler, worst first. Select one to see its place on the instance."
-    interval = 0.25
+    live = False
 
     def __init__(self, session: Session):
         super().__init__(session)
@@ -197,6 +197,7 @@ class FindingsPanel(Panel):
         self._pointing = subject
 
     def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
         if self.session.shown.caption == _CAPTION:
             self.session.point_at(None)
 
@@ -220,7 +221,7 @@ class OutputPanel(Panel):
     rank = 26
     title = "Output"
     help = "What your sampler printed and any traceback, or how the first lines of its file were read."
-    interval = 0.25
+    live = False
 
     def __init__(self, session: Session):
         super().__init__(session)

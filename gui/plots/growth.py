@@ -12,8 +12,8 @@ from tallyscope.engine.studies.growth import FAMILIES, SIZES, Family, Timing, ti
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
-from tallyscope.gui.plots.chart import new_chart
 from tallyscope.gui.plots.results import Results
+from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.controls import button, column, label, row, tip
 from tallyscope.gui.widgets.live_text import LiveText, plot_caption
 from tallyscope.gui.widgets.theme import theme
@@ -33,7 +33,7 @@ class GrowthPanel(Panel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.results: Results[Timing] = Results(self)
-        self.chart, self.caption = new_chart(), plot_caption()
+        self.chart, self.caption = Chart(), plot_caption()
         self.votes = [QCheckBox(family.title) for family in FAMILIES]
         self.keys = [LiveText(14, bold=True) for _ in FAMILIES]
         self.outcomes = [LiveText(13, spare_lines=1) for _ in FAMILIES]

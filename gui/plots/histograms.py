@@ -31,7 +31,6 @@ class HistogramPanel(Panel):
     """One view of the snapshots as bars. Bar i adds up the view's events firsts[i] to lasts[i] − 1."""
 
     slot = Slot.MAIN
-    interval = 0.0
     view: ClassVar[str]
     flag_meaning: ClassVar[str] = "Too far off to be chance."
 

@@ -17,20 +17,25 @@ class Results(Generic[Item]):
     def __init__(self, panel: Panel):
         self.items: list[Item] = []
         self.error = ""
-        self._session, self._panels, self._shown = panel.session, [panel], 0
+        self._session = panel.session
+        self._panels: list[Panel] = []
         self._subject: object = None
         self._task: Task | None = None
-        panel.session.ticked.connect(self._tick)
+        self._serve(panel)
 
     @classmethod
     def shared(cls, panel: Panel, name: str) -> "Results[Any]":
         """One job for all of a window's panels that ask by this name."""
         jobs = panel.session.shared_results
         if name in jobs:
-            jobs[name]._panels.append(panel)
+            jobs[name]._serve(panel)
         else:
             jobs[name] = cls(panel)
         return jobs[name]
+
+    def _serve(self, panel: Panel) -> None:
+        self._panels.append(panel)
+        panel.put_away.connect(lambda: self._session.soon(self._stop_if_unseen))
 
     @property
     def busy(self) -> bool:
@@ -47,11 +52,12 @@ class Results(Generic[Item]):
             def collect(budget: Budget) -> None:
                 for item in work(budget):
                     items.append(item)
+                    self._session.soon(self._tell_panels)
 
             self._task = self._session.background(collect, self._end, self._end)
             self._tell_panels()
-        self._shown = len(self.items)
-        return self.items[: self._shown]
+            self._session.soon(self._stop_if_unseen)
+        return list(self.items)
 
     def _stop(self) -> None:
         if self._task:
@@ -68,9 +74,6 @@ class Results(Generic[Item]):
             panel.busy = self.busy
             panel.invalidate()
 
-    def _tick(self) -> None:
+    def _stop_if_unseen(self) -> None:
         if self.busy and not any(panel.isVisible() for panel in self._panels):
             self._stop()
-        elif len(self.items) != self._shown:
-            self._shown = len(self.items)
-            self._tell_panels()

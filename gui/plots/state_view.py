@@ -97,7 +97,6 @@ class StatePanel(Panel):
     rank = 20
     title = "State"
     help = "The latest sample. Click a variable to condition on it."
-    interval = 0.03
 
     def __init__(self, session: Session):
         super().__init__(session)

@@ -28,7 +28,7 @@ class StudyPanel(ChartPanel):
     """The study's conclusion above its chart, and its options beside it. They are kept in the view."""
 
     slot = Slot.MAIN
-    interval = 0.25
+    live = False
     study: ClassVar[str]
     of_the_sampler: ClassVar[bool] = False
     concludes: ClassVar[bool] = True

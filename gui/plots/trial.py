@@ -67,7 +67,6 @@ class TrialPanel(Panel):
     rank = 20
     title = "This trial"
     help = "The latest move of the real algorithm, and why it went that way."
-    interval = 0.12
 
     def __init__(self, session: Session):
         super().__init__(session)

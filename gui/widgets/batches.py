@@ -1,28 +1,31 @@
-"""Painting many shapes in one call, with no Python object for each."""
+"""Painting many shapes in one call."""
 
-from typing import Any
-
-from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QPainter, QPolygonF
 
 from tallyscope.engine.core.arrays import Array
+
+_MANY = 200  # segments, from which a path is quicker to build than an object for each
 
 
 def draw_segments(painter: QPainter, segments: Array) -> None:
     """Rows of x1, y1, x2, y2."""
-    _draw(painter.drawLines, QLineF, segments)
+    pen = painter.pen()
+    # Qt strokes a path of hairlines at once, but a thicker one ten times slower than its pieces.
+    if len(segments) >= _MANY and pen.widthF() * painter.deviceTransform().m11() <= 1:
+        from pyqtgraph import arrayToQPath
+
+        painter.strokePath(arrayToQPath(*segments.reshape(-1, 2).T, connect="pairs"), pen)
+    elif len(segments):
+        painter.drawLines(list(map(QLineF, *segments.T.tolist())))
 
 
 def draw_rectangles(painter: QPainter, boxes: Array) -> None:
     """Rows of x, y, width, height."""
-    _draw(painter.drawRects, QRectF, boxes)
+    if len(boxes):
+        painter.drawRects(list(map(QRectF, *boxes.T.tolist())))
 
 
-def _draw(method: Any, shape: type, rows: Array) -> None:
-    from pyqtgraph.Qt.internals import PrimitiveArray
-
-    if len(rows):
-        shapes = PrimitiveArray(shape, 4)
-        shapes.resize(len(rows))
-        shapes.ndarray()[:] = rows
-        method(*shapes.drawargs())
+def polygon(x: Array, y: Array) -> QPolygonF:
+    """The points with these coordinates."""
+    return QPolygonF(list(map(QPointF, x.tolist(), y.tolist())))

@@ -1,204 +1,214 @@
-"""Curves with bands and labelled rules, on pyqtgraph."""
+"""Curves with bands and labelled rules, between two numbered axes."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
-import PySide6.QtWidgets  # noqa: F401  (pyqtgraph takes whichever binding is imported first)
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPolygonF
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Notice, Rule
 from tallyscope.engine.plotting.ticks import Ticks, fitting_ticks
-from tallyscope.gui.widgets.batches import draw_segments
-from tallyscope.gui.widgets.controls import CENTRE, draw_text
+from tallyscope.gui.widgets.batches import draw_segments, polygon
+from tallyscope.gui.widgets.controls import CENTRE, RIGHT, Canvas, draw_text
+from tallyscope.gui.widgets.pixels import KeptPainting
 from tallyscope.gui.widgets.theme import theme
 
+_LINE, _DOT = 1.9, 6
+_FURTHEST = 20  # times the plot's size, since Qt cannot draw to a point that is very far away
 
-class _Marks(pg.GraphicsObject):
-    """Paints every mark in pixels, which is quicker than an item for each and keeps text upright."""
+
+@dataclass(frozen=True)
+class Plot:
+    """Where the axes lie in a chart, and their ticks."""
+
+    area: QRectF
+    across: Axis
+    up: Axis
+    ticks: tuple[Ticks, Ticks]
+
+    @classmethod
+    def fitted(cls, size: QSize, across: Axis, up: Axis) -> "Plot":
+        """Margins move in steps of ten pixels, so that changing labels seldom shift the plot."""
+        width_of = QFontMetrics(theme.font(12)).horizontalAdvance
+        height = max(1, size.height() - theme.px(7) - theme.px(16) - 7)
+        levels = fitting_ticks(up.ticks, (up.low, up.high), height, theme.px(34), lambda _: theme.px(13))
+        widest = max((width_of(text) for _, text in levels), default=0)
+        left, span = max(theme.px(36), 10 * (widest // 10) + 18), (across.low, across.high)
+        width = max(1, size.width() - left - theme.px(14))
+        places = fitting_ticks(across.ticks, span, width, theme.px(48), lambda text: width_of(text) + 6)
+        for at, text in places[-1:]:
+            overhang = width_of(text) / 2 - (across.high - at) / (across.high - across.low) * width
+            width = max(1, min(width, size.width() - left - 10 * int(overhang // 10) - 12))
+        return cls(QRectF(left, theme.px(7), width, height), across, up, (places, levels))
+
+    def x(self, values: Any) -> Any:
+        """In the chart's pixels."""
+        share = (values - self.across.low) / (self.across.high - self.across.low)
+        return self.area.left() + self.area.width() * _within_reach(share)
+
+    def y(self, values: Any) -> Any:
+        """In the chart's pixels."""
+        share = (self.up.high - values) / (self.up.high - self.up.low)
+        return self.area.top() + self.area.height() * _within_reach(share)
+
+    def paint_axes(self, painter: QPainter, rect: QRectF) -> None:
+        """The ground, the grid and its numbers."""
+        area, grid, line = self.area, theme.tint("faint", 0.6), theme.px(16)
+        painter.fillRect(rect, theme.colour("card"))
+        for at, text in self.ticks[0]:
+            x = math.floor(self.x(at))
+            painter.fillRect(QRectF(x, area.top(), 1, area.height()), grid)
+            draw_text(painter, QRectF(x - rect.width(), area.bottom() + 6, 2 * rect.width(), line), text)
+        for at, text in self.ticks[1]:
+            y = math.floor(self.y(at))
+            painter.fillRect(QRectF(area.left(), y, area.width(), 1), grid)
+            draw_text(painter, QRectF(0, y - line / 2, area.left() - 6, line), text, RIGHT)
+
+
+def _within_reach(share: Any) -> Any:
+    return np.minimum(np.maximum(share, -_FURTHEST), 1 + _FURTHEST)
+
+
+class Chart(Canvas):
+    """While a run moves only the ends of its curves, only the strip that holds them is painted again."""
 
     def __init__(self) -> None:
         super().__init__()
         self.marks: Sequence[Mark] = ()
         self.axes = Axis("", 0, 1), Axis("", 0, 1)
-        self.grid: tuple[Ticks, Ticks] = [], []
-        self.area = QRectF()
-        self._labelled: list[QRectF] = []  # where rules have their labels so far
-
-    def boundingRect(self) -> QRectF:
-        return self.area
-
-    def _pixels(self, x: Any, y: Any) -> Array:
-        across, up = self.axes
-        shares = (
-            (np.asarray(x, float) - across.low) / (across.high - across.low),
-            (up.high - np.asarray(y, float)) / (up.high - up.low),
-        )
-        return np.clip(np.column_stack(np.broadcast_arrays(*shares)), -20, 21) * (
-            self.area.width(),
-            self.area.height(),
-        )
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        painter.setClipRect(self.area)
-        painter.setPen(theme.tint("faint", 0.6))
-        width, height = self.area.width(), self.area.height()
-        xs, ys = (
-            self._pixels([at for at, _ in self.grid[0]], 0)[:, 0],
-            self._pixels(0, [at for at, _ in self.grid[1]])[:, 1],
-        )
-        draw_segments(painter, np.array([(x, 0, x, height) for x in xs] + [(0, y, width, y) for y in ys]))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self._labelled = []
-        for mark in self.marks:
-            if isinstance(mark, Band):
-                self._paint_band(painter, mark)
-            elif isinstance(mark, Curve):
-                self._paint_curve(painter, mark)
-            elif isinstance(mark, Notice):
-                draw_text(painter, self.area, mark.label, size=14)
-            else:
-                self._paint_rule(painter, mark)
-
-    def _paint_band(self, painter: QPainter, band: Band) -> None:
-        known = np.isfinite(band.x) & ~np.isnan(band.low) & ~np.isnan(band.high)
-        outline = np.concatenate(
-            [
-                self._pixels(band.x[known], band.low[known]),
-                self._pixels(band.x[known], band.high[known])[::-1],
-            ]
-        )
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(theme.colour(band.colour, band.opacity))
-        painter.drawPolygon(_polygon(np.clip(outline, -2, (self.area.width() + 2, self.area.height() + 2))))
-
-    def _paint_curve(self, painter: QPainter, curve: Curve) -> None:
-        known = np.isfinite(curve.x) & np.isfinite(curve.y)
-        points = self._pixels(curve.x[known], curve.y[known])
-        dots = curve.dots or len(points) == 1
-        painter.setPen(theme.pen(curve.colour, 6 if dots else 1.9, curve.dashed))
-        if dots:
-            painter.drawPoints(_polygon(points))
-        elif curve.dashed:
-            painter.drawPolyline(_polygon(points))
-        else:  # separate segments: stroking one long jagged path is a hundred times slower
-            draw_segments(painter, np.hstack([points[:-1], points[1:]]))
-
-    def _paint_rule(self, painter: QPainter, rule: Rule) -> None:
-        x, y = self._pixels(rule.at, rule.at)[0].tolist()
-        width, height, line = self.area.width(), self.area.height(), theme.px(16)
-        if not (0 <= x <= width if rule.vertical else -1 <= y <= height + 1):
-            return
-        painter.setPen(theme.pen(rule.colour, 1.0 if rule.vertical else 1.4, dashed=True))
-        wide = min(width, QFontMetrics(theme.font(12)).horizontalAdvance(rule.label) + 6)
-        if rule.vertical:
-            painter.drawLine(QPointF(x, 0), QPointF(x, height))
-            corner = x - wide - 2 if x > max(width / 3, wide + 2) else x + 2, height - line
-        else:
-            painter.drawLine(QPointF(0, y), QPointF(width, y))
-            above = y > line + 2 and (y > height - line - 2 or not self._crowded_above(rule.at))
-            corner = width - wide, y - line - 2 if above else y + 2
-        box = QRectF(min(corner[0], width - wide), min(corner[1], height - line), wide, line)
-        for other in self._labelled:
-            if box.intersects(other):
-                box.moveRight(other.left())
-        if rule.label and self.area.contains(box):
-            self._labelled.append(box)
-            painter.fillRect(box, theme.colour("card", 0.7))
-            draw_text(painter, box, rule.label, CENTRE, rule.colour)
-
-    def _crowded_above(self, level: float) -> bool:
-        """Whether the curves run mostly just above this level where its label goes."""
-        across, up = self.axes
-        late, near, lean = across.high - (across.high - across.low) / 3, (up.high - up.low) / 6, 0.0
-        for curve in (mark for mark in self.marks if isinstance(mark, Curve)):
-            gaps = curve.y[curve.x > late] - level
-            lean += gaps[np.abs(gaps) < near].sum()
-        return lean > 0
-
-
-def _polygon(points: Array) -> QPolygonF:
-    polygon = pg.functions.create_qpolygonf(len(points))
-    if len(points):
-        pg.functions.ndarray_from_qpolygonf(polygon)[:] = points
-    return polygon
-
-
-class Chart(pg.PlotWidget):
-    def __init__(self) -> None:
-        super().__init__(enableMenu=False)
-        self.setFrameShape(self.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.plotItem.setMouseEnabled(False, False)
-        self.plotItem.hideButtons()
-        self._layer = _Marks()
-        self._layer.setParentItem(self.plotItem.vb)
-        self._arranged: tuple[object, ...] = ()
-        self.plotItem.vb.sigResized.connect(self._arrange)
-        theme.changed.connect(self._arrange)
-
-    @property
-    def marks(self) -> Sequence[Mark]:
-        return self._layer.marks
-
-    @property
-    def axes(self) -> tuple[Axis, Axis]:
-        return self._layer.axes
+        self._backdrop = KeptPainting()
+        self._damaged = QRect()  # what the paint in hand must cover
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.restyle()
 
     def display(self, across: Axis, up: Axis, marks: Sequence[Mark]) -> None:
-        self._layer.axes, self._layer.marks = (across, up), marks
-        self._arrange()
-        self._layer.update()
+        """Show these marks in place of the last."""
+        ends = _moved_ends(self.marks, marks) if (across, up) == self.axes else None
+        self.axes, self.marks = (across, up), marks
+        if ends is None:
+            self.restyle()
+        elif ends:
+            area, rim = self.plot.area, theme.pen("ink", _DOT).widthF() / 2 + 1
+            left, right = self.plot.x(min(ends)) - rim, self.plot.x(max(ends)) + rim
+            self.update(QRectF(left, area.top(), right - left, area.height()).toAlignedRect())
 
-    def _arrange(self) -> None:
-        area, (across, up) = self.plotItem.vb.rect(), self._layer.axes
-        metrics = QFontMetrics(theme.font(12))
-        ticks = (
-            fitting_ticks(
-                across.ticks,
-                (across.low, across.high),
-                area.width(),
-                theme.px(48),
-                lambda text: metrics.horizontalAdvance(text) + 6,
-            ),
-            fitting_ticks(up.ticks, (up.low, up.high), area.height(), theme.px(34), lambda _: theme.px(13)),
-        )
-        subject = area, across.low, across.high, up.low, up.high, up.title, ticks, theme.palette, theme.scale
-        if subject == self._arranged:
-            return
-        restyled, self._arranged = subject[-2:] != self._arranged[-2:], subject
-        self._layer.prepareGeometryChange()
-        self._layer.area, self._layer.grid = area, ticks
-        left, bottom = self.plotItem.getAxis("left"), self.plotItem.getAxis("bottom")
-        for axis, marks in ((bottom, ticks[0]), (left, ticks[1])):
-            axis.setTicks([marks])
-            if restyled:
-                axis.setPen(pg.mkPen(None))
-                axis.setTextPen(theme.colour("muted"))
-                axis.setStyle(
-                    tickFont=theme.font(12),
-                    tickLength=0,
-                    tickAlpha=0,
-                    tickTextOffset=6,
-                    hideOverlappingLabels=False,
-                )
-        if restyled:
-            self.setBackground(theme.colour("card"))
-            bottom.setHeight(theme.px(16) + 7)
-        overhang = max(
-            (
-                metrics.horizontalAdvance(text) / 2
-                - (across.high - at) / (across.high - across.low) * area.width()
-                for at, text in ticks[0][-1:]
-            ),
-            default=0,
-        )
-        self.plotItem.layout.setContentsMargins(
-            0, theme.px(7), max(theme.px(14), 10 * (overhang // 10) + 12), 0
-        )
-        widest = max((metrics.horizontalAdvance(text) for _, text in ticks[1]), default=0)
-        left.setWidth(max(theme.px(36), 10 * (widest // 10) + 18))
-        self.plotItem.vb.setRange(xRange=(across.low, across.high), yRange=(up.low, up.high), padding=0)
+    def restyle(self) -> None:
+        self.plot = Plot.fitted(self.size(), *self.axes)
+        self._rules = _placed_rules(self.plot, self.marks)
+        self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.restyle()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self._damaged = event.rect()
+        super().paintEvent(event)
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        plot = self.plot
+        self._backdrop.paint(painter, rect, plot, partial(plot.paint_axes, rect=rect))
+        painter.setClipRect(plot.area)
+        edge = self._damaged.left() - theme.pen("ink", _DOT).widthF()
+        for mark in self.marks:
+            if isinstance(mark, Band):
+                _paint_band(painter, plot, mark, edge)
+            elif isinstance(mark, Curve):
+                _paint_curve(painter, plot, mark, edge)
+            elif isinstance(mark, Notice):
+                draw_text(painter, plot.area, mark.label, size=14)
+        for rule, start, end, label in self._rules:
+            painter.setPen(theme.pen(rule.colour, 1.0 if rule.vertical else 1.4, dashed=True))
+            painter.drawLine(start, end)
+            if label.intersects(self._damaged):
+                painter.fillRect(label, theme.colour("card", 0.7))
+                draw_text(painter, label, rule.label, CENTRE, rule.colour)
+
+
+def _moved_ends(old: Sequence[Mark], new: Sequence[Mark]) -> list[float] | None:
+    """Between which x the marks differ, or None unless they differ in their last points alone."""
+    if len(old) != len(new):
+        return None
+    ends: list[float] = []
+    for before, after in zip(old, new, strict=True):
+        if not (isinstance(after, Curve | Band) and type(before) is type(after)):
+            if before != after:
+                return None
+            continue
+        for was, now in zip(vars(before).values(), vars(after).values(), strict=True):
+            if not isinstance(now, np.ndarray):
+                if was != now:
+                    return None
+            elif len(now) < 3 or was[:-1].tobytes() != now[:-1].tobytes() or not math.isfinite(now[-2]):
+                return None
+        ends += [*after.x[-2:].tolist(), float(vars(before)["x"][-1])]
+    return ends if all(map(math.isfinite, ends)) else None
+
+
+def _first_needed(x: Array, edge: float) -> int:
+    """All that comes before this point is painted to the left of the edge."""
+    return max(0, int(np.argmax(x >= edge)) - 1) if len(x) else 0
+
+
+def _paint_band(painter: QPainter, plot: Plot, band: Band, edge: float) -> None:
+    known = np.flatnonzero(np.isfinite(band.x) & ~np.isnan(band.low) & ~np.isnan(band.high))
+    x = plot.x(band.x[known])
+    first = _first_needed(x, edge)
+    x, known = x[first:], known[first:]
+    y = plot.y(np.concatenate([band.low[known], band.high[known[::-1]]]))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(band.colour, band.opacity))
+    y = np.clip(y, plot.area.top() - 2, plot.area.bottom() + 2)
+    painter.drawPolygon(polygon(np.concatenate([x, x[::-1]]), y))
+
+
+def _paint_curve(painter: QPainter, plot: Plot, curve: Curve, edge: float) -> None:
+    known = np.isfinite(curve.x) & np.isfinite(curve.y)
+    x, y = plot.x(curve.x[known]), plot.y(curve.y[known])
+    dots = curve.dots or len(x) == 1
+    painter.setPen(theme.pen(curve.colour, _DOT if dots else _LINE, curve.dashed))
+    if dots:
+        painter.drawPoints(polygon(x, y))
+    elif curve.dashed:
+        painter.drawPolyline(polygon(x, y))
+    else:  # separate segments: stroking one long jagged path is a hundred times slower
+        draw_segments(painter, np.array([x[:-1], y[:-1], x[1:], y[1:]]).T[_first_needed(x, edge) :])
+
+
+def _placed_rules(plot: Plot, marks: Sequence[Mark]) -> list[tuple[Rule, QPointF, QPointF, QRectF]]:
+    """Each rule that is in view, with its ends and its label's box, which is empty if there is no room."""
+    placed: list[tuple[Rule, QPointF, QPointF, QRectF]] = []
+    area, line = plot.area, theme.px(16)
+    left, top, right, bottom = area.left(), area.top(), area.right(), area.bottom()
+    for rule in (mark for mark in marks if isinstance(mark, Rule)):
+        x, y = float(plot.x(rule.at)), float(plot.y(rule.at))
+        if not (left <= x <= right if rule.vertical else top - 1 <= y <= bottom + 1):
+            continue
+        wide = min(area.width(), QFontMetrics(theme.font(12)).horizontalAdvance(rule.label) + 6)
+        if rule.vertical:
+            start, end = QPointF(x, top), QPointF(x, bottom)
+            corner = x - wide - 2 if x - left > max(area.width() / 3, wide + 2) else x + 2, bottom - line
+        else:
+            start, end = QPointF(left, y), QPointF(right, y)
+            above = y > top + line + 2 and (y > bottom - line - 2 or not _crowded_above(plot, marks, rule.at))
+            corner = right - wide, y - line - 2 if above else y + 2
+        box = QRectF(min(corner[0], right - wide), min(corner[1], bottom - line), wide, line)
+        for *_, other in placed:
+            if box.intersects(other):
+                box.moveRight(other.left())
+        placed.append((rule, start, end, box if rule.label and area.contains(box) else QRectF()))
+    return placed
+
+
+def _crowded_above(plot: Plot, marks: Sequence[Mark], level: float) -> bool:
+    """Whether the curves run mostly just above this level where its label goes."""
+    across, up = plot.across, plot.up
+    late, near, lean = across.high - (across.high - across.low) / 3, (up.high - up.low) / 6, 0.0
+    for curve in (mark for mark in marks if isinstance(mark, Curve)):
+        gaps = curve.y[curve.x > late] - level
+        lean += gaps[np.abs(gaps) < near].sum()
+    return lean > 0

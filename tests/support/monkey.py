@@ -266,7 +266,7 @@ class Monkey:
                 return
             frame = session.frame
             self._wait(0.06)
-        session.ticked.emit()
+        session.tick()
         shown, wanted = frame.experiment, session.experiment
         assert shown.instance is wanted.instance or same_but_for_layout(shown.instance, wanted.instance)
         looks = {name: getattr(shown, name) for name in ("instance", "title", "caption", "view", "drafts")}

@@ -1,7 +1,6 @@
 """Racing several samplers or counting methods, with their answers side by side."""
 
 import math
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -38,7 +37,6 @@ if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
 
 MOST_RACERS = 4
-_SECONDS_BETWEEN_REFRESHES = 0.08
 Racer = tuple[Choice, Choice]  # a sampler and a method
 
 
@@ -95,14 +93,13 @@ class Comparing(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         self.cards: list[RacerCard] = []
-        self._refreshed: tuple[object, ...] = ()
-        self._refreshed_at = 0.0
         self._timed = self.session.experiment.view.get("equal_time") is True
         self.button = button("+ Compare", help="Race another sampler or counting method on the same plots.")
         self.button.setMenu(live_menu("Compare", self._fill, self.button))
         window.toolbar.sampling.addWidget(self.button)
         window.menus["Run"].addMenu(live_menu("Com&pare", self._fill, window))
-        self.session.ticked.connect(self._tick)
+        self.session.figures_changed.connect(self.refresh)
+        self.session.document.changed.connect(self.refresh)
         self.session.document.changed.connect(self._follow_view)
 
     def _racers(self) -> list[Racer]:
@@ -209,14 +206,6 @@ class Comparing(Feature):
         if timed != self._timed:
             self._timed = timed
             self.session.restart()
-
-    def _tick(self) -> None:
-        session = self.session
-        subject = session.frame, theme.palette, len(session.experiment.samplers)
-        due = not session.pace.running or time.monotonic() > self._refreshed_at + _SECONDS_BETWEEN_REFRESHES
-        if due and subject != self._refreshed:
-            self._refreshed, self._refreshed_at = subject, time.monotonic()
-            self.refresh()
 
     def refresh(self) -> None:
         session, answers = self.session, self.window.answers

@@ -77,7 +77,6 @@ class ScoreField(DensityPanel):
     rank = 12
     title = "Score field"
     help = "The score points uphill on log μ. Replicas follow it from their start, and end as samples."
-    interval = 0.04
 
     def __init__(self, session: Session):
         super().__init__(session)

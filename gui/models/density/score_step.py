@@ -16,7 +16,7 @@ from tallyscope.gui.app.session import Session
 from tallyscope.gui.models.density.density_picture import DensityPicture
 from tallyscope.gui.models.density.maps import DensityPanel, paint_frames, side_by_side
 from tallyscope.gui.pictures.plane import Plane, paint_arrows, paint_dots
-from tallyscope.gui.plots.chart import new_chart
+from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.controls import CENTRE, column, draw_text, row
 from tallyscope.gui.widgets.live_text import LiveText, plot_caption
 from tallyscope.gui.widgets.steering import SteeredCanvas
@@ -99,7 +99,7 @@ class ScoreStep(DensityPanel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.map, self.chart = StepMap(), new_chart()
+        self.map, self.chart = StepMap(), Chart()
         self.answer, caption = LiveText(13, "ink", bold=True, align=CENTRE, spare_lines=1), plot_caption()
         caption.set_text("μ(x + tΔx) / μ(x) against the share t of the step")
         halves = row(self.map, column(self.answer, self.chart, caption, spacing=0))

@@ -59,7 +59,6 @@ class Repulsion(Panel):
     needs_answer = True
     title = "Repulsion"
     help = "The latest sample beside as many points that ignore each other, and so fall into clumps."
-    interval = 0.25
 
     def __init__(self, session: Session):
         super().__init__(session)

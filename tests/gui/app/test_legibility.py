@@ -47,7 +47,7 @@ def on_screen(open_window, experiment, size, scale):
 
 def faults(window):
     for _ in range(3):  # a spare line makes the window lay out again
-        window.session.ticked.emit()
+        window.session.tick()
         QApplication.processEvents()
     assert not window.desk.verticalScrollBar().maximum() and not window.desk.horizontalScrollBar().maximum()
     return illegible(window)

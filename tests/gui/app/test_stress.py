@@ -47,7 +47,7 @@ def test_the_random_actions_catch_a_stale_card(open_window, tmp_path, monkeypatc
     monkey.window = window = open_window(FIRST)
     settle(window, 10)
     monkey.check()
-    monkeypatch.setattr(window.cards["main"], "lateness", lambda: -1.0)
+    monkeypatch.setattr(window.cards["main"], "_refresh_if_seen", lambda: None)
     window.session.step(100)
     wait_until(lambda: window.session.frame.snapshot.trials == 110)
     with pytest.raises(AssertionError, match="the main card was stale"):
