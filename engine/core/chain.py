@@ -20,6 +20,7 @@ class Chain(Sampler):
     kind = Kind.CHAIN
     parameters: tuple[Parameter, ...] = (STEPS,)  # type: ignore[misc]
     step_work: float  # nominal seconds for one update
+    updates_all: ClassVar[bool] = False  # one update can change every variable
 
     def prepare(self) -> None:
         self.start = self.some_state()

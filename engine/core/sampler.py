@@ -12,6 +12,7 @@ from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.bits import kept_states, unpack
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import InputError, NeedsReference, NoSolutions
+from tallyscope.engine.core.moves import Moves
 from tallyscope.engine.core.parameters import Parameter, resolve
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
@@ -59,7 +60,7 @@ class Block:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One trial or move, told in sentences. The last one gives the outcome."""
+    """One trial, or one update of a chain, told in sentences. The last one gives the outcome."""
 
     state: Array
     sentences: tuple[str, ...]
@@ -67,6 +68,7 @@ class Trial:
     clauses: Mapping[int, str] = field(default_factory=dict)  # the part that a clause played
     variables: tuple[int, ...] = ()  # those to point at
     details: object = None  # for a drawing of this sampler's own
+    moves: Moves | None = None  # how it came to its state
 
     def __post_init__(self) -> None:
         # A state that is cut short can end a sentence.

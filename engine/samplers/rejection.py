@@ -1,6 +1,7 @@
 """Rejection sampling: draw x from ν, and accept it with chance Cμ(x)/ν(x)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,23 @@ from tallyscope.engine.core.capabilities import HasClauses, HasProposal, clause_
 from tallyscope.engine.core.counts import format_log, percent
 from tallyscope.engine.core.errors import NoSolutions
 from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.moves import Moves, Proposed
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.problem import Problem, sum_terms
 from tallyscope.engine.core.proposal import Proposal
 from tallyscope.engine.core.randomness import Stream, fill_bits, pick, start, uniform
 from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial, block_size_for
+
+_MOST_DARTS, _MOST_VALUES = 400, 100_000
+
+
+class Darts(NamedTuple):
+    """The trials of a block up to one that is told. Each is accepted if its height is under its chance."""
+
+    states: Array
+    heights: Array  # as shares of ν(x)
+    chances: Array  # Cμ(x)/ν(x)
+    accepted: Array
 
 
 class _Independent(Proposal):
@@ -109,8 +122,12 @@ class Rejection(Sampler):
             keep = self._formula.satisfied(bits) & pack(np.ones(self.block_size, bool))
             return Block.of_bits(bits, keep, self.block_size)
         states = self.nu.draw(stream, self.block_size)
-        accepted = stream.child(0).generator().standard_exponential(len(states)) > -self.log_chances(states)
+        accepted = self._depths(stream) > -self.log_chances(states)
         return Block(lambda: states.T[:, accepted].T, accepted)
+
+    def _depths(self, stream: Stream) -> Array:
+        """Each trial's coin: −log of its dart's height, as a share of ν(x)."""
+        return stream.child(0).generator().standard_exponential(self.block_size)
 
     def log_chances(self, states: Array) -> Array:
         """log Cμ(x)/ν(x)."""
@@ -118,22 +135,29 @@ class Rejection(Sampler):
 
     def explain(self, stream: Stream, index: int) -> Trial:
         problem = self.problem
-        state = self.nu.draw(stream, self.block_size)[index].copy()
-        accepted = bool(self.draw(stream).accepted[index])  # type: ignore[index]
-        drawn = f"Drew x = {problem.state_text(state)} {self.nu.phrase}."
-        marks = clause_roles(problem, state)
-        if fault := problem.why_impossible(state):
-            return Trial(state, (drawn, f"μ(x) = 0: {fault}.", "Rejected."), False, marks)
-        chance = min(1.0, math.exp(self.log_chances(state[None])[0]))
-        if chance > 1 - 1e-9:
-            return Trial(state, (drawn, "x is a solution, and Cμ(x)/ν(x) = 1.", "Accepted."), accepted, marks)
-        weighed = f"With C = {format_log(-self.log_scale, 3)}, its chance is Cμ(x)/ν(x) = {percent(chance)}."
-        return Trial(
-            state,
-            (drawn, weighed, f"{'Accepted' if accepted else 'Rejected'} by that coin."),
-            accepted,
-            marks,
+        latest = slice(
+            max(0, index - min(_MOST_DARTS, _MOST_VALUES // (1 + len(problem.variables)))), index + 1
         )
+        states = np.array(self.nu.draw(stream, self.block_size)[latest])
+        darts = Darts(
+            states,
+            np.exp(-self._depths(stream)[latest]),
+            np.exp(np.minimum(self.log_chances(states), 0.0)),
+            self.draw(stream).accepted[latest],  # type: ignore[index]
+        )
+        state, chance, accepted = states[-1], float(darts.chances[-1]), bool(darts.accepted[-1])
+        if fault := problem.why_impossible(state):
+            reasons = f"μ(x) = 0: {fault}.", "Rejected."
+        elif chance > 1 - 1e-9:
+            reasons = "x is a solution, and Cμ(x)/ν(x) = 1.", "Accepted."
+        else:
+            reasons = (
+                f"With C = {format_log(-self.log_scale, 3)}, its chance is Cμ(x)/ν(x) = {percent(chance)}.",
+                f"{'Accepted' if accepted else 'Rejected'} by that coin.",
+            )
+        sentences = f"Drew x = {problem.state_text(state)} {self.nu.phrase}.", *reasons
+        moves = Moves.of(Proposed(state, sentences[:1], state), Proposed(state, sentences, state, accepted))
+        return Trial(state, sentences, accepted, clause_roles(problem, state), details=darts, moves=moves)
 
 
 @kernel

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from tallyscope.engine.core.chain import LocalChain
 from tallyscope.engine.core.counts import listing, percent
 from tallyscope.engine.core.errors import OutOfReach
 from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.moves import Moves, Proposed
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.reference import Reference
@@ -176,21 +178,37 @@ class SingleSiteChain(LocalChain):
             return Trial(after, ("There is no variable to update.",))
         self._kernel(stream.key(), 1, after[None], trace)
         variable = int(trace[0])
-        chances = self.moves(state[None], variable)[0]
-        odds = [
-            f"{percent(chances[x])} for {problem.value_label(variable, int(x))}"
-            for x in np.flatnonzero(chances)
-        ]
-        name, old, new = (
-            problem.variables[variable],
-            *(problem.value_label(variable, x[variable]) for x in (state, after)),
-        )
+        chances, label = self.moves(state[None], variable)[0], partial(problem.value_label, variable)
+        name, old, new = problem.variables[variable], int(state[variable]), int(after[variable])
+        candidate, accepted = after.copy(), None
+        if self.rule == kernels.METROPOLIS:
+            acceptances = np.minimum(chances * len(chances), 1.0)
+            value = candidate[variable] = (
+                _proposal_behind_stay(old, acceptances, stream) if new == old else new
+            )
+            odds = (
+                "That is no change" if value == old else f"{self.rule_sentence} {percent(acceptances[value])}"
+            )
+            reason, accepted = f"Proposed {label(value)}. {odds}.", value == new
+        else:
+            each = [f"{percent(chances[x])} for {label(int(x))}" for x in np.flatnonzero(chances)]
+            reason = f"{self.rule_sentence} {listing(each, 4)}."
         sentences = (
-            f"Picked {name} at random. It is {old}.",
-            f"{self.rule_sentence} {listing(odds, 4)}.",
-            f"{name} stays {old}." if old == new else f"{name} becomes {new}.",
+            f"Picked {name} at random. It is {label(old)}.",
+            reason,
+            f"{name} {'stays' if new == old else 'becomes'} {label(new)}.",
         )
-        return Trial(after, sentences, variables=(variable,))
+        moves = Moves.of(
+            Proposed(state, sentences[:2], None if accepted is None else candidate, None, (variable,)),
+            Proposed(after, sentences, candidate, accepted is not False, (variable,)),
+        )
+        return Trial(after, sentences, accepted, variables=(variable,), moves=moves)
+
+
+def _proposal_behind_stay(current: int, acceptances: Array, stream: Stream) -> int:
+    """One coin both proposes and accepts, so a stay is put down to each proposal by its share."""
+    shares = np.where(np.arange(len(acceptances)) == current, 1.0, 1.0 - acceptances)
+    return int(stream.child(0).generator().choice(len(shares), p=shares / shares.sum()))
 
 
 def two_spin_table(degrees: Array, site_logs: Array, log_phi: Array) -> tuple[Array, Array]:
@@ -238,4 +256,4 @@ class Metropolis(SingleSiteChain):
     summary = "Proposes a uniform value for a random variable, and accepts with chance min(1, μ(y)/μ(x))."
     rank = 41
     rule = kernels.METROPOLIS
-    rule_sentence = "A uniform proposal, accepted with chance min(1, μ(y)/μ(x)), gives"
+    rule_sentence = "Its chance is min(1, μ(y)/μ(x)) ="

@@ -15,6 +15,7 @@ from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.chain import STEPS, Chain
 from tallyscope.engine.core.counts import percent
 from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.moves import Moves, Proposed
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
@@ -65,6 +66,7 @@ class Langevin(ScoreSampler, Chain):
     rank = 72
     parameters = (STEPS, STEP_SIZE)  # type: ignore[misc]
     adjusted: ClassVar[bool] = False
+    updates_all = True
 
     def prepare(self) -> None:
         self.step_work = self._move_work
@@ -94,12 +96,16 @@ class Langevin(ScoreSampler, Chain):
             f"Added ε = {size:.3g} times that, and noise.",
         )
         end = problem.state_text(path[-1])
-        if not self.adjusted:
-            return Trial(moved[0], (*sentences, f"Moved to {end}, without checking μ."), details=path)
         accepted = bool((moved[0] == path[-1]).all())
         chance = percent(math.exp(min(log_chance, 0.0)))
         outcome = f"{'Accepted' if accepted else 'Rejected'} {end}; its chance was {chance}."
-        return Trial(moved[0], (*sentences, outcome), accepted, details=path)
+        told = *sentences, outcome if self.adjusted else f"Moved to {end}, without checking μ."
+        moves = Moves.of(
+            Proposed(state, sentences, path[-1], path=path),
+            Proposed(moved[0], told, path[-1], accepted, path=path),
+            least_seconds=0.08,
+        )
+        return Trial(moved[0], told, accepted if self.adjusted else None, details=path, moves=moves)
 
 
 @SAMPLERS.add

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,9 @@ from tallyscope.engine.core.arrays import Array, log_sum
 from tallyscope.engine.core.counts import listing, plural
 from tallyscope.engine.core.errors import OutOfReach
 from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.moves import Move, Moves
 from tallyscope.engine.core.parameters import Parameter
-from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.problem import UNKNOWN, Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial, block_size_for
 from tallyscope.engine.models.spins.spins import SpinSystem
@@ -23,6 +26,14 @@ from tallyscope.engine.samplers.single_site import two_spin_table
 _UNDECIDED = 1 << 32
 _USUAL_SWEEPS = 64
 _MOST_WORK = 15.0  # nominal seconds for a block's longest attempt
+_MOST_MOVES = 16  # of one attempt
+
+
+@dataclass(frozen=True, eq=False)
+class Bounded(Move):
+    """The state is UNKNOWN where the two bounds differ."""
+
+    history: Array  # a row for each move so far: its attempt's sweeps, sweeps ago, and both bounds' 1s
 
 
 @SAMPLERS.add
@@ -80,8 +91,13 @@ class CouplingFromThePast(Sampler):
         attracts = bool(log_phi[0, 0] + log_phi[1, 1] >= 2 * log_phi[0, 1])
         return *(part.astype(np.uint32) for part in (*neighbours, firsts)), chances, attracts
 
-    def _attempts(self, stream: Stream, trials: Array) -> Iterator[tuple[int, Array, Array]]:
-        """(sweeps, trials, their bounds at time 0), doubling for the trials that are still undecided."""
+    def _attempts(
+        self, stream: Stream, trials: Array, stops: int = 1
+    ) -> Iterator[tuple[int, int, Array, Array]]:
+        """(sweeps, sweeps still to go, trials, their bounds), doubling for the trials that stay undecided.
+
+        Each attempt yields at its start, and at so many stops, of which the last is time 0.
+        """
         seed, sweeps = stream.key()[0], 2
         while len(trials):
             if sweeps > self.options["sweeps"]:
@@ -89,29 +105,47 @@ class CouplingFromThePast(Sampler):
                     f"starts still disagree from {sweeps // 2:,} sweeps back; raise the option sweeps"
                 )
             bounds = np.tile(self._widest, (len(trials), 1))
-            for first, last in self.budget.spans(sweeps, self._sweep_work * len(trials)):
-                self._kernel(seed, *self._tables, sweeps - first, sweeps - last, trials, bounds)
-            yield sweeps, trials, bounds
+            yield sweeps, sweeps, trials, bounds
+            for since, until in pairwise(range(sweeps, -1, -max(1, sweeps // stops))):
+                for first, last in self.budget.spans(since - until, self._sweep_work * len(trials)):
+                    self._kernel(seed, *self._tables, since - first, since - last, trials, bounds)
+                yield sweeps, until, trials, bounds
             trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps
 
     def draw(self, stream: Stream) -> Block:
         states = np.empty((self.block_size, len(self._widest)), self.problem.dtype)
-        for _, trials, bounds in self._attempts(stream, np.arange(self.block_size)):
-            states[trials] = bounds & 1
+        for _, ago, trials, bounds in self._attempts(stream, np.arange(self.block_size)):
+            if not ago:
+                states[trials] = bounds & 1
         return Block(states)
 
     def explain(self, stream: Stream, index: int) -> Trial:
-        *failed, (sweeps, _, bounds) = self._attempts(stream, np.array([index]))
-        state = (bounds[0] & 1).astype(self.problem.dtype)
-        left = [f"{np.count_nonzero(each == _UNDECIDED):,} from {ago:,}" for ago, _, each in failed[-3:]]
-        sentences = (
+        states, rows = [], []
+        for sweeps, ago, _, (bounds,) in self._attempts(stream, np.array([index]), _MOST_MOVES):
+            states.append(np.where(bounds == _UNDECIDED, UNKNOWN, bounds & 1).astype(self.problem.dtype))
+            rows.append((sweeps, ago, np.count_nonzero(bounds & 1), np.count_nonzero(bounds)))
+        state, history = states[-1], np.array(rows)
+        rule = (
             "The lowest and highest starts share their random numbers, and trap all others between them."
             if self._attracts
-            else "A bounding chain marks each vertex that could still depend on the start.",
+            else "A bounding chain marks each vertex that could still depend on the start."
+        )
+
+        def move_at(move: int) -> Bounded:
+            sweeps, ago, low, high = rows[move]
+            undecided = f"{plural(int(high - low), 'vertex', 'vertices')} undecided"
+            news = f"At time −{ago:,}: {undecided}." if ago else f"At time 0: {undecided}."
+            begun = f"Started {sweeps:,} sweeps back{', with the same random numbers' if sweeps > 2 else ''}."
+            return Bounded(states[move], (rule, begun, news), history[: move + 1])
+
+        left = [f"{high - low:,} from {sweeps:,}" for sweeps, ago, low, high in rows[:-1] if not ago][-3:]
+        sentences = (
+            rule,
             *([f"Vertices left undecided: {listing(left)} sweeps back."] if left else []),
             f"From {plural(sweeps, 'sweep')} back, every start ends at {self.problem.state_text(state)}.",
         )
-        return Trial(state, sentences)
+        at_an_end = history[:, 1] % history[:, 0] == 0
+        return Trial(state, sentences, moves=Moves(np.where(at_an_end, 0.4, 0.17), move_at))
 
 
 @kernel

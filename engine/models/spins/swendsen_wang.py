@@ -1,6 +1,7 @@
 """The Swendsen–Wang cluster chain, for Ising and Potts models whose neighbours attract."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,11 +9,20 @@ from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.chain import Chain
 from tallyscope.engine.core.counts import percent, plural
 from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.moves import Move, Moves
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream, below, start, uniform
 from tallyscope.engine.core.sampler import SAMPLERS, Trial
 from tallyscope.engine.instances.connectivity import root_of
 from tallyscope.engine.models.spins.spins import SpinSystem
+
+
+@dataclass(frozen=True, eq=False)
+class Bonded(Move):
+    """Bonds lie on the state."""
+
+    bonds: Array  # rows of two vertices
+    clusters: Array | None = None  # each vertex's, once they are shown
 
 
 def _attractions(problem: Problem) -> Array | None:
@@ -32,6 +42,7 @@ class SwendsenWang(Chain):
     title = "Swendsen–Wang"
     summary = "Bonds agreeing neighbours at random, then gives each bonded cluster a new spin as a whole."
     rank = 42
+    updates_all = True
     problem: SpinSystem
 
     @classmethod
@@ -56,16 +67,16 @@ class SwendsenWang(Chain):
     def update(self, states: Array, steps: int, stream: Stream) -> None:
         self._recolour(states, steps, stream)
 
-    def _recolour(self, states: Array, steps: int, stream: Stream) -> Array:
-        """Returns each vertex's cluster in the last update."""
+    def _recolour(self, states: Array, steps: int, stream: Stream) -> tuple[Array, Array]:
+        """Returns the last update's bonds, and each vertex's cluster."""
         roots, bonds = np.empty(len(self._own), np.uint32), np.empty(len(self._links) + 1, np.uint32)
         tables = (self._links, self._bond_chances, self._own, self._fair)
-        _update(stream.key(), *tables, steps, bonds, roots, np.empty_like(self._own), states)
-        return roots
+        bonded = _update(stream.key(), *tables, steps, bonds, roots, np.empty_like(self._own), states)
+        return bonds[:bonded], roots
 
     def explain_move(self, state: Array, stream: Stream) -> Trial:
         after = state.copy()
-        roots = self._recolour(after[None], 1, stream)
+        bonds, roots = self._recolour(after[None], 1, stream)
         sizes = np.bincount(roots, minlength=1)
         chances = self._bond_chances[state[self._links[:, 0]] == state[self._links[:, 1]]]
         extremes = dict.fromkeys(percent(pick(chances)) for pick in (np.min, np.max) if len(chances))
@@ -79,8 +90,14 @@ class SwendsenWang(Chain):
             f"Each cluster draws one spin, which changes "
             f"{plural(int(np.count_nonzero(after != state)), 'vertex', 'vertices')}.",
         )
-        changed = np.flatnonzero(after != state)
-        return Trial(after, sentences, variables=tuple(changed.tolist()) if len(changed) <= 16 else ())
+        ends = self._links.take(bonds, axis=0)
+        moves = Moves.of(
+            Bonded(state, sentences[:1], ends),
+            Bonded(state, sentences[:2], ends, roots),
+            Bonded(after, sentences, ends),
+            least_seconds=0.45,
+        )
+        return Trial(after, sentences, moves=moves)
 
 
 @kernel
@@ -95,9 +112,9 @@ def _update(
     roots: Array,
     logs: Array,
     states: Array,
-) -> None:
+) -> int:
     # A vertex always points to a lower one, so a pass upwards meets each root before its cluster.
-    rng, spins = start(key), own.shape[1]
+    rng, spins, bonded = start(key), own.shape[1], 0
     for state in states:
         for _ in range(steps):
             bonded = 0
@@ -127,3 +144,4 @@ def _update(
                         rng, chance = uniform(rng)
                         state[vertex] = spin if chance * total < weight else state[vertex]
                 state[vertex] = state[roots[vertex]]
+    return bonded

@@ -1,6 +1,7 @@
 """Wilson's algorithm and the Aldous–Broder algorithm."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from tallyscope.engine.core.reference import Reference
 from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial, block_size_for
 from tallyscope.engine.models.trees.spanning_trees import SpanningTrees
 from tallyscope.engine.models.trees.tree_walks import Walks
+from tallyscope.engine.models.trees.walk_moves import walk_moves
 
 _MOST_STEPS_A_NODE = 500
 _MOST_NAMED = 9
@@ -58,7 +60,10 @@ class RandomWalkTree(Sampler):
         state, root, steps, links = self._walks.traced(stream, self.block_size, index)
         if not steps:
             return Trial(state, ("No edge is left to choose.",))
-        return self._tell(state, root, steps, links)
+        trial = self._tell(state, root, steps, links)
+        if steps > len(links):  # the trace was cut short
+            return trial
+        return replace(trial, moves=walk_moves(self._walks, self.problem.shape, root, links, self.covering))
 
     @abstractmethod
     def _tell(self, state: Array, root: int, steps: int, links: Array) -> Trial: ...
