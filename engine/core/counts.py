@@ -45,8 +45,8 @@ def to_log10(log: float) -> float | None:
     return log / LN_10 if math.isfinite(log) else None
 
 
-def superscript(number: int) -> str:
-    return str(number).translate(_SUPERSCRIPT)
+def superscript(power: int) -> str:
+    return str(power).translate(_SUPERSCRIPT)
 
 
 def format_log(log: float, figures: int = 4, plain_below: int = 12) -> str:
@@ -65,8 +65,17 @@ def format_log(log: float, figures: int = 4, plain_below: int = 12) -> str:
     return f"{mantissa:.{figures - 1}f}×10{superscript(power)}"
 
 
-def plural(number: int, noun: str, nouns: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else nouns or noun + 's'}"
+def number(value: float, figures: int = 4) -> str:
+    """Any real number for a reader, to at most so many significant figures: 1,200, −0.25 or 3×10⁻⁷."""
+    if math.isnan(value):
+        return "–"
+    digits, times, power = format_log(math.log(abs(value)) if value else -math.inf, figures).partition("×")
+    digits = digits.rstrip("0").rstrip(".") if "." in digits else digits
+    return f"{'−' if value < 0 else ''}{digits}{times}{power}"
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
 def percent(share: float) -> str:

@@ -95,7 +95,7 @@ def _opened_window(arguments: argparse.Namespace) -> Window:
         window.session.set_speed(FLAT_OUT)
         window.session.set_running(True)
     elif not experiment.view.keys() & {"speed", "trials"}:
-        window.session.warm_up()
+        window.session.run_gently()
     sys.excepthook = lambda kind, error, trace: report_unexpected(window, error, trace)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()

@@ -18,6 +18,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.samplers.external.code import CodeChain
 from tallyscope.gui.app.application import application, window_that_collects_garbage
 from tallyscope.gui.app.card_images import card_picture, view_picture
+from tallyscope.gui.app.features.enlarging import LOWER_PLOTS
 from tallyscope.gui.app.panel import PANELS
 from tallyscope.gui.app.tabs import TabCard
 from tallyscope.gui.widgets.theme import theme
@@ -36,6 +37,7 @@ class Offscreen:
         self._settings = TemporaryDirectory()
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, self._settings.name)
+        QSettings().setValue(LOWER_PLOTS, True)
         theme.apply(dark=dark)
         # Of a saved view only the look matters: the run's pace is set here.
         view = {key: value for key, value in experiment.view.items() if key not in _PACING}

@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.kernels import is_compiling
+from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.gui.app.document import Document
@@ -18,15 +20,19 @@ from tallyscope.gui.app.solver import Solver
 from tallyscope.gui.app.tasks import Task, Threads
 from tallyscope.gui.app.worker import Pace, Worker
 from tallyscope.gui.pictures.layout import same_but_for_layout
-from tallyscope.gui.pictures.picture import PICTURES, Shown
+from tallyscope.gui.pictures.picture import PICTURES, Shown, partial_state
 from tallyscope.gui.widgets.theme import theme
 
 FLAT_OUT = 100  # the top of the speed scale
 _STEPS_A_DECADE = 16
 _BRIDGE_SECONDS = 0.12  # the old frame may stay this long after an edit, so that dragging does not flicker
 _SECONDS_TO_READ = 0.1
-_WARM_UP_SECONDS, _WARM_UP_SPEED = 24, 48
 _PRESENTATION = {"title": "", "caption": "", "view": {}, "drafts": {}}  # no run depends on these
+
+
+@lru_cache(maxsize=1)  # pictures repaint when the state is another object
+def _pins_alone(problem: Problem | None) -> Shown:
+    return Shown(partial_state(problem, problem.pins)) if problem and problem.pins else Shown()
 
 
 class Session(QObject):
@@ -56,7 +62,6 @@ class Session(QObject):
         self._worker: Worker | None = None
         self._framed_by: Worker | None = None
         self._restarted_at = 0.0
-        self._warm_up: float | None = None
         self.document.changed.connect(self._follow_document)
         theme.changed.connect(self._forget_figures)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=16)
@@ -110,13 +115,13 @@ class Session(QObject):
         self.set_running(not self.pace.running)
 
     def set_speed(self, speed: int) -> None:
-        self._warm_up = None
-        self._set_speed(speed)
+        self.speed = speed
+        self.pace.rate = math.inf if speed >= FLAT_OUT else 10 ** (speed / _STEPS_A_DECADE)
+        self._pace_changed()
 
-    def warm_up(self) -> None:
-        """Run slowly enough to follow, then faster, until the user takes over."""
-        self.set_speed(0)
-        self._warm_up = 0.0
+    def run_gently(self) -> None:
+        """Run at ten trials a second, at which a histogram can be watched as it forms."""
+        self.set_speed(_STEPS_A_DECADE)
         self.set_running(True)
 
     def step(self, trials: int = 1) -> None:
@@ -155,11 +160,6 @@ class Session(QObject):
         self.threads.start(solver.run)
         return solver
 
-    def _set_speed(self, speed: int) -> None:
-        self.speed = speed
-        self.pace.rate = math.inf if speed >= FLAT_OUT else 10 ** (speed / _STEPS_A_DECADE)
-        self._pace_changed()
-
     def _pace_changed(self) -> None:
         if self._worker:
             self._worker.wake()
@@ -178,11 +178,6 @@ class Session(QObject):
 
     def tick(self) -> None:
         """Collect the newest frame, and do whatever is due."""
-        if self._warm_up is not None and self.pace.running and self.frame.snapshots:
-            self._warm_up += self._timer.interval() / 1000
-            speed = round(_WARM_UP_SPEED * min(1.0, self._warm_up / _WARM_UP_SECONDS) ** 1.5)
-            if speed != self.speed:
-                self._set_speed(speed)
         newest = self._worker.frame if self._worker else self._whole_frame
         ready = newest.snapshots or newest.error or time.monotonic() > self._restarted_at + _BRIDGE_SECONDS
         if ready and (newest is not self._whole_frame or is_compiling() != self.frame.compiling):
@@ -230,11 +225,13 @@ class Session(QObject):
 
     @property
     def shown(self) -> Shown:
-        """What pictures of the instance show: whatever is pointed at, or else the latest trial."""
+        """What pictures of the instance show: whatever is pointed at, the latest trial, or the pins."""
         if self._pointer:
             return self._pointer
         trial = self.frame.snapshot.trial if self.frame.snapshots else None
-        return Shown(trial.state, trial.variables, trial.clauses) if trial else Shown()
+        return (
+            Shown(trial.state, trial.variables, trial.clauses) if trial else _pins_alone(self.frame.problem)
+        )
 
     def point_at(self, shown: Shown | None) -> None:
         self._pointer = shown

@@ -1,29 +1,17 @@
-"""The left side: the instance with its model, parameters and conditions, and the current trial."""
+"""The left side: the instance with its model's parameters and conditions, and the current trial."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tallyscope.engine.core.counts import percent
-from tallyscope.engine.core.problem import MODELS, models_for
+from tallyscope.engine.core.problem import MODELS
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.app.tabs import TabCard
-from tallyscope.gui.widgets.controls import (
-    add_choice,
-    button,
-    column,
-    label,
-    menu_button,
-    menu_text,
-    row,
-    show_text,
-    tip,
-)
+from tallyscope.gui.widgets.controls import button, column, label, row, show_text
 from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.live_text import LiveText
@@ -35,8 +23,6 @@ class Sidebar(QWidget):
         self._session = session
         self._described: tuple[object, ...] = ()
         self.instance, self.trial = TabCard(session, Slot.INSTANCE), TabCard(session, Slot.TRIAL)
-        self.model_extras: list[Callable[[QMenu], None]] = []
-        self.model = menu_button("Model", self.fill_models, "link")
         self.summary = LiveText()
         self.notes, self.error = label(role="note", wrap=True), label(role="error", wrap=True)
         self.condition = label(wrap=True)
@@ -46,12 +32,12 @@ class Sidebar(QWidget):
         self.settings = ParameterForm(Drafts(session.document, "settings"))
         self.options = ParameterForm(Drafts(session.document, "samplers"))
         self.caution = label(role="error", wrap=True)
-        conditions, about = row(self.condition, self.release), row(self.summary, self.model)
+        conditions = row(self.condition, self.release)
         self.reading = row(self.notes)  # a feature adds the choice of another reading
-        for line in (conditions, about, self.reading):
+        for line in (conditions, self.reading):
             line.setStretch(0, 1)
         self.instance.footer.addLayout(
-            column(about, self.reading, self.error, self.settings, conditions, spacing=4)
+            column(self.summary, self.reading, self.error, self.settings, conditions, spacing=4)
         )
         self.trial.footer.addLayout(column(self.caution, self.options, spacing=4))
         self._cards = column(self.instance, self.trial, spacing=10)
@@ -66,14 +52,6 @@ class Sidebar(QWidget):
         self._show_experiment()
         self._show_frame()
 
-    def fill_models(self, menu: QMenu) -> None:
-        experiment = self._session.experiment
-        for model in models_for(experiment.instance):
-            choose = partial(self._session.choose_model, model.name)
-            add_choice(menu, model.title, choose, model.summary, model.name == experiment.model)
-        for extra in self.model_extras:
-            extra(menu)
-
     def _set_setting(self, name: str, value: object) -> None:
         self._session.document.edit(name, settings={**self._session.experiment.settings, name: value})
 
@@ -85,8 +63,6 @@ class Sidebar(QWidget):
     def _show_experiment(self) -> None:
         experiment = self._session.experiment
         model = MODELS[experiment.model]
-        self.model.setText(f"{menu_text(model.title)} ▾")
-        self.model.setToolTip(tip(model.summary))
         problem = self._session.frame.problem
         # A problem may know that fewer parameters apply to its instance.
         self.settings.display((problem if type(problem) is model else model).parameters, experiment.settings)

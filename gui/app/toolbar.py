@@ -1,101 +1,121 @@
-"""The bar along the top: what to open, which sampler, and how fast."""
+"""The bar along the top: the three choices, in order, and then the controls of the run."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QFrame, QMenu, QSlider
+from PySide6.QtWidgets import QFrame, QMenu
 
+from tallyscope.engine.core.counts import number
 from tallyscope.engine.core.parameters import Parameter
+from tallyscope.engine.core.problem import MODELS, models_for
 from tallyscope.engine.core.randomness import fresh_seed
 from tallyscope.engine.core.sampler import Kind, samplers_for
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.gui.app.session import FLAT_OUT, Session
-from tallyscope.gui.widgets.controls import (
-    Popup,
-    add_choice,
-    button,
-    column,
-    label,
-    menu_button,
-    menu_text,
-    row,
-    tip,
-)
+from tallyscope.gui.widgets.chooser import Chooser
+from tallyscope.gui.widgets.controls import Popup, Slider, add_choice, button, column, row, tip
 from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
 
-_LEAST_SAMPLER_WIDTH, _LONGEST_TITLE = 170, 250
 _SEED = Parameter("seed", int, 1, "The same seed gives the same run.", 0, 2**53)
+_SPEED_WIDTHS = 150, 320
+Extras = list[Callable[[QMenu], None]]
 
 
 class Toolbar(QFrame):
-    """Features add buttons to `opening`, `sampling` and `closing`, and entries to `sampler_extras`."""
+    """Features add buttons to `sampling` and `closing`, and each choice's entries to its `…_extras`.
+
+    The status line shows `seed`.
+    """
 
     def __init__(self, session: Session):
         super().__init__()
         self._session = session
         self.setProperty("role", "bar")
-        self.sampler_extras: list[Callable[[QMenu], None]] = []
-        self.sampler = menu_button("Sampler", self.fill_samplers)
-        self.sampler.setMinimumWidth(_LEAST_SAMPLER_WIDTH)
+        self.instance_extras: Extras = []
+        self.model_extras: Extras = []
+        self.sampler_extras: Extras = []
+        self.choosers = self.instance, self.model, self.sampler = (
+            Chooser(1, "Instance", self._fill_instances),
+            Chooser(2, "What to count", self.fill_models),
+            Chooser(3, "Sampler", self.fill_samplers),
+        )
         self.run = button("Run", session.toggle, "primary", "Run or pause (Space).")
-        self.run.setMinimumWidth(88)
         self.step = button("Step", session.step, help="Make one trial, and explain it (→).")
         self.reset = button("Reset", session.reset, help="Go back to the first trial (R).")
-        self.speed = QSlider(Qt.Orientation.Horizontal)
-        self.speed.setMaximum(FLAT_OUT)
+        self.speed, self.rate = Slider(FLAT_OUT), LiveText(11, align=Qt.AlignmentFlag.AlignCenter)
         self.speed.setAccessibleName("Speed")
         self.speed.setToolTip(tip("From one explained trial a second to as fast as possible."))
-        self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.speed.setMinimumWidth(70)
-        self.speed.setMaximumWidth(130)
         self.speed.valueChanged.connect(session.set_speed)
-        self.seed = button("Seed", self.open_seed, help=_SEED.help)
-        self.opening, self.sampling, self.closing = (
-            row(spacing=6),
-            row(self.sampler, spacing=6),
-            row(self.seed, spacing=6),
-        )
+        self.seed = button("Seed", self.open_seed, "link", _SEED.help)
+        self.sampling, self.closing = row(spacing=6), row(spacing=6)
+        choices = row(*self.choosers, self.sampling, spacing=6)
         running = row(self.run, self.step, self.reset, spacing=6)
-        pace = row(label("Slow", "note"), self.speed, label("Flat out", "note"), spacing=6)
-        bar = row(
-            self.opening,
-            None,
-            label("Sampler", "note"),
-            self.sampling,
-            None,
-            running,
-            pace,
-            None,
-            self.closing,
-            spacing=10,
-        )
-        bar.setContentsMargins(10, 6, 10, 8)
+        pace = column(self.rate, self.speed, spacing=0)
+        bar = row(choices, None, running, pace, None, self.closing, spacing=12)
+        bar.setStretchFactor(pace, 6)
+        bar.setContentsMargins(10, 3, 10, 5)
         self.setLayout(bar)
         session.pace_changed.connect(self._show_pace)
         session.frame_changed.connect(self._show_frame)
+        session.document.changed.connect(self._show_experiment)
+        theme.changed.connect(self._resize)
+        self._resize()
         self._show_pace()
+        self._show_experiment()
+
+    def _resize(self) -> None:
+        self.run.setMinimumWidth(theme.px(88))
+        self._keep_whole()
+        for part in (self.speed, self.rate):
+            part.setMinimumWidth(theme.px(_SPEED_WIDTHS[0]))
+            part.setMaximumWidth(theme.px(_SPEED_WIDTHS[1]))
 
     def _show_pace(self) -> None:
-        running = self._session.pace.running
-        self.run.setText("❚❚ Pause" if running else "▶ Run")
-        self.run.setAccessibleName("Pause" if running else "Run")
+        pace = self._session.pace
+        self.run.setText("❚❚ Pause" if pace.running else "▶ Run")
+        self.run.setAccessibleName("Pause" if pace.running else "Run")
+        self.rate.set_text(f"Speed: {_rate_text(pace.rate)}")
         with QSignalBlocker(self.speed):
             self.speed.setValue(self._session.speed)
 
+    def _show_experiment(self) -> None:
+        experiment = self._session.experiment
+        model = MODELS[experiment.model]
+        kind, help = experiment.instance.kind, "Draw, type or open another, or take an example."
+        self.instance.display(experiment.title or f"Your {kind}", help, kind.capitalize())
+        self.model.display(model.title, model.summary)
+        self._keep_whole()
+        self.seed.setText(f"Seed {experiment.seed}")
+
     def _show_frame(self) -> None:
         frame = self._session.frame
-        title = frame.snapshot.label if frame.snapshots else frame.experiment.samplers[0].name or "Automatic"
-        shown = self.sampler.fontMetrics().elidedText(
-            title, Qt.TextElideMode.ElideRight, theme.px(_LONGEST_TITLE)
-        )
-        if self.sampler.text() != (text := f"{menu_text(shown)} ▾"):
-            self.sampler.setText(text)
-            self.sampler.setMinimumWidth(max(_LEAST_SAMPLER_WIDTH, self.sampler.sizeHint().width()))
-            self.sampler.setAccessibleName(f"Sampler: {title}")
-            self.sampler.setToolTip(tip(frame.snapshot.sampler.summary if frame.snapshots else ""))
-        self.seed.setText(f"Seed {frame.experiment.seed}")
+        if frame.snapshots:
+            self.sampler.display(frame.snapshot.label, frame.snapshot.sampler.summary)
+        else:
+            self.sampler.display(frame.experiment.samplers[0].name or "Automatic")
+        self._keep_whole()
+
+    def _keep_whole(self) -> None:
+        """The instance's title gives way first, since the title bar has it too."""
+        for each in (self.model, self.sampler):
+            each.setMinimumWidth(min(each.whole_width(), each.sizeHint().width()))
+
+    def _fill_instances(self, menu: QMenu) -> None:
+        for extra in self.instance_extras:
+            extra(menu)
+
+    def fill_models(self, menu: QMenu) -> None:
+        """The models that take the open instance."""
+        experiment = self._session.experiment
+        for model in models_for(experiment.instance):
+            choose = partial(self._session.choose_model, model.name)
+            add_choice(menu, model.title, choose, model.summary, model.name == experiment.model)
+        for extra in self.model_extras:
+            extra(menu)
 
     def fill_samplers(self, menu: QMenu) -> None:
         frame = self._session.frame
@@ -114,6 +134,12 @@ class Toolbar(QFrame):
             form.display((_SEED,), vars(document.experiment))
 
         Popup(self.seed, column(form, button("New seed", renew)))
+
+
+def _rate_text(rate: float) -> str:
+    if math.isinf(rate):
+        return "flat out"
+    return "1 trial a second" if rate == 1 else f"{number(rate, 2)} trials a second"
 
 
 def fill_sampler_menu(

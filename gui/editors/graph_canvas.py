@@ -24,7 +24,7 @@ from tallyscope.gui.editors import graph_edits as edits
 from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.editors.graph_commands import GraphCommands
 from tallyscope.gui.plots.state_view import pin_menu, variable_help
-from tallyscope.gui.widgets.controls import tip
+from tallyscope.gui.widgets.controls import card_of, tip
 from tallyscope.gui.widgets.theme import theme
 
 _LEAST_DRAG = 5  # pixels
@@ -204,6 +204,8 @@ class GraphCanvas(GraphCommands):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addSeparator()
         self.fill_menu(menu)
+        menu.addSeparator()
+        menu.addActions(card_of(self).actions())
         menu.popup(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -16,7 +16,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.lessons import LESSONS, Lesson, lessons, read_lesson, scene_paths
 from tallyscope.engine.run.saving import SUFFIX
 from tallyscope.gui.app.document import is_users_experiment
-from tallyscope.gui.app.features.enlarging import EVERYTHING, Enlarging
+from tallyscope.gui.app.features.enlarging import EVERYTHING, Enlarging, usual_cards
 from tallyscope.gui.app.features.saving import Answer, ask
 from tallyscope.gui.app.panel import FEATURES, Feature, feature_of
 from tallyscope.gui.app.tasks import Task
@@ -48,7 +48,7 @@ class Player(Feature):
         self.strip = LessonStrip(self._fill_scenes)
         window.strips.addWidget(self.strip)
         self.button = menu_button("Lessons", self._fill_lessons, help="Lecture 1 in thirteen short lessons.")
-        window.toolbar.opening.addWidget(self.button)
+        window.toolbar.closing.insertWidget(0, self.button)
         menu = window.menus["Lesson"] = QMenu("&Lesson", window)
         window.menuBar().insertMenu(window.menus["Help"].menuAction(), menu)
         menu.addMenu(live_menu("&Lessons", self._fill_lessons, window))
@@ -181,7 +181,7 @@ class Player(Feature):
         if edited := self._edits.pop(scene.path, None):
             document.edit(**vars(edited))
         if not scene.experiment.view.keys() & {"speed", "trials"}:
-            self.session.warm_up()
+            self.session.run_gently()
 
     def _neighbour(self, step: int) -> Path | None:
         """The built-in lessons run on into one another."""
@@ -211,7 +211,7 @@ class Player(Feature):
 
     def leave(self) -> None:
         self.lesson = None
-        self._enlarging.show_only(EVERYTHING)
+        self._enlarging.show_only(usual_cards())
         self._show_scene()
 
     # Showing

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, QRectF, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -14,6 +14,8 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSlider,
+    QStyle,
     QWidget,
 )
 
@@ -24,6 +26,7 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
 WRAPPED = int(Qt.AlignmentFlag.AlignTop) | int(Qt.TextFlag.TextWordWrap)
 _SMALLEST_TYPE = 7
+_HANDLE = 16  # a slider's, in pixels, as the stylesheet has it
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -154,6 +157,28 @@ def draw_text(
     )
 
 
+class Slider(QSlider):
+    """A horizontal slider from 0, whose handle goes where it is clicked."""
+
+    def __init__(self, maximum: int):
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(maximum)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.setSliderDown(True)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            along, span = round(event.position().x() - _HANDLE / 2), self.width() - _HANDLE
+            self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, span))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+
 class Card(QFrame):
     def __init__(self, content: QLayout | None = None):
         super().__init__()
@@ -171,6 +196,12 @@ class Card(QFrame):
             content.setContentsMargins(theme.gap(14), theme.gap(9), theme.gap(14), theme.gap(9))
 
 
+def card_of(widget: QWidget) -> QWidget:
+    """The card that holds the widget, or failing that its window."""
+    parent = widget.parentWidget()
+    return widget if isinstance(widget, Card) or parent is None else card_of(parent)
+
+
 class Popup(Card):
     """A card that drops from a button, and goes when the user clicks elsewhere."""
 
@@ -180,6 +211,8 @@ class Popup(Card):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.adjustSize()
         corner, window = anchor.mapToGlobal(QPoint(0, anchor.height() + 4)), anchor.window().geometry()
+        if corner.y() + self.height() > window.bottom() and corner.y() > window.center().y():
+            corner.setY(corner.y() - anchor.height() - self.height() - 8)
         self.move(min(corner.x(), window.right() - self.width() - 8), corner.y())
         self.show()
 

@@ -5,11 +5,11 @@ from contextlib import nullcontext, suppress
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
 
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.parameters import Parameter
-from tallyscope.gui.widgets.controls import column, label, row, set_role, show_text, tip
+from tallyscope.gui.widgets.controls import Slider, column, label, row, set_role, show_text, tip
 from tallyscope.gui.widgets.drafts import Drafts
 
 _SLIDER_STEPS = 250
@@ -123,12 +123,10 @@ class ParameterForm(QWidget):
 
     def _slider(
         self, parameter: Parameter, span: tuple[float, float], set_field: Callable[[Any], None]
-    ) -> QSlider:
+    ) -> Slider:
         low, high = span
         steps = round(high - low) if parameter.type is int else _SLIDER_STEPS
-        slider = QSlider(Qt.Orientation.Horizontal)
-        slider.setMaximum(steps)
-        slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        slider = Slider(steps)
 
         def slide(position: int) -> None:
             value = round(low + (high - low) * position / steps, 9)

@@ -11,6 +11,7 @@ QStatusBar { border-top: 1px solid $border; }
 QStatusBar::item { border: none; }
 QFrame[role="card"] { background: $card; border: 1px solid $border; border-radius: 8px; }
 QFrame[role="alarm"] { background: $bad_tint; border: 1px solid $border; border-radius: 8px; }
+QFrame[role="card"] > QFrame[role="card"] { background: transparent; border-color: transparent; }
 
 QLabel { color: $ink; background: transparent; }
 QLabel[role="note"] { color: $muted; font-size: $px12; }
@@ -30,6 +31,7 @@ QPushButton[role="primary"]:focus { border-color: $ink; }
 QPushButton[role="primary"]:disabled { background: $muted; border-color: $muted; }
 QPushButton[role="link"] { color: $accent; background: transparent; border: none; padding: 1px 2px; }
 QPushButton[role="link"]:hover, QPushButton[role="link"]:focus { text-decoration: underline; }
+QPushButton[role="drawer"] { color: $accent; border-radius: 8px; }
 QPushButton[role="chip"] { border-radius: 10px; padding: 3px 8px; font-size: $px12; }
 QPushButton[role="chip"]:checked { color: $card; background: $accent; border-color: $accent; }
 QPushButton[role="tab"] {

@@ -7,6 +7,7 @@ from support.window import STALL_SECONDS
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.gui.app.application import application
+from tallyscope.gui.app.features.enlarging import LOWER_PLOTS
 from tallyscope.gui.app.window import Window
 from tallyscope.gui.widgets.theme import theme
 
@@ -22,11 +23,15 @@ def collect_on_this_thread():
 
 @pytest.fixture
 def open_window(qtbot, tmp_path, monkeypatch):
-    """Opens windows, paused, on an experiment or a file. Fails if one leaves a thread behind."""
+    """Opens windows, paused and with every card, on an experiment or a file.
+
+    Fails if one leaves a thread behind.
+    """
     application()
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path / "data"))
+    QSettings().setValue(LOWER_PLOTS, True)
     windows = []
 
     def opened(source, size=(1440, 900)):

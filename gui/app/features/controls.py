@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from tallyscope.gui.app.panel import FEATURES, Feature
+from tallyscope.gui.app.features.enlarging import Enlarging
+from tallyscope.gui.app.panel import FEATURES, Feature, feature_of
 from tallyscope.gui.app.session import FLAT_OUT
 from tallyscope.gui.editors.variable_finder import find_variable
 from tallyscope.gui.widgets.controls import add_choice, live_menu
@@ -28,7 +29,7 @@ class Controls(Feature):
         self._undo = window.add_action("Edit", "&Undo", document.undo, Keys.Undo)
         self._redo = window.add_action("Edit", "&Redo", document.redo, Keys.Redo)
         window.menus["Edit"].addSeparator()
-        window.menus["Edit"].addMenu(live_menu("&Model", window.sidebar.fill_models, window))
+        window.menus["Edit"].addMenu(live_menu("What to cou&nt", window.toolbar.fill_models, window))
         self._condition = window.add_action("Edit", "&Condition on…", self._find_variable, "Ctrl+K")
         self._release = window.add_action("Edit", "Re&lease all conditions", window.sidebar.release.click)
         window.add_action("Run", "&Run or pause", session.toggle, "Space")
@@ -42,6 +43,7 @@ class Controls(Feature):
         window.menus["Run"].addMenu(live_menu("Sa&mpler", window.toolbar.fill_samplers, window))
         window.menus["Run"].addMenu(live_menu("&Counting method", window.answers.fill_methods, window))
         window.add_action("Run", "See&d…", window.toolbar.open_seed)
+        window.status.insertPermanentWidget(1, window.toolbar.seed)
         window.menus["View"].addMenu(live_menu("&Show", self._fill_tabs, window))
         document.changed.connect(self._enable)
         session.frame_changed.connect(self._enable)
@@ -60,7 +62,7 @@ class Controls(Feature):
         for card in self.window.cards.values():
             menu.addSeparator()
             for kind in card.available():
-                select = partial(card.select, kind.name)
+                select = partial(feature_of(self.window, Enlarging).show_tab, kind)
                 add_choice(
                     menu, kind.title_for(self.session.frame), select, kind.help, type(card.panel) is kind
                 )

@@ -4,10 +4,11 @@ from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QSettings
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QPushButton
 
-from tallyscope.gui.app.panel import FEATURES, Feature, Slot
+from tallyscope.gui.app.panel import FEATURES, Feature, Panel, Slot
 from tallyscope.gui.widgets.controls import button
 
 if TYPE_CHECKING:
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 ANSWERS = "answers"
 EVERYTHING = (ANSWERS, *(slot.value for slot in Slot))
+LOWER_PLOTS = "lower_plots"  # the setting that remembers whether the two lower cards are wanted
+_LOWER = {Slot.LEFT.value, Slot.RIGHT.value}
 _NAMES = {
     Slot.INSTANCE: "the &instance",
     Slot.TRIAL: "the &trial",
@@ -22,6 +25,12 @@ _NAMES = {
     Slot.LEFT: "the &left plot",
     Slot.RIGHT: "the &right plot",
 }
+
+
+def usual_cards() -> list[str]:
+    """Those shown where a view names none."""
+    lower = QSettings().value(LOWER_PLOTS, False, bool)
+    return [part for part in EVERYTHING if lower or part not in _LOWER]
 
 
 @FEATURES.add
@@ -45,6 +54,22 @@ class Enlarging(Feature):
             self.buttons[slot].setAccessibleName(f"Enlarge {name.replace('&', '')}")
             window.cards[slot].header.addSpacing(6)
             window.cards[slot].header.addWidget(self.buttons[slot])
+        self.more = button(
+            "More plots: the running estimate, the distance to exact and others ▾",
+            partial(self.show_lower, True),
+            "drawer",
+            "Show two more cards, from now on.",
+        )
+        self.fewer = button("✕", partial(self.show_lower, False), "tab", "Put the two lower cards away.")
+        self.fewer.setAccessibleName("Fewer plots")
+        window.cards[Slot.RIGHT].header.addSpacing(6)
+        window.cards[Slot.RIGHT].header.addWidget(self.fewer)
+        boxes = window.desk.findChildren(QBoxLayout)
+        next(box for box in boxes if box.indexOf(window.lower_cards) >= 0).addWidget(self.more)
+        self._lower = window.add_action(
+            "View", "&More plots", lambda: self.show_lower(self._lower.isChecked())
+        )
+        self._lower.setCheckable(True)
         window.add_action("View", "Show e&very card", partial(self.show_only, EVERYTHING), "Ctrl+0")
         self.session.document.opened.connect(self._follow_view)
         self._follow_view()
@@ -54,9 +79,29 @@ class Enlarging(Feature):
         return [self.enlarged.value] if self.enlarged else list(self.shown)
 
     def _follow_view(self) -> None:
-        asked = self.session.experiment.view.get("cards")
+        view = self.session.experiment.view
+        asked, tabs = view.get("cards"), view.get("tabs")
         known = [part for part in EVERYTHING if isinstance(asked, list) and part in asked]
-        self.show_only(known if set(known) - {ANSWERS} else EVERYTHING)
+        if set(known) - {ANSWERS}:
+            self.show_only(known)
+        else:
+            self.show_only(EVERYTHING if isinstance(tabs, dict) and _LOWER & tabs.keys() else usual_cards())
+
+    def show_lower(self, wanted: bool) -> None:
+        """Show the two lower cards or put them away, and remember that."""
+        QSettings().setValue(LOWER_PLOTS, wanted)
+        others = [part for part in self.shown if part not in _LOWER]
+        if wanted:
+            self.show_only([*others, *sorted(_LOWER)])
+        else:
+            self.show_only(others if set(others) - {ANSWERS} else usual_cards())
+
+    def show_tab(self, kind: type[Panel]) -> None:
+        """Choose a tab, and bring its card into sight."""
+        if kind.slot not in self.visible:
+            wanted = {*self.shown, *(_LOWER if kind.slot in _LOWER else [kind.slot])}
+            self.show_only([part for part in EVERYTHING if part in wanted])
+        self.window.cards[kind.slot].select(kind.name)
 
     def show_only(self, parts: Collection[str]) -> None:
         self.shown, self.enlarged = parts, None
@@ -68,7 +113,7 @@ class Enlarging(Feature):
         elif self.enlarged and list(self.shown) != [slot]:
             self.enlarged = None
         else:
-            self.shown, self.enlarged = EVERYTHING, None
+            self.shown, self.enlarged = usual_cards(), None
         self._arrange()
 
     def _arrange(self) -> None:
@@ -78,6 +123,9 @@ class Enlarging(Feature):
             self.buttons[slot].setText("⤡" if parts == {slot} else "⤢")
         window.sidebar.setVisible(bool(parts & {Slot.INSTANCE, Slot.TRIAL}))
         window.lower_cards.setVisible(bool(parts & {Slot.LEFT, Slot.RIGHT}))
+        self.more.setVisible(parts == set(EVERYTHING) - _LOWER)
+        self.fewer.setVisible(parts == set(EVERYTHING))
+        self._lower.setChecked(bool(parts & _LOWER))
         has_plots = bool(parts & {Slot.MAIN, Slot.LEFT, Slot.RIGHT})
         window.answers.setVisible(ANSWERS in parts and has_plots)
         stack, directions = window.sidebar.layout(), QBoxLayout.Direction

@@ -10,7 +10,8 @@ from PySide6.QtCore import QTimer
 from tallyscope.engine.run.debugging.choices import subject_of
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.samplers.external.source import NeedsPermission
-from tallyscope.gui.app.panel import FEATURES, Feature, Slot
+from tallyscope.gui.app.features.enlarging import Enlarging
+from tallyscope.gui.app.panel import FEATURES, PANELS, Feature, Slot, feature_of
 
 if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
@@ -99,7 +100,7 @@ class Following(Feature):
         if latest and latest.samples:
             self._before = latest
             if not self.window.cards[Slot.RIGHT].wanted:
-                self.window.cards[Slot.RIGHT].select("before-and-after")
+                feature_of(self.window, Enlarging).show_tab(PANELS["before-and-after"])
         session.restart()
         if not session.pace.running and self.before:
             session.step(self.before.trials)

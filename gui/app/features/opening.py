@@ -12,7 +12,7 @@ from tallyscope.engine.core.problem import MODELS
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.saving import read_experiment
 from tallyscope.gui.app.panel import FEATURES, Feature
-from tallyscope.gui.widgets.controls import add_choice, button, live_menu, menu_button
+from tallyscope.gui.widgets.controls import add_choice, live_menu
 from tallyscope.gui.widgets.file_dialog import choose_source
 
 if TYPE_CHECKING:
@@ -41,15 +41,16 @@ class Opening(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         self.example_extras: list[Callable[[QMenu], None]] = []
-        self.open_button = button(
-            "Open", self.choose_file, help="A formula, graph or saved experiment. You can also drop one here."
-        )
-        self.examples_button = menu_button("Examples", self._fill_examples)
-        window.toolbar.opening.addWidget(self.open_button)
-        window.toolbar.opening.addWidget(self.examples_button)
         window.add_action("File", "&Open…", self.choose_file, QKeySequence.StandardKey.Open)
         window.menus["File"].addMenu(live_menu("&Examples", self._fill_examples, window))
-        window.sidebar.model_extras.append(self._offer_other_models)
+        window.toolbar.instance_extras.append(self._offer)
+        window.toolbar.model_extras.append(self._offer_other_models)
+
+    def _offer(self, menu: QMenu) -> None:
+        help = "A formula, graph or saved experiment. You can also drop one on the window."
+        add_choice(menu, "Open a file…", self.choose_file, help)
+        menu.addMenu(live_menu("Examples", self._fill_examples, menu))
+        menu.addSeparator()
 
     def choose_file(self) -> None:
         if path := choose_source(self.window, "Open"):
@@ -67,7 +68,7 @@ class Opening(Feature):
 
     def _offer_other_models(self, menu: QMenu) -> None:
         menu.addSeparator()
-        menu.addMenu(live_menu("An example of", self._fill_other_models, menu))
+        menu.addMenu(live_menu("Others, by example", self._fill_other_models, menu))
 
     def _fill_other_models(self, menu: QMenu) -> None:
         """Those that do not take the open instance, each with its first example."""

@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from tallyscope.gui.app.panel import FEATURES, Feature
 from tallyscope.gui.widgets.theme import theme
@@ -16,6 +15,8 @@ _LEAST_WIDTH = 860
 
 @FEATURES.add
 class ToolbarOverflow(Feature):
+    """The three choices and the speed always stay."""
+
     name = "crowding"
     rank = 99  # after every feature that adds to the toolbar
 
@@ -23,28 +24,27 @@ class ToolbarOverflow(Feature):
         super().__init__(window)
         toolbar = window.toolbar
         toolbar.setMinimumWidth(_LEAST_WIDTH)
-        items = (toolbar.opening.itemAt(place) for place in range(toolbar.opening.count()))
-        self._spare: list[list[QWidget]] = [  # the first to go come first
-            list(toolbar.findChildren(QLabel, options=Qt.FindChildOption.FindDirectChildrenOnly)),
-            [toolbar.seed],
-            *([widget] for item in items if item and (widget := item.widget())),
-        ]
+        self._spare = [*_widgets(toolbar.closing), *_widgets(toolbar.sampling), toolbar.reset]
         self._fitted: tuple[object, ...] = ()
         self.session.ticked.connect(self._fit)
 
     def _fit(self) -> None:
-        toolbar = self.window.toolbar
-        if (
-            subject := (toolbar.width(), theme.scale, len(toolbar.seed.text()), toolbar.sampler.text())
-        ) == self._fitted:
+        toolbar, presenting = self.window.toolbar, self.window.menuBar().isHidden()
+        subject = toolbar.width(), theme.scale, presenting, [each.answer for each in toolbar.choosers]
+        if subject == self._fitted:
             return
         self._fitted = subject
-        for group in self._spare:
-            for widget in group:
-                widget.show()
-        for group in self._spare:
+        for widget in self._spare:
+            widget.show()
+        # With no menu bar, the last button is the visible way back.
+        way_back = _widgets(toolbar.closing)[-1:] if presenting else []
+        for widget in (each for each in self._spare if each not in way_back):
             for layout in toolbar.findChildren(QLayout):
                 layout.invalidate()
             if toolbar.minimumSizeHint().width() > toolbar.width():
-                for widget in group:
-                    widget.hide()
+                widget.hide()
+
+
+def _widgets(layout: QLayout) -> list[QWidget]:
+    items = (layout.itemAt(place) for place in range(layout.count()))
+    return [widget for item in items if item and (widget := item.widget())]

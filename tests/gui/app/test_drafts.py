@@ -148,7 +148,7 @@ def test_a_draft_goes_only_with_what_it_was_typed_over(open_window):
 
 def test_homework_opens_with_its_question_and_without_its_answer(open_window, tmp_path):
     window = open_window(GRAPH)
-    choose(window.menus["File"], "New formula")
+    choose(window.menus["File"], "Type a formula")
     retype(shown_panel(window, "formula").editor, "p | q")
     retype(caption(window), "How many?")
     retype(window.features["writing"].title, "Sheet 1")

@@ -219,11 +219,12 @@ def test_news_moves_no_card_and_goes_by_itself(open_window):
 
 def test_examples_are_grouped_and_lead_to_every_model(open_window):
     window = open_window(FIRST)
-    menu = window.features["opening"].examples_button.menu()
+    window.toolbar.instance.menu().aboutToShow.emit()
+    (menu,) = (each.menu() for each in window.toolbar.instance.menu().actions() if each.text() == "Examples")
     menu.aboutToShow.emit()
     sizes = [len(each.menu().actions()) for each in menu.actions() if each.menu()]
     assert sum(sizes) == len(examples()) and len(sizes) == 10 and max(sizes) < 10
-    choose(window.sidebar.model.menu(), "Ising model")
+    choose(window.toolbar.model.menu(), "Ising model")
     wait_until(lambda: window.session.experiment.model == "ising")
 
 

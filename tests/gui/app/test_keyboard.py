@@ -126,11 +126,15 @@ def test_tab_goes_in_reading_order(active_window):
     window = active_window("four-clauses")
     show_panel(window, "grid")
     parts = [window.toolbar, window.cards["instance"], window.cards["trial"], window.answers]
-    parts += [window.cards[slot] for slot in ("main", "left", "right")]
+    parts += [window.cards[slot] for slot in ("main", "left", "right")] + [window.status]
     stops = tab_stops(window)
     places = [next(k for k, part in enumerate(parts) if part.isAncestorOf(stop)) for stop in stops]
-    assert places == sorted(places) and set(places) == set(range(7))
-    assert [name_of(stop) for stop in stops[:3]] == ["Open", "Examples", "Lessons"]
+    assert places == sorted(places) and set(places) == set(range(8))
+    assert [name_of(stop) for stop in stops[:3]] == [
+        "Instance: Four clauses",
+        "What to count: #DNF",
+        "Sampler: Karp–Luby",
+    ]
     press(window, Key.Key_Backtab, Held.ShiftModifier)
     assert window.focusWidget() is stops[-1]
 
@@ -155,7 +159,7 @@ def test_a_focused_control_gets_its_keys_and_escape_gives_them_back(active_windo
 def test_space_still_runs_when_the_focused_editor_goes(active_window):
     window = active_window("four-clauses")
     window.cards["instance"].panel.editor.setFocus()
-    choose(window.menus["File"], "New graph")
+    choose(window.menus["File"], "Draw a graph")
     settle(window)
     assert not isinstance(window.focusWidget(), QAbstractButton)
 
@@ -173,7 +177,7 @@ def test_any_variable_of_any_model_is_conditioned_on_from_the_keys(active_window
 
 def test_a_matrix_is_typed_in_and_left_by_keys(active_window):
     window = active_window("four-clauses")
-    choose(window.menus["File"], "New matrix")
+    choose(window.menus["File"], "Type a matrix")
     settle(window)
     tab_to(window, "The matrix's entries")
     press(window, Key.Key_Right)
@@ -193,9 +197,9 @@ def test_the_menus_edit_points_and_the_grid(active_window):
     choose(edit, "Duplicate")
     assert list(window.session.experiment.instance.clauses.lists())[1:3] == [[-1, 2, 4]] * 2
     window.may_discard = lambda: True
-    choose(window.menus["File"], "New preference lists")
+    choose(window.menus["File"], "Type preference lists")
     assert count(window) == 4
-    choose(window.menus["File"], "New points")
+    choose(window.menus["File"], "Draw points")
     assert not settle(window).error
     choose(edit, "Clear")
     assert not len(window.session.experiment.instance.positions)

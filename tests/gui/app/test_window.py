@@ -124,7 +124,7 @@ def test_opening_and_dropping_files(open_window, tmp_path, monkeypatch):
     good.write_text("p cnf 3 1\n1 2 0\n")
     bad.write_text("p cnf 3 1\n1 <b> 0\n")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(bad), ""))
-    click(window.features["opening"].open_button)
+    choose(window.toolbar.instance.menu(), "Open a file…")
     wait_until(window.banner.isVisible)
     assert window.banner.message.text() == f"{bad}, line 2: '<b>' is not a whole number"
     assert window.session.experiment is FOUR_CLAUSES

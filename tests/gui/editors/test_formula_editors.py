@@ -150,7 +150,7 @@ def test_removing_a_variable_renumbers_everything_and_keeps_names():
 
 
 def test_a_formula_is_drawn_with_the_mouse_undone_saved_and_reopened(window, open_window, tmp_path):
-    choose(window.menus["File"], "New formula")
+    choose(window.menus["File"], "Type a formula")
     shown_panel(window, "formula")
     grid = show_panel(window, "grid")
     click(grid.add_variable)
@@ -187,7 +187,7 @@ def test_the_grid_removes_renames_and_changes_form(window):
 
 
 def test_a_new_formula_is_ready_to_be_typed_over(window):
-    choose(window.menus["File"], "New formula")
+    choose(window.menus["File"], "Type a formula")
     editor = shown_panel(window, "formula").editor
     wait_until(editor.hasFocus)
     QTest.keyClicks(editor, "r or s")

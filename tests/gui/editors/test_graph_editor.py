@@ -83,7 +83,7 @@ def graph_of(window):
 
 def test_a_graph_is_drawn_with_the_mouse_undone_saved_and_reopened(drawn, open_window, tmp_path):
     window, canvas = drawn()
-    choose(window.menus["File"], "New graph")
+    choose(window.menus["File"], "Draw a graph")
     panel = shown_panel(window, "drawing")
     spots = [QPoint(50, 30), QPoint(200, 30), QPoint(200, 140), QPoint(50, 140)]
     for spot in spots:

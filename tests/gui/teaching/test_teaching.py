@@ -313,7 +313,7 @@ def test_the_gallery_draws_every_example_and_opens_one(open_window):
     window = open_window(FOUR_CLAUSES)
     gallery = window.features["gallery"]
     settle(window)
-    choose(window.features["opening"].examples_button.menu(), "Gallery…")
+    choose(window.toolbar.instance.menu(), "Gallery…")
     wait_until(lambda: len(gallery.pictures) == len(gallery.examples))
     for place, example in enumerate(gallery.examples):
         image = gallery.wall.item(place).icon().pixmap(gallery.wall.iconSize()).toImage()
