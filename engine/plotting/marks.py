@@ -47,6 +47,7 @@ class Band:
     high: Array
     colour: str = "accent"
     opacity: float = 0.17
+    whiskers: bool = False  # a bar at each point, with nothing between them
 
 
 @dataclass(frozen=True)

@@ -159,6 +159,10 @@ def _paint_band(painter: QPainter, plot: Plot, band: Band, edge: float) -> None:
     x = plot.x(band.x[known])
     first = _first_needed(x, edge)
     x, known = x[first:], known[first:]
+    if band.whiskers:
+        painter.setPen(theme.pen(band.colour, _LINE))
+        draw_segments(painter, np.column_stack([x, plot.y(band.low[known]), x, plot.y(band.high[known])]))
+        return
     y = plot.y(np.concatenate([band.low[known], band.high[known[::-1]]]))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(theme.colour(band.colour, band.opacity))
