@@ -115,7 +115,7 @@ Kind = TypeVar("Kind", bound=Feature)
 
 
 def feature_of(window: "Window", kind: type[Kind]) -> Kind:
-    """Only once the window has made all its features."""
+    """While the window is being made, it has only the features of lower rank."""
     feature = window.features[kind.name]
     assert isinstance(feature, kind)
     return feature

@@ -111,6 +111,8 @@ class _TabStrip(QWidget):
 class TabCard(Card):
     """`header` and `footer` take further controls. The user's choice of tab outlasts edits."""
 
+    panel_changed = Signal()
+
     def __init__(self, session: Session, slot: Slot):
         super().__init__()
         self.session, self.slot = session, slot
@@ -132,6 +134,7 @@ class TabCard(Card):
         box.setStretch(2, 1)
         self.fill(box)
         self.strip.chosen.connect(self.select)
+        self._stack.currentChanged.connect(self.panel_changed)
         session.document.changed.connect(self.invalidate)
         session.figures_changed.connect(self.invalidate)
         session.frame_changed.connect(self._follow_frame)

@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QDragEnterEvent,
     QDropEvent,
     QKeySequence,
+    QMoveEvent,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
@@ -21,7 +22,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import Opened, open_experiment
 from tallyscope.gui.app.answers import Answers
 from tallyscope.gui.app.messages import Banner, Notice
-from tallyscope.gui.app.panel import FEATURES, Slot
+from tallyscope.gui.app.panel import FEATURES, Feature, Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.app.sidebar import Sidebar
 from tallyscope.gui.app.status import StatusLine
@@ -37,6 +38,7 @@ _MILLISECONDS_UNNOTICED = 300
 
 
 class Window(QMainWindow):
+    rearranged = Signal()  # it has been resized or moved, or cards have come or gone
     file_opened = Signal(object)  # the Path
     file_is_ambiguous = Signal(object, object, object)  # the Path, its readings, and how it was to be opened
 
@@ -60,7 +62,9 @@ class Window(QMainWindow):
         session.document.opened.connect(self._apply_view)
         session.document.changed.connect(self._show_title)
         theme.changed.connect(self.fit_sidebar)
-        self.features = {feature.name: feature(self) for feature in FEATURES}
+        self.features: dict[str, Feature] = {}
+        for feature in FEATURES:
+            self.features[feature.name] = feature(self)
         self._show_title()
         self._apply_view()
 
@@ -180,7 +184,18 @@ class Window(QMainWindow):
         mark = " •" if document.has_unsaved_work else ""
         self.setWindowTitle(f"{document.experiment.title or 'Untitled'}{mark} – Tallyscope")
 
+    def note_rearranging(self) -> None:
+        """Have `rearranged` emitted before the next paint."""
+        self.session.soon(self._announce_rearranging)
+
+    def _announce_rearranging(self) -> None:
+        self.rearranged.emit()
+
+    def moveEvent(self, event: QMoveEvent) -> None:
+        self.note_rearranging()
+
     def fit_sidebar(self) -> None:
+        self.note_rearranging()
         if self.cards[Slot.MAIN].isHidden() and self.lower_cards.isHidden():
             self.sidebar.setMinimumWidth(0)
             self.sidebar.setMaximumWidth(self.width())

@@ -40,7 +40,7 @@ class Drawing(Editor):
         self.undo, self.redo = button("Undo", document.undo, "chip"), button("Redo", document.redo, "chip")
         buttons = row(self.generate, self.tidy, None, self.undo, self.redo, spacing=4)
         self.setLayout(column(self.canvas, self.hint, buttons, spacing=3))
-        session.ticked.connect(self._show_hint)
+        self.canvas.changed.connect(self._show_hint)
 
     def refresh(self, frame: Frame) -> None:
         self.canvas.refresh()
@@ -53,8 +53,7 @@ class Drawing(Editor):
 
     def _show_hint(self) -> None:
         self.busy = self.canvas.drawing is None or self.canvas.tidying
-        if self.isVisible():
-            self.hint.set_text(*self.canvas.hint())
+        self.hint.set_text(*self.canvas.hint())
 
 
 @PANELS.add

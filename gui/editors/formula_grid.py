@@ -140,7 +140,7 @@ class FormulaGrid(Editor):
             )
         )
         theme.changed.connect(self._restyle)
-        session.ticked.connect(self._show_hint)
+        self.field.changed.connect(self._show_hint)
         self._restyle()
 
     def _set_up_view(self) -> None:
@@ -169,6 +169,7 @@ class FormulaGrid(Editor):
             if formula is not self._formula:
                 self._display(formula)
             self.field.follow({"name": (self._rename, range(1, self.cells.formula.size + 1))})
+            self._show_hint()
 
     def _display(self, formula: Formula) -> None:
         view = self.view
@@ -224,6 +225,7 @@ class FormulaGrid(Editor):
                 revise(self.session, edit(self._formula, *arguments), size=self._size)
             except InputError as error:
                 self._complaint = as_sentence(error.cause)
+                self._show_hint()
         self.refresh(self.session.frame)
 
     def _cycle(self, index: QModelIndex) -> None:

@@ -120,7 +120,7 @@ class GraphCanvas(GraphCommands):
         if self._drag is _Drag.PAN and before:
             self.pan(point - before.point)
         self._pointer = _Spot(point) if self._drag is _Drag.PAN else self._spot(point, not self._drag)
-        self.update()
+        self._react()
 
     def _drag_from(self, pressed: _Spot, event: QMouseEvent) -> _Drag:
         if event.buttons() & Qt.MouseButton.MiddleButton:
@@ -137,7 +137,7 @@ class GraphCanvas(GraphCommands):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, drag, self._pressed, self._drag = self._pressed, self._drag, None, None
-        self.update()
+        self._react()
         if pressed is None or self.drawing is None or drag is _Drag.PAN:
             return
         try:
@@ -191,7 +191,7 @@ class GraphCanvas(GraphCommands):
     def leaveEvent(self, event: QEvent) -> None:
         if not self._drag:
             self._pointer = None
-            self.update()
+            self._react()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.drawing is None:

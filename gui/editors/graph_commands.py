@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QMenu
 
 from tallyscope.engine.core.arrays import Array
@@ -28,12 +28,15 @@ def _names_of(graph: Graph, edges: list[int]) -> list[str]:
 
 
 class GraphCommands(GraphView):
+    changed = Signal()  # in what the mouse and the keys would do
+
     def __init__(self, session: Session):
         super().__init__(session)
         self.vertices: set[int] = set()  # the selection
         self.edges: set[int] = set()
         self.field = InlineField(self, Drafts(session.document, "instance/drawing"))
         self._tidying: Task | None = None
+        self.field.changed.connect(self.changed)
 
     @property
     def tidying(self) -> bool:
@@ -46,13 +49,21 @@ class GraphCommands(GraphView):
             of_vertices = {"name": (self.rename, vertices), "field": (self.set_field, vertices)}
             self.field.follow({**of_vertices, "weight": (self.reweigh, edges)})
 
+    def restyle(self) -> None:
+        super().restyle()
+        self.changed.emit()
+
     def forget_places(self) -> None:
         self.select(set(), set())
         self.field.dismiss()
 
     def select(self, vertices: set[int], edges: set[int]) -> None:
         self.vertices, self.edges = vertices, edges
+        self._react()
+
+    def _react(self) -> None:
         self.update()
+        self.changed.emit()
 
     def select_all(self) -> None:
         self.select(set(range(len(self.graph.vertices))), set())
@@ -74,9 +85,11 @@ class GraphCommands(GraphView):
             if same_but_for_layout(instance, self.session.experiment.instance):
                 self.move_vertices(positions)
                 self.fit()
+            self.changed.emit()
 
         if self.drawing and instance.vertices and not self.tidying:
             self._tidying = self.session.background(lambda _: automatic_layout(instance), arrange)
+            self.changed.emit()
 
     def delete_selection(self) -> None:
         if self.vertices or self.edges:

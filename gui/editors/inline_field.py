@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -15,6 +15,8 @@ from tallyscope.gui.widgets.theme import theme
 
 class InlineField(QLineEdit):
     """Enter or a click elsewhere accepts, and Escape cancels. `error` says why an answer was refused."""
+
+    changed = Signal()  # it has opened, closed or refused an answer
 
     def __init__(self, owner: QWidget, drafts: Drafts):
         super().__init__(owner, alignment=CENTRE)
@@ -54,6 +56,7 @@ class InlineField(QLineEdit):
         self.show()
         self.selectAll()
         self.setFocus()
+        self.changed.emit()
 
     def dismiss(self) -> None:
         self._accept, self._draft, self._part, self.error = None, None, "", ""
@@ -61,6 +64,7 @@ class InlineField(QLineEdit):
         if self.hasFocus():
             self._owner.setFocus()
         self.hide()
+        self.changed.emit()
 
     def _type(self, text: str) -> None:
         self._draft = text
@@ -81,6 +85,7 @@ class InlineField(QLineEdit):
         except InputError as error:
             self.error = as_sentence(error.cause)
             set_role(self, "wrong")
+            self.changed.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:

@@ -60,10 +60,7 @@ class Gallery(Feature):
         self.pictures: list[tuple[Picture, Shown]] = []
         self._task: Task | None = None
         window.add_action("View", "&Gallery of examples", self.open, "Ctrl+G")
-        self.session.ticked.connect(self._join_examples_menu, Qt.ConnectionType.SingleShotConnection)
-
-    def _join_examples_menu(self) -> None:
-        feature_of(self.window, Opening).example_extras.append(self._offer)
+        feature_of(window, Opening).example_extras.append(self._offer)
 
     def _offer(self, menu: QMenu) -> None:
         add_choice(menu, "Gallery…", self.open, "Every example, with a picture.")

@@ -44,8 +44,8 @@ class Presenting(Feature):
         self._blank = window.add_action("View", "&Blank the screen", self._toggle_curtain, "B", ".")
         self._back = window.add_action("View", "Bac&k from enlarging or presenting", self._go_back, "Esc")
         self._scale = 1.0
-        self.session.ticked.connect(self._enable)
-        self.session.ticked.connect(self._rescale)
+        window.rearranged.connect(self._enable)
+        window.rearranged.connect(self._rescale)
         self.session.document.opened.connect(self.curtain.hide)
 
     @property

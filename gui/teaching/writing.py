@@ -63,7 +63,7 @@ class Writing(Feature):
         self.title.textEdited.connect(self._retitle)
         self.session.document.opened.connect(self._opened)
         self.session.document.changed.connect(self._follow_document)
-        self.session.ticked.connect(self._show_caption)
+        window.rearranged.connect(self._show_caption)
 
     def open_editor(self) -> None:
         self.text.setFixedHeight(theme.px(66))
@@ -76,6 +76,7 @@ class Writing(Feature):
         self.text.settle()
         self.window.setFocus()
         self.card.hide()
+        self._show_caption()
 
     def _opened(self) -> None:
         self._put_away = False
@@ -83,6 +84,7 @@ class Writing(Feature):
 
     def _put_caption_away(self) -> None:
         self._put_away = True
+        self._show_caption()
 
     def _retitle(self, title: str) -> None:
         self.session.document.retitle(title)
@@ -98,6 +100,7 @@ class Writing(Feature):
             self.title.setText(experiment.title)
         if self.text.settled != experiment.caption:
             self.text.display(experiment.caption)
+        self.session.soon(self._show_caption)
 
     def _show_caption(self) -> None:
         """The user's own, or any while it is being written. A lesson shows its captions itself."""

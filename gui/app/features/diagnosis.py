@@ -1,6 +1,5 @@
 """What can be done with findings: shrink the instance, and save a report."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer
@@ -25,12 +24,15 @@ class Diagnosis(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         self._task: Task | None = None
-        self._reached = self._told = ""  # the first is written by the task's thread
+        self._reached = ""  # written by the task's thread
         window.menus["Run"].addSeparator()
         self._shrink = window.add_action("Run", "Shrin&k the instance", self.shrink)
         self._report = window.add_action("Run", "Sa&ve report…", self.save_report)
         self.session.document.changed.connect(self._stop)
-        self.session.ticked.connect(self._tick)
+        self.session.figures_changed.connect(self._enable)
+        window.cards[Slot.TRIAL].panel_changed.connect(self._make_room)
+        window.rearranged.connect(self._make_room)
+        self._enable()
 
     @property
     def is_shrinking(self) -> bool:
@@ -44,19 +46,25 @@ class Diagnosis(Feature):
         )
         return self.is_shrinking or bool(at_fault)
 
-    def _tick(self) -> None:
-        card = self.window.cards[Slot.TRIAL]
+    def _enable(self) -> None:
         self._shrink.setEnabled(self.can_shrink)
         self._report.setEnabled(bool(self.session.frame.snapshots))
+
+    def _make_room(self) -> None:
+        card = self.window.cards[Slot.TRIAL]
         wide = card.panel and card.panel.name in ("findings", "output")
         height = (
             min(_MOST_FOR_FINDINGS, round(_SHARE_FOR_FINDINGS * self.window.sidebar.height())) if wide else 0
         )
-        if height != card.minimumHeight():
-            card.setMinimumHeight(height)
-        if self.is_shrinking and self._reached != self._told:
-            self._told = self._reached
-            self.session.tell(f"Shrinking: the fault still shows on {self._told}…")
+        card.setMinimumHeight(height)
+
+    def _note_progress(self, reached: str) -> None:
+        self._reached = reached
+        self.session.soon(self._tell_progress)
+
+    def _tell_progress(self) -> None:
+        if self.is_shrinking:
+            self.session.tell(f"Shrinking: the fault still shows on {self._reached}…")
 
     def shrink(self) -> None:
         """Start, or stop if it is under way."""
@@ -86,11 +94,9 @@ class Diagnosis(Feature):
             self.window.cards[Slot.TRIAL].invalidate()
 
         session.set_running(False)
-        self._reached, self._told = snapshot.problem.describe(), ""
+        self._note_progress(snapshot.problem.describe())
         self._task = session.background(
-            lambda budget: shrink(
-                experiment, budget, snapshot.examined, progress=partial(setattr, self, "_reached")
-            ),
+            lambda budget: shrink(experiment, budget, snapshot.examined, progress=self._note_progress),
             done,
             lambda reason: finish(f"It could not be shrunk: {reason}."),
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
+from PySide6.QtGui import QKeyEvent, QKeySequence, QMoveEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -79,6 +79,7 @@ class _Focus(QObject):
         window.setFocus()
 
     def _follow(self, left: QWidget | None, focused: QWidget | None) -> None:
+        self._window.session.soon(self.show_ring)
         if focused is None or focused.window() is not self._window:
             return
         focused.installEventFilter(self)
@@ -105,10 +106,16 @@ class _Focus(QObject):
         self._reached = control = stops[(place + 1) % len(stops)]
         control.setFocus(Qt.FocusReason.TabFocusReason)
         self._window.desk.ensureWidgetVisible(control, 0, 0)
+        holder = control.parentWidget()
+        while holder:  # any of them may carry it elsewhere
+            holder.installEventFilter(self)
+            holder = holder.parentWidget()
         self.ring.raise_()
         self.show_ring()
 
     def eventFilter(self, control: Any, event: QEvent) -> bool:
+        if self._reached and isinstance(event, QMoveEvent | QResizeEvent):
+            self._window.session.soon(self.show_ring)
         if not isinstance(event, QKeyEvent) or control is not (self._window.focusWidget() or self._window):
             return False
         if event.type() == QEvent.Type.KeyPress:
@@ -151,4 +158,3 @@ class Keyboard(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         self.focus = _Focus(window)
-        self.session.ticked.connect(self.focus.show_ring)

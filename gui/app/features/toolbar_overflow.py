@@ -26,7 +26,8 @@ class ToolbarOverflow(Feature):
         toolbar.setMinimumWidth(_LEAST_WIDTH)
         self._spare = [*_widgets(toolbar.closing), *_widgets(toolbar.sampling), toolbar.reset]
         self._fitted: tuple[object, ...] = ()
-        self.session.ticked.connect(self._fit)
+        window.rearranged.connect(self._fit)
+        self.session.figures_changed.connect(self._fit)  # which may name another sampler or seed
 
     def _fit(self) -> None:
         toolbar, presenting = self.window.toolbar, self.window.menuBar().isHidden()

@@ -116,8 +116,7 @@ class ScoreField(DensityPanel):
         maps.update()
 
     def _play(self) -> None:
-        pause = _SECONDS_A_FRAME * (2 if self.session.pace.is_flat_out else 1)  # painting slows the run
-        due = time.monotonic() > self._turned_at + pause
+        due = time.monotonic() > self._turned_at + _SECONDS_A_FRAME
         if due and self._film and self.session.pace.running and self.isVisible():
             self._position, self._turned_at = self._position + 1, time.monotonic()
             self.invalidate()
