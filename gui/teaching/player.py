@@ -69,7 +69,8 @@ class Player(Feature):
         window.openers.append(self._open_if_folder)
         window.file_opened.connect(self._join_lesson)
         self.session.document.opened.connect(self._opened)
-        self.session.ticked.connect(self._show_controls)
+        self.session.figures_changed.connect(self._show_controls)
+        window.rearranged.connect(self._show_controls)
         self.session.document.changed.connect(self._show_scene)
         self._show_scene()
 
@@ -226,6 +227,7 @@ class Player(Feature):
         for action in self._actions:
             action.setEnabled(lesson is not None)
         strip.setVisible(lesson is not None)
+        self.window.note_rearranging()
         if lesson is None:
             return
         scene = lesson.scenes[self.place]
