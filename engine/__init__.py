@@ -1,4 +1,4 @@
-"""Tallyscope's Python API: `load` a problem, then `count` it, `sample` from it or `check` a sampler on it."""
+"""The Python API: `load` or `define` a problem, then `count` it, `sample` from it or `check` a sampler."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ from tallyscope.engine.core.errors import InputError, NoSolutions, OutOfReach
 if TYPE_CHECKING:
     from tallyscope.engine.run.counting import count
     from tallyscope.engine.run.debugging.checking import assert_no_fault, check
-    from tallyscope.engine.run.opening import load
+    from tallyscope.engine.run.opening import define, load
     from tallyscope.engine.run.sampling import sample
     from tallyscope.engine.studies.study import study
 
@@ -19,6 +19,7 @@ __all__ = [
     "assert_no_fault",
     "check",
     "count",
+    "define",
     "load",
     "sample",
     "study",
@@ -29,6 +30,7 @@ _HOMES = {
     "assert_no_fault": "run.debugging.checking",
     "check": "run.debugging.checking",
     "count": "run.counting",
+    "define": "run.opening",
     "load": "run.opening",
     "sample": "run.sampling",
     "study": "studies.study",

@@ -35,7 +35,8 @@ def _source(word: str) -> str:
     from tallyscope.engine.run.examples import RESOURCES
 
     shipped = (*sorted(RESOURCES.glob("examples/*")), *sorted(RESOURCES.glob("lessons/*")))
-    return next((str(path) for path in shipped if path.stem.partition("-")[2] == word), word)
+    named = (path for path in shipped if path.stem.partition("-")[2] == word)
+    return str(next(named, None) or next(RESOURCES.glob(f"distributions/{word}.py"), word))
 
 
 def add_problem_options(parser: argparse.ArgumentParser, optional_file: bool = False) -> None:
@@ -45,7 +46,7 @@ def add_problem_options(parser: argparse.ArgumentParser, optional_file: bool = F
         type=_source,
         metavar="FILE",
         nargs="?" if optional_file else None,
-        help="a formula, graph or experiment, or a name from `tallyscope list examples`",
+        help="a formula, graph, distribution.py or experiment, or a name from `tallyscope list examples`",
     )
     parser.add_argument("--model", metavar="NAME", help="what to count; see `tallyscope list models`")
     parser.add_argument("--format", metavar="NAME", help="how to read FILE; see `tallyscope list formats`")
@@ -60,6 +61,9 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--threads", type=int, help="default: all cores; results do not depend on it")
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="give up, with exit code 3")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument(
+        "--allow-code", action="store_true", help="run the code that a saved experiment names"
+    )
 
 
 def open_from(
@@ -85,7 +89,10 @@ def open_from(
 
 
 def open_problem(arguments: argparse.Namespace) -> "tuple[Experiment, Problem]":
+    from tallyscope.engine.run.opening import allow_if_asked
+
     experiment, notes = open_from(arguments)
+    allow_if_asked(experiment, arguments.file, arguments.allow_code)
     _spare_inputs(arguments, experiment)
     try:
         problem = experiment.problem()

@@ -40,9 +40,6 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--chain", action="store_true", help="the samples are the states of one Markov chain")
     parser.add_argument(
-        "--allow-code", action="store_true", help="run the code that a saved experiment names"
-    )
-    parser.add_argument(
         "-n", type=int, help="how many samples (default 100,000, all of a file, or 2 million calls of step)"
     )
 

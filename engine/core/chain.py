@@ -21,6 +21,7 @@ class Chain(Sampler):
     parameters: tuple[Parameter, ...] = (STEPS,)  # type: ignore[misc]
     step_work: float  # nominal seconds for one update
     updates_all: ClassVar[bool] = False  # one update can change every variable
+    fewest_replicas = 1  # in a block
 
     def prepare(self) -> None:
         self.start = self.some_state()
@@ -29,7 +30,7 @@ class Chain(Sampler):
     def set_steps(self, steps: int) -> None:
         """Give each replica so many updates. Blocks that were drawn before no longer repeat."""
         self.steps = self.options["steps"] = steps
-        self.block_size = block_size_for(self.step_work * (steps + self.sweep))
+        self.block_size = block_size_for(self.step_work * (steps + self.sweep), self.fewest_replicas)
 
     @property
     def sweep(self) -> int:

@@ -12,12 +12,13 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, by_variable
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.capabilities import encoding_of
+from tallyscope.engine.core.capabilities import HasEncoding, encoding_of
 from tallyscope.engine.core.counts import listing, plural
-from tallyscope.engine.core.errors import InputError, OutOfReach, unknown_name
+from tallyscope.engine.core.errors import InputError, unknown_name
 from tallyscope.engine.core.kernels import kernel
 from tallyscope.engine.core.parameters import Parameter, resolve
 from tallyscope.engine.core.registry import Registry
+from tallyscope.engine.core.state_search import search_for_state
 
 _NARROW, _MOST_TABULATED = 8, 2500**2
 
@@ -260,11 +261,16 @@ class Problem(ABC):
                 return f"it ignores the condition {self.describe_values({index: self.pins[index]})}"
         return self.broken_constraint(state.astype(self.dtype))
 
+    @property
+    def is_opaque(self) -> bool:
+        """Whether it has no search of its own, and so gets the chains and the estimate that only weigh."""
+        return type(self).find_state is Problem.find_state and not isinstance(self, HasEncoding)
+
     def find_state(self, budget: Budget) -> Array | None:
         """A possible state, the same one each time, or None if there is none."""
         encoding = encoding_of(self)
         if encoding is None:
-            raise OutOfReach("there is no way to search this model for a state")
+            return search_for_state(self, budget)
         found = next(encoding.solutions(self.site_logs(), budget), None)
         return None if found is None else self.values[found].astype(self.dtype)
 

@@ -107,7 +107,7 @@ class Sampler(ABC):
 
     @classmethod
     def caution(cls, problem: Problem, reference: Reference | None) -> str | None:
-        """Why it may never reach some states. A sampler with a caution is never the default."""
+        """Why it may never reach some states. A sampler with a caution is the last choice of default."""
         return None
 
     @abstractmethod
@@ -145,10 +145,15 @@ def samplers_for(problem: Problem) -> list[type[Sampler]]:
 
 def default_sampler(problem: Problem, has_reference: bool, kinds: tuple[Kind, ...] = ()) -> type[Sampler]:
     """The best sampler that can run, of the given kinds if there are any."""
+    cautioned = []
     for sampler in samplers_for(problem):
         wanted = sampler.kind in kinds if kinds else sampler.kind is not Kind.BROKEN
-        if wanted and (has_reference or not sampler.needs_reference) and not sampler.caution(problem, None):
-            return sampler
+        if wanted and (has_reference or not sampler.needs_reference):
+            if not sampler.caution(problem, None):
+                return sampler
+            cautioned.append(sampler)
+    if cautioned and problem.is_opaque:
+        return cautioned[0]
     raise NeedsReference("no suitable sampler can run without the exact reference")
 
 

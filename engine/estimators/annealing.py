@@ -11,6 +11,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array, log_sum
 from tallyscope.engine.core.budget import require_memory
 from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.counts import format_log
 from tallyscope.engine.core.errors import OutOfReach
 from tallyscope.engine.core.estimator import METHODS, Estimate, Estimator
 from tallyscope.engine.core.problem import Problem
@@ -46,7 +47,8 @@ class _Rung:
 
 def _log_ratios(features: Array, before: Array, after: Array) -> Array:
     """log μ_after(x) − log μ_before(x). A coupling may be infinite where its feature is 0."""
-    return (features * np.where(features != 0, after - before, 0.0)).sum(axis=-1)
+    with np.errstate(invalid="ignore"):
+        return (features * np.where(features != 0, after - before, 0.0)).sum(axis=-1)
 
 
 @METHODS.add
@@ -121,6 +123,14 @@ class Annealing(Estimator):
             rung.states = rung.chain.walk(rung.states, self._steps, stream)
             rung.features = self._path.features(rung.states)
 
+    def _move_together(self, rungs: list[_Rung], stream: Stream) -> None:
+        couplings = np.repeat([rung.couplings for rung in rungs], _REPLICAS, axis=0)
+        states = np.vstack([rung.states for rung in rungs])
+        states = self._path.walk_together(couplings, states, self._steps, stream)
+        parts = (np.split(each, len(rungs)) for each in (states, self._path.features(states)))
+        for rung, own_states, features in zip(rungs, *parts, strict=True):
+            rung.states, rung.features = own_states, features
+
     def _build_ladder(self) -> Iterator[float]:
         path, share, log_guess = self._path, 0.0, 0.0
         states = np.tile(path.chain.start, (_REPLICAS, 1))
@@ -148,6 +158,7 @@ class Annealing(Estimator):
     def _warm_from_heavy_states(self) -> Iterator[float]:
         stream = self.context.stream.child(2)
         heavy = self._bracket.heavy_states(stream, _REPLICAS // 2)
+        heavy = self._path.heavy_states(stream, _REPLICAS // 2) if heavy is None else heavy
         states = self._rungs[-1].states[_WARMED] if heavy is None else heavy
         for number, rung in enumerate(reversed(self._rungs)):
             if rung.chain:
@@ -180,7 +191,9 @@ class Annealing(Estimator):
         for first in range(0, size, at_once):
             rungs = self._rungs[first : first + at_once]
             streams = [stream.child(first + number) for number in range(len(rungs))]
-            if threads > 1 and self._move_work > _LEAST_WORK_FOR_THREADS:
+            if self._path.in_one_batch:
+                self._move_together([rung for rung in rungs if rung.chain], streams[0])
+            elif threads > 1 and self._move_work > _LEAST_WORK_FOR_THREADS:
                 with ThreadPoolExecutor(threads) as pool:
                     list(pool.map(self._move, rungs, streams))
             else:
@@ -244,6 +257,10 @@ class Annealing(Estimator):
         sums = np.sum(self._epochs, axis=0).mean(axis=2)
         if (sums.prod(axis=0) < _LEAST_MEETING * self._passes_kept**2).any():
             return bracket.estimate(trials, "annealing's ladder has a gap")
+        if doubt := self._path.doubt:
+            low, confidence = log - radius, 1 - self.context.delta
+            doubt = f"annealing finds about {format_log(log, 3)}, but {doubt}"
+            return bracket.vetted(Estimate(math.nan, low, math.inf, confidence, False, trials, doubt=doubt))
         sure = bracket.estimate(trials)
         if not bracket.exact and sure.high - sure.low < 2 * radius:
             return sure

@@ -12,6 +12,7 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.capabilities import factors_of
 from tallyscope.engine.core.chain import Chain
 from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.registry import Registry
 from tallyscope.engine.core.sampler import samplers_for
 from tallyscope.engine.samplers.single_site import Glauber
@@ -25,6 +26,8 @@ class Path(ABC):
     chain: Chain  # on the problem itself
     log_first: float  # ln Z at s = 0
     first_step = 1.0  # the furthest that the ladder may go from 0, where samples cannot tell
+    in_one_batch = False  # a call costs so much that the rungs move by `walk_together`
+    doubt = ""  # why it may count only some of the states
 
     def __init__(self, problem: Problem, budget: Budget):
         self.problem, self.budget = problem, budget
@@ -42,6 +45,14 @@ class Path(ABC):
 
     @abstractmethod
     def couplings(self, share: float) -> Array: ...
+
+    def walk_together(self, couplings: Array, states: Array, steps: int, stream: Stream) -> Array:
+        """Where each state is after so many updates, each under its own row of couplings."""
+        raise NotImplementedError
+
+    def heavy_states(self, stream: Stream, number: int) -> Array | None:
+        """Starts in the heaviest modes, where the path has its own way to find them."""
+        return None
 
 
 PATHS: Registry[type[Path]] = Registry("annealing path", "tallyscope.engine.estimators")

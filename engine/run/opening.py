@@ -1,6 +1,6 @@
 """From a file or a Python object to an experiment."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,14 @@ from tallyscope.engine.formats.networks.evidence import (
 from tallyscope.engine.formats.objects import instance_of
 from tallyscope.engine.formats.origins import record_origin
 from tallyscope.engine.formats.reading import Ambiguous, Reading, naming, read_instance, read_text, suffix_of
+from tallyscope.engine.instances.distribution import Defined, Distribution
 from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.instances.network import Network
+from tallyscope.engine.run.debugging.choices import names_code
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.lessons import scene_paths
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
+from tallyscope.engine.samplers.external.distributions import allow_instance
 
 Opened = tuple[Experiment, tuple[str, ...]]
 _BYTES_READ_TWICE = 1_000_000
@@ -50,7 +53,9 @@ def open_experiment(
             return _overridden(read_experiment(path), model, settings or {})
         if suffix_of(path) == EVIDENCE_SUFFIX:
             return _with_evidence(path, model, settings)
-        reading = read_instance(path, wanted, format)
+        reading = (
+            Reading(read_distribution(path)) if names_code(path) else read_instance(path, wanted, format)
+        )
         record_origin(reading.instance, path)
         return replace(
             _begun(reading.instance, model or reading.model, settings or {}, guess_model),
@@ -58,18 +63,63 @@ def open_experiment(
         ), reading.notes + notes_on_evidence(path)
 
 
-def load(source: Any, model: str | None = None, *, format: str | None = None, **settings: Any) -> Problem:
+def load(
+    source: Any,
+    model: str | None = None,
+    *,
+    format: str | None = None,
+    allow_code: bool = False,
+    **settings: Any,
+) -> Problem:
     """The problem in a file, a networkx graph, a matrix, a DataFrame, or a list of clauses or edges.
 
-    `format` chooses a reading, where several fit. Other keywords are the model's parameters.
+    `format` chooses a reading, where several fit. A Python file is run, but the copy of one in a saved
+    experiment only with `allow_code`. Other keywords are the model's parameters.
     """
-    return open_experiment(source, model, settings, format=format)[0].problem()
+    experiment, _ = open_experiment(source, model, settings, format=format)
+    allow_if_asked(experiment, source, allow_code)
+    return experiment.problem()
+
+
+def define(
+    variables: Mapping[Any, Any],
+    log_weight: Callable[..., Any],
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    statistics: Callable[..., Any] | None = None,
+    states: Callable[..., Any] | None = None,
+    start: Callable[..., Any] | None = None,
+    factors: Callable[..., Any] | None = None,
+    **settings: Any,
+) -> Problem:
+    """A distribution of your own, from the names that its file would define. They run in this process.
+
+    Other keywords are values for its parameters.
+    """
+    optional = {"statistics": statistics, "states": states, "start": start, "factors": factors}
+    for name, given in optional.items():
+        if given is not None and not callable(given):
+            raise InputError(f"{name} must be a function, not {type(given).__name__}")
+    names = {"variables": variables, "log_weight": log_weight, "parameters": parameters, **optional}
+    return _begun(Defined(names), None, settings, guess_model=False).problem()
+
+
+def read_distribution(path: Path) -> Distribution:
+    """Its text, which is not run."""
+    return Distribution(read_text(path), str(path.absolute()))
+
+
+def allow_if_asked(experiment: Experiment, source: Any, allow_code: bool) -> None:
+    """Outside the window, to name a Python file is to ask for it to be run."""
+    if allow_code or (isinstance(source, str | Path) and names_code(source)):
+        allow_instance(experiment.instance)
 
 
 def readings_of(path: Path) -> tuple[Reading, ...]:
     """Every way in which a file can be read. None for an experiment, or a file too long to read twice."""
     if (
         not path.is_file()
+        or names_code(path)
         or suffix_of(path) in (SUFFIX, EVIDENCE_SUFFIX)
         or path.stat().st_size > _BYTES_READ_TWICE
     ):

@@ -15,6 +15,7 @@ from tallyscope.engine.core.capabilities import HasFarStates
 from tallyscope.engine.core.chain import Chain
 from tallyscope.engine.core.errors import OutOfReach, TooLong
 from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.state_search import has_one_state, known_states
 
 MARGIN = 4  # times the steps at which starts agree, since a test misses small differences
 _FEWEST_REPLICAS, _MOST_REPLICAS, _WORK_A_START = 16, 256, 0.04
@@ -36,6 +37,13 @@ class OpposedStarts:
         self._states = np.repeat(self.starts, replicas, axis=0)
         self.step_work = chain.step_work * len(self._states)
 
+    def _is_stuck(self) -> bool:
+        """A lone start proves nothing where no search can show that there is no other state."""
+        unmoved = (
+            self._states == np.repeat(self.starts, len(self._states) // len(self.starts), axis=0)
+        ).all()
+        return bool(unmoved) and not has_one_state(self._chain.problem)
+
     def agree_after(self, steps: int) -> bool:
         """Whether every two groups are alike in weight, in statistic, and in nearness to their starts."""
         from scipy.special import stdtrit
@@ -43,6 +51,8 @@ class OpposedStarts:
         problem, groups = self._chain.problem, len(self.starts)
         self._states = self._chain.walk(self._states, steps - self.steps, self._stream.child(1, steps))
         self.steps, states = steps, self._states
+        if problem.is_opaque and self._is_stuck():
+            raise OutOfReach("no replica has left its start")
         if groups == 1:
             return True
         distances = [
@@ -83,6 +93,9 @@ def _far_states(chain: Chain, pilots: Array) -> Iterator[Array]:
     if isinstance(problem, HasFarStates):
         yield from problem.far_states()
         return
+    if problem.is_opaque:
+        known = known_states(problem, np.random.default_rng(0))
+        yield from known[:: max(1, math.ceil(len(known) / _STARTS_OF_A_KIND))]
     constants = np.minimum(problem.values[:128, None], problem.sizes - 1).astype(problem.dtype)
     constants[:, list(problem.pins)] = list(problem.pins.values())
     logs = problem.log_weight(constants)

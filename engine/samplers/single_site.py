@@ -28,6 +28,7 @@ from tallyscope.engine.core.reference import Reference
 from tallyscope.engine.core.sampler import SAMPLERS, Trial
 from tallyscope.engine.instances.connectivity import components
 from tallyscope.engine.samplers import single_site_kernels as kernels
+from tallyscope.engine.samplers.by_weighing import FEWEST_REPLICAS, update_sites, update_work
 from tallyscope.engine.samplers.local_fields import GAINS, LocalFields, local_fields, update_by_fields
 
 Update = Callable[[Array, int, Array, Array], None]  # key, steps, states, trace
@@ -44,7 +45,11 @@ class SingleSiteChain(LocalChain):
     def why_not(cls, problem: Problem) -> str | None:
         if isinstance(problem, HasCubes):
             return None if problem.deciding_cubes() else "it cannot honour hidden variables or XOR lines"
-        return None if factors_of(problem) else "it needs a formula, or a weight made of local tables"
+        return (
+            None
+            if problem.is_opaque or factors_of(problem)
+            else "it needs a formula, or a weight made of local tables"
+        )
 
     @classmethod
     def caution(cls, problem: Problem, reference: Reference | None) -> str | None:
@@ -67,7 +72,10 @@ class SingleSiteChain(LocalChain):
     def prepare(self) -> None:
         problem = self.problem
         cubes = problem.deciding_cubes() if isinstance(problem, HasCubes) else None
-        self._kernel = self._on_formula(*cubes) if cubes else self._on_factors(np.asarray)
+        if cubes:
+            self._kernel = self._on_formula(*cubes)
+        else:
+            self._kernel = self._on_factors(np.asarray) if factors_of(problem) else self._on_weights()
         super().prepare()
 
     def with_tables(self, change: Callable[[Array], Array]) -> Self:
@@ -107,6 +115,11 @@ class SingleSiteChain(LocalChain):
         """For each pair of log weights, the chance of leaving 0 and then of leaving 1."""
         currents = np.tile([0, 1], len(logs))
         return self.chances(currents, np.repeat(logs, 2, axis=0))[np.arange(len(currents)), 1 - currents]
+
+    def _on_weights(self) -> Update:
+        heat_bath, self.fewest_replicas = self.rule == kernels.HEAT_BATH, FEWEST_REPLICAS
+        self.step_work = update_work(self.problem) * (self.problem.width - 1 if heat_bath else 1)
+        return partial(update_sites, self.problem, heat_bath)
 
     def _on_formula(self, rows: Rows, some_must_hold: bool) -> Update:
         flips = self._flip_chances(self.problem.site_logs())

@@ -32,14 +32,17 @@ class Unusable(Exception):
     """The user's code is not a sampler, or does not take its options."""
 
 
-def load_file(path: str) -> types.ModuleType:
-    """Run the user's file as a module."""
-    module = types.ModuleType("user_sampler")
+def load_file(path: str, source: str | None = None, name: str = "user_sampler") -> types.ModuleType:
+    """Run the user's file as a module, or else the text that stands for it."""
+    module = types.ModuleType(name)
     module.__file__, sys.modules[module.__name__], sys.argv = path, module, [path]
     sys.path.insert(0, str(Path(path).parent))
     linecache.clearcache()
     # Compiled afresh, since cached bytecode can miss two saves within a second.
-    exec(compile(Path(path).read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
+    exec(
+        compile(Path(path).read_bytes() if source is None else source, path, "exec", dont_inherit=True),
+        module.__dict__,
+    )
     return module
 
 

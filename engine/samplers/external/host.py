@@ -16,9 +16,9 @@ from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
 class Host:
     """Starts the process, sends it requests, and collects its replies."""
 
-    def __init__(self, path: str):
+    def __init__(self, path: str, module: str = f"{__package__}.hosted"):
         self._path = path
-        words = [sys.executable, "-u", "-P", "-X", "utf8", "-m", f"{__package__}.hosted"]
+        words = [sys.executable, "-u", "-P", "-X", "utf8", "-m", module]
         self.child = Child(words, subprocess.PIPE, subprocess.PIPE)
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._asked = 0

@@ -10,6 +10,7 @@ from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.problem import build
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.formats.samples.arrays import Batch
+from tallyscope.engine.samplers.external.distributions import loaded_here
 from tallyscope.engine.samplers.external.functions import Functions
 from tallyscope.engine.samplers.external.guest import describe, load_file, private_pipes
 from tallyscope.engine.samplers.external.other_python import OtherPython
@@ -23,7 +24,7 @@ class HostedCode:
 
     def load(self, path: str, python: str, options: Any, definition: Any) -> str:
         instance, model, settings, pins = definition
-        self.path, problem = path, build(instance, model, settings).pin_at(pins)
+        self.path, problem = path, build(loaded_here(instance), model, settings).pin_at(pins)
         if python:
             self._functions = Functions(OtherPython(python, path, problem, options), problem, {})
         else:
@@ -56,10 +57,9 @@ def _seed_global_generators(stream: Stream) -> None:
     np.random.seed(key.view(np.uint32))
 
 
-def serve() -> None:
-    """Answer requests until their pipe closes."""
+def serve(guest: Any) -> None:
+    """Answer requests with the guest's methods, until their pipe closes."""
     requests, replies = private_pipes()
-    guest = HostedCode()
     while requests.peek(1):
         method, arguments = pickle.load(requests)
         try:
@@ -71,4 +71,4 @@ def serve() -> None:
 
 
 if __name__ == "__main__":
-    serve()
+    serve(HostedCode())

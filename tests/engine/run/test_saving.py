@@ -17,7 +17,7 @@ from tallyscope.engine.run.saving import experiment_text, parse_experiment, read
 
 SAVED = Path(__file__).parent / "saved"
 KINDS = ["formula", "graph", "matrix", "points", "preferences", "network", "fields", "multiplier", "labels"]
-KINDS += ["drafts"]
+KINDS += ["drafts", "distribution"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

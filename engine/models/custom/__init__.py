@@ -1,0 +1,1 @@
+"""Distributions that users write themselves, in Python."""

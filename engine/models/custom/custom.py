@@ -1,0 +1,165 @@
+"""A problem made of the user's own `variables` and `log_weight`, and whatever else they define."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.candidates import log_candidates
+from tallyscope.engine.core.capabilities import MAY_BE_REDUCIBLE
+from tallyscope.engine.core.counts import format_log
+from tallyscope.engine.core.errors import InputError, OutOfReach
+from tallyscope.engine.core.factors import Factors
+from tallyscope.engine.core.problem import MODELS, Problem, Statistic
+from tallyscope.engine.core.problem_checks import BrokenContract, check_problem
+from tallyscope.engine.core.reference import Reference, route
+from tallyscope.engine.exact.listing import is_enumerable
+from tallyscope.engine.instances.distribution import Defined, Distribution
+from tallyscope.engine.models.custom.definition import MOST_LISTED, Definition
+from tallyscope.engine.models.custom.remote import Remote
+from tallyscope.engine.models.custom.survey import Survey, survey
+
+_STATES_A_CALL, _VALUES_A_CALL = 1 << 14, 1 << 20  # so that the function's arrays stay in cache
+
+
+@MODELS.add
+class Custom(Problem):
+    """It is checked as it is built, and whatever its functions return is checked at every call."""
+
+    name = "custom"
+    title = "Your distribution"
+    summary = "Any weight that you can write as a Python function."
+    instance_type = Distribution
+    attributes_help = "problem.settings maps each parameter's name to its value."
+
+    def __init__(self, instance: Any, /, **settings: Any):
+        self._definition = (
+            Definition(instance.names) if isinstance(instance, Defined) else Remote.of(instance)
+        )
+        outline = self._definition.outline
+        self.parameters = outline.parameters  # type: ignore[misc]
+        super().__init__(instance, **settings)
+        self.variables, self.sizes = outline.variables, np.array(outline.sizes)
+        self._labels, self._lines, self.named_values = outline.labels, outline.lines, any(outline.labels)
+        # Made on first use, from this unpinned problem, and shared with its pinned copies.
+        self._listing = cache(lambda: self._call("states") if "states" in self._lines else (None, False))
+        self._survey = cache(
+            lambda: survey(self, self._measured) if "statistics" in self._lines else Survey()
+        )
+        self._start = self._call("start") if "start" in self._lines else None
+        self._factors: Factors | None = self._call("factors") if "factors" in self._lines else None
+        if self._factors:
+            self.weighted = not np.isin(self._factors.logs, (0, -np.inf)).all()
+        if not (isinstance(instance, Defined) and instance.checked):
+            with self._blaming():
+                check_problem(self)
+            self.notes = tuple(self._notes_on_listing())
+
+    @classmethod
+    def takes(cls, instance: object) -> bool:
+        return isinstance(instance, Distribution | Defined)
+
+    def _call(self, function: str, *arguments: Any) -> Any:
+        if isinstance(self._definition, Remote):
+            return self._definition.call(function, self.settings, *arguments)
+        return getattr(self._definition, function)(self.settings, *arguments)
+
+    def _in_batches(self, function: str, states: Array) -> list[Any]:
+        size = min(_STATES_A_CALL, _VALUES_A_CALL // len(self.variables))
+        return [self._call(function, states[first : first + size]) for first in range(0, len(states), size)]
+
+    @contextmanager
+    def _blaming(self) -> Iterator[None]:
+        try:
+            yield
+        except BrokenContract as error:
+            error.file, error.line = getattr(self.instance, "file", ""), self._lines[error.function]
+            raise
+
+    def _notes_on_listing(self) -> Iterator[str]:
+        states, whole = self._listing()
+        if states is not None and not whole:
+            yield f"states() gives too many to list, so it is not used. The limit is {MOST_LISTED:,}."
+        elif states is not None and not self.is_possible(states[:: 1 + len(states) // _STATES_A_CALL]).all():
+            yield "states() lists some states for which log_weight is -inf. They are left out."
+
+    def weigh(self, states: Array) -> Array:
+        return np.concatenate([np.empty(0), *self._in_batches("log_weight", states)])
+
+    def factors(self) -> Factors | None:
+        return self._factors
+
+    def listed_states(self) -> Array | None:
+        states, whole = self._listing()
+        return states if whole else None
+
+    def known_state(self) -> Array | None:
+        if self._start is not None or (states := self._listing()[0]) is None:
+            return self._start
+        return next(iter(states[:_STATES_A_CALL][self.is_possible(states[:_STATES_A_CALL])]), None)
+
+    def single_site_caution(self) -> str | None:
+        return None if self._factors and (self._factors.logs > -np.inf).all() else MAY_BE_REDUCIBLE
+
+    def broken_constraint(self, state: Array) -> str:
+        return "its log_weight is -inf"
+
+    def value_label(self, variable: int, value: int) -> str:
+        labels = self._labels[variable]
+        return labels[value] if 0 <= value < len(labels) else str(value)
+
+    @cached_property
+    def second_label(self) -> str:
+        alike = len({labels[1:] for labels in self._labels}) == 1
+        return self.value_label(0, 1) if alike else "at the second value"
+
+    def _measured(self, states: Array) -> dict[str, Array]:
+        batches = self._in_batches("statistics", states)
+        if any(batch.keys() != batches[0].keys() for batch in batches):
+            raise self._changed_names()
+        return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+    def _changed_names(self) -> InputError:
+        cause = "statistics must return the same names every time"
+        return InputError(cause, line=self._lines["statistics"], file=getattr(self.instance, "file", ""))
+
+    def _named(self, states: Array) -> dict[str, Array]:
+        names = self._survey().names
+        measured = self._measured(states) if names and len(states) else dict.fromkeys(names, np.empty(0))
+        if measured.keys() != set(names):
+            raise self._changed_names()
+        return measured
+
+    @cached_property
+    def statistic(self) -> Statistic:
+        return self._survey().leading or super().statistic
+
+    def statistics(self, states: Array) -> Mapping[str, Array]:
+        names, leading = self._survey()
+        others = [name for name in names if not (leading and name == leading.name)]
+        measured = self._named(states) if others else {}
+        return {name: measured[name] for name in others}
+
+    def statistic_of(self, states: Array) -> Array:
+        if not (leading := self._survey().leading):
+            return super().statistic_of(states)
+        return np.clip(self._named(states)[leading.name], leading.low, leading.high).round().astype(np.int64)
+
+    def measure(self, states: Array) -> tuple[Array, Array]:
+        """The user's statistics are asked only about possible states."""
+        possible, values = self.is_possible(states), np.full(len(states), self.statistic.low)
+        values[possible] = self.statistic_of(states if possible.all() else states[possible])
+        return possible & self.obeys_pins(states), values
+
+
+@route("advice", rank=1000)
+def say_what_would_help(problem: Problem, budget: Budget) -> Reference | None:
+    """Gives no reference, but the reason why there is none."""
+    if isinstance(problem, Custom) and not (problem.factors() or is_enumerable(problem)):
+        candidates = format_log(log_candidates(problem), 2)
+        raise OutOfReach(f"its {candidates} candidates are too many to try; states() or factors() may help")
+    return None
