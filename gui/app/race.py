@@ -40,17 +40,17 @@ class Race:
     def _rounds(self, which: int) -> int:
         return math.floor((self._runs[which].trials + 0.5) / self._paces[which])
 
-    def advance(self, rounds: float, deadline: float) -> int:
-        """Make up to so many rounds, stopping at the deadline. Returns how many were completed."""
+    def advance(self, rounds: float, enough: Callable[[], bool]) -> int:
+        """Make up to so many rounds, stopping once that is enough. Returns how many were completed."""
         live = [which for which, run in enumerate(self._runs) if not run.halted]
         if not live:
             return 0 if math.isinf(rounds) else int(rounds)
         first = min(map(self._rounds, live))
         last = first + rounds
-        while time.monotonic() < deadline:
+        while True:
             which, front = min(live, key=self._rounds), max(map(self._rounds, live))
             goal = min(last, front) if front > self._rounds(which) else last
             room = goal * self._paces[which] + 0.5 - self._runs[which].trials
-            if self._rounds(which) >= goal or not self._runs[which].advance(max(1.0, room)):
+            if self._rounds(which) >= goal or not self._runs[which].advance(max(1.0, room)) or enough():
                 break
         return min(map(self._rounds, live)) - first

@@ -185,6 +185,8 @@ class Session(QObject):
                 self._pointer = None
             self._framed_by = self._worker
             self._show(newest, self.hide_answer)
+        if self._worker:
+            self._worker.wake()
         self._announce_figures()
         self.ticked.emit()
         for callback in list(self._due):

@@ -18,7 +18,7 @@ from tallyscope.gui.app.race import Race
 from tallyscope.gui.app.solver import Solver
 
 _FRAME_SECONDS = 1 / 60
-_SHARE_FOR_REPORTS, _LONGEST_FRAME = 0.025, 0.07  # flat out, dear snapshots are taken less often
+_LONGEST_REST = 0.05
 _SECONDS_TO_READ = 0.15  # between explanations of a fast run
 _MOST_SWEEPS_A_STEP = 100.0
 _WAIT_FOR_TRUTH = 0.3
@@ -35,6 +35,11 @@ class Pace:
     @property
     def is_flat_out(self) -> bool:
         return self.running and math.isinf(self.rate)
+
+
+def drawing_threads() -> int:
+    """How many draw blocks of trials: one core is left for painting."""
+    return max(1, thread_count(None) - 1)
 
 
 class Worker:
@@ -55,6 +60,7 @@ class Worker:
         self.wake()
 
     def wake(self) -> None:
+        """Ask for a frame. The window does so each time that it takes one, which keeps the two in step."""
         self._woken.set()
 
     def cancel(self) -> None:
@@ -94,26 +100,24 @@ class Worker:
     def _wait_with(self, known: Frame, error: str) -> None:
         while (self._solver.frame.truth, self._solver.frame.solving) == (known.truth, known.solving):
             self._publish(error=error)
-            self._rest(0.05)
+            self._rest(_LONGEST_REST)
 
     def _run_with(self, known: Frame) -> None:
         self._publish(snapshots=())
         if known.problem is None:
             return self._wait_with(known, known.error)
-        threads = max(1, thread_count(None) - 1)  # one core is left for drawing
+        threads = drawing_threads()
         new_run = partial(Run, self.experiment, known.problem, known.truth, self._budget, threads=threads)
         for which in range(len(self.experiment.samplers)):
             self._runs.append(new_run(which))
         self._owed = 1.0
         self._publish(snapshots=tuple(run.snapshot() for run in self._runs))
         race = Race(self._runs, new_run if self.experiment.view.get("equal_time") is True else None)
-        last, unexplained, reporting = time.monotonic(), False, 0.0
+        last, unexplained = time.monotonic(), False
         while self._solver.frame.truth is known.truth:
             now = time.monotonic()
             wanted, last = self._wanted(now - last), now
-            span = min(reporting / _SHARE_FOR_REPORTS, _LONGEST_FRAME) if math.isinf(wanted) else 0.0
-            moved = wanted >= 1 and self._advance(race, wanted, now + max(span, _FRAME_SECONDS))
-            advanced = time.thread_time()
+            moved = wanted >= 1 and self._advance(race, wanted)
             unexplained |= moved
             if explaining := unexplained and self._explanation_is_due():
                 self._explain()
@@ -124,9 +128,7 @@ class Worker:
                 )
             else:
                 self._publish()
-            reporting += (time.thread_time() - advanced - reporting) / 4
-            if not moved or math.isfinite(wanted):
-                self._rest(now + _FRAME_SECONDS - time.monotonic() if self._pace.running or moved else 0.05)
+            self._rest(0 if moved and math.isinf(wanted) else _LONGEST_REST)
         return None
 
     def _wanted(self, elapsed: float) -> float:
@@ -139,10 +141,10 @@ class Worker:
         self._owed = min(self._owed + elapsed * self._pace.rate, 1 + self._pace.rate / 10)
         return math.floor(self._owed)
 
-    def _advance(self, race: Race, wanted: float, deadline: float) -> bool:
-        """Make up to so many trials of each run, stopping at the deadline. Says whether any was made."""
+    def _advance(self, race: Race, wanted: float) -> bool:
+        """Make up to so many trials of each run, until a frame is asked for. Says whether any was made."""
         stepping, before = self._steps_asked > self._steps_taken, sum(run.trials for run in self._runs)
-        made = race.advance(wanted, deadline)
+        made = race.advance(wanted, self._woken.is_set)
         self._rounds += made
         if stepping:
             self._steps_taken += made
@@ -194,6 +196,6 @@ class Worker:
             self.frame = replace(old, **fields)
 
     def _rest(self, seconds: float) -> None:
-        self._woken.wait(max(0.0, seconds))
+        self._woken.wait(seconds)
         self._woken.clear()
         self._budget.check()

@@ -1,174 +1,176 @@
-"""The real window, flat out on each example. It needs a display; `xvfb-run -a` gives one."""
+"""The real window with every card on show: on each example, at lower speeds, in a race and beside studies.
 
-import compileall
+"Paints" are counted where they happen, for the plot of the run that had fewest. "A frame" is the GUI
+thread's processor time. Throughput is against the same trials with no window. It needs a display, which
+`xvfb-run -a -s "-screen 0 1440x900x24"` gives.
+"""
+
 import os
 import re
+import sys
 import tempfile
 import time
-from pathlib import Path
-from unittest import mock
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
-from measuring import isolated, seconds
+from measuring import peak_megabytes, seconds
 
-_SECONDS, _SECONDS_TO_WARM = 3.0, 1.0
-_FIRST_START = "first start ever"
-
-
-def _headless_rate(path, first, last, has_truth):
-    """Over the same trials, since early ones are examined more closely."""
-    from tallyscope.engine.core.budget import Budget
-    from tallyscope.engine.exact.summary import exact_summary
-    from tallyscope.engine.run.opening import open_experiment
-    from tallyscope.engine.run.run import Run
-
-    experiment = open_experiment(path, guess_model=True)[0]
-    problem = experiment.problem()
-    truth = exact_summary(problem, Budget()) if has_truth else None
-    runs = [Run(experiment, problem, truth, Budget(), which) for which in range(len(experiment.samplers))]
-    for trials in (first, last):
-        started = time.perf_counter()
-        for run in runs:
-            run.advance_to(trials)
-    return (last - first) / (time.perf_counter() - started)
+_SECONDS, _SECONDS_TO_WARM, _SECONDS_FOR_TRUTH = 1.0, 0.4, 8
+_RACERS = "karp-luby", "rejection", "exact"
+_STUDIES = {
+    "mixing": "small-ising",
+    "counter-error": "sampling-from-counting",
+    "all-or-nothing": "all-or-nothing",
+    "fpaus": "four-clauses",
+    "repeat": "four-clauses",
+    "growth": "four-clauses",
+}
 
 
-class _Observer:
-    """Steps through the measurements from a timer, inside the product's own event loop."""
+class _Bench:
+    def __init__(self):
+        from tallyscope.gui.app.application import SECONDS_A_TURN, application
+        from tallyscope.gui.widgets.controls import Canvas
 
-    def __init__(self, launched):
-        self.found, self.painted = {}, None
-        self._script = self._measure(launched)
+        def counted(canvas, event):
+            self.paints[canvas] += 1
+            paint(canvas, event)
 
-    def tick(self):
-        next(self._script, None)
+        self.paints, self.window = Counter(), None
+        paint, Canvas.paintEvent = Canvas.paintEvent, counted
+        application()
+        sys.setswitchinterval(SECONDS_A_TURN)
 
-    def _measure(self, launched):
-        from PySide6.QtWidgets import QApplication
+    def wait(self, allowed, done=lambda: False):
+        """The times at which the event loop had a turn."""
+        from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-        from tallyscope.gui.app.window import Window
-
-        window = next(widget for widget in QApplication.topLevelWidgets() if isinstance(widget, Window))
-        session, found = window.session, self.found
-        window.resize(1440, 900)
-        while not self.painted:
-            yield
-        found["painted"] = self.painted - launched
-        turns = [time.perf_counter()]
-        while not (session.frame.snapshots and session.frame.snapshot.trials):
-            yield
+        def turn():
             turns.append(time.perf_counter())
-        found["wait"] = float(np.diff(turns).max(initial=0))
-        found["sampling"] = time.time() - launched
-        patience = time.perf_counter() + 8
-        while session.frame.solving or not any(
-            each.truth is session.frame.truth for each in session.frame.snapshots
-        ):
-            if time.perf_counter() > patience:
-                session.cancel_solving()
-            yield
-        yield from self._wait(_SECONDS_TO_WARM)
-        first, ticks, frames = session.frame.snapshot.trials, [], []
-        session.ticked.connect(lambda: frames.append(time.perf_counter()))
-        for _ in self._wait(_SECONDS):
-            ticks.append(time.perf_counter())
-            yield
-        span = ticks[-1] - ticks[0]
-        last = session.frame.snapshot.trials
-        found |= {"rate": (last - first) / span, "frames": len(frames) / span}
-        found["run"] = first, last, session.frame.truth is not None
-        found["gaps"] = np.quantile(np.diff(ticks), [0.99, 1]).tolist()
-        started = moved = time.perf_counter()
+            if done() or turns[-1] > turns[0] + allowed:
+                loop.quit()
+
+        turns, loop = [time.perf_counter()], QEventLoop()
+        timer = QTimer(interval=8, timerType=Qt.TimerType.PreciseTimer, timeout=turn)
+        timer.start()
+        loop.exec()
+        timer.stop()
+        return np.array(turns) - turns[0]
+
+    def start(self, experiment, speed):
+        from tallyscope.gui.app.application import window_that_collects_garbage
+        from tallyscope.gui.app.features.enlarging import EVERYTHING
+
+        view = {key: value for key, value in experiment.view.items() if key not in ("speed", "trials")}
+        experiment = replace(experiment, view=view | {"cards": list(EVERYTHING)})
+        if self.window is None:
+            self.window = window_that_collects_garbage(experiment)
+            self.window.may_discard = lambda: True
+            self.window.show()
+        session = self.session = self.window.session
+        session.document.open(experiment)
+        session.set_speed(speed)
+        session.set_running(True)
+        self.wait(_SECONDS_FOR_TRUTH, lambda: session.is_current and session.has_settled)
+        session.cancel_solving()
+        self.wait(60, lambda: session.has_settled and session.frame.snapshot.trial and not self.is_busy())
+        session.restart()  # now that every kernel is loaded
+        self.wait(60, lambda: session.is_current and session.has_settled and not self.is_busy())
+        self.wait(_SECONDS_TO_WARM)
+
+    def is_busy(self):
+        return any(card.panel and card.panel.busy for card in self.window.cards.values())
+
+    def fewest_paints(self):
+        from tallyscope.gui.app.panel import Slot
+        from tallyscope.gui.widgets.controls import Canvas
+
+        panels = (self.window.cards[slot].panel for slot in (Slot.MAIN, Slot.LEFT, Slot.RIGHT))
+        plots = (panel for panel in panels if panel and panel.live)
+        return min(max(self.paints[canvas] for canvas in plot.findChildren(Canvas)) for plot in plots)
+
+    def watch(self, done=lambda: False):
+        self.paints.clear()
+        first, worked = self.session.frame.snapshot.trials, time.thread_time()
+        turns = self.wait(_SECONDS, done)
+        self.trials, self.span = (first, self.session.frame.snapshot.trials), turns[-1]
+        return (
+            f"{self.fewest_paints() / self.span:.0f}",
+            seconds((time.thread_time() - worked) / max(1, *self.paints.values())),
+            *map(seconds, np.quantile(np.diff(turns), [0.99, 1])),
+        )
+
+    def pause_and_reset(self):
+        session, started, moved = self.session, time.perf_counter(), [time.perf_counter()]
+        note = session.frame_changed.connect(lambda: moved.append(time.perf_counter()))
         session.set_running(False)
-        trials = session.frame.snapshot.trials
-        for _ in self._wait(0.3):
-            if trials != session.frame.snapshot.trials:
-                trials, moved = session.frame.snapshot.trials, time.perf_counter()
-            yield
-        found["pause"] = moved - started
-        session.set_running(True)
-        yield from self._wait(0.1)
-        started = time.perf_counter()
+        self.wait(0.25)
+        session.disconnect(note)
         session.reset()
-        while not (session.is_current and session.frame.snapshots):
-            yield
-        found["reset"] = time.perf_counter() - started
-        session.set_running(True)
-        yield from self._wait(0.1)
-        self.closed = time.perf_counter()
-        window.close()
+        reset = self.wait(60, lambda: session.is_current and session.frame.snapshots)[-1]
+        return seconds(moved[-1] - started), seconds(reset)
 
-    def _wait(self, span):
-        deadline = time.perf_counter() + span
-        while time.perf_counter() < deadline:
-            yield
+    def throughput(self):
+        """Over the same trials, since early ones are examined more closely."""
+        from tallyscope.engine.core.budget import Budget
+        from tallyscope.engine.run.run import Run
+        from tallyscope.gui.app.worker import drawing_threads
+
+        frame = self.session.frame
+        runs = [
+            Run(frame.experiment, frame.problem, frame.truth, Budget(), which, drawing_threads())
+            for which in range(len(frame.snapshots))
+        ]
+        for trials in self.trials:
+            started = time.perf_counter()
+            for run in runs:
+                run.advance_to(trials)
+        return f"{(time.perf_counter() - started) / self.span:.0%}" if np.ptp(self.trials) else "stopped"
 
 
-def _watch(path, launched, cache=None):
-    os.environ.update({"TALLYSCOPE_CACHE": cache} if cache else {})
-    os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = tempfile.mkdtemp()
-    from PySide6.QtCore import Qt, QTimer
+def _cases():
+    """(name, experiment, speed, study)"""
+    from tallyscope.engine.run.examples import examples
+    from tallyscope.engine.run.experiment import Choice
+    from tallyscope.engine.run.opening import open_experiment
+    from tallyscope.gui.app.session import FLAT_OUT
 
-    from tallyscope.gui.app.application import application
-    from tallyscope.gui.app.launch import main
-    from tallyscope.gui.widgets.controls import Canvas
-
-    def first_paint(canvas, event):
-        observer.painted, Canvas.paintEvent = observer.painted or time.time(), paint
-        paint(canvas, event)
-
-    paint, Canvas.paintEvent = Canvas.paintEvent, first_paint
-    application()
-    observer, timer = _Observer(launched), QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(observer.tick)
-    timer.start()
-    with mock.patch("os._exit"):  # the result has still to be sent
-        main([str(path), "--run"])
-    return observer.found | {"close": time.perf_counter() - observer.closed}
+    opened = {example.name: open_experiment(example.path)[0] for example in examples()}
+    first = opened["four-clauses"]
+    for name, experiment in opened.items():
+        yield name, experiment, FLAT_OUT, None
+    for speed in (8, 32, 64):
+        yield f"speed {speed}", first, speed, None
+    yield "race of three", replace(first, samplers=tuple(map(Choice, _RACERS))), FLAT_OUT, None
+    for study, name in _STUDIES.items():
+        yield f"study {study}", replace(opened[name], view={}), FLAT_OUT, study
 
 
 def rows(seed, only):
-    from tallyscope.engine.run.examples import examples
+    from tallyscope.gui.app.panel import PANELS
 
-    for package in ("engine", "gui"):  # as pip does when it installs
-        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
     yield (
-        "Example",
-        "Painted",
-        "Sampling",
-        "Frames a second",
-        "99% of gaps",
-        "Longest gap",
-        "Throughput",
-        "Pause",
-        "Reset",
-        "Close",
-        "Memory",
+        *("Case", "Paints a second", "A frame", "99% of gaps", "Longest gap"),
+        *("Pause", "Reset", "Throughput", "Peak memory so far"),
     )
-    if re.search(only, _FIRST_START):
-        with tempfile.TemporaryDirectory() as cache:
-            found, memory = isolated(_watch, examples()[0].path, time.time(), cache)
-        yield (
-            _FIRST_START,
-            seconds(found["painted"]),
-            seconds(found["sampling"]),
-            "",
-            "",
-            seconds(found["wait"]),
-            *[""] * 4,
-            f"{memory:.0f} MB",
-        )
-    for example in (example for example in examples() if re.search(only, example.name)):
-        found, memory = isolated(_watch, example.path, time.time())
-        alone, _ = isolated(_headless_rate, example.path, *found["run"])
-        times = map(seconds, (found["painted"], found["sampling"]))
-        share = f"{found['rate'] / alone:.0%}" if alone else "stopped"
-        yield (
-            example.name,
-            *times,
-            f"{found['frames']:.0f}",
-            *map(seconds, found["gaps"]),
-            share,
-            *(seconds(found[action]) for action in ("pause", "reset", "close")),
-            f"{memory:.0f} MB",
-        )
+    with tempfile.TemporaryDirectory() as settings:
+        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = settings
+        bench = _Bench()
+        for name, experiment, speed, study in (case for case in _cases() if re.search(only, case[0])):
+            bench.start(experiment, speed)
+            if study:
+                bench.window.cards[PANELS[study].slot].select(study)
+            watched = bench.watch(lambda study=study: study and bench.paints and not bench.is_busy())
+            comparable = bench.session.pace.is_flat_out and not study
+            stops = bench.pause_and_reset()
+            yield (
+                name,
+                *watched,
+                *stops,
+                bench.throughput() if comparable else "",
+                f"{peak_megabytes():.0f} MB",
+            )
+        if bench.window:
+            bench.window.close()
+            bench.session.threads.join(60)
