@@ -1,9 +1,11 @@
 """Boolean states packed 64 trials to a word: bit t of row v is variable v in trial t."""
 
+from typing import Any
+
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array
-from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.kernels import inline, kernel
 
 
 def pack(values: Array) -> Array:
@@ -31,6 +33,15 @@ def kept_states(bits: Array, keep: Array) -> Array:
     squeezed = np.zeros((len(bits), total // 64 + 2), np.uint64)
     _squeeze(bits, live, keep[live], (ends - counts)[live], np.empty((7, len(live)), np.uint64), squeezed)
     return unpack(squeezed, total).T
+
+
+@inline
+def ones_in(bits: Any) -> Any:
+    """How many bits of a word are set. The compiler makes it one instruction."""
+    bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    bits = (bits & np.uint64(0x3333333333333333)) + ((bits >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @kernel

@@ -45,7 +45,7 @@ class DenseReference(Reference):
         self._passes = passes = Passes(Buckets.of(tables.scopes.followed_by(own), tables.sizes, plan), budget)
         self._logs = np.append(tables.logs, problem.site_logs()[tables.allowed])
         require_memory(8 * passes.lean[-1])
-        self.pass_work, self.pin_work = passes.work, 4 * passes.work
+        self.pass_work, self.pin_work = passes.work, 2 * passes.work + passes.downward_work
         self.pin_bytes = 8 * float(passes.whole[-1] + passes.lean[-1])
         self.can_draw = self.pin_bytes <= MEMORY_LIMIT
         self.draw_work = 8e-9 * len(own.items) + 4e-10 * len(passes.buckets.scopes)

@@ -188,16 +188,25 @@ def pass_down(
                 )
                 row[entry] = above[entry] * share if above[entry] > 0.0 else 0.0
                 masses[value, entry] += row[entry]
+            total = row.sum()
+            marginal[value] += total
             for operand, table in enumerate(step.operands):
-                if table >= buckets.factors:
-                    below = chances.entries[
-                        chances.firsts[table] + origins[operand] + value * step.strides[operand, 0] :
-                    ]
-                    for entry in range(length):
-                        below[step.places[operand, entry]] += row[entry]
-    for value in range(len(masses)):
-        for entry in range(length):
-            marginal[value] += masses[value, entry]
+                first = chances.firsts[table] + origins[operand] + value * step.strides[operand, 0]
+                if table >= buckets.factors and step.kinds[operand] == _CONSTANT:
+                    chances.entries[first] += total
+                elif table >= buckets.factors and step.kinds[operand] != _SAME_IN_EVERY_BLOCK:
+                    _scatter(row, chances.entries[first:], step.places[operand])
+    for operand, table in enumerate(step.operands):
+        if table >= buckets.factors and step.kinds[operand] == _SAME_IN_EVERY_BLOCK:
+            for value in range(len(masses)):
+                first = chances.firsts[table] + value * step.strides[operand, 0]
+                _scatter(masses[value], chances.entries[first:], step.places[operand])
+
+
+@inline
+def _scatter(row: Array, entries: Array, places: Array) -> None:
+    for entry in range(len(row)):
+        entries[places[entry]] += row[entry]
 
 
 @kernel

@@ -36,7 +36,7 @@ class Sums(NamedTuple):
 
 
 class Passes:
-    """`logs` holds the factors' entries. `lean` places the tables so that a spent message makes room."""
+    """`whole` gives every table a place of its own, and `lean` lets a spent message make room."""
 
     def __init__(self, buckets: Buckets, budget: Budget):
         self.buckets, self._budget = buckets, budget
@@ -46,6 +46,8 @@ class Passes:
         self.whole = offsets(buckets.lengths)
         self.lean = self._lean_firsts()
         self.work = ENTRY_WORK * float(buckets.entries.sum()) + STEP_WORK * self._steps
+        messages = [sum(table >= buckets.factors for table in each) for each in self._operands]
+        self.downward_work = self.work + ENTRY_WORK * float(buckets.entries @ messages)
 
     def _lean_firsts(self) -> Array:
         """A message takes over the place of a spent one that is about as long. The last item is the end."""

@@ -4,7 +4,6 @@ Time and memory are exponential in the number of variables that the order ties t
 at least the tree width of what is left after pruning.
 """
 
-import math
 from contextlib import suppress
 
 import numpy as np
@@ -49,4 +48,4 @@ def eliminate(problem: Problem, budget: Budget) -> Reference | None:
             if later.rank > _RANK and (found := later.attempt(problem, budget.limited(work / 2))):
                 return found
     budget.spend(reference.pass_work)
-    return reference if reference.log_count > -math.inf else no_states(problem, METHOD)
+    return reference

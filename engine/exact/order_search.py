@@ -6,13 +6,13 @@ turn is then that of the node where it is summed out. The result depends on the 
 """
 
 from itertools import count
-from typing import Any
 
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows, offsets
+from tallyscope.engine.core.bits import ones_in
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.kernels import inline, kernel
+from tallyscope.engine.core.kernels import kernel
 from tallyscope.engine.core.randomness import Stream, start, word
 from tallyscope.engine.exact.buckets import Buckets
 from tallyscope.engine.exact.ordering import Elimination, best_elimination, elimination_by_rank
@@ -144,15 +144,6 @@ def _find_legs(children: Array, leaves: int, legs: Array) -> None:
             legs[children[node, 1], column] = right & (left | legs[node, column])
 
 
-@inline
-def _ones(bits: Any) -> Any:
-    # The compiler knows this as a population count.
-    bits -= (bits >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    bits = (bits & np.uint64(0x3333333333333333)) + ((bits >> np.uint64(2)) & np.uint64(0x3333333333333333))
-    bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
-
-
 @kernel
 def _rotate(
     key: Array, children: Array, leaves: int, legs: Array, bits_a_leg: Array, temperatures: Array
@@ -172,10 +163,10 @@ def _rotate(
             for column in range(legs.shape[1]):
                 up, down, still = legs[rises, column], legs[sinks, column], legs[stays, column]
                 joined = (still | down) & (up | legs[node, column])
-                old_low += bits_a_leg[column] * _ones(still | up)
-                old_high += bits_a_leg[column] * _ones(legs[middle, column] | down)
-                new_low += bits_a_leg[column] * _ones(still | down)
-                new_high += bits_a_leg[column] * _ones(joined | up)
+                old_low += bits_a_leg[column] * ones_in(still | up)
+                old_high += bits_a_leg[column] * ones_in(legs[middle, column] | down)
+                new_low += bits_a_leg[column] * ones_in(still | down)
+                new_high += bits_a_leg[column] * ones_in(joined | up)
             chance = (np.int64(bits >> np.uint64(11)) + 1) * 2.0**-53
             old, new = np.exp2(old_low) + np.exp2(old_high), np.exp2(new_low) + np.exp2(new_high)
             if new <= old or new * chance**temperature < old:

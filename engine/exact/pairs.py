@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, by_variable
-from tallyscope.engine.core.bits import pack
+from tallyscope.engine.core.bits import ones_in, pack
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.kernels import kernel
 from tallyscope.engine.core.reference import Reference
@@ -56,13 +56,7 @@ def exact_pairs(reference: Reference, marginals: Array, budget: Budget) -> Pairs
 def _count_together(bits: Array, counts: Array) -> None:
     for first in range(len(bits)):
         for second in range(first, len(bits)):
-            total = np.uint64(0)
-            for index in range(bits.shape[1]):  # the compiler knows this as a population count
-                x = bits[first, index] & bits[second, index]
-                x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
-                x = (x & np.uint64(0x3333333333333333)) + (
-                    (x >> np.uint64(2)) & np.uint64(0x3333333333333333)
-                )
-                x = (x + (x >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-                total += (x * np.uint64(0x0101010101010101)) >> np.uint64(56)
-            counts[first, second] += np.int64(total)
+            total = 0
+            for index in range(bits.shape[1]):
+                total += ones_in(bits[first, index] & bits[second, index])
+            counts[first, second] += total

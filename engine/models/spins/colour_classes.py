@@ -8,7 +8,7 @@ With q colours that makes up to q! times fewer nodes than states, and clashing o
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -98,25 +98,18 @@ def class_circuit(
 
     keys, layers, arcs = np.zeros(1, np.int64), [], 0
     for vertex, frontier, following in zip(sweep.order, sweep.frontiers, sweep.frontiers[1:], strict=False):
-        room = len(keys) * (named + min(classes, len(frontier) + 1))
+        width = named + min(classes, len(frontier) + 1)
+        room = len(keys) * width
         require_memory(_BYTES_AN_ARC * arcs + 30 * room)
         edges = np.array([neighbours[vertex].get(other, (0.0, 0.0)) for other in frontier]).reshape(-1, 2)
         kept = np.array([[*frontier, vertex].index(other) for other in following], np.int64)
         layer = _Layer(
             np.zeros(len(keys), np.int32), np.empty(room, np.int32), np.empty(room, np.int64), np.empty(room)
         )
-        shape: tuple[Any, ...] = (
-            radices(len(frontier)),
-            radices(len(following)),
-            kept,
-            edges,
-            allowed[vertex],
-            named,
-        )
-        made = 0
-        for span in budget.spans(len(keys), ARC_WORK * room / max(1, len(keys)) or 1):
-            budget.spend(1e-4 + ARC_WORK * ((more := _extend(keys, span, *shape, layer, made)) - made))
-            made = more
+        bases, made = (radices(len(frontier)), radices(len(following))), 0
+        for span in budget.spans(len(keys), ARC_WORK * width):
+            before, made = made, _extend(keys, span, *bases, kept, edges, allowed[vertex], named, layer, made)
+            budget.spend(1e-4 + ARC_WORK * (made - before))
         keys, targets = np.unique(layer.targets[:made], return_inverse=True)
         choices = vertex * allowed.shape[1] + layer.choices[:made]
         layers.append(_Layer(layer.degrees, choices, targets.astype(np.int32), layer.logs[:made].copy()))

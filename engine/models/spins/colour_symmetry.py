@@ -79,12 +79,12 @@ def _agreements(problem: Problem) -> Neighbours | None:
         return None
     if (factors.strides.reshape(-1, 2) != (colours, 1)).any():
         return None
-    tables = factors.logs[np.unique(factors.offsets)[:, None] + np.arange(colours**2)]
+    tables = factors.logs[np.add.outer(np.unique(factors.offsets), np.arange(colours**2))]
     expected = np.where(np.eye(colours, dtype=bool).ravel(), tables[:, :1], tables[:, 1:2])
     if (tables != expected).any() or np.isinf(tables[:, 1]).any():
         return None
     neighbours: Neighbours = [{} for _ in problem.sizes]
-    pairs = factors.logs[factors.offsets[:, None] + (0, 1)].tolist()
+    pairs = factors.logs[np.add.outer(factors.offsets, np.arange(2))].tolist()
     for (tail, head), (agree, differ) in zip(factors.scopes.lists(), pairs, strict=True):
         before = neighbours[tail].get(head, (0.0, 0.0))
         neighbours[tail][head] = neighbours[head][tail] = before[0] + agree, before[1] + differ

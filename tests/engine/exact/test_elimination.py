@@ -82,15 +82,22 @@ def _network(seed, size=40, tables=45, zeros=0.15):
     return load(Network(sizes, Rows.of(scopes), rng.random(entries) * (rng.random(entries) > zeros)))
 
 
+def _clique_of_paths(size):
+    """Each edge becomes a path with a second vertex hanging from its middle."""
+    pairs = nx.complete_graph(size).edges
+    return nx.Graph((pair, end) for pair in pairs for end in (*pair, f"under {pair}"))
+
+
 @pytest.mark.parametrize(
     "problem",
     [
         lambda: _network(3, 30, 50, 0.05),
+        lambda: load(_clique_of_paths(14), "ising", beta=0.4, field=0.05),
         lambda: load(nx.grid_2d_graph(12, 12), "ising", beta=0.4, field=0.1),
         lambda: load(nx.grid_2d_graph(12, 12), "ising", beta=-60, field=110),
         lambda: load(nx.grid_2d_graph(12, 12), "independent-sets"),
     ],
-    ids=["network", "grid", "past doubles", "every digit"],
+    ids=["network", "many small messages", "grid", "past doubles", "every digit"],
 )
 def test_tables_of_many_blocks_in_threads_match_the_circuit(problem, monkeypatch):
     monkeypatch.setattr(dense_passes, "_ENTRIES_A_CALL", 3000)
