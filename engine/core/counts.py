@@ -82,7 +82,7 @@ def percent(share: float) -> str:
     """Three significant figures, and never a rounded 0% or 100%."""
     if 0.9995 <= share < 1:
         return "over 99.9%"
-    return f"{100 * share:.3g}%" if share == 0 or share >= 1e-6 else format_log(math.log(share), 2)
+    return f"{number(100 * share, 3)}%" if share == 0 or share >= 1e-6 else format_log(math.log(share), 2)
 
 
 def listing(words: list[str], most: int = 5) -> str:

@@ -12,8 +12,8 @@ from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial
 @SAMPLERS.add
 class Exact(Sampler):
     name = "exact"
-    title = "Exact"
-    summary = "Draws from the exact reference, so each state has exactly its share of the count."
+    title = "Direct sampling"
+    summary = "Draws from the exact reference, so each state has exactly its share of Z."
     kind = Kind.EXACT
     rank = 20
     needs_reference = True
@@ -35,7 +35,7 @@ class Exact(Sampler):
         total = format_log(log_count) if self.problem.weighted else self.reference.count
         weight = format_log(log_weight) if self.problem.weighted else "1"
         sentences = (
-            f"The count by {self.reference.method} gives every choice its exact odds.",
+            f"Z, found by {self.reference.method}, gives every choice its exact chance.",
             f"Drew x = {self.problem.state_text(state)}.",
             f"Its {'chance' if self.problem.discrete else 'density'} was μ(x)/Z = {weight} / {total}.",
         )

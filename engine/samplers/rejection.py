@@ -90,11 +90,11 @@ class Rejection(Sampler):
             "scale",
             float,
             1.0,
-            "C, as a share of its largest safe value.",
+            "The constant C of the acceptance chance, divided by its largest safe value.",
             1e-9,
             1,
             (0.01, 1.0),
-            symbol="C share",
+            symbol="C / max C",
         ),
     )
     log_scale: float

@@ -1,11 +1,11 @@
-"""The three cards along the top: the estimate, the exact count and the verdict."""
+"""The card along the top: the estimate, the exact answer and the verdict."""
 
 import math
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
 
 from tallyscope.engine.core.estimator import DELTA, EPSILON, methods_for
 from tallyscope.engine.core.parameters import Parameter
@@ -57,13 +57,13 @@ class AnswerCard(Card):
         self.detail.set_text(detail)
 
 
-class Answers(QWidget):
+class Answers(QFrame):
+    """One card, whose parts show a border only to raise an alarm."""
+
     def __init__(self, session: Session):
         super().__init__()
         self._session = session
-        self.method = menu_button(
-            "Method", self.fill_methods, "link", "How the count is estimated, and how closely."
-        )
+        self.method = menu_button("Method", self.fill_methods, "link", "How Z is estimated, and how closely.")
         self.solving = button("", self._toggle_solving, "link")
         self.estimate = AnswerCard(
             "From the samples alone. A guaranteed interval holds whenever you stop.", self.method
@@ -72,9 +72,10 @@ class Answers(QWidget):
         self.verdict = AnswerCard(
             "Tests the samples against the exact distribution, with at most 1% false alarms."
         )
-        cards = self.row = row(self.estimate, self.exact, self.verdict, spacing=10)
+        cards = self.row = row(self.estimate, self.exact, self.verdict, spacing=0)
         for place, stretch in enumerate((38, 21, 41)):
             cards.setStretch(place, stretch)
+        self.setProperty("role", "card")
         self.setLayout(cards)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         session.figures_changed.connect(self.refresh)
@@ -99,7 +100,7 @@ class Answers(QWidget):
             )
             self.verdict.display("Verdict", verdict.headline, verdict.detail, colour)
         else:
-            self.estimate.display("Estimated count", "–", "", "muted")
+            self.estimate.display(f"Estimated {_noun(frame)}", "–", "", "muted")
             self.verdict.display("Verdict", "–", "", "muted")
         at_fault = frame.snapshots and frame.snapshot.verdict.is_fault
         set_role(self.verdict, "alarm" if at_fault else "card")
@@ -110,9 +111,14 @@ class Answers(QWidget):
             value, detail = (
                 (estimate.value_text, estimate.interval_text) if estimate else ("–", "no estimate yet")
             )
-            heading = "Estimated count" if self.width() >= theme.px(_WIDTH_FOR_LONG_HEADINGS) else "Estimate"
+            roomy = self.width() >= theme.px(_WIDTH_FOR_LONG_HEADINGS)
+            heading = f"Estimated {snapshot.problem.count_noun}" if roomy else "Estimate"
             heading = "Bounds" if estimate and math.isnan(estimate.log) else heading
             self.estimate.display(f"{heading} · {snapshot.method.title}", value, detail, "accent")
+        elif snapshot.truth and snapshot.truth.count.is_zero:
+            self.estimate.display(
+                f"Estimated {snapshot.problem.count_noun}", "–", "nothing to sample", "muted"
+            )
         elif math.isnan(now.mean):
             self.estimate.display(f"Mean {snapshot.problem.statistic.name}", "–", "no samples yet", "muted")
         else:
@@ -123,21 +129,20 @@ class Answers(QWidget):
             self.estimate.display(f"Mean {snapshot.problem.statistic.name}", mean, detail, "accent")
 
     def _show_exact(self, frame: Frame) -> None:
-        action = ""
+        action, heading = "", f"Exact {_noun(frame)}"
         if frame.hidden:
-            self.exact.display("Exact count", "?", "make a guess", "muted")
+            self.exact.display(heading, "?", "make a guess", "muted")
         elif frame.truth:
-            heading = f"Exact {frame.truth.reference.problem.count_noun}"
             self.exact.display(heading, str(frame.truth.count), f"by {frame.truth.reference.method}")
             self.exact.value.setToolTip(tip(digits) if (digits := _digits(frame)) else "")
         elif frame.solving:
-            self.exact.display("Exact count", "Computing…", "beside the run", "muted")
+            self.exact.display(heading, "Computing…", "beside the run", "muted")
             action = "Cancel"
         elif frame.problem:
-            self.exact.display("Exact count", "Out of reach", frame.out_of_reach, "muted")
+            self.exact.display(heading, "Out of reach", frame.out_of_reach, "muted")
             action = "Try longer" if frame.longer_may_help else ""
         else:
-            self.exact.display("Exact count", "–", "", "muted")
+            self.exact.display(heading, "–", "", "muted")
         self.row.setStretchFactor(self.exact, 32 if len(self.exact.value.text()) > _LONG_COUNT else 21)
         self.solving.setText(action)
         self.solving.setVisible(bool(action))
@@ -173,6 +178,10 @@ class Answers(QWidget):
 
         options.edited.connect(set_option)
         Popup(self.method, column(label("Accuracy", "heading"), accuracy, options))
+
+
+def _noun(frame: Frame) -> str:
+    return frame.problem.count_noun if frame.problem else "count"
 
 
 def _digits(frame: Frame) -> str | None:

@@ -2,8 +2,7 @@
 
 from PySide6.QtWidgets import QStatusBar
 
-from tallyscope.engine.core.counts import percent, plural
-from tallyscope.engine.plotting.ticks import short_number
+from tallyscope.engine.core.counts import number, percent, plural
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.widgets.controls import label
@@ -43,5 +42,5 @@ def _progress(frame: Frame, running: bool) -> list[str]:
     if snapshot.impossible:
         parts.append(f"{snapshot.impossible:,} impossible")
     if going and frame.rate >= 10:
-        parts.append(f"{short_number(float(f'{frame.rate:.2g}'))} trials a second")
+        parts.append(f"{number(frame.rate, 2)} trials a second")
     return parts

@@ -21,7 +21,7 @@ from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
 
 _SEED = Parameter("seed", int, 1, "The same seed gives the same run.", 0, 2**53)
-_SPEED_WIDTHS = 150, 320
+_SPEED_WIDTHS = 150, 200
 Extras = list[Callable[[QMenu], None]]
 
 
@@ -55,8 +55,8 @@ class Toolbar(QFrame):
         choices = row(*self.choosers, self.sampling, spacing=6)
         running = row(self.run, self.step, self.reset, spacing=6)
         pace = column(self.rate, self.speed, spacing=0)
-        bar = row(choices, None, running, pace, None, self.closing, spacing=12)
-        bar.setStretchFactor(pace, 6)
+        bar = row(choices, None, running, pace, self.closing, spacing=14)
+        bar.setStretchFactor(pace, 1000)  # so that these stay put as the choices change
         bar.setContentsMargins(10, 3, 10, 5)
         self.setLayout(bar)
         session.pace_changed.connect(self._show_pace)

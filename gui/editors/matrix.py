@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCheckBox, QHeaderView, QSpinBox, QTableView
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.counts import number
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.instances.matrix import MAX_MATRIX_ROWS, Matrix
 from tallyscope.engine.instances.points import Points
@@ -57,7 +58,7 @@ class MatrixModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         value = float(self.matrix.entries[index.row(), index.column()])
         if role == Role.DisplayRole:
-            return f"{value:.3g}"
+            return number(value, 3)
         if role in (Role.EditRole, Role.ToolTipRole):
             return repr(value).removesuffix(".0")
         if role == Role.ForegroundRole:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, log_of
-from tallyscope.engine.core.counts import LN_10, format_log
+from tallyscope.engine.core.counts import LN_10, format_log, number
 from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Notice, Rule
 from tallyscope.engine.plotting.ticks import (
     Ticks,
@@ -106,7 +106,7 @@ class RunningEstimate(HistoryPanel):
     slot = Slot.LEFT
     rank = 20
     title = "Running estimate"
-    help = "The count as estimated so far, in a band that holds the truth whenever you stop."
+    help = "Z as estimated so far, in a band that holds the truth whenever you stop."
     columns = ("estimate", "estimate_low", "estimate_high")
 
     @classmethod
@@ -114,17 +114,17 @@ class RunningEstimate(HistoryPanel):
         return any(snapshot.method for snapshot in frame.snapshots)
 
     def refresh(self, frame: Frame) -> None:
-        exact = frame.truth.count if frame.truth else None
+        exact, noun = frame.truth.count if frame.truth else None, frame.snapshot.problem.count_noun
         seen = _funnel(frame, "estimate") + ([exact.log] if exact and not exact.is_zero else [])
         top = max(seen, default=0.0)
         if top - min(seen, default=0.0) > math.log(30):
-            up = Axis("count", *stepped_range([log / LN_10 for log in seen], 1, (0, 1)), power_ticks)
+            up = Axis(noun, *stepped_range([log / LN_10 for log in seen], 1, (0, 1)), power_ticks)
             scale: Callable[[Array], Array] = lambda logs: logs / LN_10  # noqa: E731
         else:  # in units of a power of ten, since the count itself may not fit a float
             unit = LN_10 * math.floor(top / LN_10)
             scale = lambda logs: np.exp(np.minimum(logs - unit, 50))  # noqa: E731
             low, high = stepped_range(scale(np.array(seen)).tolist(), 1e-6 if len(seen) > 1 else 1, (0, 1))
-            up = Axis("count", max(0.0, low), high, _count_ticks(unit))
+            up = Axis(noun, max(0.0, low), high, _count_ticks(unit))
         marks = self.series(frame, "estimate", scale)
         marks += [Rule(text, math.log10(at), True, "muted") for text, at in frame.snapshot.landmarks.items()]
         if exact:
@@ -178,7 +178,7 @@ class RunningMean(HistoryPanel):
         )
         marks = self.series(frame, "mean", np.asarray)
         if exact is not None:
-            marks.append(Rule(f"exact {exact:,.5g}", exact))
+            marks.append(Rule(f"exact {number(exact, 5)}", exact))
         self.display(self.across(frame), up, marks, f"band: {100 * (1 - frame.experiment.delta):g}% interval")
 
 
@@ -188,9 +188,7 @@ class IntervalWidth(HistoryPanel):
     slot = Slot.LEFT
     rank = 30
     title = "Interval width"
-    help = (
-        "Half the interval's width, relative to the count. A hundred times the trials gain about one digit."
-    )
+    help = "Half the interval's width, relative to Z. A hundred times the trials gain about one digit."
     columns = ("estimate_error",)
 
     @classmethod

@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from tallyscope.engine.core.capabilities import HasMatrix
-from tallyscope.engine.core.counts import listing
+from tallyscope.engine.core.counts import listing, number
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
@@ -56,8 +56,9 @@ class MatrixCanvas(SteeredCanvas):
         self._point_at(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.mouseMoveEvent(event)
-        self._condition()
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.mouseMoveEvent(event)
+            self._condition()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -78,7 +79,7 @@ class MatrixCanvas(SteeredCanvas):
             variables, (row, place) = drawing.variables_at(*entry), entry
             where = f"Row {drawing.matrix.labels[row]}, column {drawing.column_labels[place]}"
             names = "" if drawing.matrix.principal else listing([problem.variables[v] for v in variables])
-            caption = f"{where}: {drawing.entries[entry]:.6g}{names and ', from '}{names}."
+            caption = f"{where}: {number(drawing.entries[entry], 6)}{names and ', from '}{names}."
             self._session.point_at(Shown(self._session.shown.state, variables, caption=caption))
         self.update()
 
@@ -89,7 +90,7 @@ class MatrixPanel(Panel):
     slot = Slot.MAIN
     rank = 42
     title = "Matrix"
-    help = "The matrix whose determinant gives the count. Point at an entry to find it on the instance."
+    help = "The matrix whose determinant gives Z. Point at an entry to find it on the instance."
 
     def __init__(self, session: Session):
         super().__init__(session)

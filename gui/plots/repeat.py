@@ -36,9 +36,7 @@ class RepeatPanel(ChartPanel):
     slot = Slot.LEFT
     rank = 40
     title = f"Repeat ×{REPEATS}"
-    help = (
-        f"The whole experiment {REPEATS} times: does the interval miss the count more often than it promises?"
-    )
+    help = f"The whole experiment {REPEATS} times: does the interval miss Z more often than it promises?"
 
     def __init__(self, session: Session):
         super().__init__(session)
@@ -105,7 +103,7 @@ class RepeatPanel(ChartPanel):
         trials = max((each.trials for each in intervals), default=0)
         self.display(
             Axis("repeat", 0, REPEATS + 1),
-            Axis("interval ÷ exact count", max(0.0, low), high),
+            Axis("interval ÷ exact Z", max(0.0, low), high),
             marks,
             f"{trials:,} trials each · red dot: a miss" if trials else "",
         )

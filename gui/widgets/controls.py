@@ -96,6 +96,8 @@ def live_menu(title: str, fill: Callable[[QMenu], None], parent: QWidget) -> QMe
         fill(menu)
 
     menu.aboutToShow.connect(refill)
+    # A button is not told that the pointer left it for its menu, and would stay lit.
+    menu.aboutToHide.connect(lambda: parent.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
     return menu
 
 

@@ -101,13 +101,13 @@ class Theme(QObject):
         return (self.palette.accent, *self.palette.others)[index % (1 + len(self.palette.others))]
 
     def value_colour(self, value: int, values: int) -> QColor:
-        """A variable's value, of so many."""
+        """A variable's value, of so many. None is orange, which marks the latest trial."""
         if values <= 2:
             return self.colour("ink" if value else "faint")
-        named = (self.palette.accent, self.palette.current, *self.palette.others)
+        named = (self.palette.accent, *self.palette.others)
         if values <= len(named):
             return QColor(named[value])
-        return QColor.fromHsvF(value * 0.382 % 1, 0.6, 0.9 - 0.25 * (value % 2))
+        return QColor.fromHsvF(0.18 + 0.78 * (value * 0.382 % 1), 0.6, 0.9 - 0.25 * (value % 2))
 
     def pen(self, name: str, width: float = 1.0, dashed: bool = False) -> QPen:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine

@@ -8,7 +8,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, by_variable
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.counts import plural
+from tallyscope.engine.core.counts import number, plural
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.problem import MODELS, Problem, Statistic
@@ -28,7 +28,7 @@ class Density(Problem):
 
     name = "density"
     title = "Density"
-    summary = "A Gaussian bump on each point, so that the score ∇log μ and each cell's mass are known."
+    summary = "A Gaussian bump on each point, so that the score ∇log μ and each square's mass are known."
     rank = 10
     instance_type = Points
     instance: Points
@@ -67,7 +67,7 @@ class Density(Problem):
         self.variables, self.sizes = ("x", "y"), np.zeros(2, np.int64)
         self.radii = np.hypot(*(self.points - self.centre).T)
         self.ring_width = (float(self.radii.max()) + 3.5 * self.bandwidth) / _RINGS
-        self.statistic = Statistic("rings from the centre", 0, _RINGS - 1)
+        self.statistic = Statistic("distance band", 0, _RINGS - 1)
 
     def _scott_bandwidth(self) -> float:
         if self.spread < 1e-90 or not np.ptp(self.points, axis=0).any():
@@ -137,7 +137,7 @@ class Density(Problem):
         return "integral"
 
     def state_text(self, state: Array) -> str:
-        return f"({', '.join(f'{x:.4g}' for x in state)})".replace("-", "−")
+        return f"({', '.join(map(number, state.tolist()))})"
 
     def far_states(self) -> Array:
         return self.points[[*self.points.argmin(axis=0), *self.points.argmax(axis=0)]]

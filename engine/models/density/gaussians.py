@@ -8,7 +8,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array, by_variable
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.cells import Cells
-from tallyscope.engine.core.counts import Count
+from tallyscope.engine.core.counts import Count, number
 from tallyscope.engine.core.kernels import kernel
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
@@ -50,9 +50,7 @@ class GridCells(Cells):
         ranges = []
         for name, edges, place in zip("xy", self.edges, (cell % _SIDE, cell // _SIDE), strict=True):
             digits = 9 - math.floor(math.log10(np.ptp(edges)))  # or rounding error would show in place of 0
-            low, high = (
-                f"{round(x, digits) + 0.0:.5g}".replace("-", "−") for x in edges[place : place + 2].tolist()
-            )
+            low, high = (number(round(x, digits), 5) for x in edges[place : place + 2].tolist())
             ranges.append(
                 (f"{low} ≤ " if place > 0 else "") + name + (f" < {high}" if place < _SIDE - 1 else "")
             )

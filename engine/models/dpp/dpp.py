@@ -9,7 +9,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, by_variable, log_of
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.counts import plural
+from tallyscope.engine.core.counts import number, plural
 from tallyscope.engine.core.errors import InputError, OutOfReach
 from tallyscope.engine.core.kernels import kernel
 from tallyscope.engine.core.parameters import Parameter
@@ -116,7 +116,7 @@ class Dpp(Problem):
         for row, column in np.argwhere(abs(entries) > bounds * (1 + _ROUNDING))[:1]:
             cause = f"the items {names[row]} and {names[column]} together would have a negative weight"
             raise InputError(
-                f"the kernel has a negative eigenvalue, {np.linalg.eigvalsh(entries)[0]:.3g}: {cause}"
+                f"the kernel has a negative eigenvalue, {number(np.linalg.eigvalsh(entries)[0], 3)}: {cause}"
             )
         cosines = np.divide(entries, bounds, out=np.zeros_like(entries), where=bounds > 0)
         return np.ascontiguousarray(cosines + cosines.T) / 2
@@ -128,7 +128,7 @@ class Dpp(Problem):
             if values[0] < -_ROUNDING * values[-1]:
                 least = np.linalg.eigvalsh(self.kernel)[0]
                 advice = "; if rounding caused that, save it with more digits" if values[0] > -1e-3 else ""
-                cause = f"the kernel has a negative eigenvalue, {least:.3g}"
+                cause = f"the kernel has a negative eigenvalue, {number(least, 3)}"
                 raise InputError(f"{cause}, so some sets would have a negative weight{advice}")
             kept = values > max(-4 * values[0], 1e-14 * values[-1])
             self.directions = _unit_rows(

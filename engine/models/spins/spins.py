@@ -33,7 +33,8 @@ WEIGHTED = Parameter(
     True,
     "Use the vertices' fields, and the edges' weights as couplings. Negative ones are dashed.",
 )
-COLOURS = Parameter("q", int, 3, "The number of colours.", 1, 127)
+COLOURS = Parameter("q", int, 3, "The number of colours.", 1, 127, symbol="Colours q")
+COLOUR_NAMES = "blue", "green", "magenta", "olive", "lilac", "lime", "purple"  # as the window paints them
 
 
 class SpinSystem(TableProblem):
@@ -79,7 +80,7 @@ class SpinSystem(TableProblem):
     def _interaction(self) -> tuple[Array, Array]: ...
 
     def _natural_statistic(self) -> Statistic:
-        return self._counting("vertices of colour 0", 0)
+        return self._counting("vertices of value 0", 0)
 
     def _counting(self, name: str, spin: int) -> Statistic:
         return Statistic.summing(name, np.tile(self.values == spin, (len(self.variables), 1)))
@@ -148,8 +149,19 @@ class Ising(SpinSystem):
         return "−+"[value]
 
 
+class Coloured(SpinSystem):
+    """Its spins are colours. Two are drawn as faint and bold, and many have no names; those go by number."""
+
+    def value_label(self, variable: int, value: int) -> str:
+        return COLOUR_NAMES[value] if 2 < self.width <= len(COLOUR_NAMES) else str(value)
+
+    def _natural_statistic(self) -> Statistic:
+        first = self.value_label(0, 0)
+        return self._counting(f"{first} vertices" if first in COLOUR_NAMES else "vertices of colour 0", 0)
+
+
 @MODELS.add
-class Potts(SpinSystem):
+class Potts(Coloured):
     name = "potts"
     title = "Potts model"
     summary = "One of q colours on each vertex, with weight exp(β Σ w_uv) over agreeing edges."
@@ -162,7 +174,7 @@ class Potts(SpinSystem):
 
 
 @MODELS.add
-class Colorings(SpinSystem):
+class Colorings(Coloured):
     name = "colorings"
     title = "Colourings"
     summary = "Ways to give each vertex one of q colours so that neighbours differ."

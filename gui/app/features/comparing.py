@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu, QSizePolicy
 
-from tallyscope.engine.core.counts import format_log, plural
+from tallyscope.engine.core.counts import format_log, number, plural
 from tallyscope.engine.core.estimator import METHODS, methods_for
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.run.series import series_names
@@ -80,8 +80,8 @@ def _answer(snapshot: Snapshot) -> tuple[str, str]:
     if snapshot.method or math.isnan(now.mean):
         return "–", "no estimate yet"
     return (
-        f"mean {now.mean:,.4g}",
-        f"{now.mean_low:,.4g} to {now.mean_high:,.4g} · {snapshot.problem.statistic.name}",
+        f"mean {number(now.mean)}",
+        f"{number(now.mean_low)} to {number(now.mean_high)} · {snapshot.problem.statistic.name}",
     )
 
 

@@ -38,7 +38,7 @@ class TabMenus(Feature):
 
     def _fill_others(self, menu: QMenu) -> None:
         window = self.window
-        parts: dict[str, QWidget] = {"Exact count": window.answers.exact}
+        parts: dict[str, QWidget] = {window.answers.exact.heading.text(): window.answers.exact}
         for card in window.cards.values():
             if card.panel and card.slot is not Slot.INSTANCE:
                 parts[card.panel.title_for(self.session.frame)] = card.panel

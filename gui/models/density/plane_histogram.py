@@ -105,14 +105,14 @@ class PlaneHistogram(DensityPanel):
     name = "histogram-2d"
     rank = 10
     title = "Histogram"
-    help = "How often each cell of the plane was sampled, against its exact mass."
+    help = "How often each square of the plane was sampled, against its exact mass."
 
     def __init__(self, session: Session):
         super().__init__(session)
         self.maps, caption = CellMaps(), plot_caption()
         self.maps.setAccessibleName(self.title)
         caption.set_text(
-            "share of samples for each unit of area · + and − mark cells too far off to be chance"
+            "share of samples for each unit of area · + and − mark squares too far off to be chance"
         )
         self.setLayout(column(self.maps, caption, spacing=2))
 

@@ -75,8 +75,8 @@ def test_a_low_rank_kernel_saved_with_few_digits():
 @pytest.mark.parametrize(
     ("entries", "reason"),
     [
-        ([[1, 2], [2, 1]], "negative eigenvalue, -1: the items 0 and 1"),
-        ([[1, -0.9, -0.9], [-0.9, 1, -0.9], [-0.9, -0.9, 1]], "negative eigenvalue, -0.8"),
+        ([[1, 2], [2, 1]], "negative eigenvalue, −1: the items 0 and 1"),
+        ([[1, -0.9, -0.9], [-0.9, 1, -0.9], [-0.9, -0.9, 1]], "negative eigenvalue, −0.8"),
         ([[-1, 0], [0, 1]], "item 0 is -1"),
         ([[1, 0.5], [0.25, 1]], r"L\[0, 1\] is 0.5 and L\[1, 0\] is 0.25"),
         ([[1, 0, 0], [0, 1, 0]], "square"),
