@@ -11,7 +11,7 @@ from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import Block, Kind, Sampler, Trial, block_size_for
 
-STEPS = Parameter("steps", int, None, "Updates that each replica makes from the start.", 0, 1e12)
+STEPS = Parameter("steps", int, None, "Updates that each copy of the chain makes from the start.", 0, 1e12)
 
 
 class Chain(Sampler):
@@ -65,7 +65,8 @@ class Chain(Sampler):
     def explain(self, stream: Stream, index: int) -> Trial:
         state = self.draw(stream).samples[index].copy()
         return Trial(
-            state, (f"A replica ended at {self.problem.state_text(state)} after {self.steps:,} updates.",)
+            state,
+            (f"A copy of the chain ended at {self.problem.state_text(state)} after {self.steps:,} updates.",),
         )
 
 

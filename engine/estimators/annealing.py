@@ -11,7 +11,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array, log_sum
 from tallyscope.engine.core.budget import require_memory
 from tallyscope.engine.core.chain import Chain
-from tallyscope.engine.core.counts import format_log
+from tallyscope.engine.core.counts import format_log, percent
 from tallyscope.engine.core.errors import OutOfReach
 from tallyscope.engine.core.estimator import METHODS, Estimate, Estimator
 from tallyscope.engine.core.problem import Problem
@@ -273,6 +273,6 @@ class Annealing(Estimator):
             return None
         logs, pulls, scale = ratios
         radii = scale * pulls.std(axis=1, ddof=1)
-        labels = tuple(f"{rung.share:.3g}" for rung in self._rungs[1:])
-        axis = f"rung, as a share of the {self._path.name}"
+        labels = tuple(percent(rung.share) for rung in self._rungs[1:])
+        axis = f"stage, as a share of the {self._path.name}"
         return Product(axis, labels, logs, logs - radii, logs + radii, self._path.log_first)

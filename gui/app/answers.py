@@ -58,7 +58,7 @@ class AnswerCard(Card):
 
 
 class Answers(QFrame):
-    """One card, whose parts show a border only to raise an alarm."""
+    """One card, with a rule before each part that `follows` another."""
 
     def __init__(self, session: Session):
         super().__init__()
@@ -72,6 +72,8 @@ class Answers(QFrame):
         self.verdict = AnswerCard(
             "Tests the samples against the exact distribution, with at most 1% false alarms."
         )
+        for card in (self.exact, self.verdict):
+            card.setProperty("follows", True)
         cards = self.row = row(self.estimate, self.exact, self.verdict, spacing=0)
         for place, stretch in enumerate((38, 21, 41)):
             cards.setStretch(place, stretch)

@@ -74,7 +74,7 @@ class Window(QMainWindow):
         pair.setStretch(1, 1)
         self.lower_cards = QWidget()
         self.lower_cards.setLayout(pair)
-        plots = column(self.answers, self.cards[Slot.MAIN], self.lower_cards, spacing=_GAP)
+        plots = self.plots = column(self.answers, self.cards[Slot.MAIN], self.lower_cards, spacing=_GAP)
         plots.setStretch(1, 57)
         plots.setStretch(2, 43)
         body = row(self.sidebar, plots, spacing=_GAP)
@@ -152,7 +152,8 @@ class Window(QMainWindow):
 
     def view_state(self) -> dict[str, Any]:
         """What a saved experiment keeps, as its `view`, of how the window looks."""
-        tabs = {slot.value: card.panel.name for slot, card in self.cards.items() if card.panel}
+        kept = {slot: card for slot, card in self.cards.items() if card.wanted or not card.isHidden()}
+        tabs = {slot.value: card.panel.name for slot, card in kept.items() if card.panel}
         if self.session.hide_answer:  # the tabs that it has put away
             tabs |= {slot.value: card.wanted for slot, card in self.cards.items() if card.wanted}
         view = {**self.session.experiment.view, "tabs": tabs}

@@ -1,5 +1,6 @@
 """The tabs of a graph: the drawing, and the list of edges that stays in step with it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,9 +19,15 @@ from tallyscope.gui.editors.generate import generate_button
 from tallyscope.gui.editors.graph_canvas import GraphCanvas
 from tallyscope.gui.editors.graph_edits import EMPTY, in_order_of
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
+from tallyscope.gui.pictures.graph_picture import GraphPicture
 from tallyscope.gui.pictures.layout import positions_following
+from tallyscope.gui.pictures.picture import Picture
 from tallyscope.gui.widgets.controls import CENTRE, button, column, row
+from tallyscope.gui.widgets.legend import Entry
 from tallyscope.gui.widgets.live_text import LiveText
+from tallyscope.gui.widgets.theme import theme
+
+_MOST_IN_A_KEY = 12
 
 
 @PANELS.add
@@ -35,6 +42,7 @@ class Drawing(Editor):
         super().__init__(session)
         document = session.document
         self.canvas, self.hint = GraphCanvas(session), LiveText(11, align=CENTRE)
+        self._key: Sequence[Entry] = ()
         self.generate = generate_button(session, "chip")
         self.tidy = button("Tidy", self.canvas.tidy, "chip", "Lay the graph out afresh.")
         self.undo, self.redo = button("Undo", document.undo, "chip"), button("Redo", document.redo, "chip")
@@ -47,6 +55,12 @@ class Drawing(Editor):
         self.undo.setEnabled(self.session.document.can_undo)
         self.redo.setEnabled(self.session.document.can_redo)
         self._show_hint()
+
+    def legend(self) -> Sequence[Entry]:
+        """The last key stays while an edit is being solved, or the drawing would jump under the pointer."""
+        if (frame := self.session.frame).picture or frame.error:
+            self._key = _colour_key(frame.picture)
+        return self._key
 
     def fill_menu(self, menu: QMenu) -> None:
         self.canvas.fill_menu(menu)
@@ -95,6 +109,19 @@ class EdgeList(TextPanel):
             raise InputError(error.cause, line=error.line and error.line - added) from None
         graph = in_order_of(reading.instance, before)
         return replace(reading, instance=replace(graph, positions=positions_following(graph, before)))
+
+
+def _colour_key(picture: Picture | None) -> list[Entry]:
+    """The vertices' colours with their names, where a colour means the same on each."""
+    if picture is None or picture.name != GraphPicture.name:
+        return []
+    problem = picture.problem
+    if problem.named_values or problem.width > _MOST_IN_A_KEY:
+        return []
+    return [
+        ("box", theme.value_colour(value, problem.width).name(), problem.value_label(0, value))
+        for value in range(problem.sizes.max(initial=0))
+    ]
 
 
 def _edges_alone(graph: Graph) -> Graph:

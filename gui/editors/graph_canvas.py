@@ -99,9 +99,11 @@ class GraphCanvas(GraphCommands):
             return "Click: new vertex · drag: pan · Shift-drag: select"
         variable, picture = spot.variable, self.picture
         pinned = picture and variable in picture.problem.pins
-        click = "select" if variable is None else "release" if pinned else "condition"
+        click = (
+            "Shift-click: select" if variable is None else f"Click: {'release' if pinned else 'condition'}"
+        )
         rest = "double-click: weight" if spot.vertex is None else "drag: join or move"
-        return f"Click: {click} · {rest} · right-click"
+        return f"{click} · {rest}"
 
     # The mouse
 
@@ -156,10 +158,21 @@ class GraphCanvas(GraphCommands):
             self.select(set(), set())
             self.session.toggle_pin(variable)
             self._pinned_by_click = spot, self.session.experiment
-        elif vertices or edges or self.vertices or self.edges:
-            self.select(vertices, edges)
-        elif self._can_grasp():  # among specks a new vertex could not be seen
+        elif self.vertices or self.edges:
+            self.select(set(), set())
+        elif vertices or edges:
+            if self.picture:
+                part = "a vertex" if vertices else "an edge"
+                self.session.tell(
+                    f"A click conditions on a variable, and here {part} is not one. Shift-click selects."
+                )
+        elif self._has_room_at(spot.point):
             self.commit(edits.with_vertex(self.graph, self.position_at(spot.point)))
+
+    def _has_room_at(self, point: QPointF) -> bool:
+        """Among specks a new vertex could not be seen, and one that overlaps another is a near miss."""
+        at = self.placement
+        return self._can_grasp() and not (np.hypot(*(at.points - point.toTuple()).T) < 2 * at.radius).any()
 
     def _drop(self, drag: _Drag, start: _Spot, end: _Spot) -> None:
         assert self.drawing

@@ -12,6 +12,7 @@ QStatusBar::item { border: none; }
 QFrame[role="card"] { background: $card; border: 1px solid $border; border-radius: 8px; }
 QFrame[role="alarm"] { background: $bad_tint; border: 1px solid $border; border-radius: 8px; }
 QFrame[role="card"] > QFrame[role="card"] { background: transparent; border-color: transparent; }
+QFrame[role="card"] > QFrame[role="card"][follows="true"] { border-left-color: $border; border-radius: 0; }
 
 QLabel { color: $ink; background: transparent; }
 QLabel[role="note"] { color: $muted; font-size: $px12; }

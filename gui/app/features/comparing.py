@@ -215,6 +215,7 @@ class Comparing(Feature):
         answers.verdict.setVisible(not racing and not session.frame.hidden)
         for which in range(len(self.cards), racing):
             self.cards.append(RacerCard(partial(self._fill_racer, which)))
+            self.cards[which].setProperty("follows", which > 0)
             answers.row.insertWidget(which, self.cards[which], 32)
         snapshots = session.frame.snapshots if len(session.frame.snapshots) == len(samplers) else ()
         names = series_names(snapshots) if racing else []

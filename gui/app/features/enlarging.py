@@ -64,8 +64,7 @@ class Enlarging(Feature):
         self.fewer.setAccessibleName("Fewer plots")
         window.cards[Slot.RIGHT].header.addSpacing(6)
         window.cards[Slot.RIGHT].header.addWidget(self.fewer)
-        boxes = window.desk.findChildren(QBoxLayout)
-        next(box for box in boxes if box.indexOf(window.lower_cards) >= 0).addWidget(self.more)
+        window.plots.addWidget(self.more)
         self._lower = window.add_action(
             "View", "&More plots", lambda: self.show_lower(self._lower.isChecked())
         )
@@ -94,6 +93,8 @@ class Enlarging(Feature):
         if wanted:
             self.show_only([*others, *sorted(_LOWER)])
         else:
+            for slot in _LOWER:  # or a file saved now would name their tabs, and so bring them back
+                self.window.cards[Slot(slot)].wanted = ""
             self.show_only(others if set(others) - {ANSWERS} else usual_cards())
 
     def show_tab(self, kind: type[Panel]) -> None:
@@ -123,7 +124,9 @@ class Enlarging(Feature):
             self.buttons[slot].setText("⤡" if parts == {slot} else "⤢")
         window.sidebar.setVisible(bool(parts & {Slot.INSTANCE, Slot.TRIAL}))
         window.lower_cards.setVisible(bool(parts & {Slot.LEFT, Slot.RIGHT}))
-        self.more.setVisible(parts == set(EVERYTHING) - _LOWER)
+        self.more.setVisible(
+            parts == set(EVERYTHING) - _LOWER and "cards" not in self.session.experiment.view
+        )
         self.fewer.setVisible(parts == set(EVERYTHING))
         self._lower.setChecked(bool(parts & _LOWER))
         has_plots = bool(parts & {Slot.MAIN, Slot.LEFT, Slot.RIGHT})

@@ -76,7 +76,7 @@ class ScoreField(DensityPanel):
     name = "score"
     rank = 12
     title = "Score field"
-    help = "The score points uphill on log μ. Replicas follow it from their start, and end as samples."
+    help = "The score points uphill on log μ. Copies of the chain follow it, and end as samples."
 
     def __init__(self, session: Session):
         super().__init__(session)
@@ -109,7 +109,7 @@ class ScoreField(DensityPanel):
         if self._film:
             turn = self._position % (len(self._film) + _FRAMES_HELD)
             caption, states = self._film[min(turn, len(self._film) - 1)]
-            maps.clouds.insert(0, (f"Replicas: {caption}", states))
+            maps.clouds.insert(0, (f"Copies of the chain: {caption}", states))
         maps.path = None
         if trial:
             maps.path = trial.details if isinstance(trial.details, np.ndarray) else trial.state[None]
