@@ -7,7 +7,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.registry import Registry
+
+
+class Unsaveable(InputError):
+    """An experiment holds something that exists only in this process."""
 
 
 class Instance:

@@ -16,11 +16,13 @@ from tallyscope.engine.core.capabilities import HasEncoding, encoding_of
 from tallyscope.engine.core.counts import listing, plural
 from tallyscope.engine.core.errors import InputError, unknown_name
 from tallyscope.engine.core.kernels import kernel
+from tallyscope.engine.core.notebook import html_table
 from tallyscope.engine.core.parameters import Parameter, resolve
 from tallyscope.engine.core.registry import Registry
 from tallyscope.engine.core.state_search import search_for_state
 
 _NARROW, _MOST_TABULATED = 8, 2500**2
+_MOST_SHOWN = 12  # variables, and values of each, in a notebook
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,23 @@ class Problem(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.name}: {self.describe()}>"
+
+    def _repr_html_(self) -> str:
+        def values_of(variable: int) -> str:
+            values = [self.pins[variable]] if variable in self.pins else self.values[: self.sizes[variable]]
+            labels = [self.value_label(variable, int(value)) for value in values[:_MOST_SHOWN]]
+            return ", ".join(labels + ["…"][: len(values) - len(labels)])
+
+        settings = [f"{name} = {value}" for name, value in self.settings.items() if value is not None]
+        given = [f"given {self.describe_values(self.pins)}"] if self.pins else []
+        rows = [
+            (name, values_of(variable) if self.discrete else "a real number")
+            for variable, name in enumerate(self.variables[:_MOST_SHOWN])
+        ]
+        if rest := len(self.variables) - len(rows):
+            rows.append((f"{rest:,} more", ""))
+        caption = " · ".join([self.title, self.describe(), *settings, *given])
+        return html_table(caption, rows, ("Variable", "Values"))
 
     @classmethod
     def takes(cls, instance: object) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from tallyscope.engine.core.errors import InputError
-from tallyscope.engine.core.instance import INSTANCES, Instance
+from tallyscope.engine.core.instance import INSTANCES, Instance, Unsaveable
 
 
 @INSTANCES.add
@@ -27,7 +26,7 @@ class Defined(Instance):
     checked: bool = False  # another process has run the checks
 
     def saved(self) -> NoReturn:
-        raise InputError("functions that were given to define cannot be saved; put them in a Python file")
+        raise Unsaveable("functions that were given to define cannot be saved; put them in a Python file")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For a sampler's own process, where pickle alone could not find a notebook's functions."""

@@ -21,6 +21,7 @@ from tallyscope.engine.core.estimator import (
     methods_for,
     two_sided_accuracy,
 )
+from tallyscope.engine.core.notebook import html_table
 from tallyscope.engine.core.parameters import resolve
 from tallyscope.engine.core.problem import Problem, require_problem
 from tallyscope.engine.core.randomness import Stream, fresh_seed
@@ -57,6 +58,10 @@ class CountResult:
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        rows = ((name, value) for name, value in self.as_json().items() if value is not None)
+        return html_table(" · ".join(self.text.splitlines()), rows)
 
     def as_json(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)[: 7 if self.exact else -1]}

@@ -1,6 +1,8 @@
 """From a file or a Python object to an experiment."""
 
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -107,6 +109,13 @@ def define(
 def read_distribution(path: Path) -> Distribution:
     """Its text, which is not run."""
     return Distribution(read_text(path), str(path.absolute()))
+
+
+def holds_a_distribution(path: Path) -> bool:
+    """Whether a Python file has a `log_weight` of its own, where a sampler would call the problem's."""
+    with suppress(InputError):
+        return bool(re.search(r"(?m)^(def +log_weight\b|(log_weight|variables) *[=:])", read_text(path)))
+    return False
 
 
 def allow_if_asked(experiment: Experiment, source: Any, allow_code: bool) -> None:

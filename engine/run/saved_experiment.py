@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue, ValidationError
 
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.estimator import DELTA, EPSILON
-from tallyscope.engine.core.instance import INSTANCES, Instance
+from tallyscope.engine.core.instance import INSTANCES, Instance, Unsaveable
 from tallyscope.engine.core.problem import MODELS
 from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.instances._saved import Saved
@@ -103,6 +103,10 @@ def _check_names(experiment: Experiment) -> None:
 
 
 def _choice_fields(choice: Choice) -> dict[str, Any]:
+    if not isinstance(choice.options.get("file", ""), str):
+        raise Unsaveable(
+            "a sampler that was given as a function or an array cannot be saved; put it in a file"
+        )
     return {
         name: value for name, value in (("name", choice.name), ("options", dict(choice.options))) if value
     }

@@ -11,8 +11,10 @@ import numpy as np
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.counts import number
 from tallyscope.engine.core.errors import InputError, NeedsReference, NoSolutions, OutOfReach
 from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
+from tallyscope.engine.core.notebook import html_table
 from tallyscope.engine.core.parameters import Parameter, resolve
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream, fresh_seed
@@ -21,6 +23,7 @@ from tallyscope.engine.core.sampler import SAMPLERS, Kind, samplers_for
 from tallyscope.engine.exact.summary import ExactSummary, exact_summary
 from tallyscope.engine.run.experiment import Choice, checked_seed
 
+_MOST_ROWS = 15  # in a notebook
 Function = TypeVar("Function", bound=Callable[..., "Result | Iterator[Result]"])
 
 
@@ -35,6 +38,18 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         return {each.name: _plain(getattr(self, each.name)) for each in fields(self)} | {"text": str(self)}
+
+    def _repr_html_(self) -> str:
+        """Its conclusion, and those of its series that are as long as the first, at evenly spread rows."""
+        series = {name: each for name, each in vars(self).items() if getattr(each, "ndim", 0) == 1}
+        length = len(next(iter(series.values()), ()))
+        series = {name.replace("_", " "): each for name, each in series.items() if len(each) == length}
+        places = np.linspace(0, length - 1, min(length, _MOST_ROWS)).round().astype(int)
+        rows = (
+            [number(each[row]) if each.dtype.kind == "f" else each[row] for each in series.values()]
+            for row in places
+        )
+        return html_table(str(self), rows, list(series))
 
 
 def _plain(value: Any) -> Any:

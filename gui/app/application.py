@@ -47,7 +47,7 @@ def application() -> QApplication:
 
 
 def open_window(arguments: argparse.Namespace) -> int:
-    _require_display()
+    require_display()
     with compiling_alongside():
         window = _opened_window(arguments)
         code = application().exec()
@@ -127,7 +127,7 @@ def window_that_collects_garbage(experiment: Experiment) -> Window:
     return window
 
 
-def _require_display() -> None:
+def require_display() -> None:
     """Qt would abort with a puzzling message."""
     if (
         sys.platform != "linux"

@@ -10,6 +10,7 @@ from tallyscope.engine.core.estimator import methods_for
 from tallyscope.engine.core.reference import find_reference
 from tallyscope.engine.exact.summary import exact_summary
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.samplers.external.source import NeedsPermission
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.pictures.picture import picture_for
 
@@ -34,6 +35,8 @@ class Solver:
     def run(self) -> None:
         try:
             self._solve()
+        except NeedsPermission:
+            self.frame = replace(self.frame, error="its code is waiting for your permission to run")
         except InputError as error:
             self.frame = replace(self.frame, error=str(error))
         except OutOfReach as reason:

@@ -1,8 +1,8 @@
 """A problem made of the user's own `variables` and `log_weight`, and whatever else they define."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,8 +55,10 @@ class Custom(Problem):
         if self._factors:
             self.weighted = not np.isin(self._factors.logs, (0, -np.inf)).all()
         if not (isinstance(instance, Defined) and instance.checked):
-            with self._blaming():
+            try:
                 check_problem(self)
+            except BrokenContract as error:
+                raise self._blamed(error) from None
             self.notes = tuple(self._notes_on_listing())
 
     @classmethod
@@ -72,13 +74,9 @@ class Custom(Problem):
         size = min(_STATES_A_CALL, _VALUES_A_CALL // len(self.variables))
         return [self._call(function, states[first : first + size]) for first in range(0, len(states), size)]
 
-    @contextmanager
-    def _blaming(self) -> Iterator[None]:
-        try:
-            yield
-        except BrokenContract as error:
-            error.file, error.line = getattr(self.instance, "file", ""), self._lines[error.function]
-            raise
+    def _blamed(self, error: BrokenContract) -> InputError:
+        file = Path(self.instance.file).name if isinstance(self.instance, Distribution) else ""
+        return InputError(error.cause, line=self._lines[error.function], file=file)
 
     def _notes_on_listing(self) -> Iterator[str]:
         states, whole = self._listing()
@@ -124,8 +122,7 @@ class Custom(Problem):
         return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
     def _changed_names(self) -> InputError:
-        cause = "statistics must return the same names every time"
-        return InputError(cause, line=self._lines["statistics"], file=getattr(self.instance, "file", ""))
+        return self._blamed(BrokenContract("statistics", "must return the same names every time"))
 
     def _named(self, states: Array) -> dict[str, Array]:
         names = self._survey().names

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from pathlib import Path
 from typing import Any
 
 from tallyscope.engine.core.budget import Budget
@@ -59,7 +60,7 @@ class Remote:
             line = int(place[1]) if place else None
             if "Timeout (" in child.output:
                 cause = f"{'the file' if method == 'load' else method} was still running after {seconds:g} s"
-        raise InputError(cause, line=line, file=file)
+        raise InputError(cause, line=line, file=Path(file).name)
 
 
 def _ascii_tail(file: str) -> str:

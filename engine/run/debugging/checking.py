@@ -70,22 +70,32 @@ def check(
         choice = Choice("samples", {"file": samples, "chain": chain})
     elif command is not None:
         choice = command_choice(command)
-    elif isinstance(sampler, str | Path):
-        choice = code_choice(sampler, **options) if names_code(sampler) else Choice(str(sampler))
     else:
-        choice = Choice() if sampler is None else Choice("code", {"file": sampler})
-    experiment = Experiment(
+        choice = sampler_choice(sampler, options)
+    experiment = experiment_on(problem, replace(choice, options={**options, **choice.options}), seed)
+    (result,) = examine(experiment, problem, n, threads, timeout)
+    if result.error:
+        raise result.error
+    return replace(result, experiment=experiment)
+
+
+def sampler_choice(sampler: Any, options: Mapping[str, Any]) -> Choice:
+    """A built-in sampler's name, a Python file, a function, or None for the best."""
+    if isinstance(sampler, str | Path):
+        return code_choice(sampler, **options) if names_code(sampler) else Choice(str(sampler), options)
+    return Choice(None, options) if sampler is None else Choice("code", {**options, "file": sampler})
+
+
+def experiment_on(problem: Problem, choice: Choice, seed: int | None) -> Experiment:
+    """One that runs this sampler on a problem that is already built."""
+    return Experiment(
         problem.instance,
         problem.name,
         problem.settings,
         {problem.variables[variable]: value for variable, value in problem.pins.items()},
-        (replace(choice, options={**options, **choice.options}),),
+        (choice,),
         seed=fresh_seed() if seed is None else checked_seed(seed),
     )
-    (result,) = examine(experiment, problem, n, threads, timeout)
-    if result.error:
-        raise result.error
-    return result
 
 
 def assert_no_fault(

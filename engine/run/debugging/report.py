@@ -9,6 +9,9 @@ from pathlib import Path
 
 from tallyscope.engine.core.counts import plural
 from tallyscope.engine.core.files import replacing
+from tallyscope.engine.core.instance import Unsaveable
+from tallyscope.engine.core.notebook import without_mathematics
+from tallyscope.engine.instances.distribution import Distribution
 from tallyscope.engine.run.debugging.report_plots import plots
 from tallyscope.engine.run.debugging.result import FINDINGS_AT_FIRST
 from tallyscope.engine.run.experiment import Experiment
@@ -40,12 +43,17 @@ def write_report(
     experiment: Experiment,
     snapshots: Sequence[Snapshot],
     pictures: Mapping[str, bytes] | None = None,
-) -> Path:
+) -> Path | None:
     """Returns where the experiment went: beside the report, and never over a different one.
 
-    `pictures` are PNG images, by caption.
+    None if it holds functions or arrays, which cannot be saved. `pictures` are PNG images, by caption.
     """
-    saved = experiment_text(experiment).encode()
+    try:
+        saved = experiment_text(experiment).encode()
+    except Unsaveable:
+        with replacing(path) as file:
+            file.write(_page(experiment, snapshots, pictures or {}, "", b"").encode())
+        return None
     beside, number = path.with_suffix(".tally"), 1
     while beside == path or (beside.exists() and not (beside.is_file() and beside.read_bytes() == saved)):
         number += 1
@@ -57,6 +65,14 @@ def write_report(
         with replacing(beside) as file:
             file.write(saved)
     return beside
+
+
+def notebook_html(snapshot: Snapshot) -> str:
+    """The report's verdict, findings and plots, in a style that touches nothing else on the page."""
+    style = f"<style>.tallyscope {{ color: #1b2330; max-width: 940px; {_STYLE} }}</style>"
+    return without_mathematics(
+        f'{style}<div class="tallyscope"><section>{_section(snapshot)}</section></div>'
+    )
 
 
 def _tag(name: str, text: object, kind: str = "") -> str:
@@ -88,6 +104,7 @@ def _page(
         for caption, png in pictures.items()
     ]
     runs_code = any(choice.name in ("code", "command") for choice in experiment.samplers)
+    runs_code |= isinstance(experiment.instance, Distribution)
     samples = max((each.examined for each in snapshots), default=0)
     again = shlex.join(["tallyscope", "check", name, *(["-n", str(samples)] if samples else [])])
     again += " --allow-code" if runs_code else ""
@@ -98,7 +115,7 @@ def _page(
         *([_summary(snapshots)] if len(snapshots) > 1 else []),
         *map(_section, snapshots),
         *(["".join(images)] if images else []),
-        f"<h2>To reproduce it</h2><p>{needs}</p>{_tag('pre', again)}",
+        *([f"<h2>To reproduce it</h2><p>{needs}</p>{_tag('pre', again)}"] if saved else []),
     ]
     body = (
         _tag("h1", title)

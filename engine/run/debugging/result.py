@@ -1,13 +1,16 @@
 """What a check found."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tallyscope.engine.core.counts import plural
 from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.verdict.finding import Finding
 from tallyscope.engine.verdict.verdict import Verdict
+from tallyscope.engine.verdict.views import STATISTIC, View
 
 FINDINGS_AT_FIRST = 8  # the rest mostly restate these
 
@@ -22,6 +25,7 @@ class CheckResult:
     samples: int = 0
     snapshot: Snapshot | None = None
     error: InputError | None = None
+    experiment: Experiment | None = None
 
     @property
     def verdict(self) -> str:
@@ -38,6 +42,27 @@ class CheckResult:
     @property
     def checks(self) -> list[str]:
         return list(self.snapshot.checks) if self.snapshot else []
+
+    @property
+    def tallies(self) -> dict[str, View]:
+        """Each histogram's `events`, `counts` and exact `chances`, as arrays, under its name."""
+        if not self.snapshot:
+            return {}
+        names = {STATISTIC: self.snapshot.problem.statistic.name}
+        return {names.get(name, name): view for name, view in self.snapshot.views.items()}
+
+    def report(self, path: str | Path) -> None:
+        """Write one HTML file, and beside it a .tally that reproduces it, unless that needs functions."""
+        from tallyscope.engine.run.debugging.report import write_report
+
+        if not (self.experiment and self.snapshot):
+            raise InputError(f"there is nothing to report: {self.told.detail}")
+        write_report(Path(path), self.experiment, [self.snapshot])
+
+    def _repr_html_(self) -> str | None:
+        from tallyscope.engine.run.debugging.report import notebook_html
+
+        return notebook_html(self.snapshot) if self.snapshot else None
 
     def as_json(self) -> dict[str, Any]:
         snapshot = self.snapshot

@@ -1,5 +1,7 @@
 """A distribution's file is code too, and needs permission as a sampler's does."""
 
+from pathlib import Path
+
 from tallyscope.engine.instances.distribution import Defined, Distribution
 from tallyscope.engine.samplers.external.guest import load_file
 from tallyscope.engine.samplers.external.source import NeedsPermission
@@ -22,7 +24,7 @@ def awaits_permission(instance: object) -> bool:
 def require_allowed(distribution: Distribution) -> None:
     """Raise NeedsPermission unless the user has asked for it to be run."""
     if awaits_permission(distribution):
-        raise NeedsPermission(f"its copy of {distribution.file}")
+        raise NeedsPermission(f"its copy of {Path(distribution.file).name}")
 
 
 def loaded_here(instance: object) -> object:

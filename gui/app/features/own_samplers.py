@@ -17,6 +17,7 @@ from tallyscope.engine.run.debugging.choices import (
 )
 from tallyscope.engine.run.debugging.template import sampler_template
 from tallyscope.engine.run.experiment import Choice
+from tallyscope.engine.run.opening import holds_a_distribution
 from tallyscope.gui.app.panel import FEATURES, Feature
 from tallyscope.gui.app.session import FLAT_OUT
 from tallyscope.gui.widgets.controls import Popup, add_choice, button, column, label, row
@@ -112,7 +113,7 @@ class OwnSamplers(Feature):
 
     def _open(self, path: Path) -> bool:
         """A Python file that is merely opened or dropped is not yet allowed to run."""
-        if names_code(path):
+        if names_code(path) and not holds_a_distribution(path):
             self.use(Choice("code", {"file": str(path.absolute())}))
         elif path.suffix.lower() in _SAMPLE_SUFFIXES:
             self.use(samples_choice(path))

@@ -6,12 +6,15 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from tallyscope.engine.run.debugging.choices import allowed
 from tallyscope.engine.run.experiment import Choice
+from tallyscope.engine.samplers.external.distributions import allow_instance, awaits_permission
 from tallyscope.engine.samplers.external.source import NeedsPermission
 from tallyscope.gui.app.panel import FEATURES, Feature
 from tallyscope.gui.widgets.controls import Card, button, column, label, row
 
 if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
+
+_LINES_OF_COMMANDS, _LINES_OF_A_FILE = 5, 12
 
 
 class _Question(Card):
@@ -33,13 +36,17 @@ class _Question(Card):
 
     def ask(self, code: list[str]) -> None:
         # Padding could otherwise push part of a command out of sight.
-        text = "\n".join(" ".join(each.split()) for each in code)
+        self.ask_about("\n".join(" ".join(each.split()) for each in code), _LINES_OF_COMMANDS)
+
+    def ask_about(self, text: str, most_lines: int) -> None:
         if text != self.code.toPlainText():
             self.code.setPlainText(text)
             self.code.setFixedHeight(
-                14 + self.code.fontMetrics().lineSpacing() * min(5, len(code) + len(text) // 120)
+                14
+                + self.code.fontMetrics().lineSpacing()
+                * min(most_lines, text.count("\n") + 1 + len(text) // 120)
             )
-        self.setVisible(bool(code))
+        self.setVisible(bool(text))
 
 
 @FEATURES.add
@@ -51,23 +58,34 @@ class Permission(Feature):
         super().__init__(window)
         self.question = _Question()
         self._asked: list[Choice] = []
+        self._instance: object = None  # if it is what is asked about
+        self._refused: object = None
         self.question.allow.clicked.connect(self._allow)
         self.question.refuse.clicked.connect(self._refuse)
         window.strips.addWidget(self.question)
         self.session.frame_changed.connect(self._follow_frame)
 
     def _allow(self) -> None:
+        allow_instance(self._instance)
         for choice in self._asked:
             allowed(choice)
         self.session.restart()
         self.session.set_running(True)
 
     def _refuse(self) -> None:
+        if self._instance:
+            self._refused = self._instance
+            self._follow_frame()
+            return
         kept = (Choice() if choice in self._asked else choice for choice in self.session.experiment.samplers)
         self.session.document.edit(samplers=tuple(kept))
 
     def _follow_frame(self) -> None:
-        frame = self.session.frame
+        frame, self._instance = self.session.frame, None
+        if awaits_permission(instance := frame.experiment.instance) and instance is not self._refused:
+            self._asked, self._instance = [], instance
+            self.question.ask_about(instance.source, _LINES_OF_A_FILE)
+            return
         runs = zip(frame.experiment.samplers, frame.snapshots, strict=False)
         waiting = [(choice, run.failure) for choice, run in runs if isinstance(run.failure, NeedsPermission)]
         self._asked = [choice for choice, _ in waiting]

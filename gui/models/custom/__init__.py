@@ -1,0 +1,1 @@
+"""A distribution of the user's own: its code, its states and its file."""
