@@ -68,7 +68,8 @@ def _advice(problem: Problem, failed: str | None, budget: Budget) -> str:
     for other in sorted(others, key=lambda each: (each is not Exact, issubclass(each, LocalChain))):
         with suppress(OutOfReach, InputError), Budget(_SECONDS_A_TRY, parent=budget) as trial:
             sampler = make_sampler(problem, other.name, {}, trial)
-            if not sampler.caution(problem, None) and len(sampler.draw(_CHECKS).samples):
+            trusted = problem.is_opaque or not sampler.caution(problem, None)  # there, every chain has one
+            if trusted and len(sampler.draw(_CHECKS).samples):
                 return f". The sampler {other.name} ({other.kind.value}) works here"
     with suppress(OutOfReach):
         budget.check()

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from PySide6.QtGui import QTextCursor, QTextFormat
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit
 
 from tallyscope.engine.instances.distribution import Distribution
 from tallyscope.engine.samplers.external.distributions import allow_instance, awaits_permission
@@ -12,7 +12,7 @@ from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.models.custom.files import on_disk, write_allowed
-from tallyscope.gui.widgets.controls import button, column, label, row, show_text
+from tallyscope.gui.widgets.controls import button, column, label, row
 from tallyscope.gui.widgets.theme import theme
 
 
@@ -32,13 +32,14 @@ class CodePanel(Panel):
         self._shown: tuple[object, ...] = ()
         self.code = QPlainTextEdit(readOnly=True, lineWrapMode=QPlainTextEdit.LineWrapMode.NoWrap)
         self.code.setAccessibleName("The distribution’s code")
-        self.note, self.error = label(role="note", wrap=True), label(role="error", wrap=True)
+        self.note = label(role="note", wrap=True)
         self.run = button("Run it", self._run, "link", "It can do anything that you can.")
         self.reset = button("Reset parameters", lambda: session.document.edit(settings={}), "link")
         self.copy = button("Edit a copy…", self._copy, "link", "Write it to a file, for you to change.")
         actions = row(self.note, self.run, self.reset, self.copy)
         actions.setStretch(0, 1)
-        self.setLayout(column(self.code, self.error, actions))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setLayout(column(self.code, actions))
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
@@ -63,7 +64,6 @@ class CodePanel(Panel):
             self.code.setPlainText(distribution.source)
         place = re.match(rf"{re.escape(name)}, line (\d+):", frame.error)
         self.code.setExtraSelections([self._marked(int(place[1]))] if place else [])
-        show_text(self.error, frame.error if place and frame.problem else "")  # or the sidebar tells it
         waiting, followed = awaits_permission(distribution), on_disk(distribution.file) == distribution
         self.note.setText("" if frame.error else f"Save {name} to rerun it." if followed else "")
         self.run.setVisible(waiting)

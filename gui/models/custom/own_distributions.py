@@ -89,7 +89,7 @@ class OwnDistributions(Feature):
 
     def _follow_frame(self) -> None:
         frame = self.session.frame
-        failed = bool(self._file and frame.error and (frame.problem is None or ", line " in frame.error))
+        failed = bool(self._file) and frame.error.startswith(Path(self._file).name)
         if failed and not self._failed:
             self.window.cards[Slot.INSTANCE].select(CodePanel.name)
         self._failed = failed
