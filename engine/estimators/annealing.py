@@ -268,6 +268,14 @@ class Annealing(Estimator):
             Estimate(log, log - radius, log + radius, 1 - self.context.delta, False, trials)
         )
 
+    def exhausted(self) -> str | None:
+        found = self._count(slice(None)) if self._path.doubt else None
+        return (
+            "it may have counted only some of the states"
+            if found and found[1] < self.context.epsilon
+            else None
+        )
+
     def details(self) -> Product | None:
         if (ratios := self._ratios()) is None:
             return None

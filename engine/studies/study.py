@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
+from statistics import mode
 from typing import Any, TypeVar
 
 import numpy as np
@@ -40,9 +41,9 @@ class Result:
         return {each.name: _plain(getattr(self, each.name)) for each in fields(self)} | {"text": str(self)}
 
     def _repr_html_(self) -> str:
-        """Its conclusion, and those of its series that are as long as the first, at evenly spread rows."""
+        """Its conclusion, and its series of the commonest length, at evenly spread rows."""
         series = {name: each for name, each in vars(self).items() if getattr(each, "ndim", 0) == 1}
-        length = len(next(iter(series.values()), ()))
+        length = mode([len(each) for each in series.values()] or [0])
         series = {name.replace("_", " "): each for name, each in series.items() if len(each) == length}
         places = np.linspace(0, length - 1, min(length, _MOST_ROWS)).round().astype(int)
         rows = (

@@ -18,6 +18,7 @@ from tallyscope.engine.models.custom import definition, remote
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.opening import read_distribution
+from tallyscope.engine.run.sampling import make_sampler
 from tallyscope.engine.run.saving import save_experiment
 
 EXAMPLES = RESOURCES / "distributions"
@@ -76,7 +77,9 @@ def test_a_long_enumeration_gives_marginals_pins_and_bars():
     truth, chances = exact_summary(problem, Budget()), 1 / (1 + np.exp(-tilts))
     chances[3] = 1
     np.testing.assert_allclose(truth.marginals[:, 1], chances)
-    due = [math.prod(chances[v] if x else 1 - chances[v] for v, x in bar.items()) for bar in truth.cells.fixed]
+    due = [
+        math.prod(chances[v] if x else 1 - chances[v] for v, x in bar.items()) for bar in truth.cells.fixed
+    ]
     assert len(due) == 64
     np.testing.assert_allclose(truth.cells.masses, due)
 
@@ -130,7 +133,9 @@ def test_a_gap_in_a_list_is_found_where_no_guess_is_possible():
         return (row for row in ([k, 999 - k, k] for k in range(1000)) if row[0] % 10)
 
     with pytest.raises(InputError, match="leaves out"):
-        define(dict.fromkeys("abc", 1000), lambda s: only(s[:, 0] + s[:, 1] == 999), states=all_but_one_in_ten)
+        define(
+            dict.fromkeys("abc", 1000), lambda s: only(s[:, 0] + s[:, 1] == 999), states=all_but_one_in_ten
+        )
 
 
 @pytest.mark.parametrize("model", MAKERS)
@@ -170,7 +175,7 @@ def test_a_saved_experiment_holds_the_code_and_runs_it_only_when_allowed(tmp_pat
 
 
 def test_swaps_mix_where_single_sites_are_stuck():
-    with pytest.raises(OutOfReach, match="has not mixed.*no replica has left"):
+    with pytest.raises(OutOfReach, match=r"has not mixed.*no replica has left"):
         sample(orderings(3), 1, "glauber")
     with pytest.warns(UserWarning, match="may not reach"):
         samples = sample(orderings(4), 2000, "swaps", seed=1, steps=150)
@@ -183,15 +188,19 @@ def test_swaps_keep_the_margins_of_a_table():
 
     tables = [(*row, *(2 - x for x in row)) for row in np.ndindex(3, 3, 3) if sum(row) == 3]
     with pytest.warns(UserWarning):
-        samples = sample(define(bits(6) | dict.fromkeys(bits(6), 3), log_weight), 500, "swaps", steps=1000, seed=1)
+        samples = sample(
+            define(bits(6) | dict.fromkeys(bits(6), 3), log_weight), 500, "swaps", steps=1000, seed=1
+        )
     assert chi_square_tail(Case(None, dict.fromkeys(tables, 1)), samples) > 1e-4
 
 
 def test_a_lone_start_that_cannot_move_is_neither_mixed_nor_counted():
-    word = np.random.default_rng(1).integers(2, size=30)
-    problem = define(bits(30), lambda s: only((s == word).all(axis=1) | (s != word).all(axis=1)), start=lambda: word)
+    word = np.random.default_rng(1).integers(2, size=20)
+    problem = define(
+        bits(20), lambda s: only((s == word).all(axis=1) | (s != word).all(axis=1)), start=lambda: word
+    )
     with pytest.raises(OutOfReach, match="has not mixed"):
-        sample(problem, 1, "swaps")
+        make_sampler(problem, "swaps", {}, Budget())
     with pytest.raises(OutOfReach, match="only some of the states") as failure:
         count(problem, "annealing", seed=1)
     assert failure.value.partial.log10 is None and failure.value.partial.high_log10 is None
@@ -212,8 +221,12 @@ def test_each_statistic_is_offered_in_its_own_name():
 def test_a_notebook_shows_each_result_and_a_report_needs_no_file(tmp_path):
     problem = define({"<i>": ["<b>", "y"], "b": 3}, flat)
     result = check(problem, lambda problem, rng, n: rng.integers(2, size=(n, 2)), 2000, seed=1)
-    pages = [each._repr_html_() for each in (problem, count(problem), result, study(problem, "mixing", "glauber"))]
+    pages = [
+        each._repr_html_() for each in (problem, count(problem), result, study(problem, "mixing", "glauber"))
+    ]
     assert "&lt;b&gt;, y" in pages[0] and "6 · exact" in pages[1] and "distances" in pages[3]
     assert "Biased" in pages[2] and "<svg" in pages[2] and "<i>" not in pages[2]
     result.report(tmp_path / "r.html")
-    assert [each.name for each in tmp_path.iterdir()] == ["r.html"] and "Biased" in (tmp_path / "r.html").read_text("utf-8")
+    assert [each.name for each in tmp_path.iterdir()] == ["r.html"] and "Biased" in (
+        tmp_path / "r.html"
+    ).read_text("utf-8")

@@ -9,7 +9,7 @@ from tallyscope.engine import define
 
 
 def custom(rng):
-    sizes = [rng.choice([1, 2, 2, 3]) for _ in range(rng.randint(1, 4))]
+    sizes = [rng.choice([1, 2, 3, 4]) for _ in range(rng.choice([1, 2, 2, 3]))]
     choices = rng.choice([[0], [0, 1, 1], [0, 0.5, 1, 3], [0.5, 1, 3], [0.5, 1, 3]])
     weights = {state: rng.choice(choices) for state in product(*map(range, sizes))}
     table = np.reshape(list(weights.values()), sizes)
