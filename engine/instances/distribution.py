@@ -21,7 +21,7 @@ class Distribution(Instance):
 class Defined(Instance):
     """The names that a distribution's file would define. They are called in this process."""
 
-    kind = "defined"
+    kind = "function"
     names: Mapping[str, Any]
     checked: bool = False  # another process has run the checks
 

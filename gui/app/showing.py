@@ -19,6 +19,7 @@ from tallyscope.gui.app.application import (
     require_display,
     window_that_collects_garbage,
 )
+from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.app.session import FLAT_OUT
 
 _SECONDS_TO_STOP = 30.0  # a kernel that is being compiled cannot be interrupted
@@ -48,6 +49,8 @@ def show(problem: Problem, sampler: Any = None, *, seed: int | None = None, **op
             signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, lambda *_: window.close())
         )
         sys.excepthook = lambda kind, error, trace: report_unexpected(window, error, trace)
+        if sampler is not None:
+            window.cards[Slot.TRIAL].select("findings")
         window.session.set_speed(FLAT_OUT)
         window.session.set_running(True)
         # Python handles an interrupt only while some of its own code runs, which this also sees to.
