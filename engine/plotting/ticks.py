@@ -41,6 +41,11 @@ def linear_ticks(low: float, high: float, most: int) -> Ticks:
     return [(value, short_number(value)) for value in round_values(low, high, most)]
 
 
+def whole_ticks(low: float, high: float, most: int) -> Ticks:
+    """For an axis that holds only whole numbers."""
+    return [(value, text) for value, text in linear_ticks(low, high, most) if value == round(value)]
+
+
 def percent_ticks(low: float, high: float, most: int) -> Ticks:
     return [(value, f"{100 * value:.6g}%") for value in round_values(low, high, most)]
 

@@ -9,13 +9,18 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.budget import require_memory
 from tallyscope.engine.core.chain import Chain, LocalChain
-from tallyscope.engine.core.counts import listing, percent, plural
+from tallyscope.engine.core.counts import listing, number, percent, plural
 from tallyscope.engine.core.errors import InputError, NeedsReference, OutOfReach
 from tallyscope.engine.core.fingerprints import fingerprints
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.studies.study import Result, Setting, registered
-from tallyscope.engine.studies.transitions import MOST_FOR_MIXING_TIME, MOST_STATES, Transitions
+from tallyscope.engine.studies.transitions import (
+    MOST_FOR_MIXING_TIME,
+    MOST_STATES,
+    Transitions,
+    distances_from,
+)
 from tallyscope.engine.verdict.distance import noise_floor, total_variation
 
 _USUAL_WORK = 1.0
@@ -24,7 +29,12 @@ _FEWEST_REPLICAS, _MOST_REPLICAS = 100, 20_000
 _POINTS = 40
 _MOST_BINS = 60
 _MOST_SHOWN = 8
-_SMALLEST_GAP = 1e-9  # below this, rounding decides it
+SMALLEST_GAP = 1e-9  # below this, rounding decides it
+
+
+def gap_text(gap: float | None) -> str:
+    """A spectral gap, with no figure that rounding decided."""
+    return "out of reach" if gap is None else "under 10⁻⁹" if gap < SMALLEST_GAP else number(gap, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +51,9 @@ class Spectrum(Result):
 
     def __str__(self) -> str:
         if self.drift > 1e-9:
-            return f"Wrong stationary distribution: one step moves the target a distance of {self.drift:.2g}."
-        gap = (
-            "out of reach"
-            if self.gap is None
-            else "under 10⁻⁹"
-            if self.gap < _SMALLEST_GAP
-            else f"{self.gap:.3g}"
-        )
+            drift = number(self.drift, 2)
+            return f"Wrong stationary distribution: one step moves the target a distance of {drift}."
+        gap = gap_text(self.gap)
         if self.unreached != 0:
             some = "Some states" if self.unreached is None else plural(self.unreached, "state")
             examples = (
@@ -92,15 +97,12 @@ class Mixing(Result):
             return exactly
         settled = self.steps[self.distances <= self.floor[2]]
         if len(settled):
-            return (
-                f"{self.replicas:,} replicas show no gap after {plural(int(settled[0]), 'step')}. {exactly}"
-            )
-        return (
-            f"The replicas are still {self.distances[-1]:.2g} away after {self.steps[-1]:,} steps. {exactly}"
-        )
+            return f"{self.replicas:,} copies show no gap after {plural(int(settled[0]), 'step')}. {exactly}"
+        away = number(self.distances[-1], 2)
+        return f"The copies are still {away} away after {self.steps[-1]:,} steps. {exactly}"
 
 
-def _explore(setting: Setting, chain: Chain, start: Array) -> tuple[Transitions, Array]:
+def explore(setting: Setting, chain: Chain, start: Array) -> tuple[Transitions, Array]:
     """The matrix, and each of its states' chance under the target."""
     if not isinstance(chain, LocalChain):
         raise OutOfReach("the chain is not local")
@@ -125,7 +127,7 @@ def _spectrum(
         drawn = np.unique(reference.draw(setting.stream.child(0), 1000), axis=0)
         beyond = drawn[~np.isin(fingerprints(drawn), fingerprints(moves.states))]
         examples = tuple(problem.state_text(state) for state in beyond[:_MOST_SHOWN])
-    drift = float(np.abs(moves.matrix.T @ chances - chances).sum() / 2)
+    drift = moves.drift(chances)
     gap, time, slowest = None, None if unreached == 0 else math.inf, None
     with suppress(OutOfReach):
         gap = moves.spectral_gap(chances, budget)
@@ -134,7 +136,8 @@ def _spectrum(
     return Spectrum(len(chances), unreached, missing * (unreached != 0), examples, drift, gap, time), slowest
 
 
-def _given_start(setting: Setting, chain: Chain, text: str) -> Array:
+def given_start(setting: Setting, chain: Chain, text: str) -> Array:
+    """The state that the option `start` spells out, or else the chain's usual one."""
     if text in ("usual", "worst"):
         return chain.start
     words = text.replace(",", " ").split()
@@ -162,16 +165,16 @@ def _horizon(chain: Chain, moves: Transitions | None, spectrum: Spectrum | None)
     "mixing",
     "Mixing",
     Parameter("start", str, "usual", "usual, worst (up to 2,048 states), or a state's values such as 0110."),
-    Parameter("steps", int, None, "How far to follow the replicas.", 1, 1e9),
-    Parameter("replicas", int, None, "How many replicas to run.", 1, 1e6),
+    Parameter("steps", int, None, "How far to follow the copies.", 1, 1e9),
+    Parameter("replicas", int, None, "How many copies of the chain to run.", 1, 1e6, symbol="copies"),
 )
 def mixing(setting: Setting, start: str, steps: int | None, replicas: int | None) -> Mixing:
     """A chain's distance from its target against steps, with its spectral gap and mixing time."""
     problem, truth, chain = setting.problem, setting.truth, setting.chain()
-    state, first = _given_start(setting, chain, start), 0
+    state, first = given_start(setting, chain, start), 0
     moves, spectrum, slowest, why_not = None, None, None, ""
     try:
-        moves, chances = _explore(setting, chain, state)
+        moves, chances = explore(setting, chain, state)
         spectrum, slowest = _spectrum(setting, setting.required_truth(), moves, chances)
     except OutOfReach as failure:
         why_not = str(failure)
@@ -192,15 +195,15 @@ def mixing(setting: Setting, start: str, steps: int | None, replicas: int | None
     bins = None if cells else np.arange(statistic.low, statistic.high + 1, width)
     bars = len(cells.masses if cells else bins)  # type: ignore[arg-type]
     states, counts = np.tile(state, (replicas, 1)), []
-    for number, gap in enumerate(np.diff(times, prepend=0).tolist()):
-        states = chain.walk(states, gap, setting.stream.child(1, number))
+    for moment, gap in enumerate(np.diff(times, prepend=0).tolist()):
+        states = chain.walk(states, gap, setting.stream.child(1, moment))
         places = cells.locate(states) if cells else (problem.measure(states)[1] - statistic.low) // width
         counts.append(np.bincount(places, minlength=bars)[:bars])
 
     exact = exact_over_cells = None
     if moves:
         laws = moves.laws(first, times, setting.budget)
-        exact = np.abs(laws - chances).sum(axis=1) / 2 + max(0.0, 1 - chances.sum()) / 2
+        exact = distances_from(chances, laws)
         if cells:
             places = cells.locate(moves.states)
             masses = (np.bincount(places, law, bars)[:bars] for law in laws)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,11 @@ _LONGEST_MIXING = 24  # as a power of two
 _WORK_FOR_GAP = 20.0
 
 
+def distances_from(chances: Array, laws: Array) -> Array:
+    """Each law's total variation from the target, whose mass on states that are not listed counts too."""
+    return np.abs(laws - chances).sum(axis=1) / 2 + max(0.0, 1 - float(chances.sum())) / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Transitions:
     """The states that can be reached from the first, and a sparse matrix of the chances of moving."""
@@ -28,9 +34,10 @@ class Transitions:
 
     @classmethod
     def explore(cls, chain: LocalChain, start: Array, budget: Budget) -> "Transitions":
+        """`start` is one state, or several distinct ones, which keep their order."""
         from scipy.sparse import coo_array, diags_array
 
-        layers, seen = [start[None]], fingerprints(start[None])
+        layers, seen = [np.atleast_2d(start)], fingerprints(np.atleast_2d(start))
         sources, targets, chances = [np.empty(0, np.int64)], [seen[:0]], [np.empty(0)]
         while len(layer := layers[-1]):
             first, before, own = len(seen) - len(layer), np.sort(seen), seen[len(seen) - len(layer) :]
@@ -64,6 +71,10 @@ class Transitions:
     @property
     def step_work(self) -> float:
         return 6e-6 + 1.5e-9 * self.matrix.nnz
+
+    def drift(self, chances: Array) -> float:
+        """How far one step moves this distribution, in total variation."""
+        return float(np.abs(self.matrix.T @ chances - chances).sum() / 2)
 
     def laws(self, start: int, steps: Array, budget: Budget) -> Array:
         """The distribution after each of these rising numbers of steps."""
@@ -104,9 +115,7 @@ class Transitions:
         The steps are inf if 2^24 are too few.
         """
         kind = np.float64 if len(chances) <= _MOST_DENSE else np.float32
-
-        def distances(laws: Array) -> Array:
-            return np.abs(laws - chances).sum(axis=1) / 2 + (1 - chances.sum()) / 2
+        distances = partial(distances_from, chances)
 
         def followed(laws: Array, power: Array) -> Array:
             pieces = []

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QSlider
 
 from tallyscope.engine.core.cells import TreeCells
 from tallyscope.engine.core.chain import Chain
@@ -19,7 +17,8 @@ from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels, 
 from tallyscope.gui.plots.bars import BarChart, Bars, Series
 from tallyscope.gui.plots.convergence import log10, stepped_range
 from tallyscope.gui.plots.study_panel import StudyPanel
-from tallyscope.gui.widgets.controls import button, column, row
+from tallyscope.gui.plots.timeline import Timeline
+from tallyscope.gui.widgets.controls import column
 from tallyscope.gui.widgets.theme import theme
 
 _MOST_POINTS = 400
@@ -107,7 +106,7 @@ class MixingPlot(ChainPanel):
                     Curve("exact", x, whole, "ink"),
                     Curve("over the bars", x, coarse, "current", dashed=True),
                 ]
-        marks.append(Curve("replicas", x, result.distances, dots=True))
+        marks.append(Curve("copies of the chain", x, result.distances, dots=True))
         if result.spectrum and result.spectrum.mixing_time and np.isfinite(result.spectrum.mixing_time):
             marks.append(Rule("mixing time", float(log10(result.spectrum.mixing_time)), vertical=True))
         note = f"grey: {result.replicas:,} perfect samples"
@@ -123,24 +122,19 @@ class ReplicaHistogram(ChainPanel):
     rank = 42
     optional = True
     concludes = False
-    title = "Replicas"
-    help = "Where many replicas from one start stand after so many steps; drag the slider to let time pass."
+    title = "Many copies"
+    help = "Where many copies of the chain stand, so many steps from one start. The slider lets time pass."
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.bars, self.slider = BarChart(), QSlider(Qt.Orientation.Horizontal)
-        self.slider.setAccessibleName("Steps taken")
-        self.slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.play = button("Play", self._play, "link", "Let the steps go by from the start.")
+        self.bars, self.timeline = BarChart(), Timeline()
         self.chart.hide()
-        parts = column(self.bars, row(self.play, self.slider), spacing=2)
-        self.figure.layout().insertLayout(0, parts, 1)  # type: ignore[union-attr]
+        parts = column(self.bars, self.timeline, spacing=2)
+        self.chart_side.layout().insertLayout(0, parts, 1)  # type: ignore[union-attr]
         self._result: Mixing | None = None
         self._labels: BarLabels = TextLabels([])
         self._axis = ""
-        self._clock = QTimer(self, interval=150)
-        self._clock.timeout.connect(self._tick)
-        self.slider.valueChanged.connect(self._show_moment)
+        self.timeline.moved.connect(self._show_moment)
 
     def draw(self, result: Mixing, frame: Frame) -> None:
         problem, truth = frame.snapshot.problem, frame.snapshot.truth
@@ -152,32 +146,21 @@ class ReplicaHistogram(ChainPanel):
             names = 1 + np.arange(result.counts.shape[1]) if result.bins is None else result.bins
             self._labels = TextLabels([f"{name:,}" for name in names.tolist()])
         self._result, self._axis = result, "in each bar" if cells else f"against {problem.statistic.name}"
-        self.slider.setMaximum(len(result.steps) - 1)
-        self.slider.setValue(len(result.steps) // 3)
-        self._show_moment()
-
-    def _play(self) -> None:
-        self.slider.setValue(0)
-        self._clock.start()
-
-    def _tick(self) -> None:
-        self.slider.setValue(self.slider.value() + 1)
-        if self.slider.value() == self.slider.maximum() or self.slider.isSliderDown():
-            self._clock.stop()
+        self.timeline.reset(len(result.steps), len(result.steps) // 3)
 
     def _show_moment(self) -> None:
         if result := self._result:
-            moment = self.slider.value()
+            moment = self.timeline.moment
             series = Series(result.counts[moment], result.replicas, np.zeros(result.counts.shape[1], bool))
             self.bars.display(Bars([series], result.chances, self._labels))
             steps = plural(int(result.steps[moment]), "step")
-            self.caption.set_text(f"share of {result.replicas:,} replicas {self._axis}, after {steps}")
+            self.caption.set_text(f"share of {result.replicas:,} copies {self._axis}, after {steps}")
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         exact = self.bars.bars is not None and self.bars.bars.chances is not None
-        return [("box", "accent", "replicas"), *([("line", "ink", "exact")] if exact else [])]
+        return [("box", "accent", "copies of the chain"), *([("line", "ink", "exact")] if exact else [])]
 
     def table(self) -> Iterable[Sequence[object]]:
         if result := self._result:
-            yield ["steps", *(f"replicas in bar {bar + 1}" for bar in range(result.counts.shape[1]))]
+            yield ["steps", *(f"copies in bar {bar + 1}" for bar in range(result.counts.shape[1]))]
             yield from np.column_stack([result.steps, result.counts]).tolist()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.parameters import Parameter
@@ -44,7 +44,10 @@ class StudyPanel(ChartPanel):
             ParameterForm(Drafts(session.document, f"view/{self.study}")),
             QWidget(),
         )
-        self.figure.setLayout(column(self.chart, self.caption, spacing=0))
+        self.chart_side = QWidget()
+        self.chart_side.setLayout(column(self.chart, self.caption, spacing=0))
+        self._sides = row(self.chart_side, spacing=12)
+        self.figure.setLayout(self._sides)
         beside = row(self.figure, column(self.form, None), spacing=12)
         beside.setStretch(0, 1)
         self.box.addWidget(self.conclusion)
@@ -64,6 +67,11 @@ class StudyPanel(ChartPanel):
 
     def draw(self, result: Any, frame: Frame) -> None:
         raise NotImplementedError
+
+    def put_beside_chart(self, parts: QLayout, share: int, charts_share: int) -> None:
+        """Divide the figure's width between these parts, on the left, and the chart."""
+        self._sides.insertLayout(0, parts, share)
+        self._sides.setStretch(1, charts_share)
 
     def parameters(self, frame: Frame) -> Sequence[Parameter]:
         """The study's options, as the form offers them."""

@@ -66,9 +66,9 @@ def test_nonsense_in_a_saved_view_is_explained(open_window):
 
 def test_replicas_spread_as_the_slider_moves(open_window):
     panel = shown(open_chain(open_window), "replicas")
-    click(panel.play)
+    click(panel.timeline.play)
     assert panel.bars.bars.series[0].counts.max() == 200
-    QTest.keyClick(panel.slider, Qt.Key.Key_End)
+    QTest.keyClick(panel.timeline.slider, Qt.Key.Key_End)
     assert panel.bars.bars.series[0].counts.max() < 20
 
 
