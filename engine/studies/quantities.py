@@ -104,7 +104,11 @@ def _energy_of(problem: Problem) -> Callable[[Array], Array]:
     near, far = (varied(problem, beta=beta + share * step) for share in (0.5, 1.0))
 
     def energy(states: Array) -> Array:
-        own, end, halfway = problem.log_weight(states), far.log_weight(states), near.log_weight(states[:GROUPS])
+        own, end, halfway = (
+            problem.log_weight(states),
+            far.log_weight(states),
+            near.log_weight(states[:GROUPS]),
+        )
         if not np.allclose((own + end)[:GROUPS], 2 * halfway, 1e-9, 1e-9 * (1 + np.abs(end).max())):
             raise InputError("there is no energy, since the log weight is not linear in beta")
         return (own - end) / step

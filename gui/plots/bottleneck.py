@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QWidget
 from tallyscope.engine.core.chain import LocalChain
 from tallyscope.engine.core.counts import plural
 from tallyscope.engine.core.parameters import Parameter
-from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Rule
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Rule
 from tallyscope.engine.plotting.ticks import percent_ticks, power_ticks, whole_ticks
 from tallyscope.engine.studies.bottleneck import Bottleneck
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.chains import ChainPanel
-from tallyscope.gui.plots.convergence import log10, stepped_range
+from tallyscope.gui.plots.convergence import log10
 from tallyscope.gui.plots.state_graph import StateGraphView
 from tallyscope.gui.plots.timeline import Timeline
 from tallyscope.gui.widgets.chart import Chart
@@ -83,7 +83,9 @@ class BottleneckPlot(ChainPanel):
         is_exact = result.basis in ("matrix", "exact")
         area = Band("", x, 0 * x, chances) if is_exact else Band("", x, low, high)
         up = Axis("chance", 0, 1.08 * float(np.nanmax(high, initial=1e-3)), percent_ticks)
-        self.humps.display(across, up, [area, Curve("", x, chances), *(replace(each, label="") for each in cut)])
+        self.humps.display(
+            across, up, [area, Curve("", x, chances), *(replace(each, label="") for each in cut)]
+        )
         self.left_caption.set_text(
             f"chance against {result.statistic} · {'exact' if is_exact else 'sampled'}"
         )

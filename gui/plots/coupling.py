@@ -18,6 +18,7 @@ from tallyscope.gui.plots.chains import ChainPanel
 from tallyscope.gui.plots.convergence import log10
 from tallyscope.gui.plots.timeline import Timeline
 from tallyscope.gui.widgets.controls import Canvas, column, draw_text
+from tallyscope.gui.widgets.pixels import painted_pixels
 from tallyscope.gui.widgets.theme import theme
 
 _MOST_RINGED = 150
@@ -55,15 +56,18 @@ class PairView(Canvas):
             draw_text(painter, QRectF(box.left(), top - line, box.width(), line), title, size=13)
             if self._picture:
                 gap = theme.px(14)
-                _paint_copy(painter, box.adjusted(gap, 2, -gap, -2), self._picture, state, differs)
+                _paint_copy(painter, QRectF(box.adjusted(gap, 2, -gap, -2).toRect()), self._picture, state, differs)
 
 
 def _paint_copy(painter: QPainter, box: QRectF, picture: Picture, state: Array, differs: Array) -> None:
-    if differs.any():
-        ringed = tuple(np.flatnonzero(differs).tolist()) if differs.sum() <= _MOST_RINGED else ()
-        picture.paint(painter, box, Shown(np.where(differs, state, UNKNOWN), ringed, alarm=True))
-        painter.setOpacity(_FADED)
-    picture.paint(painter, box, Shown(state))
+    if not differs.any():
+        picture.paint(painter, box, Shown(state))
+        return
+    ringed = tuple(np.flatnonzero(differs).tolist()) if differs.sum() <= _MOST_RINGED else ()
+    picture.paint(painter, box, Shown(np.where(differs, state, UNKNOWN), ringed, alarm=True))
+    # The whole state fades as one layer, so that its edges do not show through its vertices.
+    painter.setOpacity(_FADED)
+    painter.drawPixmap(box.topLeft(), painted_pixels(painter, box, lambda onto: picture.paint(onto, box, Shown(state))))
     painter.setOpacity(1.0)
 
 

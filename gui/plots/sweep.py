@@ -141,7 +141,10 @@ class SweepPlot(StudyPanel):
         exact = [("line", "ink", "exact")] if any(each.label == "exact" for each in drawn) else []
         sizes = self._result.sizes if self._result else ()
         named = [("dots", theme.series(curve), f"size {size}") for curve, size in enumerate(sizes)]
-        return [*exact, *dict.fromkeys([*named, *(each.legend_entry for each in drawn if each.dots and each.label)])]
+        return [
+            *exact,
+            *dict.fromkeys([*named, *(each.legend_entry for each in drawn if each.dots and each.label)]),
+        ]
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (point := self._point_at(event.pos().toPointF())):

@@ -63,7 +63,10 @@ def small_cases(most_states):
 def test_gaps_and_conductances_match_brute_force():
     for case in small_cases(12):
         states, matrix, chances = glauber_matrix(case.weights)
-        found, gap = study(case.problem, "bottleneck", "glauber"), 1 - np.sort(np.linalg.eigvals(matrix).real)[-2]
+        found, gap = (
+            study(case.problem, "bottleneck", "glauber"),
+            1 - np.sort(np.linalg.eigvals(matrix).real)[-2],
+        )
         beyond = found.graph.beyond[[found.graph.states.tolist().index(list(x)) for x in states]]
         subsets = np.array(list(itertools.product((False, True), repeat=len(states))))[1:-1]
         least = min(conductance(matrix, chances, each) for each in subsets[~subsets[:, 0]])
@@ -91,7 +94,9 @@ def test_the_cut_of_a_mean_field_model_falls_between_its_humps(monkeypatch):
     *_, by_samples = results("bottleneck", problem)
     for bounded, basis in ((study(problem, "bottleneck"), "exact"), (by_samples, "swendsen-wang")):
         assert bounded.basis.endswith(basis) and bounded.gap is None and bounded.threshold == 3
-        assert (bounded.profile >= found.profile).all() and bounded.conductance < 3 * found.conductance
+        assert (bounded.profile >= found.profile).all() and bounded.conductance == pytest.approx(
+            2 * chances[ups == 3].sum(), rel=0.3
+        )
 
 
 def test_what_cannot_be_reached_stands_apart(monkeypatch):
@@ -138,7 +143,9 @@ def test_other_chains_meet_too(model):
 
 
 def test_colourings_couple_only_with_enough_colours():
-    few, many = (study(on("grid", 6, "colorings", q=q), "coupling", seed=1, pairs=30, steps=2000) for q in (4, 9))
+    few, many = (
+        study(on("grid", 6, "colorings", q=q), "coupling", seed=1, pairs=30, steps=2000) for q in (4, 9)
+    )
     assert few.low[-1] > 0.25 and "does not show" in str(few)
     assert many.apart[-1] == 0 and "within 1/4 of its target" in str(many)
 
@@ -163,7 +170,9 @@ def moments(problem, beta):
     }
 
 
-@pytest.mark.parametrize("quantity", ["ln Z", "mean", "variance", "energy", "energy variance", "trials per sample"])
+@pytest.mark.parametrize(
+    "quantity", ["ln Z", "mean", "variance", "energy", "energy variance", "trials per sample"]
+)
 def test_a_sweep_matches_sums_over_all_states(quantity):
     problem, sampler = on("cycle", 6), "rejection" if quantity == "trials per sample" else None
     found = study(problem, "sweep", sampler, seed=2, quantity=quantity, low=0.1, high=0.9, points=3)
@@ -177,10 +186,15 @@ def test_a_sweep_matches_sums_over_all_states(quantity):
 
 def test_gaps_and_mixing_times_against_size():
     options = {"against": "size", "family": "cycle", "low": 3, "high": 5}
-    gaps, times = (study(on("path", 2), "sweep", quantity=q, **options) for q in ("spectral gap", "mixing time"))
+    gaps, times = (
+        study(on("path", 2), "sweep", quantity=q, **options) for q in ("spectral gap", "mixing time")
+    )
     for size, gap, time in zip(gaps.x.tolist(), gaps.exact[0], times.exact[0], strict=True):
         _, matrix, chances = glauber_matrix(ising_weights(on("cycle", size), 0.3))
-        far = [np.abs(np.linalg.matrix_power(matrix, int(time) - k) - chances).sum(axis=1).max() / 2 for k in (0, 1)]
+        far = [
+            np.abs(np.linalg.matrix_power(matrix, int(time) - k) - chances).sum(axis=1).max() / 2
+            for k in (0, 1)
+        ]
         assert far[0] <= 0.25 < far[1] and gap == pytest.approx((1 - math.tanh(0.6)) / size)
     assert gaps.x.tolist() == [3, 4, 5]
 

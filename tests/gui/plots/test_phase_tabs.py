@@ -9,8 +9,8 @@ from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.widgets.theme import theme
 
 
-def opened(open_window, family, size, model="ising", **fields):
-    experiment = Experiment(GENERATORS[family].of_size(size), model, samplers=(Choice("glauber"),), **fields)
+def opened(open_window, family, size, model="ising", sampler="glauber", **fields):
+    experiment = Experiment(GENERATORS[family].of_size(size), model, samplers=(Choice(sampler),), **fields)
     settle(window := open_window(experiment), 1)
     return window
 
@@ -30,7 +30,14 @@ def test_the_tabs_wait_in_the_menu(open_window):
 
 
 def test_clicking_a_point_opens_it_and_keeps_the_sweep(open_window):
-    options = {"quantity": "spectral gap", "low": 0, "high": 1, "points": 3, "family": "cycle", "sizes": "3 4"}
+    options = {
+        "quantity": "spectral gap",
+        "low": 0,
+        "high": 1,
+        "points": 3,
+        "family": "cycle",
+        "sizes": "3 4",
+    }
     window = opened(open_window, "path", 2, view={"sweep": options})
     panel = shown(window, "sweep")
     result, plot = panel._result, panel.chart.plot
@@ -83,7 +90,7 @@ def test_probability_flows_across_the_cut(open_window):
 
 @pytest.mark.parametrize(("family", "model"), [("path", "ising"), ("path", "matchings"), ("cnf", "sat")])
 def test_a_click_pins_a_variable_and_shades_the_change(open_window, family, model):
-    window = opened(open_window, family, 5, model, view={"marginals": {"shade": "change"}})
+    window = opened(open_window, family, 5, model, None, view={"marginals": {"shade": "change"}})
     panel = shown(window, "marginal-map")
     assert panel.conclusion.text().startswith("Nothing is pinned")
     points = panel.instance.placement.points

@@ -15,7 +15,7 @@ from tallyscope.engine.core.reference import find_reference
 from tallyscope.engine.instances.generators import GENERATORS
 from tallyscope.engine.instances.graph import Graph
 from tallyscope.engine.run.lessons import lessons
-from tallyscope.engine.studies import growth
+from tallyscope.engine.studies import coupling, growth, sweep
 from tallyscope.engine.studies.study import study
 from tallyscope.engine.studies.worst_event import worst_event
 from tallyscope.engine.verdict.verdict import Outcome
@@ -188,6 +188,25 @@ def bottleneck(s):
     return [s.size, s.beta]
 
 
+def peak(s):
+    assert s.panel("sweep").conclusion.text().endswith("swendsen-wang.")
+    return [math.asinh(1) / 2]
+
+
+def colours(s, conclusion):
+    assert conclusion in s.panel("coupling").conclusion.text()
+    return [s.problem.settings["q"]]
+
+
+def frozen(s):
+    return [s.count, s.study("bottleneck").graph.beyond.sum()]
+
+
+def one_pin(s):
+    changes = s.study("marginals", shade="change").values
+    return [s.beta, 100 * changes[1] / changes[0]]
+
+
 FIGURES = {
     "weights-and-counts": [lambda s: [s.states], lambda s: [s.count, 100 * s.masses[0]], marginal, weights],
     "spin-systems": [lambda s: [s.beta, 100 * (s.masses[0] + s.masses[-1]), s.states], hot, cold, two_humps],
@@ -240,6 +259,14 @@ FIGURES = {
         budget,
     ],
     "markov-chains": [lambda s: [s.states], lambda s: [], mixing, bottleneck],
+    "phase-transitions": [peak, lambda s: []],
+    "coupling": [lambda s: colours(s, "pairs met"), lambda s: colours(s, "does not show"), lambda s: []],
+    "bottlenecks": [lambda s: [s.states], lambda s: [s.size], frozen],
+    "correlation-decay": [
+        one_pin,
+        lambda s: [len(s.problem.pins), s.beta],
+        lambda s: [math.atanh(1 / 2), s.beta],
+    ],
 }
 
 
@@ -276,6 +303,8 @@ def play_out(window):
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name)
 def test_every_scene_plays_and_its_figures_are_right(open_window, monkeypatch, lesson):
     monkeypatch.setattr(growth, "SIZES", (8, 12))
+    monkeypatch.setattr(coupling, "_MOST_PAIRS", 30)
+    monkeypatch.setattr(sweep, "_points", lambda *_: np.array([0.0, 0.1]))
     window = open_window(LESSONS[0].scenes[0].path, (1280, 720))
     player = window.features["lessons"]
     window.open_path(lesson.path)
