@@ -56,7 +56,9 @@ class PairView(Canvas):
             draw_text(painter, QRectF(box.left(), top - line, box.width(), line), title, size=13)
             if self._picture:
                 gap = theme.px(14)
-                _paint_copy(painter, QRectF(box.adjusted(gap, 2, -gap, -2).toRect()), self._picture, state, differs)
+                _paint_copy(
+                    painter, QRectF(box.adjusted(gap, 2, -gap, -2).toRect()), self._picture, state, differs
+                )
 
 
 def _paint_copy(painter: QPainter, box: QRectF, picture: Picture, state: Array, differs: Array) -> None:
@@ -67,7 +69,9 @@ def _paint_copy(painter: QPainter, box: QRectF, picture: Picture, state: Array, 
     picture.paint(painter, box, Shown(np.where(differs, state, UNKNOWN), ringed, alarm=True))
     # The whole state fades as one layer, so that its edges do not show through its vertices.
     painter.setOpacity(_FADED)
-    painter.drawPixmap(box.topLeft(), painted_pixels(painter, box, lambda onto: picture.paint(onto, box, Shown(state))))
+    painter.drawPixmap(
+        box.topLeft(), painted_pixels(painter, box, lambda onto: picture.paint(onto, box, Shown(state)))
+    )
     painter.setOpacity(1.0)
 
 
