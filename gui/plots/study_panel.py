@@ -17,7 +17,7 @@ from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.chart import ChartPanel
 from tallyscope.gui.plots.results import Results
-from tallyscope.gui.widgets.controls import column, row
+from tallyscope.gui.widgets.controls import column, row, scrolling
 from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.live_text import LiveText
@@ -48,7 +48,9 @@ class StudyPanel(ChartPanel):
         self.chart_side.setLayout(column(self.chart, self.caption, spacing=0))
         self._sides = row(self.chart_side, spacing=12)
         self.figure.setLayout(self._sides)
-        beside = row(self.figure, column(self.form, None), spacing=12)
+        self._beside = scrolling(column(self.form, None))  # where the card is short
+        self._beside.widget().setProperty("role", "")  # type: ignore[union-attr]
+        beside = row(self.figure, self._beside, spacing=12)
         beside.setStretch(0, 1)
         self.box.addWidget(self.conclusion)
         self.box.addSpacing(4)
@@ -89,8 +91,8 @@ class StudyPanel(ChartPanel):
     def refresh(self, frame: Frame) -> None:
         job, result, roomy = self._results, self._follow(frame), self.slot is Slot.MAIN
         self.form.display(self.parameters(frame), self._options())
-        self.form.setFixedWidth(theme.px(184))
-        self.form.setVisible(roomy and bool(self._study.parameters))
+        self._beside.setFixedWidth(theme.px(184))
+        self._beside.setVisible(roomy and bool(self._study.parameters))
         self.figure.setVisible(result is not None)
         self.conclusion.setVisible(self.concludes or result is None)
         if job.error:

@@ -155,6 +155,6 @@ def test_scenes_are_numbered_as_they_are_added_and_play_in_that_order(tmp_path):
 def test_each_listed_lesson_is_a_file_for_the_commands(capsys):
     assert cli.run_command(cli.COMMANDS, ["list", "lessons", "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)
-    assert len({each["name"] for each in listed}) == len({each["title"] for each in listed}) == 13
+    assert len({each["name"] for each in listed}) == len({each["title"] for each in listed}) == 17
     assert cli.run_command(cli.COMMANDS, ["count", listed[0]["path"], "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["exact"]
