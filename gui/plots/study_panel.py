@@ -49,6 +49,7 @@ class StudyPanel(ChartPanel):
         self._sides = row(self.chart_side, spacing=12)
         self.figure.setLayout(self._sides)
         self._beside = scrolling(column(self.form, None))  # where the card is short
+        self._beside.setAccessibleName("Options")
         self._beside.widget().setProperty("role", "")  # type: ignore[union-attr]
         beside = row(self.figure, self._beside, spacing=12)
         beside.setStretch(0, 1)
