@@ -88,21 +88,24 @@ def _tell_output(result: "CheckResult", alone: bool) -> None:
 
 
 def _table(results: "list[CheckResult]") -> str:
-    rows = [("sampler", "verdict", "samples", "TV ≤", "worst finding")]
-    for result in results:
+    from tallyscope.engine.verdict.verdict import bound_text, lower_bound_text
+
+    rows = [("sampler", "verdict", "samples", "TV ≥", "TV ≤", "worst finding")]
+    for result in sorted(results, key=lambda each: (bool(each.error), each.told.standing)):
         worst = result.error or next(
             iter(result.findings), "" if result.verdict == "no-bias-found" else result.told.detail
         )
-        bound = "" if result.tv_upper is None else f"{result.tv_upper:.3g}"
         rows.append(
             (
                 result.sampler,
                 "failed" if result.error else result.verdict,
                 f"{result.samples:,}",
-                bound,
+                lower_bound_text(result.tv_lower) if result.tv_lower else "",
+                "" if result.tv_upper is None else bound_text(result.tv_upper),
                 " ".join(str(worst).split()),
             )
         )
-    widths = [max(len(row[column]) for row in rows) for column in range(4)]
-    lines = ("  ".join([*map(str.ljust, row, widths), row[4]]).rstrip() for row in rows)
-    return "\n".join([*lines, f"Seed {results[0].seed}."])
+    widths = [max(len(row[column]) for row in rows) for column in range(5)]
+    lines = ("  ".join([*map(str.ljust, row, widths), row[5]]).rstrip() for row in rows)
+    key = "TV is total variation from the target; its bounds hold at 99%. The best come first."
+    return "\n".join([*lines, f"{key} Seed {results[0].seed}."])

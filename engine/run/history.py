@@ -52,4 +52,6 @@ class History:
         bias_test = (self._examination.stationarity or self._examination).bias_test
         if bias_test.flags:
             known.update(evidence=bias_test.log_evidence)
+        if self._examination.distance_shown:
+            known.update(tv_lower=self._examination.distance_shown)
         return Point(trials, tally.samples, **known)

@@ -304,7 +304,7 @@ class Run:
         self._published = self._news
         now, trial, cells = self._point(), self._told[1], self.truth.cells if self.truth else None
         sampler, estimator = self._sampler, self._estimator
-        views = self.examination.views.of(self.tally)
+        views = self.examination.shown_views()
         diagnosis = diagnose(self.examination, views)
         verdict = failure_verdict(self.failure) if self.failure else diagnosis.verdict
         in_a_cell = trial and cells and self.problem.log_weight(trial.state)[0] > -np.inf

@@ -17,7 +17,7 @@ from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.samplers.external.source import SamplerFailed, is_under_test
 from tallyscope.engine.verdict.finding import Finding
 from tallyscope.engine.verdict.verdict import Outcome, Verdict
-from tallyscope.engine.verdict.views import PAIRS, View
+from tallyscope.engine.verdict.views import FAULT, PAIRS, View
 
 
 class Point(NamedTuple):
@@ -40,9 +40,10 @@ class Point(NamedTuple):
     floor: float = math.nan
     floor_high: float = math.nan
     evidence: float = math.nan
+    tv_lower: float = math.nan
 
 
-_AGAINST_EXACT = ("distance", "floor_low", "floor", "floor_high", "evidence")
+_AGAINST_EXACT = ("distance", "floor_low", "floor", "floor_high", "evidence", "tv_lower")
 POINT = np.dtype([(name, np.float64) for name in Point._fields])
 
 
@@ -106,7 +107,11 @@ class Snapshot:
             self,
             truth=None,
             cells=cells,
-            views={name: replace(view, chances=None) for name, view in self.views.items() if name != PAIRS},
+            views={
+                name: replace(view, chances=None)
+                for name, view in self.views.items()
+                if name not in (FAULT, PAIRS)
+            },
             flags={},
             verdict=Verdict(Outcome.UNDECIDED, "?", "hidden until you reveal the answer"),
             findings=(),

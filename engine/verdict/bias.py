@@ -120,7 +120,7 @@ def _trends(problem: Problem, truth: ExactSummary, views: Mapping[str, View]) ->
                 for each in (statistic.counts / statistic.samples, statistic.chances)
             )
             yield trend(
-                problem.statistic.name, rises > 0, f"{seen:.4g} on average; exactly {exact:.4g}", seen, exact
+                problem.statistic.name, rises > 0, f"mean {seen:.4g}, exactly {exact:.4g}", seen, exact
             )
     if (
         cells

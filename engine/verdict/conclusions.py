@@ -1,21 +1,18 @@
 """What the tests of a run say together: the verdict, the findings, and what could still hide."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from tallyscope.engine.core.chain import Chain
-from tallyscope.engine.core.counts import listing, percent, plural
-from tallyscope.engine.core.intervals import drift_bound
+from tallyscope.engine.core.counts import percent, plural
 from tallyscope.engine.samplers.external.source import Source
-from tallyscope.engine.verdict.bias import bias_findings
 from tallyscope.engine.verdict.distance import total_variation, total_variation_bound
 from tallyscope.engine.verdict.examination import Examination
 from tallyscope.engine.verdict.finding import Fault, Finding, impossible_finding
 from tallyscope.engine.verdict.independence import repeats_finding
+from tallyscope.engine.verdict.scope import event_nouns, reassurance, what_was_tested
 from tallyscope.engine.verdict.tally import Tally
-from tallyscope.engine.verdict.verdict import Outcome, Verdict, bound_text
-from tallyscope.engine.verdict.views import CELLS, MARGINALS, PAIRS, REPEATS, STATISTIC, View
+from tallyscope.engine.verdict.verdict import Outcome, Verdict, lower_bound_text
+from tallyscope.engine.verdict.views import REPEATS, View
 
 _FEWEST_SAMPLES = 100
 _GROSS = 0.5  # a total variation that must be ruled out before a sampler passes
@@ -37,9 +34,7 @@ class _Conclusions:
         self._tests, self._views = tests, views
         self._problem, self._truth, self._sampler = tests.problem, tests.truth, tests.sampler
         self._tally, self._bias_test, self._stationarity = tests.tally, tests.bias_test, tests.stationarity
-        self._independence, self._comparison = tests.independence, tests.comparison
-        listed = tests.truth and tests.truth.cells and tests.truth.cells.states is not None
-        self._nouns = {CELLS: tests.problem.noun if listed else "cell", MARGINALS: "marginal", PAIRS: "pair"}
+        self._independence = tests.independence
 
     def diagnosis(self) -> Diagnosis:
         verdict, findings = self._judge_possible_samples()
@@ -51,6 +46,11 @@ class _Conclusions:
             )
             findings = impossible + findings * verdict.is_fault
             verdict = Verdict(Outcome.INVALID_SAMPLES, "Impossible samples", detail)
+        if (bound := self._tests.distance_shown) > 0:
+            size = f"Total variation is at least {lower_bound_text(bound)} (99%)."
+            leads = verdict.outcome is Outcome.BIASED and not self._stationarity
+            detail = f"{size} {verdict.detail}" if leads else f"{verdict.detail} {size}"
+            verdict = replace(verdict, detail=detail, tv_lower=bound)
         notes = self._sampler.notes if isinstance(self._sampler, Source) else []
         if verdict.is_fault and (advice := self._other_order_advice()):
             return Diagnosis(Verdict(Outcome.UNDECIDED, "Columns in doubt", advice), (), tuple(notes))
@@ -59,7 +59,7 @@ class _Conclusions:
     def _other_order_advice(self) -> str | None:
         """What to say if the samples show no fault with their columns in the other likely order."""
         other = self._tests.reordered
-        if not other or diagnose(other, other.views.of(other.tally)).verdict.is_fault:
+        if not other or diagnose(other, other.views()).verdict.is_fault:
             return None
         assert isinstance(self._sampler, Source) and self._sampler.columns
         return self._sampler.columns.other_order_advice
@@ -67,7 +67,7 @@ class _Conclusions:
     def _impossible(self, tally: Tally) -> list[Finding]:
         findings = []
         for number, state in tally.first_impossible:
-            title = f"{'Sample' if tally is self._tally else 'Replica'} {number:,} is impossible"
+            title = f"{'Sample' if tally is self._tally else 'Run'} {number:,} is impossible"
             if title not in self._tests.explained:
                 self._tests.explained[title] = impossible_finding(self._problem, title, state)
             findings.append(self._tests.explained[title])
@@ -100,41 +100,42 @@ class _Conclusions:
         if not bias_test.flags:
             detail = "Every sample is possible. Bias needs the exact reference."
             return Verdict(Outcome.UNDECIDED, "Not compared", detail), []
-        bound = None
+        over_bars = bound = None
         if truth and truth.cells:
             seen = total_variation(self._tally.cell_counts, truth.cells.masses, self._tally.samples)
-            bound = total_variation_bound(seen, self._tally.samples)
-        if self._stationarity and (replicas := self._stationarity.bias_test.convicted_at):
-            detail = f"Replicas that start from exact samples drift away. Shown after {replicas:,}."
+            over_bars = total_variation_bound(seen, self._tally.samples)
+            bound = None if truth.cells.states is None else over_bars
+        if self._stationarity and (runs := self._stationarity.bias_test.convicted_at):
+            detail = f"Runs that start from exact samples drift away. Shown after {runs:,}."
             verdict = Verdict(Outcome.BIASED, "Wrong stationary distribution", detail, bound)
-            return verdict, self._stationarity.findings(self._tests.views)
-        if bias_test.convicted_at is None and self._too_few(bound):
+            return verdict, self._stationarity.findings()
+        if bias_test.convicted_at is None and self._too_few(over_bars):
             detail = "No fault so far, but even a gross one could still hide."
             return Verdict(Outcome.UNDECIDED, "Too few samples", detail, bound), []
         if bias_test.convicted_at is None:
-            return Verdict(Outcome.NO_BIAS_FOUND, "No bias found", self._reassurance(bound), bound), []
+            detail = reassurance(self._tests, self._views, bound)
+            return Verdict(Outcome.NO_BIAS_FOUND, "No bias found", detail, bound), []
         if chain:
-            cause = "Replicas from exact starts show no bias." if self._stationarity else "Or it is biased."
-            headline = f"Not mixed after {plural(chain.steps, 'step')}"
-            detail = f"after {plural(chain.steps, 'step')}, replicas still show where they started"
-            slow = Finding(Fault.SLOW_MIXING, "Slow mixing", detail, chain.start)
-            return Verdict(Outcome.UNDECIDED, headline, f"{cause} Try more steps.", bound), [slow]
+            return self._not_mixed(chain, bound)
         detail = f"Shown after {plural(bias_test.convicted_at, 'sample')}. {self._flags_sentence()}"
         return Verdict(Outcome.BIASED, "Biased", detail.strip(), bound), self._bias()
+
+    def _not_mixed(self, chain: Chain, bound: float | None) -> tuple[Verdict, list[Finding]]:
+        cause = "Runs from exact starts show no bias." if self._stationarity else "Or it is biased."
+        headline = f"Not mixed after {plural(chain.steps, 'step')}"
+        detail = f"after {plural(chain.steps, 'step')}, runs still show where they started"
+        slow = Finding(Fault.SLOW_MIXING, "Slow mixing", detail, chain.start)
+        return Verdict(Outcome.UNDECIDED, headline, f"{cause} Try more steps.", bound), [slow]
 
     def _too_few(self, bound: float | None) -> bool:
         if self._stationarity:  # a chain's replicas from a fixed start are few, because they are dear
             return max(self._tally.samples, self._stationarity.tally.samples) < _FEWEST_SAMPLES
-        samples = self._comparison.samples if self._comparison else self._tally.samples
+        samples = self._tally.samples
         return samples < _FEWEST_SAMPLES or (bound is not None and bound >= _GROSS)
 
     def _bias(self) -> list[Finding]:
         flags, repeats = self._bias_test.flags, self._independence and self._independence.repeats
-        if self._comparison:
-            findings = self._comparison.findings(flags)
-        else:
-            assert self._truth
-            findings = bias_findings(self._problem, self._truth, self._tally, self._views, flags)
+        findings = self._tests.bias_findings(self._views)
         # Any bias makes repeats likelier, so they are told only where they are the main thing.
         if repeats and flags[REPEATS].any() and (not findings or repeats.seen > 3 * repeats.expected):
             place = len(findings) if repeats.finished or repeats.seen < 10 * repeats.expected else 0
@@ -142,26 +143,8 @@ class _Conclusions:
         unnamed = "many are a little off, and more samples will show which"
         return findings or [Finding(Fault.SHAPE, "The frequencies do not fit", unnamed)]
 
-    def _cells_text(self) -> str:
-        assert self._truth and self._truth.cells
-        size = len(self._truth.cells.masses)
-        return (
-            f"these {plural(size, 'cell')}"
-            if self._truth.cells.states is None
-            else f"all {plural(size, 'solution')}"
-        )
-
-    def _reassurance(self, bound: float | None) -> str:
-        if self._comparison:
-            return f"Compared with {self._comparison.title}, as the exact reference is out of reach."
-        if bound is None:
-            return "Only the marginals could be compared."
-        if bound >= 1:
-            return "Too few replicas ran from a fixed start to bound the total variation."
-        return f"Total variation over {self._cells_text()} is at most {bound_text(bound)} (99%)"
-
     def _flags_sentence(self) -> str:
-        for view, noun in self._nouns.items():
+        for view, noun in event_nouns(self._tests).items():
             flags = self._bias_test.flags.get(view)
             if flags is not None and (off := int(flags.sum())):
                 return f"{off:,} of {plural(len(flags), noun)} {'is' if off == 1 else 'are'} off."
@@ -172,51 +155,4 @@ class _Conclusions:
             return []
         if not verdict.is_fault and self._too_few(None):
             return [f"A verdict needs at least {_FEWEST_SAMPLES} samples, unless a fault shows sooner."]
-        checks = [self._independence_sentence()] if self._independence else []
-        if self._stationarity and not self._stationarity.bias_test.convicted_at:
-            replicas = plural(self._stationarity.tally.samples, "replica")
-            checks.append(
-                f"{replicas} from exact starts show no drift; {self._tally.samples:,} ran from a fixed start."
-            )
-        if self._comparison:
-            title, samples = self._comparison.title, plural(self._comparison.samples, "sample")
-            checks.append(
-                f"With no exact reference, the marginals and {self._problem.statistic.name} of {samples}"
-                f" were compared with {title}'s."
-            )
-        elif self._truth is None:
-            checks.append("With no exact reference or trusted sampler, bias was not tested.")
-        elif self._bias_test.flags and verdict.outcome is not Outcome.DEPENDENT:
-            checks.append(f"Compared with the exact {self._views_text()}.")
-            marginals = self._views.get(MARGINALS)
-            if verdict.outcome is Outcome.NO_BIAS_FOUND and marginals and marginals.chances is not None:
-                seen = float(np.abs(marginals.counts / marginals.samples - marginals.chances).max())
-                most = seen + drift_bound(marginals.samples, 0.01 / len(marginals.counts)) / 2
-                checks.append(
-                    f"No marginal is off by over {bound_text(most)} (99%). Bias can hide outside these views."
-                )
-        return checks
-
-    def _independence_sentence(self) -> str:
-        assert self._independence
-        if self._independence.convicted_at:
-            advice = (
-                " If these are the states of one Markov chain, check them as one."
-                if isinstance(self._sampler, Source)
-                else ""
-            )
-            return f"The tests for bias assume independence, so they do not apply.{advice}"
-        if not self._tests.ordered:
-            return "Repeats came sorted or merged, so the tests that need order were skipped."
-        if self._independence.samples < self._tally.possible:
-            return f"The first {self._independence.samples:,} samples look independent."
-        return "Consecutive samples look independent."
-
-    def _views_text(self) -> str:
-        parts = [
-            plural(len(self._views[name].counts), noun)
-            for name, noun in self._nouns.items()
-            if name in self._bias_test.flags
-        ]
-        parts += [self._problem.statistic.name] if STATISTIC in self._bias_test.flags else []
-        return f"chances of {listing(parts + (['repeats'] if REPEATS in self._bias_test.flags else []))}"
+        return what_was_tested(self._tests, self._views, verdict)

@@ -9,6 +9,8 @@ from tallyscope.engine.core.evalue import deviance, stirling_error
 from tallyscope.engine.core.intervals import drift_bound
 from tallyscope.engine.core.kernels import kernel
 
+SHARE_OF_LOWER_BOUND = 0.01 / 3  # for each of the witness, the bars and the impossible samples
+
 
 def total_variation(counts: Array, chances: Array, total: int) -> float:
     """Samples that fell in no cell count as mass where there should be none."""
@@ -18,6 +20,12 @@ def total_variation(counts: Array, chances: Array, total: int) -> float:
 def total_variation_bound(seen: float, total: int) -> float:
     """An upper bound on the sampler's true distance that holds for the whole run, at 99%."""
     return min(1.0, seen + drift_bound(total, 0.01) / 2)
+
+
+def total_variation_lower(seen: float, total: int, cells: int) -> float:
+    """A lower bound that holds for the whole run: drift_bound, shared among every set of the cells."""
+    spread = math.log((total + 100) / 100) - 2 * math.log(SHARE_OF_LOWER_BOUND) + 2 * cells * math.log(2)
+    return max(0.0, seen - math.sqrt((total + 100) * spread) / total / 2)
 
 
 @kernel

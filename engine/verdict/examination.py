@@ -1,5 +1,7 @@
 """Every test that a run's samples face."""
 
+from dataclasses import replace
+
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.chain import Chain
 from tallyscope.engine.core.problem import Problem
@@ -7,28 +9,26 @@ from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import Sampler
 from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.samplers.external.source import Source
-from tallyscope.engine.verdict.bias_test import BiasTest
-from tallyscope.engine.verdict.comparison import Comparison
 from tallyscope.engine.verdict.finding import Finding
 from tallyscope.engine.verdict.independence import Independence
+from tallyscope.engine.verdict.law_test import LawTest
 from tallyscope.engine.verdict.one_chain import OneChain
 from tallyscope.engine.verdict.replicas import StationarityTest
-from tallyscope.engine.verdict.tally import Tally
 from tallyscope.engine.verdict.verdict import Verdict
-from tallyscope.engine.verdict.views import Views
+from tallyscope.engine.verdict.views import FAULT, View
 
 # The samples, and the values, through which order is followed: for a sampler in doubt, and for the others.
 _FOLLOWED = {True: (1 << 22, 1 << 29), False: (1 << 17, 1 << 24)}
 
 
-class Examination:
+class Examination(LawTest):
+    """To the test of their law it adds those of independence, or those for a chain."""
+
     def __init__(self, problem: Problem, truth: ExactSummary | None):
-        self.problem, self.truth = problem, truth
-        self.tally, self.bias_test, self.views = Tally(problem, truth), BiasTest(), Views(problem, truth)
+        super().__init__(problem, truth)
         self.stationarity: StationarityTest | None = None
         self.sampler: Sampler | None = None
         self.independence: Independence | None = None
-        self.comparison: Comparison | None = None
         self.one_chain: OneChain | None = None
         self.one_look: tuple[Verdict, list[Finding]] | None = None
         self.explained: dict[str, Finding] = {}  # impossible samples, by title
@@ -48,11 +48,10 @@ class Examination:
         if not isinstance(sampler, Chain):
             samples, values = _FOLLOWED[doubted]
             most = max(1, min(samples, values // max(1, len(problem.variables))))
-            self.independence = Independence(problem, truth, most)
+            self.independence = Independence(problem, truth, most, doubted)
         elif truth and truth.reference.can_draw:
-            self.stationarity = StationarityTest(sampler, truth, stream)
-        if doubted and truth is None:
-            self.comparison = Comparison.begin(sampler, self.views, stream)
+            self.stationarity = StationarityTest(sampler, truth, stream, doubted)
+        self.call_witness(sampler, stream.child(2), doubted)
 
     @property
     def _is_one_chain(self) -> bool:
@@ -66,7 +65,7 @@ class Examination:
     def needs_states(self) -> bool:
         """Whether any test but the tally's still looks at samples."""
         following = self.independence and self.independence.samples < self.independence.most
-        return bool(following or self.comparison or self.one_chain)
+        return bool(following or (self.witness and self.witness.is_following) or self.one_chain)
 
     def add(self, samples: Array) -> Array:
         """Returns the possible ones."""
@@ -84,12 +83,10 @@ class Examination:
                 self.reordered = None
 
     def _add(self, samples: Array) -> Array:
-        states, statistic = self.tally.add(samples)
+        states, statistic = self.count(samples)
         if len(states):
             if self.independence:
                 self.independence.add(states, statistic, self.ordered)
-            if self.comparison:
-                self.comparison.add(states, statistic)
             if self.one_chain:
                 self.one_chain.add(states)
         return states
@@ -101,16 +98,11 @@ class Examination:
         if self.reordered:
             self.reordered.weigh()
         repeats = self.independence and self.independence.repeats
-        if self.comparison:
-            self.bias_test.combine(self.comparison.evidence(), self.comparison.samples)
-        else:
-            self.bias_test.weigh(
-                self.views.of(self.tally), repeats.evidence(too_many=True) if repeats else None
-            )
+        self.weigh_bias(repeats.evidence(too_many=True) if repeats else None)
         if self.independence:
             self.independence.weigh(self.tally)
         if self.stationarity:
-            self.stationarity.weigh(self.views)
+            self.stationarity.weigh()
 
     def conclude(self) -> None:
         """At the end of the samples, wherever that falls."""
@@ -124,6 +116,22 @@ class Examination:
         tally, bias_test = (self.stationarity or self).tally, (self.stationarity or self).bias_test
         dependent = self.independence and self.independence.convicted_at
         return bool(self.tally.impossible or tally.impossible or bias_test.convicted_at or dependent)
+
+    @property
+    def distance_shown(self) -> float:
+        """The lower bound on total variation, which assumes independence."""
+        return 0.0 if self.independence and self.independence.convicted_at else self.tv_lower
+
+    def shown_views(self) -> dict[str, View]:
+        """With the bars that follow a fault only once it is shown, from the runs that showed it."""
+        views, stationarity = self.views(), self.stationarity
+        fault = views.pop(FAULT, None)
+        if stationarity and stationarity.bias_test.convicted_at:
+            fault = stationarity.views().get(FAULT)
+            fault = fault and replace(fault, title=f"{fault.title}, one sweep from exact samples")
+        elif not self.bias_test.convicted_at or (self.independence and self.independence.convicted_at):
+            fault = None
+        return {FAULT: fault, **views} if fault else views
 
     @property
     def flags(self) -> dict[str, Array]:

@@ -24,6 +24,9 @@ class Fault(StrEnum):
     NEVER_SEEN = "never-seen"
     MARGINAL = "marginal"
     PAIR = "pair"
+    CONJUNCTION = "conjunction"
+    PARITY = "parity"
+    WEIGHT = "weight"
     STATISTIC = "statistic"
     TREND = "trend"
     SHAPE = "shape"
@@ -33,6 +36,8 @@ class Fault(StrEnum):
     NEVER_REPEATS = "never-repeats"
     REPEATS_TOO_SOON = "repeats-too-soon"
     SLOW_MIXING = "slow-mixing"
+    STUCK = "stuck"
+    UNREACHABLE = "unreachable"
     STATIONARITY = "stationarity"
     DETAILED_BALANCE = "detailed-balance"
 
@@ -51,6 +56,12 @@ class Finding:
     expected: float | None = None
     other_state: Array | None = None
     clauses: Mapping[int, str] = field(default_factory=dict)
+    involved: tuple[int, ...] = ()  # variables that it concerns, whatever their values
+
+    @property
+    def variables(self) -> tuple[int, ...]:
+        """All that it names."""
+        return (*self.values, *self.involved)
 
     def __str__(self) -> str:
         return f"{self.title}: {self.detail}{'' if self.detail.endswith('…') else '.'}"
@@ -62,6 +73,7 @@ class Finding:
             "text": str(self),
             **{key: _plain(state) for key, state in states.items() if state is not None},
             "values": {problem.variables[v]: int(x) for v, x in self.values.items()} or None,
+            "variables": [problem.variables[v] for v in self.variables] or None,
             "seen": self.seen,
             "expected": self.expected,
         }

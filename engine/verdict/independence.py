@@ -1,6 +1,7 @@
 """Whether samples are independent. These tests share a false-alarm budget of 1% of their own."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from tallyscope.engine.verdict.order import ALIKE, FOLLOWS, NEAR, REPLAYS, SAME,
 from tallyscope.engine.verdict.repeats import Repeats
 from tallyscope.engine.verdict.tally import Tally
 
-_TOO_EVEN, _TOO_FEW_REPEATS, _TESTS = 5, 6, 7
+_TOO_EVEN, _TOO_FEW_REPEATS, _TESTS = 5, 6, 8  # the last is shared among the variables
+_MOST_VARIABLES_TOLD = 4
 _LOG_LIMIT = LOG_THRESHOLD + math.log(_TESTS)
 # Evenness is judged afresh at each checkpoint, and there are fewer than so many up to so many samples.
 _LOOKS, _MOST_FOR_EVENNESS = 300, 1e9
@@ -24,15 +26,16 @@ _MOST_REMEMBERED = 1 << 20
 
 
 class Independence:
-    def __init__(self, problem: Problem, truth: ExactSummary | None, most: int):
-        """Order and repeats are followed through the first `most` samples."""
+    def __init__(self, problem: Problem, truth: ExactSummary | None, most: int, doubted: bool):
+        """Order and repeats are followed through the first `most` samples; each variable too if `doubted`."""
         self._problem, self._truth, self.most = problem, truth, most
-        self._order = OrderCounts()
+        self._order = OrderCounts(len(problem.variables) if doubted and problem.discrete else 0)
         self._remembered = min(most, _MOST_REMEMBERED)
         self.repeats = Repeats(self._remembered) if truth and problem.discrete else None
         self.samples = self._looks = 0
         self.convicted_at: int | None = None
         self._failed: dict[int, Finding] = {}
+        self._linked = np.zeros(len(self._order.by_variable), bool)  # variables that follow their last value
 
     def add(self, states: Array, statistic: Array, ordered: bool) -> None:
         states = states[: self.most - self.samples]
@@ -57,6 +60,10 @@ class Independence:
         for test in np.flatnonzero(evidence >= _LOG_LIMIT).tolist():
             self._failed[test] = self._finding(test, tally)
             self.convicted_at = self.convicted_at or tally.samples
+        if len(self._linked):
+            self._linked |= coin_evidence(self._order.by_variable) >= _LOG_LIMIT + math.log(len(self._linked))
+            if self._linked.any():
+                self.convicted_at = self.convicted_at or tally.samples
 
     def _evenness(self, tally: Tally) -> float:
         cells, total = self._truth and self._truth.cells, tally.cell_counts.sum()
@@ -79,7 +86,17 @@ class Independence:
         rest = neighbours or ([FOLLOWS] if FOLLOWS in self._failed and not failed else [])
         if neighbours and not self._replays_exactly():
             failed = [test for test in failed if test != REPLAYS]
-        return [self._failed[test] for test in failed + rest]
+        whole = [self._failed[test] for test in failed + rest]
+        linked = np.flatnonzero(self._linked)
+        if len(linked) > _MOST_VARIABLES_TOLD and whole:
+            return whole
+        each = [self._variable_finding(variable) for variable in linked[:_MOST_VARIABLES_TOLD].tolist()]
+        return whole + each if failed or SAME in rest else each + whole
+
+    def _variable_finding(self, variable: int) -> Finding:
+        wins, losses = self._order.by_variable[variable].tolist()
+        title = f"{self._problem.variables[variable]} keeps its last value too {'often' if wins > losses else 'rarely'}"
+        return replace(_order_finding(title, "has that value", wins / (wins + losses)), involved=(variable,))
 
     def _replays_exactly(self) -> bool:
         wins, losses = self._order.wins[REPLAYS]
@@ -108,8 +125,12 @@ class Independence:
             ALIKE: (f"Consecutive samples are linked in {self._problem.statistic.name}", "is nearer to it"),
             FOLLOWS: ("A sample foretells the next", "is what followed it before"),
         }[test]
-        detail = f"when just one of the next two {wins_by}, it is the first in {percent(share)}, not 50%"
-        return Finding(Fault.DEPENDENCE, title, detail, seen=share, expected=0.5)
+        return _order_finding(title, wins_by, share)
+
+
+def _order_finding(title: str, wins_by: str, share: float) -> Finding:
+    detail = f"when just one of the next two {wins_by}, it is the first in {percent(share)}, not 50%"
+    return Finding(Fault.DEPENDENCE, title, detail, seen=share, expected=0.5)
 
 
 def repeats_finding(kind: Fault, title: str, repeats: Repeats) -> Finding:

@@ -19,8 +19,9 @@ _SLOTS = 1 << 18
 class OrderCounts:
     """wins[test] counts the pairs that the first sample won, and those that the second did."""
 
-    def __init__(self) -> None:
-        self.wins = np.zeros((5, 2), np.int64)
+    def __init__(self, variables: int):
+        """`by_variable` counts the same for keeping the last value, in each of the first `variables`."""
+        self.wins, self.by_variable = np.zeros((5, 2), np.int64), np.zeros((variables, 2), np.int64)
         self._left: tuple[Array, Array, Array] | None = None
         self._memory = np.zeros((2, _SLOTS, 2), np.uint64)
         self._context = np.zeros(1, np.uint64)
@@ -31,6 +32,8 @@ class OrderCounts:
             parts = tuple(np.concatenate(two, axis=-1) for two in zip(self._left, parts, strict=True))  # type: ignore[assignment]
         pairs = (len(parts[1]) - 1) // 2
         _compare(*parts, np.zeros(pairs, np.float32), self._memory, self._context, self.wins)
+        if len(self.by_variable):
+            _compare_each(parts[0], pairs, self.by_variable)
         self._left = tuple(part[..., 2 * pairs :].copy() for part in parts)  # type: ignore[assignment]
 
 
@@ -43,6 +46,18 @@ def _score(wins: Array, test: int, first: bool, second: bool) -> None:
 @inline
 def _slot(key: np.uint64) -> np.uint64:
     return (key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)) & np.uint64(_SLOTS - 1)
+
+
+@kernel
+def _compare_each(values: Array, pairs: int, wins: Array) -> None:
+    for variable in range(len(wins)):
+        row, firsts, seconds = values[variable], 0, 0
+        for pair in range(pairs):
+            first, second = row[2 * pair + 1] == row[2 * pair], row[2 * pair + 2] == row[2 * pair]
+            firsts += first & ~second
+            seconds += second & ~first
+        wins[variable, 0] += firsts
+        wins[variable, 1] += seconds
 
 
 @kernel

@@ -10,11 +10,8 @@ from tallyscope.engine.core.trial_blocks import TrialBlocks
 from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.samplers.external.source import External
 from tallyscope.engine.verdict.balance import broken_balance
-from tallyscope.engine.verdict.bias import bias_findings
-from tallyscope.engine.verdict.bias_test import BiasTest
 from tallyscope.engine.verdict.finding import Fault, Finding
-from tallyscope.engine.verdict.tally import Tally
-from tallyscope.engine.verdict.views import Views
+from tallyscope.engine.verdict.law_test import LawTest
 
 
 class _FromExactStarts(Sampler):
@@ -41,12 +38,13 @@ class _FromExactStarts(Sampler):
         return Trial(self.draw(stream).samples[index], ("A replica made one sweep from an exact sample.",))
 
 
-class StationarityTest:
+class StationarityTest(LawTest):
     """Replicas from exact starts: one for each from the fixed start, or equal work for a user's slow code."""
 
-    def __init__(self, chain: Chain, truth: ExactSummary, stream: Stream):
+    def __init__(self, chain: Chain, truth: ExactSummary, stream: Stream, doubted: bool):
+        super().__init__(chain.problem, truth)
         self._chain, self._truth, self._stream = chain, truth, stream
-        self.tally, self.bias_test = Tally(chain.problem, truth), BiasTest()
+        self.call_witness(chain, stream.child(3), doubted)
         self.replicas_a_trial = (
             min(max(1, chain.steps // chain.sweep), 100) if isinstance(chain, External) else 1
         )
@@ -57,19 +55,17 @@ class StationarityTest:
         for block, start, stop in self._blocks.spans(
             self.tally.samples, int(min(trials * self.replicas_a_trial, most))
         ):
-            self.tally.add(block.samples_between(start, stop))
+            self.count(block.samples_between(start, stop))
 
-    def weigh(self, views: Views) -> None:
-        self.bias_test.weigh(views.of(self.tally))
+    def weigh(self) -> None:
+        self.weigh_bias()
         if self.bias_test.convicted_at and self._balance is None:
             self._balance = list(
                 filter(None, [broken_balance(self._chain, self._truth, self._stream.child(1))])
             )
 
-    def findings(self, views: Views) -> list[Finding]:
-        drift = bias_findings(
-            self._chain.problem, self._truth, self.tally, views.of(self.tally), self.bias_test.flags
-        )
+    def findings(self) -> list[Finding]:
+        drift = self.bias_findings(self.views())
         detail = f"exact samples are no longer exact after {plural(self._chain.sweep, 'step')}"
         return [
             Finding(Fault.STATIONARITY, "μ is not stationary", detail),

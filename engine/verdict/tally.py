@@ -84,6 +84,13 @@ class Tally:
         self.impossible += len(rows)
 
 
+def value_counts(problem: Problem, states: Array) -> Array:
+    """How often each variable has each value, as a table."""
+    counts = np.zeros((len(problem.variables), problem.width), np.int64)
+    _count_values(by_variable(states), counts)
+    return counts
+
+
 @kernel
 def _count(values: Array, low: int, counts: Array) -> None:
     for value in values:

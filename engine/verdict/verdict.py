@@ -1,5 +1,6 @@
 """The verdict, in words. It never calls a sampler correct."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -22,11 +23,18 @@ class Verdict:
     outcome: Outcome
     headline: str
     detail: str
-    tv_upper: float | None = None  # over the cells, at 99%
+    # Bounds on total variation over all states, each at 99%.
+    tv_upper: float | None = None
+    tv_lower: float = 0.0
 
     @property
     def is_fault(self) -> bool:
         return self.outcome not in (Outcome.NO_BIAS_FOUND, Outcome.UNDECIDED)
+
+    @property
+    def standing(self) -> tuple[bool, float, bool]:
+        """Sorts samplers from best to worst: by whether a fault is shown, then by the distance shown."""
+        return self.is_fault, self.tv_lower, self.outcome is Outcome.UNDECIDED
 
 
 def failure_verdict(failure: SamplerFailed) -> Verdict:
@@ -36,6 +44,12 @@ def failure_verdict(failure: SamplerFailed) -> Verdict:
         )
     place = f"Line {failure.line}: " if failure.line else ""
     return Verdict(Outcome.UNDECIDED, "The sampler failed", place + capitalised(failure.cause))
+
+
+def lower_bound_text(bound: float) -> str:
+    """Two figures, rounded down so that it stays a bound."""
+    unit = 10.0 ** (math.floor(math.log10(bound)) - 1)
+    return f"{math.floor(bound / unit + 1e-9) * unit:.2g}"
 
 
 def bound_text(bound: float) -> str:

@@ -1,5 +1,6 @@
 """The views through which samples are compared with the truth: each is a list of events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,9 @@ from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.verdict.tally import Tally
 
 CELLS, MARGINALS, STATISTIC, PAIRS = "cells", "marginals", "statistic", "pairs"
-REPEATS = "repeats"  # judged and flagged like a view, though it has no histogram
+REPEATS, WITNESS = "repeats", "witness"  # judged and flagged like views, though they have no histogram
+FAULT = "fault"  # bars that the witness chose, counted on later samples
+QUANTITY = "quantity: "  # followed by "energy", or a further statistic's name
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,10 @@ class View:
     # What each event is: a cell's number, a statistic's value, a row of (variable, value), or a row
     # of (variable, value, variable, value).
     events: Array
+    # The witness's views name themselves, and have rows of words under each bar.
+    title: str = ""
+    labels: Sequence[tuple[str, ...]] = ()
+    source: str = ""  # the trusted samples whose shares stand in for exact chances, if any do
 
 
 class Views:

@@ -185,9 +185,8 @@ def examine_one(
     verdict = snapshot.verdict
     failure: InputError | None = run.failure
     if cut_short and not verdict.is_fault:
-        verdict = Verdict(
-            Outcome.UNDECIDED, "Out of time", f"No fault so far, but {cut_short}.", verdict.tv_upper
-        )
+        detail = f"No fault so far, but {cut_short}."
+        verdict = replace(verdict, outcome=Outcome.UNDECIDED, headline="Out of time", detail=detail)
     elif not snapshot.samples and not failure:
         failure = (
             NoSolutions() if truth and truth.count.is_zero else InputError("it holds no samples", file=name)

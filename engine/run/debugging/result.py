@@ -36,6 +36,10 @@ class CheckResult:
         return self.told.tv_upper
 
     @property
+    def tv_lower(self) -> float:
+        return self.told.tv_lower
+
+    @property
     def findings(self) -> list[Finding]:
         return list(self.snapshot.findings) if self.snapshot else []
 
@@ -72,6 +76,7 @@ class CheckResult:
             "summary": f"{self.told.headline}. {self.told.detail}",
             "samples": self.samples,
             "impossible": snapshot.impossible if snapshot else 0,
+            "tv_lower": self.tv_lower,
             "tv_upper": self.tv_upper,
             "findings": [each.as_json(snapshot.problem) for each in snapshot.findings] if snapshot else [],
             "checks": self.checks,
