@@ -6,7 +6,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.chain import Chain
-from tallyscope.engine.core.counts import percent
+from tallyscope.engine.core.counts import number, percent
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.verdict.finding import Fault, Finding, name_state, name_values
@@ -51,7 +51,7 @@ def broken_balance(chain: Chain, truth: ExactSummary, stream: Stream) -> Finding
     target = name_state(problem, second) if size <= 16 else f"the same with {name_values(problem, changed)}"
     detail = (
         f"from {name_state(problem, first)} to {target} it moves with chance {percent(there)}, and back with"
-        f" {percent(back)}; their weights call for a ratio of {ratio:.3g}"
+        f" {percent(back)}; their weights call for a ratio of {number(ratio, 3)}"
     )
     seen = there / back if back else None
     return Finding(

@@ -6,7 +6,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.cells import TreeCells
-from tallyscope.engine.core.counts import percent
+from tallyscope.engine.core.counts import number, percent
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.verdict.finding import Fault, Finding, capitalised, name_cell, values_finding
@@ -120,7 +120,11 @@ def _trends(problem: Problem, truth: ExactSummary, views: Mapping[str, View]) ->
                 for each in (statistic.counts / statistic.samples, statistic.chances)
             )
             yield trend(
-                problem.statistic.name, rises > 0, f"mean {seen:.4g}, exactly {exact:.4g}", seen, exact
+                problem.statistic.name,
+                rises > 0,
+                f"mean {number(seen)}, exactly {number(exact)}",
+                seen,
+                exact,
             )
     if (
         cells

@@ -67,7 +67,7 @@ class _Conclusions:
     def _impossible(self, tally: Tally) -> list[Finding]:
         findings = []
         for number, state in tally.first_impossible:
-            title = f"{'Sample' if tally is self._tally else 'Run'} {number:,} is impossible"
+            title = f"{'Sample' if tally is self._tally else 'Copy'} {number:,} is impossible"
             if title not in self._tests.explained:
                 self._tests.explained[title] = impossible_finding(self._problem, title, state)
             findings.append(self._tests.explained[title])
@@ -105,8 +105,8 @@ class _Conclusions:
             seen = total_variation(self._tally.cell_counts, truth.cells.masses, self._tally.samples)
             over_bars = total_variation_bound(seen, self._tally.samples)
             bound = None if truth.cells.states is None else over_bars
-        if self._stationarity and (runs := self._stationarity.bias_test.convicted_at):
-            detail = f"Runs that start from exact samples drift away. Shown after {runs:,}."
+        if self._stationarity and (copies := self._stationarity.bias_test.convicted_at):
+            detail = f"Copies that start from exact samples drift away. Shown after {copies:,}."
             verdict = Verdict(Outcome.BIASED, "Wrong stationary distribution", detail, bound)
             return verdict, self._stationarity.findings()
         if bias_test.convicted_at is None and self._too_few(over_bars):
@@ -121,9 +121,9 @@ class _Conclusions:
         return Verdict(Outcome.BIASED, "Biased", detail.strip(), bound), self._bias()
 
     def _not_mixed(self, chain: Chain, bound: float | None) -> tuple[Verdict, list[Finding]]:
-        cause = "Runs from exact starts show no bias." if self._stationarity else "Or it is biased."
+        cause = "Copies from exact starts show no bias." if self._stationarity else "Or it is biased."
         headline = f"Not mixed after {plural(chain.steps, 'step')}"
-        detail = f"after {plural(chain.steps, 'step')}, runs still show where they started"
+        detail = f"after {plural(chain.steps, 'step')}, copies of the chain still show where they started"
         slow = Finding(Fault.SLOW_MIXING, "Slow mixing", detail, chain.start)
         return Verdict(Outcome.UNDECIDED, headline, f"{cause} Try more steps.", bound), [slow]
 

@@ -42,6 +42,9 @@ class Fault(StrEnum):
     DETAILED_BALANCE = "detailed-balance"
 
 
+_JOINT = (Fault.PAIR, Fault.CONJUNCTION, Fault.PARITY)
+
+
 @dataclass(frozen=True, eq=False)
 class Finding:
     """Its place on the instance is a whole `state`, some `values`, or both."""
@@ -78,6 +81,17 @@ class Finding:
             "expected": self.expected,
         }
         return {key: value for key, value in known.items() if value is not None}
+
+
+def without_restatements(findings: list[Finding]) -> list[Finding]:
+    """An error in some variables shows in every pair, conjunction or parity that includes them."""
+    kept: list[Finding] = []
+    for finding in findings:
+        named = [each.variables for each in kept if each.variables and each.cell is None]
+        implied = finding.kind in _JOINT and any(map(set(finding.variables).issuperset, named))
+        if not implied and all(each.title != finding.title for each in kept):
+            kept.append(finding)
+    return kept
 
 
 def _plain(state: Array) -> list[Any]:

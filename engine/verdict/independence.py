@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array
-from tallyscope.engine.core.counts import percent, plural
+from tallyscope.engine.core.counts import number, percent, plural
 from tallyscope.engine.core.fingerprints import fingerprints
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.exact.summary import ExactSummary
@@ -95,7 +95,8 @@ class Independence:
 
     def _variable_finding(self, variable: int) -> Finding:
         wins, losses = self._order.by_variable[variable].tolist()
-        title = f"{self._problem.variables[variable]} keeps its last value too {'often' if wins > losses else 'rarely'}"
+        name, how = self._problem.variables[variable], "often" if wins > losses else "rarely"
+        title = f"{name} keeps its last value too {how}"
         return replace(_order_finding(title, "has that value", wins / (wins + losses)), involved=(variable,))
 
     def _replays_exactly(self) -> bool:
@@ -112,7 +113,8 @@ class Independence:
             masses = self._truth.cells.masses
             seen = total_variation(tally.cell_counts, masses, tally.possible)
             floor = noise_floor(masses, float(tally.possible))[1]
-            detail = f"{seen:.2g} from exact after {tally.possible:,} samples; chance gives {floor:.2g}"
+            detail = f"{number(seen, 2)} from exact after {tally.possible:,} samples"
+            detail += f"; chance gives {number(floor, 2)}"
             return Finding(Fault.TOO_EVEN, "Too even to be random", detail, seen=seen, expected=floor)
         wins, losses = self._order.wins[test].tolist()
         share, more = wins / (wins + losses), wins > losses
@@ -134,7 +136,7 @@ def _order_finding(title: str, wins_by: str, share: float) -> Finding:
 
 
 def repeats_finding(kind: Fault, title: str, repeats: Repeats) -> Finding:
-    due = f"{repeats.expected:,.0f}" if repeats.expected >= 10 else f"{repeats.expected:.2g}"
+    due = f"{repeats.expected:,.0f}" if repeats.expected >= 10 else f"{number(repeats.expected, 2)}"
     detail = (
         f"{plural(repeats.seen, 'repeat')} in the first {repeats.samples:,} samples; about {due} were due"
     )

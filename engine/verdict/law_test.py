@@ -15,7 +15,7 @@ from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.verdict.bias import bias_findings
 from tallyscope.engine.verdict.bias_test import BiasTest
 from tallyscope.engine.verdict.distance import SHARE_OF_LOWER_BOUND, total_variation, total_variation_lower
-from tallyscope.engine.verdict.finding import Fault, Finding
+from tallyscope.engine.verdict.finding import Finding, without_restatements
 from tallyscope.engine.verdict.tally import Tally
 from tallyscope.engine.verdict.views import MARGINALS, REPEATS, WITNESS, View, Views
 from tallyscope.engine.verdict.witness.target import Target
@@ -85,30 +85,13 @@ class LawTest:
         fixed = bias_findings(self.problem, self.truth, self.tally, views, flags) if self.truth else []
         learned = self.witness.findings() if self.witness else []
         if self.truth and self.truth.cells and self.truth.cells.states is not None:
-            return _without_restatements(fixed + learned)
-        # Groups of states and trends are seldom the cause, though nearly any fault moves them.
-        return _without_restatements(sorted(fixed + learned, key=_breadth))
+            return without_restatements(fixed + learned)
+        findings = without_restatements(sorted(fixed + learned, key=_breadth))
+        # A wrong weight or statistic moves many variables, but is the cause only if it tells the most.
+        causes = [each.title for each in learned[:1] if not each.variables]
+        return sorted(findings, key=lambda each: each.title not in causes)
 
 
-def _breadth(finding: Finding) -> float:
-    if finding.cell is not None:
-        return math.inf
-    return len(finding.variables) or (
-        0 if finding.state is not None else 1e9 + (finding.kind is not Fault.WEIGHT)
-    )
-
-
-def _without_restatements(findings: list[Finding]) -> list[Finding]:
-    """An error in some variables shows in every pair or conjunction that includes them."""
-    kept: list[Finding] = []
-    for finding in findings:
-        variables, is_joint = (
-            set(finding.variables),
-            finding.kind in (Fault.PAIR, Fault.CONJUNCTION, Fault.PARITY),
-        )
-        implied = is_joint and any(
-            each.variables and each.cell is None and variables.issuperset(each.variables) for each in kept
-        )
-        if not implied and all(each.title != finding.title for each in kept):
-            kept.append(finding)
-    return kept
+def _breadth(finding: Finding) -> tuple[bool, float]:
+    """Groups of states come last, since nearly any fault moves them."""
+    return finding.cell is not None, len(finding.variables) or math.inf

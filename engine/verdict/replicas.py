@@ -35,7 +35,7 @@ class _FromExactStarts(Sampler):
         )
 
     def explain(self, stream: Stream, index: int) -> Trial:
-        return Trial(self.draw(stream).samples[index], ("A replica made one sweep from an exact sample.",))
+        return Trial(self.draw(stream).samples[index], ("A copy made one sweep from an exact sample.",))
 
 
 class StationarityTest(LawTest):

@@ -1,6 +1,6 @@
 """What a verdict rests on, and what could still hide, in sentences."""
 
-from tallyscope.engine.core.counts import listing, plural
+from tallyscope.engine.core.counts import listing, number, plural
 from tallyscope.engine.samplers.external.source import Source
 from tallyscope.engine.verdict.examination import Examination
 from tallyscope.engine.verdict.independence import Independence
@@ -24,7 +24,7 @@ def reassurance(tests: Examination, views: dict[str, View], tv_upper: float | No
 
 
 def _errors_ruled_out(tests: Examination, views: dict[str, View]) -> list[str]:
-    nouns = {MARGINALS: "marginal", PAIRS: "chance of a pair tested", CELLS: "bar"}
+    nouns = {MARGINALS: "marginal", PAIRS: "pair that was counted", CELLS: "bar"}
     compared = [name for name in nouns if name in views and views[name].chances is not None]
     errors = {nouns[name]: tests.largest_error(views[name]) for name in compared}
     return [
@@ -38,19 +38,17 @@ def what_was_tested(tests: Examination, views: dict[str, View], verdict: Verdict
     if verdict.outcome is Outcome.DEPENDENT or tests.one_chain:
         return checks
     if tests.stationarity and not tests.stationarity.bias_test.convicted_at:
-        runs = plural(tests.stationarity.tally.samples, "run")
-        checks.append(
-            f"{runs} from exact starts show no drift; {tests.tally.samples:,} ran from a fixed start."
-        )
+        copies, fixed = plural(tests.stationarity.tally.samples, "copy", "copies"), tests.tally.samples
+        checks.append(f"{copies} from exact starts show no drift; {fixed:,} ran from a fixed start.")
     if tests.truth and tests.bias_test.flags:
         checks.append(f"Compared with the exact chances of {_fixed_views(tests, views)}.")
     if witness := tests.witness:
         samples, source = plural(witness.samples, "sample"), witness.target.source
-        checks.append(
-            f"Set {samples} beside {source}, and searched for faults in {listing(witness.tried, 12)}."
-        )
+        checks.append(f"{samples} were compared with {source}, in a search of {listing(witness.tried, 12)}.")
         if tolerance := witness.target.tolerance:
-            checks.append(f"Those are within {tolerance:.2g} of exact, so a smaller fault cannot be shown.")
+            checks.append(
+                f"Those are within {number(tolerance, 2)} of exact, so a smaller fault cannot be shown."
+            )
     elif tests.truth is None:
         checks.append("With no exact reference or trusted sampler, bias was not tested.")
     if verdict.outcome is Outcome.NO_BIAS_FOUND:

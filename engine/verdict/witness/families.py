@@ -20,6 +20,7 @@ from tallyscope.engine.verdict.witness.splits import ByParity, ByQuantity, BySta
 from tallyscope.engine.verdict.witness.target import Samples, Target
 
 _MOST_TOLD, _MOST_PICTURED, _CANDIDATES = 6, 3, 24
+_PLAIN = 16  # a squared z-score
 _NARROW = 32  # values of a variable
 
 Score = Callable[[Samples], Array]
@@ -218,6 +219,6 @@ class Training:
         if max(evidence, excess) < 2:
             return None
         own, trusted = (each.quantities[split.name] for each in (self.own, self.trusted))
-        shifted, target = 2 * evidence > excess, self._target
+        shifted, target = evidence > min(_PLAIN, excess / 3), self._target
         findings = cache(lambda: [wording.of_quantity(target, split.name, own, trusted, shifted)])
-        return Guess(slope if 1.2 * evidence > excess else shape, split, findings)
+        return Guess(slope if 2 * evidence > excess else shape, split, findings)

@@ -50,7 +50,7 @@ class Indicators:
 
     @cached_property
     def pairs(self) -> tuple[Array, Array]:
-        """Each row with the later one whose covariance with it differs most, and the surprise. Worst first."""
+        """Each row and the later one whose covariance with it differs most, worst first; their surprise."""
         scores, partners = np.zeros(len(self.slots)), np.arange(len(self.slots))
         shares = np.array([_ones(self._own) / self._sizes[0], _ones(self._trusted) / self._sizes[1]])
         _best_partners(

@@ -49,7 +49,7 @@ class Witness:
         quantities = self._quantities()
         self._histograms = {QUANTITY + each.name: Histogram(each) for each in quantities}
         self._histograms.pop(QUANTITY + self._problem.statistic.name)  # the tally counts that one
-        # The simplest come first, since a finding that restates an earlier one is dropped.
+        # The simplest come first, and are preferred for the picture.
         self._families: dict[str, Callable[[Training], Guess | None]] = {
             **(_SEARCHES if searching and self._is_large and self._problem.tabulated else {}),
             **{each.name: partial(Training.quantity, split=each) for each in quantities},
@@ -163,9 +163,10 @@ class Witness:
         return max(0.0, self._bound.lower - self.target.tolerance)
 
     def findings(self) -> list[Finding]:
-        """The latest guess of each family whose wealth would convict at 1% among the families."""
+        """The latest guess of each family whose wealth convicts at 1% among them all, richest first."""
         least = LOG_THRESHOLD + math.log(len(self._families))
-        won = (self._guesses[name] for name in self._families if self._log_wealth(name) >= least)
+        names = sorted(self._families, key=self._log_wealth, reverse=True)
+        won = (self._guesses[name] for name in names if self._log_wealth(name) >= least)
         return [finding for guess in won for finding in guess.findings()]
 
     def views(self) -> dict[str, View]:

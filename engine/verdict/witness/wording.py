@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tallyscope.engine.core.arrays import Array
-from tallyscope.engine.core.counts import listing, percent
+from tallyscope.engine.core.counts import listing, number, percent
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.verdict.bias import trend
 from tallyscope.engine.verdict.finding import Fault, Finding, capitalised, name_state, values_finding
@@ -66,11 +66,13 @@ def of_mean(target: Target, name: str, seen: float, trusted: Array) -> Finding:
     mean, variance = exact or (float(trusted.mean()), float(trusted.var()))
     known = target.truth.statistic_mean if target.truth and name == problem.statistic.name else None
     mean = mean if known is None else known
-    detail = f"mean {seen:.4g}, {target.due(f'{mean:.4g}', bool(exact) or known is not None)}"
+    detail = f"mean {number(seen)}, {target.due(number(mean), bool(exact) or known is not None)}"
     if name == ENERGY:
         title = f"Heavy {problem.noun}s come up too {'often' if seen < mean else 'rarely'}"
         if 0 < abs(seen - mean) < variance / 2:  # the mean energy falls with the power at this rate
-            detail += f", as if the weights were raised to the power {1 + (mean - seen) / variance:.3g}"
+            detail += (
+                f", as if the weights were raised to the power {number(1 + (mean - seen) / variance, 3)}"
+            )
         return Finding(Fault.WEIGHT, title, f"the energy has {detail}", seen=seen, expected=mean)
     if name == problem.statistic.name:
         return trend(name, seen > mean, detail, seen, mean)
@@ -83,6 +85,6 @@ def of_quantity(target: Target, name: str, own: Array, trusted: Array, shifted: 
         return of_mean(target, name, float(own.mean()), trusted)
     exact = exact_moments(target, name)
     seen, expected = float(own.std()), exact[1] ** 0.5 if exact else float(trusted.std())
-    detail = f"standard deviation {seen:.3g}, {target.due(f'{expected:.3g}', bool(exact))}"
+    detail = f"standard deviation {number(seen, 3)}, {target.due(number(expected, 3), bool(exact))}"
     kind = Fault.WEIGHT if name == ENERGY else Fault.STATISTIC
     return Finding(kind, f"The histogram of {name} has the wrong shape", detail, seen=seen, expected=expected)

@@ -170,7 +170,7 @@ def test_without_a_reference_a_trusted_sampler_stands_in(monkeypatch):
     assert (biased.verdict, kinds(biased)[0]) == ("biased", "trend")
     sound = check(problem, samples=exact_samples(problem, 20_000), seed=1)
     assert (sound.verdict, sound.tv_upper) == ("no-bias-found", None)
-    assert "were compared with Karp–Luby's" in str(sound)
+    assert "were compared with Karp–Luby's samples" in str(sound)
 
 
 def test_the_assertion_fails_with_the_findings():
