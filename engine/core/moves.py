@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from tallyscope.engine.core.arrays import Array
 class Move:
     """Where a trial stands after one move. A subclass adds what its own picture draws."""
 
+    gradual: ClassVar[bool] = False  # it can be drawn part of the way through
+
     state: Array  # UNKNOWN where it is still undecided
     sentences: tuple[str, ...]
 
@@ -21,6 +23,9 @@ class Move:
 class Proposed(Move):
     """A state is put forward, and then accepted or refused."""
 
+    gradual = True
+
+    start: Array  # the state before
     candidate: Array | None  # None while only the variables have been picked
     accepted: bool | None = None  # None until it is decided
     variables: tuple[int, ...] = ()  # those at stake, if not all are

@@ -32,7 +32,6 @@ from tallyscope.engine.samplers.external.source import (
 )
 from tallyscope.engine.verdict.conclusions import diagnose
 from tallyscope.engine.verdict.examination import Examination
-from tallyscope.engine.verdict.replicas import FollowedReplica
 from tallyscope.engine.verdict.verdict import failure_verdict
 
 # Children of the seed's stream. `sample` and `count` use the first, so they match the window.
@@ -82,7 +81,6 @@ class Run:
         self._blocks: TrialBlocks | None = None
         self._reader: SampleReader | None = None
         self._estimator: Estimator | None = None
-        self._followed: FollowedReplica | None = None
         self._told: tuple[int, Trial | None] = 0, None
         self._caution: str | None = None
         self._rejects = False
@@ -117,8 +115,6 @@ class Run:
             self._blocks = TrialBlocks(
                 sampler, stream.child(TRIALS), 1 if isinstance(sampler, External) else threads
             )
-        if isinstance(sampler, Chain):
-            self._followed = FollowedReplica(sampler, stream.child(FOLLOWED))
         self.examination.begin(
             sampler, stream.child(EXAMINATION), is_under_test(type(sampler)) or not self._limits.watched
         )
@@ -253,7 +249,7 @@ class Run:
         self._halt("Closed")
 
     def _halt(self, reason: str) -> None:
-        self.halted, self._followed = self.halted or reason, None
+        self.halted = self.halted or reason
         if isinstance(self._sampler, External):
             self._blocks = None
             self._sampler.close()
@@ -272,16 +268,18 @@ class Run:
             self.trials, self._estimator.estimate() if self._estimator else None, self._rejects
         )
 
-    def explain(self, sweeps: float = 0) -> None:
-        """Have snapshots tell the latest trial, or a chain's followed replica after so many more sweeps.
+    def explain(self) -> None:
+        """Have snapshots tell the latest trial.
 
         It reruns a block, so ask only as often as people can read.
         """
         if self.trials <= self._told[0]:
             return
         with self._surviving_failure():
-            if self._followed:
-                self._told = self.trials, self._followed.move_on(sweeps)
+            if self._blocks and isinstance(self._sampler, Chain):  # whose block is dear, and has no trace
+                number, index = divmod(self.trials - 1, self._sampler.block_size)
+                end = self._blocks.block(number).samples[index].copy()
+                self._told = self.trials, tell_sample(self.problem, end, self.trials)
             elif self._blocks:
                 self._told = self.trials, self._blocks.explain(self.trials - 1)
             elif self._reader and self._reader.latest is not None:

@@ -1,7 +1,7 @@
 """Rejection sampling: draw x from ν, and accept it with chance Cμ(x)/ν(x)."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,7 +21,8 @@ from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial
 _MOST_DARTS, _MOST_VALUES = 400, 100_000
 
 
-class Darts(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Darts:
     """The trials of a block up to one that is told. Each is accepted if its height is under its chance."""
 
     states: Array
@@ -156,7 +157,9 @@ class Rejection(Sampler):
                 f"{'Accepted' if accepted else 'Rejected'} by that coin.",
             )
         sentences = f"Drew x = {problem.state_text(state)} {self.nu.phrase}.", *reasons
-        moves = Moves.of(Proposed(state, sentences[:1], state), Proposed(state, sentences, state, accepted))
+        moves = Moves.of(
+            Proposed(state, sentences[:1], state, state), Proposed(state, sentences, state, state, accepted)
+        )
         return Trial(state, sentences, accepted, clause_roles(problem, state), details=darts, moves=moves)
 
 

@@ -22,17 +22,23 @@ class Replica:
         self.chain, self.state = chain, chain.start
         self._streams = map(stream.child, count())
 
+    def next_stream(self) -> Stream:
+        """Randomness that nothing else of this replica's will use."""
+        return next(self._streams)
+
     def adopt(self, chain: Chain) -> Trial:
-        """Go on under another chain on the same variables, from the same state if that is possible."""
-        self.chain, kept = chain, self._with_pins(self.state, chain.problem)
-        if self._is_possible(kept):
+        """Go on under another chain, from the same state if that is possible."""
+        self.chain, problem = chain, chain.problem
+        if len(self.state) == len(chain.start) and self._is_possible(
+            kept := self._with_pins(self.state, problem)
+        ):
             return self.start_at(kept, "It goes on from where it was.")
         return self.start_at(chain.start, "Its state is no longer possible, so it starts again.")
 
     def move_on(self, updates: int) -> Trial:
         """Make so many updates, and tell the last."""
-        before = self.chain.walk(self.state[None], updates - 1, next(self._streams))[0]
-        trial = self.chain.explain_move(before, next(self._streams))
+        before = self.chain.walk(self.state[None], updates - 1, self.next_stream())[0]
+        trial = self.chain.explain_move(before, self.next_stream())
         self.state = trial.state
         return trial
 
@@ -43,11 +49,11 @@ class Replica:
 
     def start_ordered(self) -> Trial:
         """Go to where every tallied replica starts, which for spins that attract is all alike."""
-        return self.start_at(self.chain.start, "It starts where the tallied replicas do.")
+        return self.start_at(self.chain.start, "It starts where the tallied copies do.")
 
     def start_at_random(self) -> Trial:
         """Give each variable a uniform value, as far as the constraints allow."""
-        problem, generator = self.chain.problem, next(self._streams).generator()
+        problem, generator = self.chain.problem, self.next_stream().generator()
         values = problem.values[generator.integers(problem.sizes)]
         variables = generator.permutation(len(values))
         whole = self._set(variables, values[variables])

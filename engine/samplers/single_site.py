@@ -212,8 +212,8 @@ class SingleSiteChain(LocalChain):
             f"{name} {'stays' if new == old else 'becomes'} {label(new)}.",
         )
         moves = Moves.of(
-            Proposed(state, sentences[:2], None if accepted is None else candidate, None, (variable,)),
-            Proposed(after, sentences, candidate, accepted is not False, (variable,)),
+            Proposed(state, sentences[:2], state, None if accepted is None else candidate, None, (variable,)),
+            Proposed(after, sentences, state, candidate, accepted is not False, (variable,)),
         )
         return Trial(after, sentences, accepted, variables=(variable,), moves=moves)
 

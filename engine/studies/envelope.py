@@ -9,7 +9,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.randomness import Stream
-from tallyscope.engine.samplers.rejection import Rejection
+from tallyscope.engine.samplers.rejection import Darts, Rejection
 
 _MOST_STATES, _DRAWS, _SLICE_POINTS = 256, 96, 240
 
@@ -27,6 +27,16 @@ class Envelope:
     proposed: Array  # ν
     accepted: Array  # Cμ
     log_constant: float  # ln C
+
+    def places(self, darts: Darts) -> Array:
+        """The bar on which each dart falls. If only some draws have bars, one with nearly its chance."""
+        if self.extent is Extent.EVERY_STATE:
+            return (darts.states[:, None] == self.states).all(axis=2).argmax(axis=1)
+        chances = -np.minimum(self.accepted, 1).round(9)
+        first, last = (np.searchsorted(chances, -darts.chances.round(9), side) for side in ("left", "right"))
+        among_equals = first + (darts.heights * 1e6).astype(np.int64) % np.maximum(1, last - first)
+        # Between two bars, it takes the one that leaves it on its own side of Cμ.
+        return (among_equals - (darts.accepted & (first == last))).clip(0, len(chances) - 1)
 
 
 def envelope_of(sampler: Rejection, seed: int) -> Envelope:

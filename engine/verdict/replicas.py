@@ -1,4 +1,4 @@
-"""A chain's other replicas: those that test its stationary distribution, and the one on screen."""
+"""A chain's other replicas, which test its stationary distribution."""
 
 from dataclasses import replace
 
@@ -72,19 +72,3 @@ class StationarityTest(LawTest):
             *(self._balance or ()),
             *(replace(each, detail=f"{each.detail}, one sweep from exact") for each in drift),
         ]
-
-
-class FollowedReplica:
-    """It keeps running for the user to watch, and is never tallied."""
-
-    def __init__(self, chain: Chain, stream: Stream):
-        self._chain, self._stream = chain, stream
-        self._state, self._turns = chain.start, 0
-
-    def move_on(self, sweeps: float) -> Trial:
-        """Make about so many sweeps, but at least one update, and tell the last."""
-        chain, stream = self._chain, self._stream.child(self._turns)
-        unseen = int(sweeps * chain.sweep)
-        move = chain.explain_move(chain.walk(self._state[None], unseen, stream.child(0))[0], stream.child(1))
-        self._state, self._turns = move.state, self._turns + 1
-        return move

@@ -17,6 +17,7 @@ from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.gui.app.document import Document
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.solver import Solver
+from tallyscope.gui.app.stage import Stage
 from tallyscope.gui.app.tasks import Task, Threads
 from tallyscope.gui.app.worker import Pace, Worker
 from tallyscope.gui.pictures.layout import same_but_for_layout
@@ -40,7 +41,7 @@ class Session(QObject):
     frame_changed = Signal()
     figures_changed = Signal()  # the same, but during a run only as often as people can read
     pace_changed = Signal()
-    pointed = Signal()
+    pointed = Signal()  # `shown` has changed
     told = Signal(str, bool)  # a message for the user, and whether it is an error
 
     def __init__(self, experiment: Experiment):
@@ -64,6 +65,7 @@ class Session(QObject):
         self._restarted_at = 0.0
         self.document.changed.connect(self._follow_document)
         theme.changed.connect(self._forget_figures)
+        self.stage = Stage(self)
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=16)
         self._timer.timeout.connect(self.tick)
         self._timer.start()
@@ -101,6 +103,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self._timer.stop()
+        self.stage.chain.forget()
         for job in (self._worker, self._solver, *self._tasks):
             if job:
                 job.cancel()
@@ -124,19 +127,25 @@ class Session(QObject):
         self.set_speed(_STEPS_A_DECADE)
         self.set_running(True)
 
-    def step(self, trials: int = 1) -> None:
+    def step(self, trials: int | None = None) -> None:
+        """Pause, and make so many whole trials, or else one move."""
         self.set_running(False)
-        if self._worker:
+        if trials is not None:
+            self.stage.skip(trials)
+        elif self.stage.step():
+            trials = 1
+        if self._worker and trials:
             self._worker.step(trials)
 
     def reset(self) -> None:
         self.set_running(False)
+        self.stage.reset()
         self.restart()
 
     def restart(self) -> None:
         """The same experiment from its first trial."""
         experiment, solver = self.experiment.without_drafts(), self._solver
-        if solver is None or not solver.frame.experiment.same_problem(experiment):
+        if solver is None or solver.frame.error or not solver.frame.experiment.same_problem(experiment):
             solver = self._solve(Solver(experiment, solver))
         if self._worker:
             self._worker.cancel()
@@ -227,13 +236,8 @@ class Session(QObject):
 
     @property
     def shown(self) -> Shown:
-        """What pictures of the instance show: whatever is pointed at, the latest trial, or the pins."""
-        if self._pointer:
-            return self._pointer
-        trial = self.frame.snapshot.trial if self.frame.snapshots else None
-        return (
-            Shown(trial.state, trial.variables, trial.clauses) if trial else _pins_alone(self.frame.problem)
-        )
+        """What pictures of the instance show: whatever is pointed at, what is on the stage, or the pins."""
+        return self._pointer or self.stage.shown or _pins_alone(self.frame.problem)
 
     def point_at(self, shown: Shown | None) -> None:
         self._pointer = shown

@@ -9,7 +9,6 @@ from functools import partial
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import OUT_OF_MEMORY, InputError, NeedsReference, OutOfReach
 from tallyscope.engine.core.kernels import is_compiling
-from tallyscope.engine.core.sampler import Kind
 from tallyscope.engine.core.trial_blocks import thread_count
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.run import Run
@@ -19,8 +18,7 @@ from tallyscope.gui.app.solver import Solver
 
 _FRAME_SECONDS = 1 / 60
 _LONGEST_REST = 0.05
-_SECONDS_TO_READ = 0.15  # between explanations of a fast run
-_MOST_SWEEPS_A_STEP = 100.0
+_SECONDS_TO_READ = 0.3  # between explanations of a fast run
 _WAIT_FOR_TRUTH = 0.3
 _MOST_TO_REPLAY = 10_000  # trials, when the truth arrives while the run is paused
 
@@ -31,6 +29,7 @@ class Pace:
 
     running: bool = False
     rate: float = 1.0  # trials a second, or inf
+    held: bool = False  # the next trial waits until the last has been played
 
     @property
     def is_flat_out(self) -> bool:
@@ -52,7 +51,7 @@ class Worker:
         self._steps_asked = self._steps_taken = 0  # each has one writer
         self._rounds = 0  # completed by the present runs, of which one may be further on
         self._owed = 0.0  # trials that a slow pace has earned
-        self._explained_at, self._explained_trials = 0.0, 0
+        self._explained_at = 0.0
         self._rate_mark = time.monotonic(), 0
 
     def step(self, trials: int) -> None:
@@ -139,7 +138,7 @@ class Worker:
         if self._pace.is_flat_out:
             return math.inf
         self._owed = min(self._owed + elapsed * self._pace.rate, 1 + self._pace.rate / 10)
-        return math.floor(self._owed)
+        return 0 if self._pace.held else math.floor(self._owed)
 
     def _advance(self, race: Race, wanted: float) -> bool:
         """Make up to so many trials of each run, until a frame is asked for. Says whether any was made."""
@@ -155,19 +154,11 @@ class Worker:
     def _explanation_is_due(self) -> bool:
         if self._steps_asked > self._steps_taken:
             return False
-        following = self._runs[0].sampler_type.kind is Kind.CHAIN
-        pause = 2 * _FRAME_SECONDS if following else _SECONDS_TO_READ
-        return not self._pace.running or time.monotonic() > self._explained_at + pause
+        return not self._pace.running or time.monotonic() > self._explained_at + _SECONDS_TO_READ
 
     def _explain(self) -> None:
-        """The followed replica makes one update a trial, up to a sweep a frame."""
-        run, now = self._runs[0], time.monotonic()
-        updates = run.trials - self._explained_trials - 1.0
-        if self._pace.running:  # trials can be slower than the pace, but single updates never are
-            updates = self._pace.rate * min(now - self._explained_at, 1.0) - 1
-        most = 1.0 if self._pace.running else _MOST_SWEEPS_A_STEP
-        run.explain(min(most, max(0.0, updates) / max(1, len(run.problem.variables))))
-        self._explained_at, self._explained_trials = now, run.trials
+        self._explained_at = time.monotonic()
+        self._runs[0].explain()
 
     def _measured_rate(self) -> float:
         (then, trials), now = self._rate_mark, time.monotonic()

@@ -1,6 +1,5 @@
 """The open graph with the model's live picture on it, panned and zoomed."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -18,12 +17,12 @@ from tallyscope.gui.pictures.graph_picture import GraphPicture
 from tallyscope.gui.pictures.layout import known_positions, positions_of, same_but_for_layout
 from tallyscope.gui.pictures.picture import Shown
 from tallyscope.gui.widgets.controls import Canvas, button, draw_text
+from tallyscope.gui.widgets.dissolve import Dissolve
 from tallyscope.gui.widgets.pixels import is_on_screen, painted_pixels
 from tallyscope.gui.widgets.theme import theme
 
 _MOST_CAPTIONS = 60
 _MOST_AT_ONCE = 60_000  # edges; a larger graph is made ready in a thread
-_SHARE_OF_TIME = 0.2  # that painting a large graph's samples may take
 
 
 class GraphView(Canvas):
@@ -44,7 +43,7 @@ class GraphView(Canvas):
         self._subject: tuple[object, ...] = ()
         self._shown = Shown()
         self._painted: QPixmap | None = None
-        self._rested_at = 0.0
+        self._dissolve = Dissolve(self, session.ticked)
         session.document.opened.connect(self.fit)
 
     @property
@@ -55,7 +54,7 @@ class GraphView(Canvas):
     @property
     def picture(self) -> GraphPicture | None:
         """The model's, unless it is still of an earlier graph."""
-        picture = self.session.frame.picture
+        picture = self.session.stage.picture
         if isinstance(picture, GraphPicture) and same_but_for_layout(
             picture.problem.instance, self._instance
         ):
@@ -80,9 +79,8 @@ class GraphView(Canvas):
     def refresh(self) -> None:
         self.follow_document()
         picture, shown = self.picture, self.session.shown
-        subject = picture, id(shown.state), shown.variables, shown.caption
-        due = time.monotonic() > self._rested_at or not self.session.pace.running or shown.caption
-        if subject != self._subject and (due or subject[:1] != self._subject[:1]):
+        if (subject := (picture, *shown.subject)) != self._subject:
+            self._dissolve.begin(shown.dissolve)
             self._subject, self._shown, self._painted = subject, shown, None
             self.update()
 
@@ -188,10 +186,9 @@ class GraphView(Canvas):
             self.paint_graph(painter, self.placement)
         else:
             if self._painted is None:  # it is kept, so that moving the pointer over it costs nothing
-                started = time.monotonic()
                 self._painted = painted_pixels(painter, rect, partial(self.paint_graph, at=self.placement))
-                self._rested_at = started + (time.monotonic() - started) / _SHARE_OF_TIME
             painter.drawPixmap(0, 0, self._painted)
+            self._dissolve.paint(painter)
 
     def paint_graph(self, painter: QPainter, at: Placement) -> None:
         assert self.drawing

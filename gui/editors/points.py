@@ -172,9 +172,8 @@ class PointsEditor(Editor):
         self._drawn: tuple[object, ...] = ()
 
     def refresh(self, frame: Frame) -> None:
-        trial = frame.snapshot.trial if frame.snapshots else None
         shown = self.session.shown
-        subject = self.session.experiment.instance, frame.picture, trial, shown.caption and shown
+        subject = self.session.experiment.instance, frame.picture, shown.state is not None and shown
         if subject != self._drawn:
             self._drawn = subject
             self.canvas.update()

@@ -19,6 +19,7 @@ from tallyscope.gui.widgets.pixels import is_on_screen, painted_pixels, stamp
 from tallyscope.gui.widgets.theme import LIGHT, theme
 
 _MOST_IN_DETAIL = 400  # vertices or edges; past this they are plain dots and hairlines
+_MOST_THICK_ON_A_LATTICE = 2500  # edges, which there are short
 _LEAST_NAMED = 9  # a disc's radius, in pixels
 _MOST_TO_POINT_AT = 100_000  # edges
 
@@ -141,6 +142,8 @@ class GraphDrawing:
         width: float,
         dashed: bool = False,
     ) -> None:
+        if not len(edges):
+            return
         if not self.detailed and at.sides.any():
             sides = at.sides[self.graph.ends.take(edges, 0)]
             drawn = (sides[:, 0] & sides[:, 1]) == 0
@@ -154,8 +157,10 @@ class GraphDrawing:
         if not self.detailed and not self.lattice:
             width = min(width, 2.0)
         careful = self.detailed or (at.sparse and len(edges) <= _MOST_IN_DETAIL)
-        thin = not careful and len(edges) > _MOST_IN_DETAIL  # Qt draws one-pixel lines many times faster
-        pen = QPen(colour, 1.0 if thin else width, c=Qt.PenCapStyle.SquareCap)  # round is slow
+        if not careful:  # whole pixels are even, and Qt draws one-pixel lines many times faster
+            is_thin = len(edges) > (_MOST_THICK_ON_A_LATTICE if self.lattice else _MOST_IN_DETAIL)
+            width = 1.0 if is_thin else max(1, round(width))
+        pen = QPen(colour, width, c=Qt.PenCapStyle.SquareCap)  # round is slow
         if dashed:
             pen.setDashPattern([1.5, 3])
         painter.setPen(pen)

@@ -4,15 +4,17 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.moves import Proposed
 from tallyscope.engine.core.problem import UNKNOWN, Problem
 from tallyscope.engine.instances.graph import Graph
 from tallyscope.engine.instances.graph_problem import GraphProblem
 from tallyscope.gui.pictures.graph_drawing import GraphDrawing, Placement
 from tallyscope.gui.pictures.layout import positions_of
-from tallyscope.gui.pictures.picture import PICTURES, Picture, Shown, paint_values
+from tallyscope.gui.pictures.picture import PICTURES, Picture, Shown, paint_colours, value_colours
+from tallyscope.gui.pictures.proposals import has_landed, paint_proposal
 from tallyscope.gui.widgets.theme import theme
 
 
@@ -51,7 +53,8 @@ class GraphPicture(Picture):
         self.paint_at(painter, self.drawing.fitted(rect), shown)
 
     def paint_thumbnail(self, painter: QPainter, rect: QRectF, state: Array) -> None:
-        at = self.drawing.fitted(rect)
+        inset = 0.1 * rect.width()  # or neighbours would run together
+        at = self.drawing.fitted(rect.adjusted(inset, 0, -inset, 0))
         self.paint_at(painter, Placement(at.points, min(at.radius, rect.width() / 9)), Shown(state))
 
     def variable_at(self, rect: QRectF, point: QPointF) -> int | None:
@@ -65,27 +68,39 @@ class GraphPicture(Picture):
             min(width, 56) if not partial and width >= max(22, 9 * math.sqrt(len(self.all_vertices))) else 0
         )
 
+    def fills(self, shown: Shown) -> tuple[Array, list[QColor]]:
+        """Each vertex's place in a list of colours, and that list."""
+        state, move = shown.state, shown.move
+        if isinstance(move, Proposed) and not has_landed(move, shown.phase):
+            state = move.start
+        choices = np.full(len(self.all_vertices), UNKNOWN) if state is None else state
+        return choices, value_colours(self.problem.width)
+
+    def paint_over_edges(self, painter: QPainter, at: Placement, shown: Shown) -> None:
+        """Whatever a move lays on the edges, under the vertices."""
+
     def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
-        drawing, width = self.drawing, self.problem.width
-        state = np.full(len(self.all_vertices), UNKNOWN) if shown.state is None else shown.state
-        if drawing.lattice and at.radius < 5 and len(state) > 100:
-            (left, top), (right, bottom) = at.points.min(axis=0), at.points.max(axis=0)
+        drawing, move, (choices, colours) = self.drawing, shown.move, self.fills(shown)
+        if drawing.lattice and at.radius < 5 and len(choices) > 100:
+            assert drawing.reading_order is not None
+            (left, top), (right, bottom) = at.points[drawing.reading_order[[0, -1]]]
             half = (right - left) / (drawing.lattice[0] - 1) / 2
             image = QRectF(QPointF(left - half, top - half), QPointF(right + half, bottom + half))
-            paint_values(painter, image, state[drawing.reading_order].reshape(drawing.lattice[::-1]), width)
+            table = choices.take(drawing.reading_order).reshape(drawing.lattice[::-1])
+            paint_colours(painter, image, table, colours)
+            self.paint_over_edges(painter, at, shown)
         else:
             colour, thickness = theme.tint("muted", 0.45), min(1.6, 0.3 + at.radius / 6)
             drawing.paint_every_edge(painter, at, colour, thickness, dashed=self._negative)
-            fills = {
-                x: theme.colour("card") if x == UNKNOWN else theme.value_colour(x, width)
-                for x in np.unique(state).tolist()
-            }
-            drawing.paint_vertices(
-                painter, at, [(np.flatnonzero(state == x), fill) for x, fill in fills.items()]
-            )
-        if at.radius > 4 or len(state) > 100:
+            self.paint_over_edges(painter, at, shown)
+            groups = [(np.flatnonzero(choices == x), colours[x]) for x in np.unique(choices).tolist()]
+            drawing.paint_vertices(painter, at, groups)
+        if at.radius > 4 or len(choices) > 100:
             drawing.paint_rings(painter, at, list(self.problem.pins), "accent", dashed=True)
         drawing.paint_rings(painter, at, shown.variables, shown.colour)
+        if isinstance(move, Proposed) and move.variables:
+            centre = QPointF(*at.points[move.variables[0]])
+            paint_proposal(painter, centre, at.radius, move, shown.phase, self.problem.width)
 
 
 @PICTURES.add
@@ -122,8 +137,12 @@ class EdgePicture(GraphPicture):
     def variable_near(self, at: Placement, point: QPointF) -> int | None:
         return None if at.radius > 5 and at.vertex_at(point) is not None else self.drawing.edge_at(at, point)
 
+    def thickness(self, at: Placement) -> float:
+        """Of a chosen edge."""
+        return min(theme.px(4), max(1.3, at.radius / 2.2))
+
     def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
-        drawing, thick = self.drawing, min(theme.px(4), max(1.3, at.radius / 2.2))
+        drawing, thick = self.drawing, self.thickness(at)
         state = np.full(len(self.all_edges), UNKNOWN) if shown.state is None else shown.state
         for edges, colour in ((list(self.problem.pins), "accent"), (list(shown.variables), shown.colour)):
             drawing.paint_edges(
@@ -137,5 +156,6 @@ class EdgePicture(GraphPicture):
             drawing.paint_edges(painter, at, np.flatnonzero(state == UNKNOWN), undecided, 0.4 * thick)
         chosen = drawing.thinned(theme.colour("bad" if shown.alarm else "ink"), at)
         drawing.paint_edges(painter, at, np.flatnonzero(state == 1), chosen, thick)
+        self.paint_over_edges(painter, at, shown)
         if at.radius >= 9 or (at.window and at.sparse):  # an editor needs something to take hold of
             drawing.paint_vertices(painter, at, [(self.all_vertices, theme.colour("card"))])

@@ -1,14 +1,15 @@
 """How a problem's states are drawn: large on the instance, and small under the bars."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.moves import Move
 from tallyscope.engine.core.problem import UNKNOWN, Problem
 from tallyscope.engine.core.registry import Registry
 from tallyscope.gui.widgets.theme import theme
@@ -23,6 +24,15 @@ class Shown:
     clauses: Mapping[int, str] = field(default_factory=dict)
     caption: str = ""
     alarm: bool = False  # it shows a fault
+    move: Move | None = None  # that is being played
+    phase: float = 1.0  # the share of that move which is done
+    pace: float = 1.0  # moves a second
+    dissolve: float = 0.0  # seconds in which what was shown before fades away
+
+    @property
+    def subject(self) -> tuple[object, ...]:
+        """Equal for two that look the same, as long as both are kept alive."""
+        return id(self.state), self.variables, self.caption, self.move, self.phase
 
     @property
     def colour(self) -> str:
@@ -68,6 +78,7 @@ class Picture:
     title: ClassVar[str] = "State"
     has_own_tab: ClassVar[bool] = True  # not if an editor, or the trial, shows it
     belongs_in_trial: ClassVar[bool] = False  # shown beside the trial's sentences
+    takes_paint: ClassVar[bool] = False  # its editor can paint a chain's replica
 
     def __init__(self, problem: Problem):
         self.problem = problem
@@ -103,11 +114,20 @@ class Picture:
         return Grid.fitted(rect, columns, rows, 48), columns, rows
 
 
+def value_colours(width: int) -> list[QColor]:
+    """Indexed by a variable's value, which may be UNKNOWN or −1."""
+    colours = [theme.value_colour(value, width) for value in range(width)]
+    return [*colours, theme.colour("card"), theme.colour("faint")]
+
+
 def paint_values(painter: QPainter, rect: QRectF, values: Array, width: int) -> None:
     """A table of values as one image, for when there are too many to draw singly."""
-    colours = [theme.value_colour(value, width).rgba() for value in range(width)]
-    lookup = np.array([*colours, theme.colour("card").rgba(), theme.colour("faint").rgba()], np.uint32)
-    pixels = np.ascontiguousarray(lookup[values])
+    paint_colours(painter, rect, values, value_colours(width))
+
+
+def paint_colours(painter: QPainter, rect: QRectF, choices: Array, colours: Sequence[QColor]) -> None:
+    """The same for a table of places in a list of colours."""
+    pixels = np.array([colour.rgba() for colour in colours], np.uint32).take(choices)
     image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.drawImage(rect, image.copy())

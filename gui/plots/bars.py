@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from tallyscope.engine.core.arrays import Array
@@ -85,6 +85,12 @@ class BarChart(SteeredCanvas):
         area = self._areas(self.bars)[0]
         step = area.width() / len(self.bars.series[0].counts)
         return QRectF(area.left() + index * step, 0, step, self.height())
+
+    def bar_top(self, index: int) -> QPointF:
+        """The middle of the top of the first series' bar."""
+        assert self.bars
+        area, share = self._areas(self.bars)[0], float(self.bars.series[0].shares[index])
+        return QPointF(self.bar_rect(index).center().x(), area.bottom() - area.height() * share / self._top)
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         bars = self.bars

@@ -5,24 +5,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from tallyscope.engine.core.counts import format_log, percent
 from tallyscope.engine.plotting.marks import Axis, Band, Curve
-from tallyscope.engine.samplers.rejection import Rejection
+from tallyscope.engine.samplers.rejection import Darts, Rejection
 from tallyscope.engine.studies.envelope import Envelope, Extent, envelope_of
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
+from tallyscope.gui.pictures.picture import Shown
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels
 from tallyscope.gui.plots.bars import fill_bars, paint_levels
+from tallyscope.gui.plots.darts import paint_landed, paint_latest
 from tallyscope.gui.plots.results import Results
 from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.controls import Canvas, column, row
 from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.pixels import KeptPainting
 from tallyscope.gui.widgets.theme import theme
 
 _AXES = {
@@ -39,16 +42,53 @@ class EnvelopeChart(Canvas):
         super().__init__()
         self.envelope: Envelope | None = None
         self.labels: BarLabels = TextLabels([""])
-        self.current: int | None = None
+        self.darts: Darts | None = None
+        self.shown = Shown()
+        self._bars = self._aside = np.empty(0)
+        self._backdrop, self._landed = KeptPainting(), KeptPainting()
+
+    def display(
+        self, envelope: Envelope | None, darts: Darts | None = None, shown: Shown | None = None
+    ) -> None:
+        """The last of the darts is the trial on show."""
+        if envelope is self.envelope and darts is self.darts and shown in (self.shown, None):
+            return
+        if envelope and darts and (envelope is not self.envelope or darts is not self.darts):
+            self._bars, self._aside = envelope.places(darts), darts.heights * 1e3 % 1
+        self.envelope, self.darts, self.shown = envelope, darts, shown or Shown()
+        self.update()
+
+    @property
+    def current(self) -> int | None:
+        """The bar of the trial on show."""
+        return int(self._bars[-1]) if self.envelope and self.darts else None
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
-        envelope = self.envelope
+        envelope, darts = self.envelope, self.darts
         if envelope is None:
             return
         left, top = theme.px(50), 1.06 * float(envelope.proposed.max())
         step = (rect.width() - left - 2) / len(envelope.states)
         labels = self.labels.height(step, 0.3 * rect.height())
         area = QRectF(left, 9, rect.width() - left - 2, rect.height() - labels - 17)
+        strip = QRectF(left, area.bottom() + 7, area.width(), labels)
+        self._backdrop.paint(painter, rect, self.labels, lambda onto: self.labels.paint(onto, strip))
+        pixels = np.empty((0, 2))
+        if darts:
+            heights = darts.heights * envelope.proposed[self._bars] * area.height() / top
+            pixels = np.c_[left + step * (self._bars + 0.2 + 0.6 * self._aside), area.bottom() - heights]
+
+        def paint_past(onto: QPainter) -> None:
+            self._paint_bars(onto, area, top, envelope)
+            if darts:
+                paint_landed(onto, pixels[:-1], darts.accepted[:-1])
+
+        self._landed.paint(painter, rect, (envelope, darts), paint_past)
+        if darts:
+            paint_latest(painter, QPointF(*pixels[-1]), bool(darts.accepted[-1]), self.shown)
+
+    def _paint_bars(self, painter: QPainter, area: QRectF, top: float, envelope: Envelope) -> None:
+        left, step = area.left(), area.width() / len(envelope.states)
         paint_levels(painter, area, top)
         lefts, width = left + step * (np.arange(len(envelope.states)) + 0.12), 0.76 * step
         now = np.arange(len(lefts)) == self.current
@@ -65,7 +105,6 @@ class EnvelopeChart(Canvas):
             painter, theme.colour("ink"), lefts, area.bottom() - proposed - theme.px(2), width, theme.px(2)
         )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        self.labels.paint(painter, QRectF(left, area.bottom() + 7, area.width(), labels))
 
 
 @PANELS.add
@@ -83,6 +122,7 @@ class EnvelopePanel(Panel):
         self.chart, self.caption = EnvelopeChart(), plot_caption()
         self.curves = Chart()  # in place of the bars, for a density
         self._drawn_for: object = None
+        session.pointed.connect(self.invalidate)
         drafts = Drafts(session.document, "samplers")
         self.sliders = {parameter: ParameterForm(drafts) for parameter in Rejection.parameters}
         for form in self.sliders.values():
@@ -120,24 +160,22 @@ class EnvelopePanel(Panel):
         )
         if not found:  # a slider's old picture may stay for the moment that the new one takes
             if self.results.error or problem is not self._drawn_for:
-                self.chart.envelope = None
-                self.chart.update()
+                self.chart.display(None)
                 self.curves.display(*self.curves.axes, ())
                 self.caption.set_text(self.results.error)
             return
         envelope, self._drawn_for = found[0], problem
         if envelope is not self.chart.envelope:
             assert frame.picture
-            self.chart.envelope = envelope
             if problem.discrete:
                 self.chart.labels = StateLabels(frame.picture, envelope.states)
             else:
                 self._draw_curves(envelope)
-        same = (
-            snapshot.trial and np.flatnonzero((envelope.states == snapshot.trial.state).all(axis=1)).tolist()
-        )
-        self.chart.current = same[0] if same else None
-        self.chart.update()
+        playback = self.session.stage.playback
+        if playback and problem.discrete and isinstance(darts := playback.trial.details, Darts):
+            self.chart.display(envelope, darts, playback.shown)
+        else:
+            self.chart.display(envelope)
         parts = [_AXES[envelope.extent], f"C = {format_log(envelope.log_constant, 3)}"]
         if frame.truth:
             log = envelope.log_constant + frame.truth.count.log

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 import numpy as np
+from PySide6.QtCore import QPointF
 from PySide6.QtWidgets import QToolTip
 
 from tallyscope.engine.core.arrays import Array
@@ -83,6 +84,10 @@ class HistogramPanel(Panel):
     def current(self, snapshot: Snapshot) -> int | None:
         return None
 
+    def arrived(self, series: Series) -> Series:
+        """The first sampler's, without any sample that is still on its way."""
+        return series
+
     def refresh(self, frame: Frame) -> None:
         snapshot, self._frame = frame.snapshot, frame
         self.firsts, self.lasts = self.spans(frame)
@@ -105,6 +110,7 @@ class HistogramPanel(Panel):
                 else self._summed(flags) > 0
             )
             series.append(Series(self._summed(view.counts), view.samples, flagged))
+        series[0] = self.arrived(series[0])
         current = self.current(snapshot) if self._is_followable else None
         self.chart.display(
             Bars(series, None if chances is None else self._summed(chances), self._labels, current)
@@ -179,6 +185,11 @@ class CellHistogram(HistogramPanel):
     help = "How often each state, or each group of states, was sampled, against its exact chance."
     view = CELLS
 
+    def __init__(self, session: Session):
+        super().__init__(session)
+        self._awaited: int | None = None
+        session.pointed.connect(self._follow_stage)
+
     @classmethod
     def applies(cls, frame: Frame) -> bool:
         return isinstance(frame.snapshot.cells, TreeCells)
@@ -223,7 +234,26 @@ class CellHistogram(HistogramPanel):
         return f"share of samples · each bar is one {noun}{seen}, pictured under it"
 
     def current(self, snapshot: Snapshot) -> int | None:
-        return None if snapshot.trial_cell is None else int(np.searchsorted(self.firsts, snapshot.trial_cell))
+        return self._bar_of(snapshot.trial_cell) if self.session.stage.awaited_cell is None else None
+
+    def arrived(self, series: Series) -> Series:
+        self._awaited = self.session.stage.awaited_cell
+        if (bar := self._bar_of(self._awaited)) is None or not series.counts[bar]:
+            return series
+        return Series(
+            series.counts - (np.arange(len(self.firsts)) == bar), series.samples - 1, series.flagged
+        )
+
+    def top_of(self, cell: int) -> QPointF | None:
+        """Where on the chart a sample of this cell lands."""
+        return None if (bar := self._bar_of(cell)) is None else self.chart.bar_top(bar)
+
+    def _bar_of(self, cell: int | None) -> int | None:
+        return int(np.searchsorted(self.firsts, cell)) if cell is not None and cell in self.firsts else None
+
+    def _follow_stage(self) -> None:
+        if self.session.stage.awaited_cell != self._awaited:
+            self.invalidate()
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         alone = self.chart.bars and len(self.chart.bars.series) == 1

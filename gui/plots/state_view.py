@@ -23,15 +23,13 @@ class StateView(Canvas):
         self.setAccessibleName("The current state")
 
     def refresh(self) -> None:
-        shown = self._session.shown
-        if (
-            subject := (self._session.frame.picture, id(shown.state), shown.variables, shown.caption)
-        ) != self._drawn:
+        picture, shown = self._session.stage.picture, self._session.shown
+        if (subject := (picture, *shown.subject)) != self._drawn:
             self._drawn, self._kept = subject, shown  # kept alive, so that its id stays its own
             self.update()
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
-        if picture := self._session.frame.picture:
+        if picture := self._session.stage.picture:
             picture.paint(painter, rect, self._session.shown)
 
     def _variable_at(self, point: QPoint) -> int | None:

@@ -2,13 +2,15 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter
+from PySide6.QtWidgets import QWidget
 
 from tallyscope.engine.core.sampler import Kind, Trial
+from tallyscope.engine.samplers.replica import Replica
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.state_view import StateView
-from tallyscope.gui.widgets.controls import WRAPPED, Canvas, column, draw_text, unbroken
+from tallyscope.gui.widgets.controls import WRAPPED, Canvas, button, column, draw_text, label, row, unbroken
 from tallyscope.gui.widgets.theme import theme
 
 
@@ -19,10 +21,13 @@ class Sentences(Canvas):
         super().__init__()
         self.trial: Trial | None = None
         self.invitation = ""
+        self._to_come: tuple[str, ...] = ()
 
-    def display(self, trial: Trial | None, invitation: str) -> None:
+    def display(self, trial: Trial | None, invitation: str, whole: Trial | None = None) -> None:
+        """Room is kept for the rest of the `whole` trial, so that the type holds still."""
         if trial is not self.trial or invitation != self.invitation:
             self.trial, self.invitation = trial, invitation
+            self._to_come = whole.sentences[len(trial.sentences) :] if trial and whole else ()
             self.setAccessibleName(" ".join(trial.sentences) if trial else invitation)
             self.update()
 
@@ -32,7 +37,7 @@ class Sentences(Canvas):
             painter.setPen(theme.colour("muted"))
             painter.drawText(rect.adjusted(0, 6, 0, 0), WRAPPED, self.invitation)
             return
-        sentences, indent = list(map(unbroken, self.trial.sentences)), theme.px(30)
+        sentences, indent = list(map(unbroken, self.trial.sentences + self._to_come)), theme.px(30)
         room = rect.adjusted(indent, 4, 0, 0)
         for size in (14, 13, 12, 11, 10, 9, 8):
             fonts = [
@@ -46,8 +51,9 @@ class Sentences(Canvas):
                 break
         top, gap = room.top(), min(theme.px(16), (room.height() - sum(heights)) / len(heights))
         outcome = {True: "good", False: "bad", None: "accent"}[self.trial.accepted]
-        for number, (text, font, height) in enumerate(zip(sentences, fonts, heights, strict=True), 1):
-            last, radius = number == len(sentences), theme.px(0.72 * size)
+        told = list(zip(sentences, fonts, heights, strict=True))[: len(self.trial.sentences)]
+        for number, (text, font, height) in enumerate(told, 1):
+            last, radius = number == len(told), theme.px(0.72 * size)
             centre = QPointF(rect.left() + radius + 1, top + theme.px(0.62 * size))
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour(outcome if last else "faint"))
@@ -58,6 +64,43 @@ class Sentences(Canvas):
             painter.setPen(theme.colour("ink"))
             painter.drawText(QRectF(room.left(), top, room.width(), height), WRAPPED, text)
             top += height + gap
+
+
+class ReplicaControls(QWidget):
+    """Where the replica on show starts from, and the brush that paints it."""
+
+    def __init__(self, session: Session):
+        super().__init__()
+        self._stage = stage = session.stage
+        chain = stage.chain
+        self.random = button(
+            "Random", lambda: chain.order(Replica.start_at_random), "chip", "Start it from random values."
+        )
+        self.ordered = button(
+            "Ordered",
+            lambda: chain.order(Replica.start_ordered),
+            "chip",
+            "Start it where the tallied copies do: for spins, all alike if they may be.",
+        )
+        self.exact = button("Exact", chain.start_exactly, "chip", "Start it from an exact sample.")
+        self.brush = button(
+            "Paint", self._take_brush, "chip", "Drag on the drawing to paint this copy of the chain."
+        )
+        self.brush.setCheckable(True)
+        self.setLayout(
+            row(label("Start", "note"), self.random, self.ordered, self.exact, None, self.brush, spacing=4)
+        )
+
+    def refresh(self) -> None:
+        """Only those that suit the replica are shown."""
+        replica, picture = self._stage.chain.replica, self._stage.picture
+        self.setVisible(replica is not None)
+        self.random.setVisible(bool(replica and replica.chain.problem.discrete))
+        self.brush.setVisible(bool(picture and picture.takes_paint))
+        self.brush.setChecked(self._stage.has_brush)
+
+    def _take_brush(self) -> None:
+        self._stage.has_brush = self.brush.isChecked()
 
 
 @PANELS.add
@@ -71,7 +114,8 @@ class TrialPanel(Panel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.view, self.sentences = StateView(session), Sentences()
-        box = column(self.view, self.sentences)
+        self.controls = ReplicaControls(session)
+        box = column(self.view, self.sentences, self.controls)
         box.setStretch(0, 57)
         box.setStretch(1, 43)
         self.setLayout(box)
@@ -81,15 +125,17 @@ class TrialPanel(Panel):
         return "One replica" if frame.snapshot.sampler.kind is Kind.CHAIN else cls.title
 
     def refresh(self, frame: Frame) -> None:
-        snapshot = frame.snapshot
+        snapshot, stage = frame.snapshot, self.session.stage
+        self.busy = stage.chain.is_busy and not self.session.pace.running
+        self.controls.refresh()
         self.view.setVisible(bool(frame.picture and frame.picture.belongs_in_trial))
         self.view.refresh()
         invitation = (
             f"{snapshot.halted}."
             if snapshot.halted
-            else f"{snapshot.sampler.summary}\n\nPress Step to see one trial."
+            else f"{snapshot.sampler.summary}\n\nPress Step to see one move."
         )
         if self.view.isVisible() and (caption := self.session.shown.caption):
             self.sentences.display(None, f"{caption.rstrip('.')}, in place of the latest trial.")
         else:
-            self.sentences.display(snapshot.trial, invitation)
+            self.sentences.display(stage.told, invitation, stage.playback.trial if stage.playback else None)

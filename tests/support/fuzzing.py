@@ -215,7 +215,7 @@ def try_experiment(text, dice):
         try:
             for _ in range(3):
                 run.advance(1)
-            run.explain(0)
+            run.explain()
             run.snapshot()
         finally:
             run.close()

@@ -101,8 +101,8 @@ class Langevin(ScoreSampler, Chain):
         outcome = f"{'Accepted' if accepted else 'Rejected'} {end}; its chance was {chance}."
         told = *sentences, outcome if self.adjusted else f"Moved to {end}, without checking μ."
         moves = Moves.of(
-            Proposed(state, sentences, path[-1], path=path),
-            Proposed(moved[0], told, path[-1], accepted, path=path),
+            Proposed(state, sentences, state, path[-1], path=path),
+            Proposed(moved[0], told, state, path[-1], accepted, path=path),
             least_seconds=0.08,
         )
         return Trial(moved[0], told, accepted if self.adjusted else None, details=path, moves=moves)

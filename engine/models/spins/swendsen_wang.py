@@ -21,7 +21,7 @@ from tallyscope.engine.models.spins.spins import SpinSystem
 class Bonded(Move):
     """Bonds lie on the state."""
 
-    bonds: Array  # rows of two vertices
+    bonds: Array  # edges of the graph
     clusters: Array | None = None  # each vertex's, once they are shown
 
 
@@ -60,6 +60,7 @@ class SwendsenWang(Chain):
         self._bond_chances = -np.expm1(-attractions)
         self._own = np.ascontiguousarray(problem.site_logs()[:, : len(problem.log_phi)])
         self._links = problem.links.astype(np.uint32)
+        self._edges = np.flatnonzero(np.not_equal(*problem.shape.ends.T))  # a loop is no link
         self._fair = bool((self._own == self._own[:, :1]).all())
         self.step_work = 1e-8 * (1 + len(self._links) + (len(self._own) if self._fair else self._own.size))
         super().prepare()
@@ -90,11 +91,11 @@ class SwendsenWang(Chain):
             f"Each cluster draws one spin, which changes "
             f"{plural(int(np.count_nonzero(after != state)), 'vertex', 'vertices')}.",
         )
-        ends = self._links.take(bonds, axis=0)
+        edges = self._edges[bonds]
         moves = Moves.of(
-            Bonded(state, sentences[:1], ends),
-            Bonded(state, sentences[:2], ends, roots),
-            Bonded(after, sentences, ends),
+            Bonded(state, sentences[:1], edges),
+            Bonded(state, sentences[:2], edges, roots),
+            Bonded(after, sentences, edges),
             least_seconds=0.45,
         )
         return Trial(after, sentences, moves=moves)

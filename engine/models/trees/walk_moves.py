@@ -32,6 +32,8 @@ class Steps(NamedTuple):
 class WalkMove(Move):
     """The state is the tree so far."""
 
+    gradual = True
+
     roots: Array  # the vertices from which it grows
     walker: tuple[int, int]  # the vertex that it left in this move, and the one that it is at
     edge: int | None  # that it crossed in this move

@@ -1,14 +1,18 @@
 """A density as shading, with its score as arrows."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QImage, QPainter
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.moves import Proposed
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.models.density.density import Density
 from tallyscope.gui.pictures.picture import PICTURES, Shown
 from tallyscope.gui.pictures.plane import Plane, PointsPicture, paint_arrows, paint_dots, shaded
+from tallyscope.gui.pictures.proposals import VERDICT_COLOURS, eased, paint_verdict
 from tallyscope.gui.widgets.theme import Palette, theme
 
 _PIXELS_A_SIDE, _ARROWS_A_SIDE = 192, 17
@@ -62,7 +66,28 @@ class DensityPicture(PointsPicture):
         self.paint_density(painter, plane)
         some = self.positions[:: 1 + len(self.positions) // _MOST_DOTS]
         paint_dots(painter, plane.pixels(some), theme.colour("ink"), 5 if len(some) < 200 else 2.5)
-        if shown.state is not None and np.isfinite(shown.state).all():
+        place = shown.state
+        if isinstance(shown.move, Proposed):
+            place = _paint_proposal(painter, plane, shown.move, shown.phase)
+        if place is not None and np.isfinite(place).all():
             painter.setPen(theme.pen("card", 1.5))
             painter.setBrush(theme.colour(shown.colour))
-            painter.drawEllipse(QPointF(*plane.pixels(shown.state)), theme.px(6), theme.px(6))
+            painter.drawEllipse(QPointF(*plane.pixels(place)), theme.px(6), theme.px(6))
+
+
+def _paint_proposal(painter: QPainter, plane: Plane, move: Proposed, phase: float) -> Array:
+    """Arrows reach out to the candidate. Returns where the point is, on its way there or bouncing back."""
+    assert move.candidate is not None
+    colour, share = VERDICT_COLOURS[move.accepted], eased(phase)
+    if move.path is not None:
+        tails, heads = plane.pixels(move.path[:-1]), plane.pixels(move.path[1:])
+        grown = np.clip(share * len(tails) - np.arange(len(tails)), 0, 1) if move.accepted is None else 1.0
+        paint_arrows(painter, tails, tails + (heads - tails) * np.c_[grown], theme.pen(colour, 2), barb=7)
+    target = QPointF(*plane.pixels(move.candidate))
+    painter.setPen(theme.pen(colour, 1.6))
+    painter.setBrush(theme.colour(colour, 0.2))
+    painter.drawEllipse(target, size := theme.px(9) * (share if move.accepted is None else 1), size)
+    if move.accepted is False:
+        paint_verdict(painter, target + QPointF(size, -size), theme.px(6), False)
+    travelled = {None: 0.0, True: share, False: 0.7 * math.sin(math.pi * share)}[move.accepted]
+    return move.start + (move.candidate - move.start) * travelled

@@ -74,8 +74,9 @@ def test_bonds_join_agreeing_spins_into_the_clusters_that_flip():
     after = state[None].copy()
     chain.update(after, 1, Stream(5))
     assert flipped.state.tolist() == after[0].tolist()
-    assert all((each[bonded.bonds[:, 0]] == each[bonded.bonds[:, 1]]).all() for each in (state, after[0]))
-    count, labels = components(16, bonded.bonds.astype(np.int64))
+    bonds = GRID.ends[bonded.bonds]
+    assert all((each[bonds[:, 0]] == each[bonds[:, 1]]).all() for each in (state, after[0]))
+    count, labels = components(16, bonds)
     assert 1 < count == len(set(zip(labels, clustered.clusters, strict=True))) == len(set(clustered.clusters))
 
 

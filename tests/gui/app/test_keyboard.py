@@ -28,7 +28,7 @@ WITH_EVERY_TAB = [
     "markov-network",
 ]
 WITH_EVERY_TAB += ["spanning-trees", "repelling-points", "diverse-sets", "stable-matchings", "langevin-bias"]
-WITH_EVERY_TAB += ["sampling-from-counting", "critical-point", "minimum-tree"]
+WITH_EVERY_TAB += ["sampling-from-counting", "critical-point", "minimum-tree", "coupling-from-the-past"]
 
 
 @pytest.fixture
