@@ -137,7 +137,7 @@ class Window(QMainWindow):
                 return
             document.stamps[path] = stamp
             document.open(opened[0], path, opened[1])
-            self.session.set_running(True)
+            self.session.set_running("trials" not in opened[0].view)  # which are made by steps
             self.file_opened.emit(path)
 
         if self._opening:

@@ -25,7 +25,8 @@ class Stroke:
     def extend(self, point: QPointF) -> None:
         """Paint all the way from the last point to this one."""
         vertices, value, self._last = self._swept(point), self.value, point
-        self._stage.chain.order(lambda replica: replica.paint(vertices, value))
+        if self._stage.chain.replica:
+            self._stage.chain.order(lambda replica: replica.paint(vertices, value))
 
     def _swept(self, point: QPointF) -> Array:
         start, end = (complex(*each.toTuple()) for each in (self._last, point))

@@ -19,7 +19,7 @@ from tallyscope.gui.editors.generate import generate_button
 from tallyscope.gui.editors.graph_canvas import GraphCanvas
 from tallyscope.gui.editors.graph_edits import EMPTY, in_order_of
 from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
-from tallyscope.gui.pictures.graph_picture import GraphPicture
+from tallyscope.gui.pictures.graph_picture import EdgePicture, GraphPicture
 from tallyscope.gui.pictures.layout import positions_following
 from tallyscope.gui.pictures.picture import Picture
 from tallyscope.gui.widgets.controls import CENTRE, button, column, row
@@ -113,7 +113,7 @@ class EdgeList(TextPanel):
 
 def _colour_key(picture: Picture | None) -> list[Entry]:
     """The vertices' colours with their names, where a colour means the same on each."""
-    if picture is None or picture.name != GraphPicture.name:
+    if not isinstance(picture, GraphPicture) or isinstance(picture, EdgePicture):
         return []
     problem = picture.problem
     if problem.named_values or problem.width > _MOST_IN_A_KEY:

@@ -21,6 +21,7 @@ from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.editors import graph_edits as edits
+from tallyscope.gui.editors.brush import Stroke, can_paint, paint_brush
 from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.editors.graph_commands import GraphCommands
 from tallyscope.gui.plots.state_view import pin_menu, variable_help
@@ -51,6 +52,7 @@ class _Drag(Enum):
     MOVE = auto()
     PAN = auto()
     BOX = auto()
+    PAINT = auto()
 
 
 class GraphCanvas(GraphCommands):
@@ -59,6 +61,7 @@ class GraphCanvas(GraphCommands):
         self._pressed: _Spot | None = None
         self._pointer: _Spot | None = None
         self._drag: _Drag | None = None
+        self._stroke: Stroke | None = None
         self._pinned_by_click: tuple[_Spot, Experiment] | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -89,6 +92,8 @@ class GraphCanvas(GraphCommands):
         spot = self._pointer
         if self._drag is _Drag.LINK:
             return "Drop on a vertex to join, elsewhere to move"
+        if can_paint(self.session.stage):
+            return "Drag: paint · click: condition"
         if self.vertices or self.edges:
             return "Delete removes the selection · right-click for more"
         if self.drawing and not self._can_grasp() and (spot is None or not any(spot.parts)):
@@ -121,7 +126,10 @@ class GraphCanvas(GraphCommands):
             self._drag, before = self._drag_from(pressed, event), pressed
         if self._drag is _Drag.PAN and before:
             self.pan(point - before.point)
-        self._pointer = _Spot(point) if self._drag is _Drag.PAN else self._spot(point, not self._drag)
+        if self._drag is _Drag.PAINT and self._stroke:
+            self._stroke.extend(point)
+        is_sweeping = self._drag in (_Drag.PAN, _Drag.PAINT)
+        self._pointer = _Spot(point) if is_sweeping else self._spot(point, not self._drag)
         self._react()
 
     def _drag_from(self, pressed: _Spot, event: QMouseEvent) -> _Drag:
@@ -131,6 +139,9 @@ class GraphCanvas(GraphCommands):
             return _Drag.MOVE
         if event.modifiers() & _SELECTING:
             return _Drag.BOX
+        if can_paint(self.session.stage):
+            self._stroke = Stroke(self.session.stage, self.placement, pressed.point)
+            return _Drag.PAINT
         # Where vertices are specks there is no space between them to pan by.
         return _Drag.LINK if pressed.vertex is not None and self._can_grasp() else _Drag.PAN
 
@@ -140,7 +151,7 @@ class GraphCanvas(GraphCommands):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, drag, self._pressed, self._drag = self._pressed, self._drag, None, None
         self._react()
-        if pressed is None or self.drawing is None or drag is _Drag.PAN:
+        if pressed is None or self.drawing is None or drag in (_Drag.PAN, _Drag.PAINT):
             return
         try:
             if drag:
@@ -268,6 +279,8 @@ class GraphCanvas(GraphCommands):
         self._highlight(painter, self.vertices, self.edges, 0.45)
         if end and self._drag in (None, _Drag.LINK):
             self._highlight(painter, *end.parts, 0.22)
+        if end and can_paint(self.session.stage):
+            paint_brush(painter, end.point)
         if not (self._drag and start and end):
             return
         painter.setPen(theme.pen("accent", 1.0 if self._drag is _Drag.BOX else 2.0, dashed=True))

@@ -88,6 +88,7 @@ class ScoreField(DensityPanel):
         self._film: Film = []
         self._position, self._trials, self._turned_at = 0, 0, 0.0
         session.ticked.connect(self._play)
+        session.pointed.connect(self.invalidate)
 
     def refresh(self, frame: Frame) -> None:
         snapshot = frame.snapshot
@@ -103,7 +104,8 @@ class ScoreField(DensityPanel):
             self._position = 0
         elif snapshot.trials > self._trials and not self.session.pace.running:
             self._position += 1
-        self._trials, maps, trial = snapshot.trials, self.maps, snapshot.trial
+        playback = self.session.stage.playback
+        self._trials, maps, trial = snapshot.trials, self.maps, playback.trial if playback else None
         latest = np.asarray(snapshot.watched.get(RecentPoints.name, np.empty((0, 2))))
         maps.picture, maps.clouds = frame.picture, [(f"The latest {plural(len(latest), 'sample')}", latest)]
         if self._film:
