@@ -66,6 +66,8 @@ class Sidebar(QWidget):
         problem = self._session.frame.problem
         # A problem may know that fewer parameters apply to its instance.
         self.settings.display((problem if type(problem) is model else model).parameters, experiment.settings)
+        picture = self._session.stage.picture
+        self.settings.mark_critical(picture.critical_values if picture else {})
 
     def _show_summary(self) -> None:
         problem, shown = self._session.frame.problem, self._session.shown

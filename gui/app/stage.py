@@ -72,6 +72,12 @@ class Stage:
         is_due = self.travels and self.playback and not self.playback.is_over
         return self.cell if is_due else None
 
+    @property
+    def sets_the_pace(self) -> bool:
+        """Whether the run is slow enough to wait while each trial's moves are played."""
+        has_moves = self.playback and self.playback.trial.moves and not self.chain.kind
+        return bool(has_moves) and self._session.pace.rate < _FOLLOWABLE
+
     def step(self) -> bool:
         """Make one move. Says whether that takes a new trial."""
         if self.playback and self.playback.stop_after(1):

@@ -44,11 +44,11 @@ class Toolbar(QFrame):
             Chooser(3, "Sampler", self.fill_samplers),
         )
         self.run = button("Run", session.toggle, "primary", "Run or pause (Space).")
-        self.step = button("Step", session.step, help="Make one trial, and explain it (→).")
+        self.step = button("Step", session.step, help="Make one move, and explain it (→).")
         self.reset = button("Reset", session.reset, help="Go back to the first trial (R).")
         self.speed, self.rate = Slider(FLAT_OUT), LiveText(11, align=Qt.AlignmentFlag.AlignCenter)
         self.speed.setAccessibleName("Speed")
-        self.speed.setToolTip(tip("From one explained trial a second to as fast as possible."))
+        self.speed.setToolTip(tip("From move by move to as fast as possible."))
         self.speed.valueChanged.connect(session.set_speed)
         self.seed = button("Seed", self.open_seed, "link", _SEED.help)
         self.sampling, self.closing = row(spacing=6), row(spacing=6)
@@ -60,6 +60,7 @@ class Toolbar(QFrame):
         bar.setContentsMargins(10, 3, 10, 5)
         self.setLayout(bar)
         session.pace_changed.connect(self._show_pace)
+        session.figures_changed.connect(self._show_rate)
         session.frame_changed.connect(self._show_frame)
         session.document.changed.connect(self._show_experiment)
         theme.changed.connect(self._resize)
@@ -78,9 +79,14 @@ class Toolbar(QFrame):
         pace = self._session.pace
         self.run.setText("❚❚ Pause" if pace.running else "▶ Run")
         self.run.setAccessibleName("Pause" if pace.running else "Run")
-        self.rate.set_text(f"Speed: {_rate_text(pace.rate)}")
+        self._show_rate()
         with QSignalBlocker(self.speed):
             self.speed.setValue(self._session.speed)
+
+    def _show_rate(self) -> None:
+        session = self._session
+        text = "move by move" if session.stage.sets_the_pace else _rate_text(session.pace.rate)
+        self.rate.set_text(f"Speed: {text}")
 
     def _show_experiment(self) -> None:
         experiment = self._session.experiment

@@ -137,6 +137,10 @@ class EdgePicture(GraphPicture):
     def variable_near(self, at: Placement, point: QPointF) -> int | None:
         return None if at.radius > 5 and at.vertex_at(point) is not None else self.drawing.edge_at(at, point)
 
+    def marked_vertices(self, shown: Shown) -> Array:
+        """Those to fill in, such as a root."""
+        return self.all_vertices[:0]
+
     def thickness(self, at: Placement) -> float:
         """Of a chosen edge."""
         return min(theme.px(4), max(1.3, at.radius / 2.2))
@@ -157,5 +161,11 @@ class EdgePicture(GraphPicture):
         chosen = drawing.thinned(theme.colour("bad" if shown.alarm else "ink"), at)
         drawing.paint_edges(painter, at, np.flatnonzero(state == 1), chosen, thick)
         self.paint_over_edges(painter, at, shown)
+        marked = self.marked_vertices(shown)
         if at.radius >= 9 or (at.window and at.sparse):  # an editor needs something to take hold of
-            drawing.paint_vertices(painter, at, [(self.all_vertices, theme.colour("card"))])
+            drawing.paint_vertices(
+                painter, at, [(np.delete(self.all_vertices, marked), theme.colour("card"))]
+            )
+        if len(marked):
+            larger = Placement(at.points, max(at.radius, 2.5))
+            drawing.paint_vertices(painter, larger, [(marked, theme.colour("accent"))])

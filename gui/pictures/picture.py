@@ -82,6 +82,7 @@ class Picture:
 
     def __init__(self, problem: Problem):
         self.problem = problem
+        self.critical_values: dict[str, float] = {}  # by parameter, to mark on its slider
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:

@@ -165,7 +165,20 @@ class Slider(QSlider):
     def __init__(self, maximum: int):
         super().__init__(Qt.Orientation.Horizontal)
         self.setMaximum(maximum)
+        self._mark: float | None = None
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def mark(self, share: float | None) -> None:
+        """Put a notch so far along, or take it away."""
+        self._mark = share
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._mark is not None:
+            with QPainter(self) as painter:
+                x = round(_HANDLE / 2 + self._mark * (self.width() - _HANDLE))
+                painter.fillRect(x - 1, 0, 3, self.height(), theme.colour("current"))
+        super().paintEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

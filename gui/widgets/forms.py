@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWidget
 
+from tallyscope.engine.core.counts import number
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.gui.widgets.controls import Slider, column, label, row, set_role, show_text, tip
@@ -28,6 +29,7 @@ class ParameterForm(QWidget):
         self._drafts = drafts
         self._typed = dict(drafts.texts()) if drafts else {}  # and not yet accepted, by parameter
         self._lines: dict[Parameter, QLineEdit] = {}
+        self._sliders: dict[Parameter, Slider] = {}
         self._parameters: tuple[Parameter, ...] = ()
         self._values: dict[str, Any] = {}
         self._setters: dict[str, Callable[[Any], None]] = {}
@@ -52,6 +54,18 @@ class ParameterForm(QWidget):
                 self._values[parameter.name] = value
                 self._setters[parameter.name](value)
 
+    def mark_critical(self, values: Mapping[str, float]) -> None:
+        """Notch the sliders of these parameters at their critical values, and no others."""
+        for parameter, slider in self._sliders.items():
+            assert parameter.slider
+            (low, high), value = parameter.slider, values.get(parameter.name)
+            share, note = None, ""
+            if value is not None and low <= value <= high:
+                share = (value - low) / (high - low)
+                note = f" The notch is at {number(value, 4)}: critical, on a large such graph with no field."
+            slider.mark(share)
+            slider.setToolTip(tip(parameter.help + note))
+
     def values(self) -> dict[str, Any]:
         return dict(self._values)
 
@@ -64,6 +78,7 @@ class ParameterForm(QWidget):
 
     def _rebuild(self, parameters: tuple[Parameter, ...]) -> None:
         self._parameters, self._values, self._setters, self._lines = parameters, {}, {}, {}
+        self._sliders = {}
         old, self._fields = self._fields, QWidget()
         self._box.replaceWidget(old, self._fields)
         old.hide()
@@ -126,7 +141,7 @@ class ParameterForm(QWidget):
     ) -> Slider:
         low, high = span
         steps = round(high - low) if parameter.type is int else _SLIDER_STEPS
-        slider = Slider(steps)
+        slider = self._sliders[parameter] = Slider(steps)
 
         def slide(position: int) -> None:
             value = round(low + (high - low) * position / steps, 9)

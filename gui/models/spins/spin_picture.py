@@ -6,7 +6,8 @@ from PySide6.QtGui import QColor, QPainter
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.problem import UNKNOWN, Problem
 from tallyscope.engine.models.spins.cftp import Bounded
-from tallyscope.engine.models.spins.spins import SpinSystem
+from tallyscope.engine.models.spins.critical import critical_beta
+from tallyscope.engine.models.spins.spins import BETA, SpinSystem
 from tallyscope.engine.models.spins.swendsen_wang import Bonded
 from tallyscope.gui.pictures.graph_drawing import Placement
 from tallyscope.gui.pictures.graph_picture import GraphPicture
@@ -24,6 +25,11 @@ class SpinPicture(GraphPicture):
     name = "spins"
     rank = 70
     takes_paint = True
+
+    def __init__(self, problem: SpinSystem):
+        super().__init__(problem)
+        if (beta := critical_beta(problem)) is not None:
+            self.critical_values[BETA.name] = beta
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:

@@ -1,4 +1,4 @@
-"""Spanning trees, with the walk that grows them. An arborescence's root is marked."""
+"""Spanning trees, with the walk that grows them. The root is marked, where there is one."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter, QPen
 
+from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.problem import UNKNOWN, Problem
 from tallyscope.engine.models.trees.spanning_trees import SpanningTrees
 from tallyscope.engine.models.trees.walk_moves import WalkMove
@@ -31,21 +32,24 @@ class TreePicture(EdgePicture):
         return isinstance(problem, SpanningTrees)
 
     def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
-        move, marked = shown.move, Placement(at.points, max(at.radius, 2.5))
+        move = shown.move
         if isinstance(move, WalkMove) and move.edge is not None and not move.joined_ago[move.edge]:
             state = move.state.copy()
             state[move.edge] = shown.phase == 1  # the walker has to cross it first
             shown = replace(shown, state=state)
         super().paint_at(painter, at, shown)
         if isinstance(move, WalkMove):
-            self.drawing.paint_vertices(painter, marked, [(move.roots, theme.colour("accent"))])
             painter.setPen(theme.pen("current", 2.2))
             painter.setBrush(theme.colour("current", 0.35 if at.radius > 8 else 1))  # a name shows through
             size = max(theme.px(3), at.radius)
             painter.drawEllipse(self._way(at, move, shown.phase)[-1], size, size)
-        elif self.problem.directed and shown.state is not None and UNKNOWN not in shown.state:
-            roots = np.setdiff1d(self.all_vertices, self.problem.ends[shown.state == 1, 1])
-            self.drawing.paint_vertices(painter, marked, [(roots, theme.colour("accent"))])
+
+    def marked_vertices(self, shown: Shown) -> Array:
+        if isinstance(shown.move, WalkMove):
+            return shown.move.roots
+        if self.problem.directed and shown.state is not None and UNKNOWN not in shown.state:
+            return np.setdiff1d(self.all_vertices, self.problem.ends[shown.state == 1, 1])
+        return super().marked_vertices(shown)
 
     def paint_over_edges(self, painter: QPainter, at: Placement, shown: Shown) -> None:
         if not isinstance(move := shown.move, WalkMove):
