@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRectF, QSize, QSizeF
 from PySide6.QtGui import QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from tallyscope.gui.app.tabs import TabCard
 from tallyscope.gui.app.window import Window
 from tallyscope.gui.widgets.controls import LEFT, draw_text
+from tallyscope.gui.widgets.svg import Painting, svg_of
 from tallyscope.gui.widgets.theme import theme
 
 PICTURE_KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
@@ -27,7 +28,7 @@ def view_picture(window: Window, suffix: str) -> Encoder:
     if window.banner.isVisible():
         window.banner.hide()
         ground.layout().activate()  # type: ignore[union-attr]
-    return _picture(ground.size(), suffix, ground, lambda painter: ground.render(painter, QPoint()))
+    return _picture(ground, suffix, lambda _: None)
 
 
 def card_picture(card: TabCard, suffix: str) -> Encoder:
@@ -36,8 +37,7 @@ def card_picture(card: TabCard, suffix: str) -> Encoder:
     assert card.panel is not None
     title, place = card.panel.title_for(card.session.frame), QRectF(card.strip.geometry())
 
-    def paint(painter: QPainter) -> None:
-        card.render(painter, QPoint())
+    def paint_title(painter: QPainter) -> None:
         draw_text(painter, place, title, LEFT, "ink", 14, bold=True)
 
     buttons = card.findChildren(QPushButton)
@@ -50,19 +50,22 @@ def card_picture(card: TabCard, suffix: str) -> Encoder:
         control.hide()
     card.layout().activate()  # type: ignore[union-attr]
     try:
-        return _picture(card.size(), suffix, card, paint)
+        return _picture(card, suffix, paint_title)
     finally:
         for control in controls:
             control.show()
 
 
-def _picture(size: QSize, suffix: str, source: QWidget, paint: Callable[[QPainter], None]) -> Encoder:
+def _picture(source: QWidget, suffix: str, over: Painting) -> Encoder:
+    if suffix == ".svg":
+        return svg_of(source, over)
     output = QBuffer()
     output.open(QIODevice.OpenModeFlag.WriteOnly)
-    device = _device(size, suffix, source.logicalDpiX(), output)
+    device = _device(source.size(), suffix, source.logicalDpiX(), output)
     with QPainter(device) as painter:
-        painter.fillRect(QRect(QPoint(), size), theme.colour("card"))
-        paint(painter)
+        painter.fillRect(source.rect(), theme.colour("card"))
+        source.render(painter, QPoint())
+        over(painter)
     if isinstance(device, QImage):
         return partial(_as_png, device)
     return partial(bytes, output.data().data())
@@ -75,17 +78,6 @@ def _as_png(image: QImage) -> bytes:
 
 
 def _device(size: QSize, suffix: str, dots_an_inch: int, output: QBuffer) -> QPaintDevice:
-    if suffix == ".svg":
-        from PySide6.QtSvg import QSvgGenerator
-
-        drawing = QSvgGenerator()
-        drawing.setOutputDevice(output)
-        drawing.setResolution(dots_an_inch)
-        drawing.setSize(size)
-        drawing.setViewBox(QRect(QPoint(), size))
-        drawing.setTitle("Tallyscope")
-        drawing.setDescription("")
-        return drawing
     if suffix == ".pdf":
         document = QPdfWriter(output)
         document.setResolution(dots_an_inch)

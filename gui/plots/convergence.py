@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -88,16 +89,16 @@ class HistoryPanel(ChartPanel):
 
 
 def _funnel(frame: Frame, name: str) -> list[float]:
-    """The values worth seeing: the interval from partway through the run on."""
+    """The least and greatest values worth seeing: of the interval from partway through the run on."""
     seen: list[float] = []
-    for snapshot in frame.snapshots:
-        history = snapshot.history[~np.isnan(snapshot.history[f"{name}_low"])]
-        if len(history):
-            later = history[
-                history["trials"] >= history["trials"][0] ** 0.6 * history["trials"][-1] ** 0.4 - 0.5
-            ]
-            seen += [value for part in ("", "_low", "_high") for value in later[name + part].tolist()]
-    return [value for value in seen if math.isfinite(value)]
+    for history in (snapshot.history for snapshot in frame.snapshots):
+        known = ~np.isnan(history[f"{name}_low"])
+        if len(trials := history["trials"][known]):
+            later = known & (history["trials"] >= trials[0] ** 0.6 * trials[-1] ** 0.4 - 0.5)
+            values = np.concatenate([history[name + part][later] for part in ("", "_low", "_high")])
+            if len(values := values[np.isfinite(values)]):
+                seen += [float(values.min()), float(values.max())][: len(values)]
+    return seen
 
 
 @PANELS.add
@@ -136,6 +137,7 @@ class RunningEstimate(HistoryPanel):
         self.display(Axis.of_counts("trials", max([trials, *ahead])), up, marks, f"band: {band}")
 
 
+@lru_cache(maxsize=8)  # a chart knows an unchanged axis by its function
 def _count_ticks(unit: float) -> Callable[[float, float, int], Ticks]:
     def ticks(low: float, high: float, most: int) -> Ticks:
         values = round_values(low, high, most)

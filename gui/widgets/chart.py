@@ -56,6 +56,11 @@ class Plot:
         share = (self.up.high - values) / (self.up.high - self.up.low)
         return self.area.top() + self.area.height() * _within_reach(share)
 
+    def value_at(self, x: float) -> float:
+        """On the horizontal axis, at this pixel."""
+        share = (x - self.area.left()) / self.area.width()
+        return self.across.low + share * (self.across.high - self.across.low)
+
     def paint_axes(self, painter: QPainter, rect: QRectF) -> None:
         """The ground, the grid and its numbers."""
         area, grid, line = self.area, theme.tint("faint", 0.6), theme.px(16)
@@ -81,21 +86,21 @@ class Chart(Canvas):
         super().__init__()
         self.marks: Sequence[Mark] = ()
         self.axes = Axis("", 0, 1), Axis("", 0, 1)
-        self._backdrop = KeptPainting()
+        self._backdrop, self._overlay = KeptPainting(), KeptPainting()
         self._damaged = QRect()  # what the paint in hand must cover
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.restyle()
 
     def display(self, across: Axis, up: Axis, marks: Sequence[Mark]) -> None:
         """Show these marks in place of the last."""
-        ends = _moved_ends(self.marks, marks) if (across, up) == self.axes else None
+        changed = _changed_span(self.marks, marks) if (across, up) == self.axes else None
         self.axes, self.marks = (across, up), marks
-        if ends is None:
+        if changed is None:
             self.restyle()
-        elif ends:
+        elif changed[0] <= changed[1]:
             area, rim = self.plot.area, theme.pen("ink", _DOT).widthF() / 2 + 1
-            left, right = self.plot.x(min(ends)) - rim, self.plot.x(max(ends)) + rim
-            self.update(QRectF(left, area.top(), right - left, area.height()).toAlignedRect())
+            left, right = self.plot.x(np.array(changed)).tolist()
+            self.update(QRectF(left - rim, area.top(), right - left + 2 * rim, area.height()).toAlignedRect())
 
     def restyle(self) -> None:
         self.plot = Plot.fitted(self.size(), *self.axes)
@@ -113,7 +118,8 @@ class Chart(Canvas):
         plot = self.plot
         self._backdrop.paint(painter, rect, plot, partial(plot.paint_axes, rect=rect))
         painter.setClipRect(plot.area)
-        edge = self._damaged.left() - theme.pen("ink", _DOT).widthF()
+        rim = theme.pen("ink", _DOT).widthF() / 2 + 1
+        edge = plot.value_at(self._damaged.left() - rim)
         for mark in self.marks:
             if isinstance(mark, Band):
                 _paint_band(painter, plot, mark, edge)
@@ -121,66 +127,72 @@ class Chart(Canvas):
                 _paint_curve(painter, plot, mark, edge)
             elif isinstance(mark, Notice):
                 draw_text(painter, plot.area, mark.label, size=14)
+        if self._rules:
+            self._overlay.paint(painter, rect, self._rules, self._paint_rules)
+
+    def _paint_rules(self, painter: QPainter) -> None:
         for rule, start, end, label in self._rules:
             painter.setPen(theme.pen(rule.colour, 1.0 if rule.vertical else 1.4, dashed=True))
             painter.drawLine(start, end)
-            if label.intersects(self._damaged):
+            if not label.isEmpty():
                 painter.fillRect(label, theme.colour("card", 0.7))
                 draw_text(painter, label, rule.label, CENTRE, rule.colour)
 
 
-def _moved_ends(old: Sequence[Mark], new: Sequence[Mark]) -> list[float] | None:
-    """Between which x the marks differ, or None unless they differ in their last points alone."""
+def _changed_span(old: Sequence[Mark], new: Sequence[Mark]) -> tuple[float, float] | None:
+    """Between which x the marks differ, or None unless they have only grown or moved their last points."""
     if len(old) != len(new):
         return None
-    ends: list[float] = []
+    moved: list[float] = []
     for before, after in zip(old, new, strict=True):
-        if not (isinstance(after, Curve | Band) and type(before) is type(after)):
+        if not (isinstance(before, Curve | Band) and isinstance(after, type(before))):
             if before != after:
                 return None
             continue
+        kept = len(before.x) - 1
         for was, now in zip(vars(before).values(), vars(after).values(), strict=True):
             if not isinstance(now, np.ndarray):
                 if was != now:
                     return None
-            elif len(now) < 3 or was[:-1].tobytes() != now[:-1].tobytes() or not math.isfinite(now[-2]):
+            elif kept < 1 or was[:kept].tobytes() != now[:kept].tobytes() or not math.isfinite(now[kept - 1]):
                 return None
-        ends += [*after.x[-2:].tolist(), float(vars(before)["x"][-1])]
-    return ends if all(map(math.isfinite, ends)) else None
+        moved += [float(before.x[-1]), *after.x[kept - 1 :].tolist()]
+    return (min(moved, default=1), max(moved, default=0)) if all(map(math.isfinite, moved)) else None
 
 
-def _first_needed(x: Array, edge: float) -> int:
-    """All that comes before this point is painted to the left of the edge."""
-    return max(0, int(np.argmax(x >= edge)) - 1) if len(x) else 0
+def _needed(x: Array, known: Array, edge: float) -> Array:
+    """Which of the known points to paint: those before them are joined to the left of the edge."""
+    points = known.nonzero()[0]
+    return points[max(0, int((x[points] >= edge).argmax()) - 1) :] if len(points) else points
 
 
 def _paint_band(painter: QPainter, plot: Plot, band: Band, edge: float) -> None:
-    known = np.flatnonzero(np.isfinite(band.x) & ~np.isnan(band.low) & ~np.isnan(band.high))
-    x = plot.x(band.x[known])
-    first = _first_needed(x, edge)
-    x, known = x[first:], known[first:]
+    there = _needed(band.x, np.isfinite(band.x) & ~(np.isnan(band.low) | np.isnan(band.high)), edge)
     if band.whiskers:
+        x = plot.x(band.x[there])
         painter.setPen(theme.pen(band.colour, _LINE))
-        draw_segments(painter, np.column_stack([x, plot.y(band.low[known]), x, plot.y(band.high[known])]))
+        draw_segments(painter, np.column_stack([x, plot.y(band.low[there]), x, plot.y(band.high[there])]))
         return
-    y = plot.y(np.concatenate([band.low[known], band.high[known[::-1]]]))
+    back = there[::-1]
+    x = plot.x(np.concatenate([band.x[there], band.x[back]]))
+    y = plot.y(np.concatenate([band.low[there], band.high[back]]))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(theme.colour(band.colour, band.opacity))
-    y = np.clip(y, plot.area.top() - 2, plot.area.bottom() + 2)
-    painter.drawPolygon(polygon(np.concatenate([x, x[::-1]]), y))
+    painter.drawPolygon(polygon(x, np.minimum(np.maximum(y, plot.area.top() - 2), plot.area.bottom() + 2)))
 
 
 def _paint_curve(painter: QPainter, plot: Plot, curve: Curve, edge: float) -> None:
     known = np.isfinite(curve.x) & np.isfinite(curve.y)
-    x, y = plot.x(curve.x[known]), plot.y(curve.y[known])
-    dots = curve.dots or len(x) == 1
+    points = _needed(curve.x, known, -math.inf if curve.dashed else edge)  # dashes count from the start
+    x, y = plot.x(curve.x[points]), plot.y(curve.y[points])
+    dots = curve.dots or (len(x) > 0 and curve.x[known.argmax()] == curve.x[points[-1]] and y[0] == y[-1])
     painter.setPen(theme.pen(curve.colour, _DOT if dots else _LINE, curve.dashed))
     if dots:
         painter.drawPoints(polygon(x, y))
     elif curve.dashed:
         painter.drawPolyline(polygon(x, y))
     else:  # separate segments: stroking one long jagged path is a hundred times slower
-        draw_segments(painter, np.array([x[:-1], y[:-1], x[1:], y[1:]]).T[_first_needed(x, edge) :])
+        draw_segments(painter, np.array([x[:-1], y[:-1], x[1:], y[1:]]).T)
 
 
 def _placed_rules(plot: Plot, marks: Sequence[Mark]) -> list[tuple[Rule, QPointF, QPointF, QRectF]]:

@@ -1,7 +1,7 @@
 """One palette, in light and dark, and the sizes that presenting enlarges."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QPalette, QPen
@@ -92,9 +92,7 @@ class Theme(QObject):
 
     def tint(self, name: str, strength: float = 0.12) -> QColor:
         """An opaque wash of a colour over a card."""
-        top, card = self.colour(name), self.colour("card")
-        parts = ((top.red(), card.red()), (top.green(), card.green()), (top.blue(), card.blue()))
-        return QColor(*(round(strength * a + (1 - strength) * b) for a, b in parts))
+        return QColor(_washed(getattr(self.palette, name, name), self.palette.card, strength))
 
     def series(self, index: int) -> str:
         """The colour of the index-th sampler in a comparison."""
@@ -117,6 +115,13 @@ class Theme(QObject):
 
     def font(self, size: float, bold: bool = False, fixed: bool = False) -> QFont:
         return QFont(_font(max(1, self.px(size)), bold, fixed))
+
+
+@lru_cache(maxsize=256)
+def _washed(colour: str, ground: str, strength: float) -> QColor:
+    top, card = QColor(colour), QColor(ground)
+    parts = ((top.red(), card.red()), (top.green(), card.green()), (top.blue(), card.blue()))
+    return QColor(*(round(strength * a + (1 - strength) * b) for a, b in parts))
 
 
 @cache

@@ -13,6 +13,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLineEdit, QSlider
 
+from support.pixels import assert_drawn
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.core.errors import OutOfReach
 from tallyscope.engine.instances.formula import Formula
@@ -180,7 +181,7 @@ def test_every_example_runs_and_every_tab_draws(open_window, example):
     assert not frame.error
     for card in window.cards.values():
         for kind in card.available():
-            assert not show_panel(window, kind.name).grab().isNull()
+            assert_drawn(show_panel(window, kind.name))
     assert (window.width(), window.height()) == (1280, 720)
 
 

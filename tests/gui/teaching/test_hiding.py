@@ -8,6 +8,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from support.lettering import visible_parts
+from support.pixels import assert_drawn
 from support.window import settle, show_panel, wait_until
 from tallyscope.engine.core.counts import Count
 from tallyscope.engine.instances.formula import Formula
@@ -133,4 +134,4 @@ def test_there_is_no_bar_for_a_solution_that_has_not_been_seen(open_window):
         assert (
             len(panel.chart.bars.series[0].counts) == np.count_nonzero(counts) == len(list(panel.table())) - 1
         )
-        assert not panel.grab().isNull()
+        assert_drawn(panel)
