@@ -124,8 +124,8 @@ class Problem(ABC):
 
     @property
     def count_noun(self) -> str:
-        """What the total weight is called."""
-        return "count"
+        """What Z is called. It is a count only if every possible state weighs the same whole number."""
+        return "total weight" if self.common_weight is None else "count"
 
     @cached_property
     def width(self) -> int:

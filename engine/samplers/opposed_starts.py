@@ -52,7 +52,7 @@ class OpposedStarts:
         self._states = self._chain.walk(self._states, steps - self.steps, self._stream.child(1, steps))
         self.steps, states = steps, self._states
         if problem.is_opaque and self._is_stuck():
-            raise OutOfReach("no replica has left its start")
+            raise OutOfReach("no copy of the chain has left its start")
         if groups == 1:
             return True
         distances = [

@@ -35,7 +35,7 @@ def judge_guesses(logs: list[float], count: Count) -> str:
     whole = -1e-9 < log < 27 and abs(math.exp(log) - round(math.exp(log))) < 1e-3
     guess = f"{round(math.exp(log)):,}" if whole else format_log(log, 3)
     opening = f"The median of {len(logs)} guesses was" if logs[1:] else "The guess was"
-    return f"{opening} {guess}, and the count is {count}{_nearness(log, count.log)}."
+    return f"{opening} {guess}, and the answer is {count}{_nearness(log, count.log)}."
 
 
 def _nearness(guess: float, truth: float) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPixmap, QResizeEvent, QWheelEvent
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.counts import number
 from tallyscope.engine.instances.graph import Graph
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.app.tasks import Task
@@ -211,7 +212,7 @@ class GraphView(Canvas):
                 middle = path.pointAtPercent(0.42)  # edges often cross at 0.5
                 has_room = path.length() > 2 * at.radius + theme.px(32)  # or the caption would hide the edge
                 if has_room and self.rect().contains(middle.toPoint()):
-                    self._paint_caption(painter, middle, f"{weights[edge]:.4g}")
+                    self._paint_caption(painter, middle, number(weights[edge]))
 
     def _paint_vertex_captions(self, painter: QPainter, at: Placement) -> None:
         """Fields, and names longer than the four letters that a vertex has room for."""
@@ -219,7 +220,7 @@ class GraphView(Canvas):
         for vertex in vertices if len(vertices) <= _MOST_CAPTIONS // 2 else ():
             parts = [name] if len(name := self.graph.vertices[vertex]) > 4 else []
             if fields is not None and fields[vertex]:
-                parts.append(f"field {fields[vertex]:.3g}")
+                parts.append(f"field {number(fields[vertex], 3)}")
             if parts:
                 (x, y), drop = at.points[vertex], at.radius + theme.px(9)
                 below = y + drop + theme.px(7) < self.height()

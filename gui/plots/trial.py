@@ -122,7 +122,7 @@ class TrialPanel(Panel):
 
     @classmethod
     def title_for(cls, frame: Frame) -> str:
-        return "One replica" if frame.snapshot.sampler.kind is Kind.CHAIN else cls.title
+        return "One chain" if frame.snapshot.sampler.kind is Kind.CHAIN else cls.title
 
     def refresh(self, frame: Frame) -> None:
         snapshot, stage = frame.snapshot, self.session.stage

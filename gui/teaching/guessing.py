@@ -13,7 +13,7 @@ from tallyscope.gui.widgets.live_text import LiveText
 if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
 
-_INVITATION = "The class's guess at the count"
+_INVITATION = "The class's guess at the answer"
 
 
 @FEATURES.add

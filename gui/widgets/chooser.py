@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStyle, QStyleOptionButton, QStylePainter
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QStyle, QStyleOptionButton
 
 from tallyscope.gui.widgets.controls import LEFT, draw_text, live_menu, tip
 from tallyscope.gui.widgets.theme import theme
@@ -54,8 +54,8 @@ class Chooser(QPushButton):
     def paintEvent(self, event: QPaintEvent) -> None:
         option, unit = QStyleOptionButton(), theme.scale
         self.initStyleOption(option)
-        with QStylePainter(self) as painter:
-            painter.drawControl(QStyle.ControlElement.CE_PushButtonBevel, option)
+        with QPainter(self) as painter:
+            self.style().drawControl(QStyle.ControlElement.CE_PushButtonBevel, option, painter, self)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             middle = self.height() / 2
             badge = QRectF(8 * unit, middle - 10 * unit, 20 * unit, 20 * unit)

@@ -85,6 +85,11 @@ class Custom(Problem):
         elif states is not None and not self.is_possible(states[:: 1 + len(states) // _STATES_A_CALL]).all():
             yield "states() lists some states for which log_weight is -inf. They are left out."
 
+    @property
+    def count_noun(self) -> str:
+        """A function does not say whether all its weights are 1."""
+        return "Z" if self.weighted else "count"
+
     def weigh(self, states: Array) -> Array:
         return np.concatenate([np.empty(0), *self._in_batches("log_weight", states)])
 

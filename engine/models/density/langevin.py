@@ -13,7 +13,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.chain import STEPS, Chain
-from tallyscope.engine.core.counts import percent
+from tallyscope.engine.core.counts import number, percent
 from tallyscope.engine.core.kernels import kernel
 from tallyscope.engine.core.moves import Moves, Proposed
 from tallyscope.engine.core.parameters import Parameter
@@ -93,7 +93,7 @@ class Langevin(ScoreSampler, Chain):
         path = np.array([state, state + size * score, proposed])
         sentences = (
             f"The score at x = {problem.state_text(state)} is {problem.state_text(score)}.",
-            f"Added ε = {size:.3g} times that, and noise.",
+            f"Added ε = {number(size, 3)} times that, and noise.",
         )
         end = problem.state_text(path[-1])
         accepted = bool((moved[0] == path[-1]).all())
@@ -149,7 +149,7 @@ class AnnealedLangevin(ScoreSampler):
             rates = self._fading if level == levels else self._steady
             for part, some in enumerate(np.array_split(rates, min(len(rates), max(1, frames // levels)))):
                 self._move(states, width, some, False, stream.child(level, part))
-                yield f"level {level} of {levels}, width {width:.3g}", states.copy()
+                yield f"level {level} of {levels}, width {number(width, 3)}", states.copy()
 
     def _paths(self, stream: Stream) -> Array:
         return np.array([states for _, states in self.film(stream, self.block_size, 1)])
@@ -161,7 +161,7 @@ class AnnealedLangevin(ScoreSampler):
         problem, path = self.problem, self._paths(stream)[:, index].copy()
         sentences = (
             f"Began as pure noise, at {problem.state_text(path[0])}.",
-            f"Followed the score at widths {self._widths[0]:.3g} to {problem.bandwidth:.3g}.",
+            f"Followed the score at widths {number(self._widths[0], 3)} to {number(problem.bandwidth, 3)}.",
             f"Ended at {problem.state_text(path[-1])}.",
         )
         return Trial(path[-1], sentences, details=path)

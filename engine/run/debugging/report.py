@@ -95,7 +95,11 @@ def _page(
     for problem, truth in ((each.problem, each.truth) for each in snapshots[:1]):
         settings = [f"{key} = {value}" for key, value in problem.settings.items() if value is not None]
         given = [f"given {problem.describe_values(problem.pins)}"] if problem.pins else []
-        count = f"exact count {truth.count}, by {truth.reference.method}" if truth else "no exact reference"
+        count = (
+            f"exact {truth.reference.problem.count_noun} {truth.count}, by {truth.reference.method}"
+            if truth
+            else "no exact reference"
+        )
         about = [problem.title, problem.describe(), *settings, *given, count, *about]
     images = [
         _figure(

@@ -34,7 +34,7 @@ def plots(snapshot: Snapshot) -> Iterator[tuple[str, str, bool]]:
     for name, view in snapshot.views.items():
         events = _chosen(view, snapshot.flags.get(name))
         if name == CELLS and cells:
-            what = problem.noun if cells.states is not None else "cell"
+            what = problem.noun if cells.states is not None else "region"
             names = (name_cell(problem, cells, cell) for cell in events.tolist())
             labels = [text.removeprefix("the ").partition(" ")[2].removeprefix("with ") for text in names]
         elif name == MARGINALS:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tallyscope.engine.core.counts import number
 from tallyscope.engine.models.formulas.schemes import Fpaus, MedianTrick, Negation
 from tallyscope.engine.plotting.marks import Axis, Curve, Mark, Rule
 from tallyscope.engine.plotting.ticks import percent_power_ticks, power_ticks
@@ -29,7 +30,7 @@ class FpausPlot(StudyPanel):
             Curve("measured", rounds, log10(result.failure_rates), dots=True),
         ]
         up = Axis("chance", -np.log10(result.attempts) - 0.2, 0.1, power_ticks)
-        note = f"sampling noise keeps the measured total variation near {result.floor:.1g}"
+        note = f"sampling noise keeps the measured total variation near {number(result.floor, 1)}"
         self.display(Axis("rounds t", 0.5, rounds[-1] + 0.5), up, marks, note)
 
 

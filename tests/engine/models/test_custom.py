@@ -175,7 +175,7 @@ def test_a_saved_experiment_holds_the_code_and_runs_it_only_when_allowed(tmp_pat
 
 
 def test_swaps_mix_where_single_sites_are_stuck():
-    with pytest.raises(OutOfReach, match=r"has not mixed.*no replica has left"):
+    with pytest.raises(OutOfReach, match=r"has not mixed.*no copy of the chain has left"):
         sample(orderings(3), 1, "glauber")
     with pytest.warns(UserWarning, match="may not reach"):
         samples = sample(orderings(4), 2000, "swaps", seed=1, steps=150)

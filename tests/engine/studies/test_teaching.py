@@ -114,12 +114,12 @@ def test_a_family_drops_out_once_it_gives_up(monkeypatch):
 @pytest.mark.parametrize(
     ("text", "ending"),
     [
-        ("26", "was 26, and the count is 26: exactly right."),
-        ("13, 20 1,000", "3 guesses was 20, and the count is 26: 23.1% too low."),
-        ("2^7", "was 128, and the count is 26: too high by a factor of 4.9."),
+        ("26", "was 26, and the answer is 26: exactly right."),
+        ("13, 20 1,000", "3 guesses was 20, and the answer is 26: 23.1% too low."),
+        ("2^7", "was 128, and the answer is 26: too high by a factor of 4.9."),
         ("2.6e401", "too high by a factor of 1.0×10⁴⁰⁰."),
         ("2.6×10^2", "too high by a factor of 10."),
-        ("0", "was 0, and the count is 26."),
+        ("0", "was 0, and the answer is 26."),
     ],
 )
 def test_guesses(text, ending):

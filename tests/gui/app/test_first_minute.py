@@ -122,3 +122,10 @@ def test_a_right_click_copies_a_plot(open_window):
                 assert len(QApplication.clipboard().text().splitlines()) == len(list(card.panel.table()))
         assert QApplication.clipboard().image().size() == 2 * card.size()
     QApplication.clipboard().clear()
+
+
+def test_a_weighted_z_is_not_called_a_count(open_window):
+    window = open_window(Experiment(SQUARE, "ising"))
+    settle(window, 20)
+    assert window.answers.exact.heading.text() == "Exact total weight"
+    assert window.answers.estimate.heading.text().startswith("Estimated total weight")

@@ -185,7 +185,7 @@ def test_the_answer_stays_hidden_until_a_guess_is_judged(open_window):
     assert window.session.hide_answer and "not a number" in guessing.heading.text()
     guessing.guess.clear()
     QTest.keyClicks(guessing.guess, "13 39 100\r")
-    assert window.notice.message.text().endswith("was 39, and the count is 26: 50% too high.")
+    assert window.notice.message.text().endswith("was 39, and the answer is 26: 50% too high.")
     wait_until(lambda: window.answers.exact.value.text() == "26" and window.answers.verdict.isVisible())
 
 
