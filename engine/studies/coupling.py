@@ -63,8 +63,10 @@ class Coupling(Result):
         return f"{met} So the two starts are within 1/4 of each other {after}, if not of the target."
 
 
-def _times(steps: int, points: int) -> Array:
-    return np.unique(np.rint(np.append(0, np.geomspace(1, steps, points))).astype(np.int64))
+def _times(chain: Chain, steps: int, points: int) -> Array:
+    """Zero, and then in equal ratios from a tenth of a sweep."""
+    first = max(1, min(chain.sweep, steps) // 10)
+    return np.unique(np.rint(np.append(0, np.geomspace(first, steps, points))).astype(np.int64))
 
 
 def _move_on(chain: Chain, pair: Array, steps: int, stream: Stream) -> bool:
@@ -122,9 +124,9 @@ def coupling(setting: Setting, start: str, steps: int | None, pairs: int | None)
     from_exact = bool(reference and reference.can_draw) and chain.kind is not Kind.BROKEN
 
     differing = (states[:, 0] != states[:, 1]).sum(axis=1)
-    film_steps = _times(steps, int(np.clip(_MOST_FILMED / (1 + 2 * len(first)), 2, _FRAMES)))
+    film_steps = _times(chain, steps, int(np.clip(_MOST_FILMED / (1 + 2 * len(first)), 2, _FRAMES)))
     film = _filmed(chain, states[differing.argmax()].copy(), film_steps, stream.child(1))
-    times, apart = _times(steps, _POINTS), np.flatnonzero(differing).tolist()
+    times, apart = _times(chain, steps, _POINTS), np.flatnonzero(differing).tolist()
     counts = []
     for number, gap in enumerate(np.diff(times, prepend=0).tolist()):
         # A stream for each pair keeps the pairs independent, however many numbers an update uses.

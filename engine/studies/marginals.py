@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array
-from tallyscope.engine.core.counts import number, percent, plural
+from tallyscope.engine.core.counts import number, percent
 from tallyscope.engine.core.errors import NeedsReference, OutOfReach
 from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
 from tallyscope.engine.core.parameters import Parameter
@@ -33,12 +33,13 @@ class Marginals(Result):
     distances: Array | None  # on a graph, from the nearest pin; −1 if there is no path
 
     @property
-    def decay(self) -> tuple[Array, Array]:
-        """Each distance from the pins, and the variable there whose value is largest in size."""
-        assert self.distances is not None
-        order = np.lexsort([-np.abs(self.values), self.distances])
-        distances, firsts = np.unique(self.distances[order], return_index=True)
-        return distances[distances > 0], order[firsts[distances > 0]]
+    def decay(self) -> Array:
+        """The largest size of a value at distance 1, 2, … from the pins: rows of values, lows and highs."""
+        distances = np.zeros(len(self.values), int) if self.distances is None else self.distances.clip(0)
+        sizes = np.abs(self.values), np.maximum(self.low, -self.high), np.maximum(self.high, -self.low)
+        largest = np.zeros((1 + distances.max(), 3))
+        np.maximum.at(largest, distances, np.column_stack(sizes))
+        return largest[1:].T
 
     def __str__(self) -> str:
         free = self.values[~self.pinned]
@@ -47,17 +48,14 @@ class Marginals(Result):
         if not len(free):
             return "Every variable is pinned."
         widest = float(np.maximum(self.high - self.values, self.values - self.low).max())
-        trust = "Exact." if self.basis == "exact" else f"Each is within {_points(widest, 2)} ({self.basis})."
+        trust = "Exact." if self.basis == "exact" else f"All are within {_points(widest, 2)} ({self.basis})."
         if not self.is_change:
-            return (
-                f"The chance of {self.event} is from {percent(free.min())} to {percent(free.max())}. {trust}"
-            )
-        moved = f"Pinning moves the chance of {self.event} by up to {_points(np.abs(free).max())}"
-        if self.distances is None or len(self.decay[0]) < 2:
+            span = f"{percent(free.min())} to {percent(free.max())}"
+            return f"The chance of “{self.event}” is from {span}. {trust}"
+        moved = f"Pinning moves the chance of “{self.event}” by up to {_points(np.abs(free).max())}"
+        if len(decay := self.decay[0]) < 2:
             return f"{moved}. {trust}"
-        distance, variable = (int(each[-1]) for each in self.decay)
-        far = _points(abs(self.values[variable]))
-        return f"{moved}, and by {far} at a distance of {plural(distance, 'edge')}. {trust}"
+        return f"{moved}, and by {_points(decay[-1])} at a distance of {len(decay):,} edges. {trust}"
 
 
 def _points(change: float, figures: int = 3) -> str:
@@ -157,11 +155,11 @@ def marginals(
         return
     if source == "exact":
         raise NeedsReference("the exact marginals are out of reach")
+    # The eye picks out the extremes, so the intervals must hold for all variables at once.
+    alpha = ALPHA / len(settings) / len(pinned)
     sources = [Source.of(each) for each in settings]
     names = " and ".join(dict.fromkeys(each.sampler.name for each in sources))
-    for found in zip(
-        *(_sampled(each, shown, samples, ALPHA / len(sources)) for each in sources), strict=False
-    ):
+    for found in zip(*(_sampled(each, shown, samples, alpha) for each in sources), strict=False):
         rows = found[0][0] - found[1][0][[0, 2, 1]] if is_change else found[0][0]
         trust = promise(all(each.guaranteed for each in sources))
         yield result(rows, f"{trust}, from {found[0][1]:,} samples by {names}")

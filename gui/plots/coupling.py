@@ -1,5 +1,7 @@
 """Two copies of a chain side by side, and the chance that such a pair has not yet met."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
@@ -117,6 +119,6 @@ class CouplingPlot(ChainPanel):
             marks.append(Curve("exact distance to the target", x[: len(exact)], exact, "ink"))
         marks.append(Rule("", float(log10(max(1, steps))), vertical=True, colour="muted"))
         last = result.horizon if result.apart[-1] else max(result.steps[-1], result.film_steps[-1])
-        self.display(
-            Axis.of_counts("steps", last), Axis("chance", -0.02, 1.02), marks, f"band: {promise(True)}"
-        )
+        across = Axis.of_counts("steps", last)
+        across = replace(across, low=across.low + float(x[1])) if len(x) > 1 else across
+        self.display(across, Axis("chance", -0.02, 1.02), marks, f"band: {promise(True)}")

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QToolTip
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.counts import number
 from tallyscope.engine.instances.graph import Graph
-from tallyscope.engine.plotting.marks import Axis, Band, Curve
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark
 from tallyscope.engine.plotting.ticks import percent_ticks, whole_ticks
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.studies.marginals import Marginals, on_vertices
@@ -186,21 +186,16 @@ class MarginalMap(StudyPanel):
         assert frame.picture
         self._result, self._names = result, frame.snapshot.problem.variables
         self.instance.display(result, frame.picture)
-        decays = result.is_change and result.distances is not None and len(result.decay[0]) > 0
-        self.chart_side.setVisible(decays)
-        if decays:
-            x, variables = result.decay
-            sizes, ends = np.abs(result.values[variables]), np.array([result.low, result.high])[:, variables]
-            low, high = np.where(ends[0] * ends[1] > 0, np.abs(ends).min(axis=0), 0), np.abs(ends).max(axis=0)
-            up = Axis(
-                "largest change", -0.02 * max(0.01, high.max()), 1.1 * max(0.01, high.max()), percent_ticks
-            )
-            marks = [
-                Band("", x, low, high, whiskers=True),
-                Curve("", x, sizes),
-                Curve("", x, sizes, dots=True),
-            ]
-            self.display(Axis("distance from a pin", 0.5, x[-1] + 0.5, whole_ticks), up, marks)
+        sizes, low, high = result.decay
+        self.chart_side.setVisible(result.is_change and len(sizes) > 0)
+        x, top = 1.0 + np.arange(len(sizes)), float(high.max(initial=0.01))
+        across = Axis("distance from a pin", 0.5, max(1, len(x)) + 0.5, whole_ticks)
+        marks: list[Mark] = [
+            Band("", x, low, high, whiskers=True),
+            Curve("", x, sizes),
+            Curve("", x, sizes, dots=True),
+        ]
+        self.display(across, Axis("largest change", -0.02 * top, 1.1 * top, percent_ticks), marks)
 
     def table(self) -> Iterable[Sequence[object]]:
         if result := self._result:

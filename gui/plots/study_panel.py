@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.parameters import Parameter
@@ -49,8 +49,11 @@ class StudyPanel(ChartPanel):
         self._sides = row(self.chart_side, spacing=12)
         self.figure.setLayout(self._sides)
         self._beside = scrolling(column(self.form, None))  # where the card is short
-        self._beside.setAccessibleName("Options")
-        self._beside.widget().setProperty("role", "")  # type: ignore[union-attr]
+        ground = self.form.parentWidget()
+        assert ground is not None
+        ground.setObjectName("options")
+        ground.setProperty("role", "")
+        self.form.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         beside = row(self.figure, self._beside, spacing=12)
         beside.setStretch(0, 1)
         self.box.addWidget(self.conclusion)

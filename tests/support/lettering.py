@@ -85,10 +85,7 @@ def illegible(window):
         seen, parent = widget.rect(), widget
         while parent := parent.parentWidget():
             seen &= parent.rect().translated(-widget.mapTo(parent, QPoint()))
-            if (
-                _scrolls(area := parent.parentWidget() or parent)
-                and area.parent().accessibleName() == "Options"
-            ):
+            if parent.objectName() == "options":
                 break  # a study's options may be scrolled into view
         room = QRectF(seen).adjusted(-_SLACK, -_SLACK, _SLACK, _SLACK)
         for each in found:

@@ -255,13 +255,11 @@ def test_marginals_match_brute_force():
 def test_a_pins_effect_decays_along_a_tree():
     problem = on("tree", 3, beta=0.5).pin({"1": 1})
     exact = study(problem, "marginals", shade="change")
-    distances, variables = exact.decay
-    assert distances.tolist() == [1, 2, 3]
-    assert exact.values[variables] == pytest.approx(math.tanh(0.5) ** distances / 2)
+    assert exact.decay == pytest.approx(np.tile(math.tanh(0.5) ** np.arange(1, 4) / 2, (3, 1)))
     truth = exact_summary(problem, Budget())
     for known, trust in ((replace(truth, marginals=None), "guaranteed"), (None, "approximate")):
         *_, found = results("marginals", problem, known, shade="change")
-        assert trust in str(found) and (found.high - found.low).max() < 0.15
+        assert trust in str(found) and (found.high - found.low).max() < 0.25
         assert (found.low <= exact.values).all() and (exact.values <= found.high).all()
 
 

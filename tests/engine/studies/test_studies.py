@@ -90,7 +90,7 @@ def test_frozen_colourings_are_found():
     spectrum = study(load(nx.cycle_graph(6), "colorings", q=3), "mixing", **FEW).spectrum
     assert (spectrum.reached, spectrum.unreached, spectrum.mixing_time) == (60, 6, math.inf)
     assert spectrum.unreached_mass == pytest.approx(6 / 66)
-    assert "012012" in spectrum.unreached_examples
+    assert "blue, green, magenta, blue, green, magenta" in spectrum.unreached_examples
 
 
 def test_a_wrong_stationary_distribution_is_told_from_slow_mixing(monkeypatch):
