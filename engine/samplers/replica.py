@@ -35,10 +35,14 @@ class Replica:
             return self.start_at(kept, "It goes on from where it was.")
         return self.start_at(chain.start, "Its state is no longer possible, so it starts again.")
 
+    def hurry_on(self, updates: int) -> Trial:
+        """Make so many updates, and tell nothing."""
+        self.state = self.chain.walk(self.state[None], updates, self.next_stream())[0]
+        return Trial(self.state, ())
+
     def move_on(self, updates: int) -> Trial:
         """Make so many updates, and tell the last."""
-        before = self.chain.walk(self.state[None], updates - 1, self.next_stream())[0]
-        trial = self.chain.explain_move(before, self.next_stream())
+        trial = self.chain.explain_move(self.hurry_on(updates - 1).state, self.next_stream())
         self.state = trial.state
         return trial
 

@@ -46,7 +46,7 @@ class LiveChain:
     @property
     def is_ready(self) -> bool:
         """Whether an order would be begun at once."""
-        return bool(self.replica and self._fits) and not self.is_busy
+        return bool(self.replica and self._fits and not self._moving)
 
     def order(self, order: Order) -> None:
         """Have this done to the replica, after whatever was asked before."""
@@ -145,8 +145,8 @@ class LiveChain:
 
     def _finish(self, trial: Trial) -> None:
         self._moving = None
-        self._carry_out()
         self._tell(trial)
+        self._carry_out()
 
 
 def _has_same_variables(one: Experiment, other: Experiment) -> bool:

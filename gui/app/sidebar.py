@@ -63,10 +63,10 @@ class Sidebar(QWidget):
     def _show_experiment(self) -> None:
         experiment = self._session.experiment
         model = MODELS[experiment.model]
-        problem = self._session.frame.problem
+        picture = self._session.stage.picture  # which outlasts a drag, as the slider must
+        problem = picture.problem if picture else self._session.frame.problem
         # A problem may know that fewer parameters apply to its instance.
         self.settings.display((problem if type(problem) is model else model).parameters, experiment.settings)
-        picture = self._session.stage.picture
         self.settings.mark_critical(picture.critical_values if picture else {})
 
     def _show_summary(self) -> None:

@@ -54,9 +54,13 @@ class Stage:
 
     @property
     def picture(self) -> Picture | None:
-        """The frame's. Under a live chain the last one stays, until the next has been made."""
-        frame = self._session.frame
-        return frame.picture or (self._picture if self.chain.replica and not frame.error else None)
+        """The frame's. While only a parameter has changed, the last one stays until the next is made."""
+        frame, last = self._session.frame, self._picture
+        if frame.picture or frame.error or not last:
+            return frame.picture
+        problem, experiment = last.problem, frame.experiment
+        stays = problem.name == experiment.model and same_but_for_layout(problem.instance, experiment.instance)
+        return last if stays else None
 
     @property
     def shown(self) -> Shown | None:
@@ -148,7 +152,8 @@ class Stage:
         playback, pace, now = self.playback, self._session.pace, time.monotonic()
         pace.held = self.travels and playback is not None and not playback.is_over
         told, reading = playback.told if playback else None, now < self._told_at + CALM_SECONDS
-        if not (told and self.told and pace.running and (reading or told.sentences == self.told.sentences)):
+        is_news = told and told.sentences and not (pace.running and self.told and reading)
+        if not told or (is_news and not (self.told and told.sentences is self.told.sentences)):
             self.told, self._told_at = told, now
         self._session.pointed.emit()
 
@@ -201,7 +206,10 @@ class Stage:
         if is_free and self._owed >= 1 and self._session.pace.running and time.monotonic() > self._calm_at:
             updates = 1 if self._plays_updates else int(self._owed)
             self._owed -= updates
-            self.chain.move_on(updates)
+            if self._plays_updates or time.monotonic() > self._told_at + CALM_SECONDS:
+                self.chain.move_on(updates)
+            else:
+                self.chain.order(lambda replica: replica.hurry_on(updates))
 
     def _show_update(self, trial: Trial) -> None:
         assert self.chain.replica
