@@ -1,5 +1,6 @@
 """The replica on show. It has a chain of its own, so it waits for neither the run nor the exact answer."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 Order = Callable[[Replica], Trial]
 _MOST_SWEEPS = 100  # for one order
 _SECONDS_FOR_EXACT = 10
+_SECONDS_BETWEEN_CHAINS = 0.07  # while a slider is dragged
 
 
 class LiveChain:
@@ -33,6 +35,7 @@ class LiveChain:
         self.replica: Replica | None = None
         self._experiment: Experiment | None = None  # of the latest chain that was asked for
         self._prepared_kind: type[Chain] | None = None
+        self._prepared_at = 0.0
         self._fits = False  # that chain could be made
         self._orders: list[Order] = []
         self._preparing: Task | None = None
@@ -101,9 +104,11 @@ class LiveChain:
         if not (kind and is_stale) or self._preparing or not (self.replica or problem):
             return None
         reference = frame.truth.reference if problem and frame.truth else None
-        if kind.needs_reference and not reference:
+        is_too_soon = session.pace.running and time.monotonic() < self._prepared_at + _SECONDS_BETWEEN_CHAINS
+        if is_too_soon or (kind.needs_reference and not reference):
             return None
         self._experiment, self._prepared_kind, self._fits = experiment, kind, True
+        self._prepared_at = time.monotonic()
 
         def prepare(budget: Budget) -> Chain:
             made = problem or experiment.without_drafts().problem()

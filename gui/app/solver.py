@@ -1,6 +1,7 @@
 """Builds an experiment's problem and finds its truth, once for all the runs on it."""
 
 import threading
+import time
 from dataclasses import replace
 
 from tallyscope.engine.core.budget import Budget
@@ -16,6 +17,8 @@ from tallyscope.gui.pictures.picture import picture_for
 
 # Nominal seconds for the truth. It gets fewer where a close estimate is assured without it.
 _USUAL_WORK, _WORK_BESIDE_FPRAS = 30.0, 4.0
+# A problem of so many variables takes a frame or more to build, so it waits for a drag to pause.
+_MANY_VARIABLES, _PAUSE_SECONDS = 10_000, 0.08
 
 
 class Solver:
@@ -26,6 +29,9 @@ class Solver:
         self.settled = threading.Event()
         self._budget, self._work = Budget(), work
         self._unpinned: Count | None = None
+        self._size: int = 0
+        if previous and previous.frame.experiment.instance is experiment.instance:
+            self._size = previous._size
         if previous and replace(previous.frame.experiment, pins=experiment.pins).same_problem(experiment):
             self._unpinned = previous.frame.unpinned_count
 
@@ -61,7 +67,11 @@ class Solver:
 
     def _solve(self) -> None:
         experiment = self.frame.experiment
+        if self._size > _MANY_VARIABLES:
+            time.sleep(_PAUSE_SECONDS)
+            self._budget.check()
         problem = experiment.problem()
+        self._size = len(problem.variables)
         self.frame = replace(self.frame, problem=problem, picture=picture_for(problem))
         assured = any(method.is_fpras for method in methods_for(problem))
         work = self._work or (_WORK_BESIDE_FPRAS if assured else _USUAL_WORK)

@@ -59,7 +59,9 @@ class Stage:
         if frame.picture or frame.error or not last:
             return frame.picture
         problem, experiment = last.problem, frame.experiment
-        stays = problem.name == experiment.model and same_but_for_layout(problem.instance, experiment.instance)
+        stays = problem.name == experiment.model and same_but_for_layout(
+            problem.instance, experiment.instance
+        )
         return last if stays else None
 
     @property
