@@ -3,6 +3,7 @@
 numba compiles one kernel at a time in a process, and this one is busy with the problem's own.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -28,16 +29,33 @@ def compiling_alongside() -> Iterator[None]:
 
 
 def _examine_one_sample() -> None:
-    from tallyscope.engine.core.budget import Budget
-    from tallyscope.engine.exact.summary import exact_summary
-    from tallyscope.engine.instances.graph import Graph
-    from tallyscope.engine.run.experiment import Experiment
-    from tallyscope.engine.run.run import Run
+    """Of a model that has no kernels of its own, so that no time goes on any but the tests'."""
+    import numpy as np
 
-    experiment = Experiment(Graph.of([("a", "b")]), "ising")
-    problem = experiment.problem()
-    Run(experiment, problem, exact_summary(problem, Budget()), Budget()).advance(1)
+    from tallyscope.engine.core.arrays import Array
+    from tallyscope.engine.core.budget import Budget
+    from tallyscope.engine.core.problem import Problem
+    from tallyscope.engine.core.randomness import Stream
+    from tallyscope.engine.exact.summary import exact_summary
+    from tallyscope.engine.run.history import History
+    from tallyscope.engine.samplers.exact import Exact
+    from tallyscope.engine.verdict.examination import Examination
+
+    class Coins(Problem):
+        name, variables = "coins", ("a", "b")
+
+        def weigh(self, states: Array) -> Array:
+            return np.zeros(len(states))
+
+    problem = Coins(None)
+    truth = exact_summary(problem, Budget())
+    examination = Examination(problem, truth)
+    examination.begin(Exact(problem, {}, truth.reference, Budget()), Stream(0), doubted=False)
+    examination.add(np.zeros((1, 2), problem.dtype))
+    examination.weigh()
+    History(problem, truth, examination, 0.05).point(1, None, rejects=True)
 
 
 if __name__ == "__main__":
+    gc.disable()  # the process is short, and compiling is quicker without
     _examine_one_sample()

@@ -336,5 +336,6 @@ class Run:
             output=self._output,
             failure=self.failure,
             follows_file=isinstance(sampler, Source) and sampler.can_grow and not self.halted,
+            block_size=0 if sampler is None or isinstance(sampler, External) else sampler.block_size,
             exact_starts=stationarity.tally.samples if (stationarity := self.examination.stationarity) else 0,
         )

@@ -79,6 +79,7 @@ class Snapshot:
     exact_starts: int = 0  # a chain's replicas that began at exact samples
     cells: Cells | None = None  # the histogram's bars
     follows_file: bool = False  # it will read whatever is added to its file
+    block_size: int = 0  # trials, chosen to take a few milliseconds; 0 for samples from elsewhere
 
     @property
     def is_under_test(self) -> bool:

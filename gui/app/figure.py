@@ -85,9 +85,11 @@ def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Pro
     ):
         window.prepare(arguments.plot, arguments.size)
         wanted = arguments.n or (math.inf if whole_files else window.usual_samples)
-        drawn = window.draw(wanted, lambda samples: report(samples, ""))
+        most = math.inf if arguments.n else window.usual_trials
+        drawn = window.draw(wanted, lambda samples: report(samples, ""), most)
         if drawn < wanted < math.inf:
-            note(f"The run ended with {drawn:,} of the {wanted:,} samples.")
+            more = "" if math.isinf(most) else " For a longer one, give -n."
+            note(f"The run ended with {drawn:,} of the {wanted:,} samples.{more}")
         content = window.capture(arguments.output.suffix.lower())
     with replacing(arguments.output) as file:
         file.write(content)

@@ -26,6 +26,7 @@ from tallyscope.gui.widgets.theme import theme
 _MOST_TRIALS_A_SAMPLE = 200
 _LONGEST_STEP = 10_000_000
 _SAMPLES_OF_A_USERS_CHAIN = 300
+_USUAL_BLOCKS = 200
 _PACING = ("speed", "trials", "equal_time")
 
 
@@ -71,9 +72,15 @@ class Offscreen:
         slow = any(each.sampler is CodeChain for each in self._session.frame.snapshots)
         return _SAMPLES_OF_A_USERS_CHAIN if slow else DEFAULT_SAMPLES
 
-    def draw(self, samples: float, progress: Callable[[int], None]) -> int:
+    @property
+    def usual_trials(self) -> float:
+        """A second or two of work. It is counted in blocks, so that a seed always gives the same figure."""
+        return _USUAL_BLOCKS * min(each.block_size or math.inf for each in self._session.frame.snapshots)
+
+    def draw(self, samples: float, progress: Callable[[int], None], most_trials: float = math.inf) -> int:
         """Run until each sampler has so many samples, or plainly never will. Returns the fewest drawn."""
-        most = _MOST_TRIALS_A_SAMPLE * max(samples, 100_000)
+        most = min(most_trials, _MOST_TRIALS_A_SAMPLE * max(samples, 100_000))
+        self.window.desk.hide()  # frames on the way would cost time, and leave their mark on the scales
         while short := [
             each
             for each in self._session.frame.snapshots
@@ -94,6 +101,7 @@ class Offscreen:
                 return bool(snapshots) and all(each.halted or each.trials >= target for each in snapshots)
 
             self._wait(arrived)
+        self.window.desk.show()
         return min(each.samples for each in self._session.frame.snapshots)
 
     def settle(self, card: TabCard | None = None) -> None:

@@ -61,7 +61,7 @@ class Toolbar(QFrame):
         self.setLayout(bar)
         session.pace_changed.connect(self._show_pace)
         session.figures_changed.connect(self._show_rate)
-        session.frame_changed.connect(self._show_frame)
+        session.figures_changed.connect(self._show_frame)
         session.document.changed.connect(self._show_experiment)
         theme.changed.connect(self._resize)
         self._resize()

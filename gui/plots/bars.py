@@ -136,13 +136,13 @@ class BarChart(SteeredCanvas):
                 self._paint_residuals(painter, strip, bars, bars.chances, lefts)
 
     def _colours(self, bars: Bars, index: int) -> list[tuple[QColor, Array]]:
-        flagged, current = bars.series[index].flagged, np.zeros(len(bars.series[index].counts), bool)
-        if index == 0 and bars.current is not None and bars.current < len(current):
-            current[bars.current] = True
+        """Each colour that some of this series' bars have, and which those are."""
+        flagged = bars.series[index].flagged
         if len(bars.series) > 1:
-            return [(theme.tint(theme.series(index), 0.88), np.ones_like(current))]
-        groups = {"accent": ~flagged & ~current, "current": current & ~flagged, "bad": flagged}
-        return [(theme.tint(name, 0.88), chosen) for name, chosen in groups.items()]
+            return [(theme.tint(theme.series(index), 0.88), np.arange(len(flagged)))]
+        current = np.arange(len(flagged)) == (-1 if bars.current is None else bars.current)
+        groups = {"accent": ~(flagged | current), "current": current & ~flagged, "bad": flagged}
+        return [(theme.tint(name, 0.88), chosen) for name, chosen in groups.items() if chosen.any()]
 
     def _paint_residuals(
         self, painter: QPainter, strip: QRectF, bars: Bars, chances: Array, lefts: Array
@@ -213,4 +213,6 @@ def fill_bars(
 ) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)
-    draw_rectangles(painter, np.column_stack(np.broadcast_arrays(lefts, tops, width, heights)))
+    boxes = np.empty((4, len(lefts)))
+    boxes[0], boxes[1], boxes[2], boxes[3] = lefts, tops, width, heights
+    draw_rectangles(painter, boxes.T)

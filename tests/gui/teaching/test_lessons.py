@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtCore import QPoint, QSize
 
 from support.lettering import illegible
+from support.pixels import assert_drawn
 from support.window import click, show_panel, wait_until
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.reference import find_reference
@@ -296,7 +297,7 @@ def play_out(window):
     window.refresh_now()
     for slot, name in view["tabs"].items():
         assert window.cards[slot].isVisible() and window.cards[slot].panel.name == name
-        assert not show_panel(window, name).grab().isNull()
+        assert_drawn(show_panel(window, name))
     return Played(window)
 
 
