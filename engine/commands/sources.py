@@ -49,8 +49,8 @@ def with_sources(arguments: argparse.Namespace, experiment: "Experiment") -> "Ex
     from tallyscope.engine.core.sampler import SAMPLERS
     from tallyscope.engine.run.debugging import choices
 
-    if arguments.chain and not arguments.samples:
-        raise InputError("--chain describes a file of samples, so it needs --samples")
+    if arguments.chain and not arguments.samples and not arguments.command:
+        raise InputError("--chain describes a series of samples, so it needs --samples or --command")
     samplers, files = _expanded(arguments.sampler), _expanded(arguments.samples)
     if arguments.python and not any(map(choices.names_code, samplers)):
         raise InputError("--python runs a Python file, so it needs --sampler CODE.py")
@@ -64,7 +64,7 @@ def with_sources(arguments: argparse.Namespace, experiment: "Experiment") -> "Ex
             else overridden(experiment.samplers[0], word, arguments)
             for word in samplers
         ),
-        *map(choices.command_choice, arguments.command),
+        *(choices.command_choice(command, arguments.chain) for command in arguments.command),
         *(choices.samples_choice(path, arguments.chain) for path in files),
     ]
     saved = [overridden(choice, None, arguments) for choice in experiment.samplers]

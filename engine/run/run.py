@@ -109,7 +109,7 @@ class Run:
         self.sampler_type = type(sampler)
         self._options, self._caution = sampler.options, sampler.caution(problem, reference)
         if isinstance(sampler, Source):
-            sampler.instance_title = experiment.title
+            sampler.instance_title, sampler.wanted = experiment.title, self._limits.most_samples
             self._reader = SampleReader(sampler, stream.child(TRIALS), follow=self._limits.watched)
         else:
             self._blocks = TrialBlocks(

@@ -1,4 +1,4 @@
-"""One Markov chain's averages against their exact values. This is approximate, and good for one look."""
+"""One Markov chain's average against its true value. This is approximate, and good for one look."""
 
 from typing import NamedTuple
 
@@ -6,49 +6,51 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 
-_BINS = 1 << 14
-_BATCHES, _SHORT_BATCHES = 32, 256
-_T_LIMIT = 3.022  # the 0.9975 quantile of t with 31 degrees of freedom
-_MOST_CORRELATION = 0.2
+SHORT_BATCHES = 256
+_BATCHES = 32
 
 
-class Average(NamedTuple):
+class Moments(NamedTuple):
+    """A statistic's mean and variance under the target, and the squared error of that mean."""
+
     mean: float
-    exact: float
-    effective_samples: float
-    mixed: bool
-    off: bool
+    variance: float
+    error: float = 0.0
+
+    @classmethod
+    def of_samples(cls, values: Array) -> "Moments":
+        """From independent trusted samples."""
+        return cls(float(values.mean()), float(values.var()), float(values.var() / len(values)))
+
+    @classmethod
+    def of_law(cls, values: Array, chances: Array) -> "Moments":
+        """From the exact chance of each value."""
+        mean = float(values @ chances)
+        return cls(mean, float((values - mean) ** 2 @ chances))
+
+    @property
+    def varies(self) -> bool:
+        """Whether there is anything to test."""
+        return self.variance > 1e-12 * (1 + self.mean**2)
 
 
-class Series:
-    """A long series of one statistic, as sums over bins that widen as it grows."""
+class Average:
+    """A statistic along a chain, of which there are at least SHORT_BATCHES values."""
 
-    def __init__(self, exact_mean: float, exact_variance: float, mean_variance: float):
-        """`mean_variance` is the squared error of the exact mean, where that came from samples."""
-        self._mean, self._variance, self._mean_variance = exact_mean, exact_variance, mean_variance
-        self._sums = np.zeros((2, _BINS))
-        self._length, self._width = 0, 1
+    def __init__(self, values: Array, target: Moments):
+        values = values[len(values) % SHORT_BATCHES :]
+        self.mean, self.changes = float(values.mean()), int(np.count_nonzero(np.diff(values)))
+        short = values.reshape(SHORT_BATCHES, -1).mean(axis=1) - self.mean
+        self.correlation = float(short[1:] @ short[:-1] / (short @ short)) if short.any() else 0.0
+        self.spread = float(values.var()) / target.variance  # as a share of the target's variance
+        # A rare event that happens to come too seldom also seems to vary too little.
+        error = float(short.reshape(_BATCHES, -1).mean(axis=1).var(ddof=1)) / _BATCHES
+        error = max(error / min(1.0, self.spread or 1.0), target.variance / len(values) / 2)
+        self.effective_samples = min(len(values), target.variance / error)
+        self.sigmas = abs(self.mean - target.mean) / (error + target.error) ** 0.5
 
-    def add(self, values: Array) -> None:
-        while self._length + len(values) > _BINS * self._width:
-            halved = self._sums.reshape(2, -1, 2).sum(axis=2)
-            self._sums, self._width = np.hstack([halved, np.zeros_like(halved)]), 2 * self._width
-        bins, gaps = (self._length + np.arange(len(values))) // self._width, values - self._mean
-        self._sums += [np.bincount(bins, gaps, _BINS), np.bincount(bins, gaps * gaps, _BINS)]
-        self._length += len(values)
+    def is_off(self, alpha: float) -> bool:
+        """By a two-sided t test on the batches' means."""
+        from scipy.special import stdtrit
 
-    def average(self) -> Average:
-        """Over all but about the first ninth."""
-        full = self._length // self._width
-        each = full * 8 // 9 // _SHORT_BATCHES
-        if not each:
-            return Average(np.nan, self._mean, 0.0, mixed=False, off=False)
-        gaps, squares = self._sums[:, full - each * _SHORT_BATCHES : full] / self._width
-        gap = float(gaps.mean())
-        short = gaps.reshape(_SHORT_BATCHES, -1).mean(axis=1) - gap
-        error = float(gaps.reshape(_BATCHES, -1).mean(axis=1).var(ddof=1)) / _BATCHES
-        mixed = short[1:] @ short[:-1] < _MOST_CORRELATION * (short @ short)
-        mixed &= squares.mean() - gap**2 > self._variance / 2
-        off = gap**2 > _T_LIMIT**2 * (error + self._mean_variance)
-        effective = min(self._length, self._variance / error) if error else 0.0
-        return Average(self._mean + gap, self._mean, effective, bool(mixed), bool(off))
+        return bool(self.sigmas > -stdtrit(_BATCHES - 1, alpha / 2))

@@ -9,6 +9,7 @@ from tallyscope.engine.verdict.distance import total_variation, total_variation_
 from tallyscope.engine.verdict.examination import Examination
 from tallyscope.engine.verdict.finding import Fault, Finding, impossible_finding
 from tallyscope.engine.verdict.independence import repeats_finding
+from tallyscope.engine.verdict.movement import trapped_verdict
 from tallyscope.engine.verdict.scope import event_nouns, reassurance, what_was_tested
 from tallyscope.engine.verdict.tally import Tally
 from tallyscope.engine.verdict.verdict import Outcome, Verdict, lower_bound_text
@@ -51,8 +52,10 @@ class _Conclusions:
             leads = verdict.outcome is Outcome.BIASED and not self._stationarity
             detail = f"{size} {verdict.detail}" if leads else f"{verdict.detail} {size}"
             verdict = replace(verdict, detail=detail, tv_lower=bound)
+        if self._tests.weighted and verdict.outcome in (Outcome.BIASED, Outcome.NO_BIAS_FOUND):
+            verdict = replace(verdict, detail=f"Approximate, as the samples are weighted. {verdict.detail}")
         notes = self._sampler.notes if isinstance(self._sampler, Source) else []
-        if verdict.is_fault and (advice := self._other_order_advice()):
+        if verdict.is_fault and (advice := self._other_order_advice() or self._weights_advice(verdict)):
             return Diagnosis(Verdict(Outcome.UNDECIDED, "Columns in doubt", advice), (), tuple(notes))
         return Diagnosis(verdict, tuple(findings), (*notes, *self._checks(verdict)))
 
@@ -63,6 +66,18 @@ class _Conclusions:
             return None
         assert isinstance(self._sampler, Source) and self._sampler.columns
         return self._sampler.columns.other_order_advice
+
+    def _weights_advice(self, verdict: Verdict) -> str | None:
+        """A column that holds each state's own weight may only describe it."""
+        source = self._sampler
+        if not isinstance(source, Source) or not source.columns or verdict.outcome is not Outcome.BIASED:
+            return None
+        if not source.weights_are_targets or "importance" in (name := source.columns.weights).casefold():
+            return None
+        return (
+            f"The samples fail if {name!r} holds importance weights, but it may only describe each state."
+            f" Call it importance_{name} to use it, or _{name} to leave it out."
+        )
 
     def _impossible(self, tally: Tally) -> list[Finding]:
         findings = []
@@ -89,9 +104,7 @@ class _Conclusions:
                 Outcome.UNDECIDED, "No samples yet", "The verdict begins with the first sample."
             ), []
         if self._tests.one_chain:
-            waiting = Verdict(
-                Outcome.UNDECIDED, "Reading the chain", "One chain is judged at the end of its file."
-            )
+            waiting = Verdict(Outcome.UNDECIDED, "Reading the chain", "One chain is judged at its end.")
             return self._tests.one_look or (waiting, [])
         if self._independence and (samples := self._independence.convicted_at):
             findings = self._independence.findings
@@ -108,7 +121,7 @@ class _Conclusions:
         if self._stationarity and (copies := self._stationarity.bias_test.convicted_at):
             detail = f"Copies that start from exact samples drift away. Shown after {copies:,}."
             verdict = Verdict(Outcome.BIASED, "Wrong stationary distribution", detail, bound)
-            return verdict, self._stationarity.findings()
+            return verdict, self._stationarity.findings() + self._traps()
         if bias_test.convicted_at is None and self._too_few(over_bars):
             detail = "No fault so far, but even a gross one could still hide."
             return Verdict(Outcome.UNDECIDED, "Too few samples", detail, bound), []
@@ -120,7 +133,13 @@ class _Conclusions:
         detail = f"Shown after {plural(bias_test.convicted_at, 'sample')}. {self._flags_sentence()}"
         return Verdict(Outcome.BIASED, "Biased", detail.strip(), bound), self._bias()
 
+    def _traps(self) -> list[Finding]:
+        chain, movement = self._sampler, self._stationarity and self._stationarity.movement
+        return movement.findings(chain.start, self._tally) if movement and isinstance(chain, Chain) else []
+
     def _not_mixed(self, chain: Chain, bound: float | None) -> tuple[Verdict, list[Finding]]:
+        if traps := self._traps():
+            return replace(trapped_verdict(traps), tv_upper=bound), traps
         cause = "Copies from exact starts show no bias." if self._stationarity else "Or it is biased."
         headline = f"Not mixed after {plural(chain.steps, 'step')}"
         detail = f"after {plural(chain.steps, 'step')}, copies of the chain still show where they started"

@@ -16,6 +16,7 @@ from tallyscope.engine.verdict.one_chain import OneChain
 from tallyscope.engine.verdict.replicas import StationarityTest
 from tallyscope.engine.verdict.verdict import Verdict
 from tallyscope.engine.verdict.views import FAULT, View
+from tallyscope.engine.verdict.witness.target import Target
 
 # The samples, and the values, through which order is followed: for a sampler in doubt, and for the others.
 _FOLLOWED = {True: (1 << 22, 1 << 29), False: (1 << 17, 1 << 24)}
@@ -43,7 +44,8 @@ class Examination(LawTest):
         if truth and truth.count.is_zero:
             return
         if self._is_one_chain:
-            self.one_chain = OneChain(truth, stream) if truth and truth.reference.can_draw else None
+            target = Target.find(sampler, truth, stream.child(0))
+            self.one_chain = target and OneChain(target, stream.child(1))
             return
         if not isinstance(sampler, Chain):
             samples, values = _FOLLOWED[doubted]
@@ -60,6 +62,12 @@ class Examination(LawTest):
     @property
     def ordered(self) -> bool:
         return not isinstance(self.sampler, Source) or self.sampler.ordered
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the samples are those kept from weighted ones."""
+        columns = self.sampler.columns if isinstance(self.sampler, Source) else None
+        return bool(columns and columns.weights)
 
     @property
     def needs_states(self) -> bool:
@@ -85,7 +93,7 @@ class Examination(LawTest):
     def _add(self, samples: Array) -> Array:
         states, statistic = self.count(samples)
         if len(states):
-            if self.independence:
+            if self.independence and not self.weighted:
                 self.independence.add(states, statistic, self.ordered)
             if self.one_chain:
                 self.one_chain.add(states)
@@ -99,7 +107,7 @@ class Examination(LawTest):
             self.reordered.weigh()
         repeats = self.independence and self.independence.repeats
         self.weigh_bias(repeats.evidence(too_many=True) if repeats else None)
-        if self.independence:
+        if self.independence and not self.weighted:
             self.independence.weigh(self.tally)
         if self.stationarity:
             self.stationarity.weigh()

@@ -12,6 +12,7 @@ from tallyscope.engine.samplers.external.source import External
 from tallyscope.engine.verdict.balance import broken_balance
 from tallyscope.engine.verdict.finding import Fault, Finding
 from tallyscope.engine.verdict.law_test import LawTest
+from tallyscope.engine.verdict.movement import Movement
 
 
 class _FromExactStarts(Sampler):
@@ -21,8 +22,8 @@ class _FromExactStarts(Sampler):
     kind = Kind.APPROXIMATE
     rank = 0
 
-    def __init__(self, chain: Chain, truth: ExactSummary):
-        self._chain, self._draw = chain, truth.reference.draw
+    def __init__(self, chain: Chain, truth: ExactSummary, movement: Movement | None):
+        self._chain, self._draw, self._movement = chain, truth.reference.draw, movement
         self.block_size = block_size_for(truth.reference.draw_work + chain.step_work * chain.sweep)
         super().__init__(chain.problem, {}, truth.reference, chain.budget)
 
@@ -30,9 +31,11 @@ class _FromExactStarts(Sampler):
         pass
 
     def draw(self, stream: Stream) -> Block:
-        return Block(
-            self._chain.walk(self._draw(stream.child(0), self.block_size), self._chain.sweep, stream.child(1))
-        )
+        starts = self._draw(stream.child(0), self.block_size)
+        ends = self._chain.walk(starts, self._chain.sweep, stream.child(1))
+        if self._movement:
+            self._movement.add(starts, ends)
+        return Block(ends)
 
     def explain(self, stream: Stream, index: int) -> Trial:
         return Trial(self.draw(stream).samples[index], ("A copy made one sweep from an exact sample.",))
@@ -48,7 +51,9 @@ class StationarityTest(LawTest):
         self.replicas_a_trial = (
             min(max(1, chain.steps // chain.sweep), 100) if isinstance(chain, External) else 1
         )
-        self._blocks = TrialBlocks(_FromExactStarts(chain, truth), stream.child(0))
+        may_be_trapped = isinstance(chain, External) or chain.caution(chain.problem, truth.reference)
+        self.movement = Movement(chain.problem, truth) if may_be_trapped and chain.problem.discrete else None
+        self._blocks = TrialBlocks(_FromExactStarts(chain, truth, self.movement), stream.child(0))
         self._balance: list[Finding] | None = None
 
     def advance_to(self, trials: int, most: float) -> None:

@@ -1,7 +1,7 @@
 """What a verdict rests on, and what could still hide, in sentences."""
 
 from tallyscope.engine.core.counts import listing, number, plural
-from tallyscope.engine.samplers.external.source import Source
+from tallyscope.engine.samplers.external.source import ONE_CHAIN, Source
 from tallyscope.engine.verdict.examination import Examination
 from tallyscope.engine.verdict.independence import Independence
 from tallyscope.engine.verdict.verdict import Outcome, Verdict, bound_text
@@ -35,7 +35,9 @@ def _errors_ruled_out(tests: Examination, views: dict[str, View]) -> list[str]:
 def what_was_tested(tests: Examination, views: dict[str, View], verdict: Verdict) -> list[str]:
     """A sentence for each test that applied."""
     checks = [_independence_sentence(tests, tests.independence)] if tests.independence else []
-    if verdict.outcome is Outcome.DEPENDENT or tests.one_chain:
+    if tests.one_chain:
+        return [tests.one_chain.tested] if tests.one_chain.tested else []
+    if verdict.outcome is Outcome.DEPENDENT:
         return checks
     if tests.stationarity and not tests.stationarity.bias_test.convicted_at:
         copies, fixed = plural(tests.stationarity.tally.samples, "copy", "copies"), tests.tally.samples
@@ -60,19 +62,25 @@ def what_was_tested(tests: Examination, views: dict[str, View], verdict: Verdict
 
 def _independence_sentence(tests: Examination, independence: Independence) -> str:
     if independence.convicted_at:
-        advice = (
-            " If these are the states of one Markov chain, test their law with --chain"
-            " (in the window, “one chain”)."
-        )
-        can_be_chain = isinstance(tests.sampler, Source) and tests.ordered
-        return "The tests for bias assume independence, so they do not apply." + (
-            advice if can_be_chain else ""
-        )
+        return f"The tests for bias assume independence, so they do not apply. {_chain_advice(tests)}".strip()
+    if tests.weighted:
+        return "Independence is not tested in weighted samples."
     if not tests.ordered:
         return "Repeats came sorted or merged, so the tests that need order were skipped."
     if independence.samples < tests.tally.possible:
         return f"The first {independence.samples:,} samples look independent."
     return "Consecutive samples look independent."
+
+
+def _chain_advice(tests: Examination) -> str:
+    if not isinstance(tests.sampler, Source) or not tests.ordered:
+        return ""
+    way = (
+        "check them with --chain"
+        if ONE_CHAIN in tests.sampler.parameters
+        else "define step in place of sample"
+    )
+    return f"If these are the states of one Markov chain, {way} to test their law."
 
 
 def _fixed_views(tests: Examination, views: dict[str, View]) -> str:

@@ -97,7 +97,7 @@ class ArrayReader:
         states = self._states([table[at] for at in columns.places])
         if columns.count_at is not None and table[columns.count_at].dtype.kind not in "iuf":
             raise InputError(f"the column {header[columns.count_at]!r} must hold numbers")
-        copies = None if columns.count_at is None else whole_counts(table[columns.count_at])
+        copies = None if columns.count_at is None else columns.copies(table[columns.count_at])
         return Batch(states, copies, columns)
 
     def _states(self, table: list[Array]) -> Array:

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tallyscope.engine.core.arrays import Array, log_of
 from tallyscope.engine.core.counts import listing
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.formats.samples.values import whole_counts
 from tallyscope.engine.instances.edge_problem import EdgeProblem
 from tallyscope.engine.instances.formula import Formula
 
@@ -17,7 +19,8 @@ _COUNT = re.compile(
     r"(n|num|number)?(of)?(counts?|occurr?ences?|multiplicity|copies|repeats|freq(uency)?|times|hits|shots)"
     r"|(n|num|number)(of)?samples|samplecount"
 )
-_WEIGHT = re.compile(r".*(weight|importance).*|(l|ln|log)?(w|wt|wgt)|p|prob(ability)?|proportion|share")
+_WEIGHT = re.compile(r".*(weight|importance).*|(l|ln|log)?(w|wt|wgt)")
+_LOGARITHM = re.compile(r".*(log(?!2|10)|ln).*|l(w|wt|wgt|weight)s?")
 _DESCRIPTIVE = re.compile(
     r"unnamed|index|idx|id|i|no|nr|row|line|sample|draw|trial|run|batch|read|replica|chain|seed|thread"
     r"|steps?|sweeps?|iter(ation)?s?|t|(run|wall|cpu)?time(stamp)?|date|elapsed|duration|wall|cpu|s|ms|seconds"
@@ -39,6 +42,17 @@ class Columns:
     other_order: tuple[int, ...] | None = None
     other_order_advice: str = ""
     named: bool = False
+    weights: str = ""  # the name of the column at `count_at`, if it holds importance weights and not counts
+
+    def copies(self, cells: Array, lines: Array | None = None) -> Array:
+        """From the column at `count_at`: counts as integers, or log weights as floats."""
+        if not self.weights:
+            return whole_counts(cells, lines)
+        are_logs = _LOGARITHM.fullmatch(_letters(self.weights))
+        for row in np.flatnonzero(~((cells < np.inf) & (cells >= (-np.inf if are_logs else 0))))[:1]:
+            line = None if lines is None else int(lines[row])
+            raise InputError(f"{cells[row]:g} cannot be in the column {self.weights!r}", line=line)
+        return cells.astype(np.float64) if are_logs else log_of(cells)
 
 
 def names_counts(name: str) -> bool:
@@ -92,26 +106,25 @@ def places_named(header: Sequence[str], problem: Problem) -> tuple[int, ...] | N
 
 def named_columns(header: Sequence[str], problem: Problem, is_text: Callable[[int], bool]) -> Columns | None:
     """None unless it names every variable. A column that could change the verdict is used or refused."""
-    numbered = list(header) == [str(place) for place in range(len(header))]  # as pandas names an array's
+    size = len(header) - names_counts(header[-1])
+    numbered = list(header[:size]) == [str(place) for place in range(size)]  # as pandas names an array's
     places = places_named(header, problem)
     if places is None:
-        return unnamed_columns(problem, len(header)) if numbered else None
+        unnamed = unnamed_columns(problem, size) if numbered else None
+        return replace(unnamed, size=size + 1, count_at=size) if unnamed and header[size:] else unnamed
     hidden = set()
     if isinstance(problem.instance, Formula) and problem.instance.size > len(problem.variables):
         for number in range(1, problem.instance.size + 1):
             hidden |= {problem.instance.name(number).casefold(), str(number)}
-    count_at, unused = None, []
+    count_at, weights, unused = None, "", []
     for place in sorted(set(range(len(header))) - set(places)):
         name, word = header[place], _letters(header[place])
         if name.casefold() in hidden:
             continue
         if name.startswith("_"):
             unused.append(name)
-        elif _WEIGHT.fullmatch(word):
-            raise InputError(
-                f"the column {name!r} holds weights, and weighted samples cannot be tested;"
-                f" if every sample counts equally, remove it or call it _{name}"
-            )
+        elif _WEIGHT.fullmatch(word) and not re.search("log(2|10)", word) and count_at is None:
+            count_at, weights = place, name
         elif names_counts(name) and count_at is None:
             count_at = place
         elif _is_descriptive(name) or is_text(place):
@@ -119,14 +132,14 @@ def named_columns(header: Sequence[str], problem: Problem, is_text: Callable[[in
         else:
             raise InputError(
                 f"the column {name!r} is no variable, and could be counts or weights; call it count"
-                f" if it says how often each row was drawn, or _{name} to leave it out"
+                f" if it says how often each row was drawn, weight or log_weight if it holds importance"
+                f" weights, or _{name} to leave it out"
             )
-    notes = (
-        [] if count_at is None else [f"The column {header[count_at]!r} says how often each row was drawn."]
-    )
+    meaning = "holds importance weights" if weights else "says how often each row was drawn"
+    notes = [] if count_at is None else [f"The column {header[count_at]!r} {meaning}."]
     if any(unused):
         notes.append(f"Columns that were not used: {listing([repr(name) for name in unused if name])}.")
-    in_doubt = numbered and len(places) == len(header) and list(places) != sorted(places)
+    in_doubt = numbered and len(places) == size and list(places) != sorted(places)
     return Columns(
         places,
         len(header),
@@ -136,6 +149,7 @@ def named_columns(header: Sequence[str], problem: Problem, is_text: Callable[[in
         "The samples fail if the header 0, 1, … names the variables, but not if it only numbers columns"
         f" that are in the order {_opening(problem.variables)}. Rename the columns if that is meant.",
         named=True,
+        weights=weights,
     )
 
 

@@ -122,6 +122,10 @@ def _header(line: str, row: str, problem: Problem) -> tuple[list[str], str] | No
             continue
         text = line.removeprefix("# ").rstrip(separator + "\t")
         cells = [from_cell(cell.strip()) for cell in cells_of(text, separator)]
+        if separator != " " and cells[size:] == ["0"]:  # as pandas names the sizes of groups
+            names, values = (each.rpartition(separator)[0] for each in (text, row))
+            if found := _header(names, values, problem):
+                return [*found[0], "count"], separator
         numbered = cells == [str(place) for place in range(size)]
         places = places_named(cells, problem)
         if cells == list(problem.variables):

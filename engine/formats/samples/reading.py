@@ -17,7 +17,7 @@ from tallyscope.engine.formats.samples.values import compact, table_values, whol
 from tallyscope.engine.instances.formula import Formula
 
 _EVERY_NUMBER = 1 << 40
-_LINES_OF_ONE_EDGE = 20
+_LINES_OF_ONE_EDGE, _FEWEST_JOINED = 20, 5
 _SPREADSHEET_ERROR = re.compile(f"(?m)^{SPREADSHEET_ERROR}".encode())
 _TRUTH_WORDS = {b"True": b"1", b"False": b"0", b"TRUE": b"1", b"FALSE": b"0", b"true": b"1", b"false": b"0"}
 
@@ -56,10 +56,21 @@ def _read_edges(text: bytes, first_line: int, layout: Layout, problem: Problem) 
         if (layout.edges.begins(row) or not COMMENT.match(row)) and (row or layout.blank_is_sample)
     }
     states = np.array(list(rows.values()), np.int64).reshape(len(rows), len(problem.variables))
-    one_edge_a_line = len(rows) >= _LINES_OF_ONE_EDGE and (states.sum(axis=1) == 1).all()
-    if one_edge_a_line and (problem.log_weight(states) == -np.inf).all():
+    sizes = states.sum(axis=1)
+    if len(rows) >= _LINES_OF_ONE_EDGE and sizes.max() == 1 and _are_parts(states, sizes, problem):
         raise InputError("it has one edge on each line; put all of a sample's edges on one line")
     return Lines(compact(states, problem), None, np.array(list(rows), np.int64))
+
+
+def _are_parts(states: Array, sizes: Array, problem: Problem) -> bool:
+    """Whether rows of at most one edge are parts of larger samples, with any blank lines between those."""
+    if (problem.log_weight(states[sizes > 0]) == -np.inf).all():
+        return True
+    starts = np.flatnonzero(np.diff(sizes, prepend=0) > 0)
+    joined = np.add.reduceat(states, starts)
+    several = joined[joined.sum(axis=1) > 1]
+    # Samples that really had one edge each would soon repeat it, or clash, between two blank lines.
+    return len(several) >= _FEWEST_JOINED and bool((problem.log_weight(several) > -np.inf).mean() > 0.9)
 
 
 def _read_cells(text: bytes, first_line: int, layout: Layout, problem: Problem) -> Lines:
@@ -83,7 +94,7 @@ def _read_cells(text: bytes, first_line: int, layout: Layout, problem: Problem) 
         counts = [
             number(re.sub(r",0$", "", row[layout.copies_at].strip()), line) for line, row in rows.items()
         ]
-        copies = whole_counts(np.array(counts), lines)
+        copies = layout.columns.copies(np.array(counts), lines)
     return Lines(states, copies, lines)
 
 
@@ -110,7 +121,8 @@ def _read_numbers(text: bytes, first_line: int, layout: Layout, problem: Problem
     copies = None
     if layout.copies_at is not None:
         ends = numbers.starts[1:] if layout.copies_at < 0 else numbers.starts[:-1]
-        copies = whole_counts(numbers.values[ends + layout.copies_at], numbers.lines)
+        convert = layout.columns.copies if layout.columns else whole_counts
+        copies = convert(numbers.values[ends + layout.copies_at], numbers.lines)
     return Lines(states, copies, numbers.lines)
 
 

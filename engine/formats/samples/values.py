@@ -87,6 +87,11 @@ def whole_counts(counts: Array, lines: Array | None = None) -> Array:
     return counts.astype(np.int64)
 
 
+def are_weights(copies: Array) -> bool:
+    """Whether the numbers that come with some samples are log weights. Counts are integers."""
+    return copies.dtype.kind == "f"
+
+
 def compact(states: Array, problem: Problem) -> Array:
     """In the problem's own type, unless that would hide a value that no variable has."""
     with np.errstate(invalid="ignore"):

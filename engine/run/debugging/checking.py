@@ -49,9 +49,9 @@ def check(
 ) -> CheckResult:
     """Test n samples: by default 100,000, or all that a file or array holds.
 
-    `sampler` is a built-in sampler's name, a Python file, or a function like `sample`, `sample_batch`
-    or `step`, which runs in this process. `samples` is a file, an array or a DataFrame; with `chain`,
-    it holds the successive states of one Markov chain. Other keywords are the sampler's options: a
+    `sampler` is a built-in sampler's name, a Python file, or a function like `sample`, `sample_batch` or
+    `step`, which runs in this process. `samples` is a file, an array or a DataFrame; with `chain`, it or
+    the command gives the successive states of one Markov chain. Other keywords are the sampler's options: a
     function takes them as keyword arguments, and `python` runs a file under another environment's Python.
     """
     require_problem(problem)
@@ -62,14 +62,14 @@ def check(
         sampler, samples = None, sampler
     if sum(given is not None for given in (sampler, command, samples)) > 1:
         raise InputError("give only one of a sampler, a command and samples")
-    if chain and samples is None:
-        raise InputError("chain describes samples, and none were given")
+    if chain and samples is None and command is None:
+        raise InputError("chain describes samples or a command, and neither was given")
     if isinstance(samples, str | Path):
         choice = samples_choice(samples, chain)
     elif samples is not None:
         choice = Choice("samples", {"file": samples, "chain": chain})
     elif command is not None:
-        choice = command_choice(command)
+        choice = command_choice(command, chain)
     else:
         choice = sampler_choice(sampler, options)
     experiment = experiment_on(problem, replace(choice, options={**options, **choice.options}), seed)

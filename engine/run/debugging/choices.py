@@ -17,8 +17,8 @@ def code_choice(path: str | Path, /, **options: Any) -> Choice:
     return allowed(Choice("code", {**options, "file": str(Path(path).absolute())}))
 
 
-def command_choice(command: str) -> Choice:
-    return allowed(Choice("command", {"command": command.strip()}))
+def command_choice(command: str, chain: bool = False) -> Choice:
+    return allowed(Choice("command", {"command": command.strip(), **({"chain": True} if chain else {})}))
 
 
 def samples_choice(path: str | Path, chain: bool = False) -> Choice:

@@ -121,8 +121,9 @@ class CodeSource(Code, Source):
             if batch is None or batch.copies is None:
                 yield batch and batch.states
             else:
-                self.ordered = False
-                yield from shuffler.pieces([(batch.states, batch.copies)])
+                for piece in shuffler.pieces([(batch.states, batch.copies)]):
+                    self.note_order(shuffler)
+                    yield piece
 
 
 class CodeChain(Code, Chain):

@@ -1,6 +1,7 @@
 """Any program that prints samples, run once for each batch."""
 
 import hashlib
+import math
 import os
 import shlex
 import subprocess
@@ -9,7 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from io import BufferedRandom
-from itertools import count
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO
 
@@ -20,7 +21,13 @@ from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.samplers.external.instance_file import instance_file
 from tallyscope.engine.samplers.external.process import Child
-from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed, Source, require_permission
+from tallyscope.engine.samplers.external.source import (
+    ONE_CHAIN,
+    WAIT,
+    SamplerFailed,
+    Source,
+    require_permission,
+)
 from tallyscope.engine.samplers.external.text import SampleText
 
 _BATCHES = (100, 900, 4000, 15_000, 30_000, 50_000, 100_000)  # round totals, so that little is wasted
@@ -43,6 +50,7 @@ class Command(Source):
     title = "A command"
     summary = "A program that prints samples. {file}, {n} and {seed} are filled in for each batch."
     subject = "command"
+    parameters = (ONE_CHAIN,)
 
     @classmethod
     def label(cls, subject: object) -> str:
@@ -80,8 +88,11 @@ class Command(Source):
             file = str(instance_file(self.problem, self.instance_title, folder))
         varies = "{n}" in self._command or "{seed}" in self._command
         previous = None
-        for number in count():
-            rng, size = stream.child(number).generator(), _BATCHES[min(number, len(_BATCHES) - 1)]
+        sizes = chain(_BATCHES, repeat(_BATCHES[-1]))
+        if self.one_chain:  # a second run would begin another chain
+            sizes = chain([_BATCHES[-1] if self.wanted == math.inf else int(self.wanted)])
+        for number, size in enumerate(sizes):
+            rng = stream.child(number).generator()
             fields = {"{n}": str(size), "{seed}": str(rng.integers(1, 2**31 - 1)), "{file}": file}
             with tempfile.TemporaryFile() as printed:
                 yield from self._run(fields, printed)
@@ -99,8 +110,8 @@ class Command(Source):
         printed.seek(0)
         text, found = SampleText(f"the output of {self._words[0]}", self.problem, rng), 0
         self._first_text = self._first_text or text
-        for piece in text.pieces(printed, follow=False):
-            self.ordered &= text.ordered
+        for piece in text.pieces(printed, follow=False, keep_order=self.one_chain):
+            self.note_order(text.shuffler)
             self.columns = text.columns
             found += 0 if piece is None else len(piece)
             yield piece

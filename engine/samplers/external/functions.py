@@ -14,7 +14,7 @@ from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.formats.samples.arrays import ArrayReader, Batch, WrongShape
-from tallyscope.engine.formats.samples.values import compact
+from tallyscope.engine.formats.samples.values import are_weights, compact
 from tallyscope.engine.samplers.external.guest import Unusable, find_function, plain
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed
 
@@ -89,7 +89,8 @@ class Functions:
             raise self._misshapen(states, size, error.cause) from None
         except InputError as error:
             raise SamplerFailed(f"in what {self.role} returned, {error.cause}") from None
-        if (found := len(batch.states) if batch.copies is None else batch.copies.sum()) != size:
+        counted = batch.copies is not None and not are_weights(batch.copies)
+        if (found := np.sum(batch.copies) if counted else len(batch.states)) != size:
             raise self._misshapen(states, size, f"shape {(int(found), batch.states.shape[1])}")
         return batch
 

@@ -13,14 +13,13 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.errors import InputError
-from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.formats.reading import OPENERS
 from tallyscope.engine.formats.samples.arrays import ArrayReader, WrongShape
 from tallyscope.engine.samplers.external.guest import plain
 from tallyscope.engine.samplers.external.shuffling import Shuffler
-from tallyscope.engine.samplers.external.source import SamplerFailed, Source
+from tallyscope.engine.samplers.external.source import ONE_CHAIN, SamplerFailed, Source
 from tallyscope.engine.samplers.external.text import SampleText
 
 _ROWS_A_PIECE = 1 << 14
@@ -33,18 +32,9 @@ class SamplesFile(Source):
     name = "samples"
     title = "A file of samples"
     summary = "A table, lists of edges, .npy, or the output of UniGen, CMSGen, QuickSampler, SPUR or KUS."
-    parameters = (
-        Parameter(
-            "chain",
-            bool,
-            False,
-            "The lines are the successive states of one Markov chain.",
-            symbol="one chain",
-        ),
-    )
+    parameters = (ONE_CHAIN,)
 
     def prepare(self) -> None:
-        self.one_chain = self.options["chain"]
         self._text: SampleText | None = None
 
     @property
@@ -72,8 +62,8 @@ class SamplesFile(Source):
             if opener := OPENERS.get(path.suffix.lower()):
                 file = held.enter_context(opener(file, "rb"))
             for piece in text.pieces(file, follow, keep_order=self.one_chain):
-                self.ordered, self.caught_up = text.ordered, piece is None
-                self.can_grow, self.columns = text.ordered, text.columns
+                self.note_order(text.shuffler)
+                self.can_grow, self.caught_up, self.columns = self.ordered, piece is None, text.columns
                 yield piece
 
     def _from_object(self, given: Any, stream: Stream) -> Iterator[Array | None]:
@@ -88,7 +78,7 @@ class SamplesFile(Source):
         spans = [slice(first, first + _ROWS_A_PIECE) for first in range(0, len(states), _ROWS_A_PIECE)]
         rows = ((states[span], None if copies is None else copies[span]) for span in spans)
         for piece in shuffler.pieces(rows, keep_order=self.one_chain):
-            self.ordered = shuffler.ordered
+            self.note_order(shuffler)
             yield piece
 
 

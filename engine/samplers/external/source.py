@@ -1,5 +1,6 @@
 """What the user's samplers share: they may be slow, fail or run out, and code needs permission."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -11,14 +12,19 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.reference import Reference
 from tallyscope.engine.core.sampler import Block, Kind, Sampler, Trial
 from tallyscope.engine.formats.samples.columns import Columns
 from tallyscope.engine.samplers.external.renumbering import Renumbering
+from tallyscope.engine.samplers.external.shuffling import Shuffler
 
 WAIT = 0.03  # seconds for which a source waits before it lets its run attend to other things
+ONE_CHAIN = Parameter(
+    "chain", bool, False, "The samples are the successive states of one Markov chain.", symbol="one chain"
+)
 
 # Held apart from experiments, so that no saved file can grant it.
 _allowed: set[tuple[str, str]] = set()
@@ -94,11 +100,22 @@ class Source(External):
 
     block_size = 1
     ordered = True  # the samples come in the order in which they were drawn
-    one_chain = False  # they are the successive states of one Markov chain
+    weights_are_targets = False  # they have weights, which are in proportion to the states' own
+    wanted = math.inf  # how many will be taken, where that is known
     can_grow = False  # samples that are added later can be taken as they come
     caught_up = False  # every sample so far has been read
     columns: Columns | None = None  # how they were read, once some have been
     instance_title = ""  # the experiment's, which names the file that the instance first came from
+
+    @property
+    def one_chain(self) -> bool:
+        """Whether the samples are the successive states of one Markov chain."""
+        return bool(self.options.get(ONE_CHAIN.name))
+
+    def note_order(self, shuffler: Shuffler) -> None:
+        """Note what it has found out about the samples."""
+        self.ordered &= shuffler.ordered
+        self.weights_are_targets = shuffler.weights_are_targets
 
     @cached_property
     def renumbering(self) -> Renumbering:

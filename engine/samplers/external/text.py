@@ -15,7 +15,7 @@ from tallyscope.engine.formats.samples.columns import Columns
 from tallyscope.engine.formats.samples.layouts import Layout, recognise
 from tallyscope.engine.formats.samples.reading import Lines, read_lines
 from tallyscope.engine.formats.samples.scan import FREE
-from tallyscope.engine.formats.samples.values import Numbering
+from tallyscope.engine.formats.samples.values import Numbering, are_weights
 from tallyscope.engine.samplers.external.renumbering import QUIET_SECONDS
 from tallyscope.engine.samplers.external.shuffling import Shuffler
 from tallyscope.engine.samplers.external.source import WAIT, SamplerFailed, sample_text
@@ -32,12 +32,7 @@ class SampleText:
         self._name, self._problem, self._rng = name, problem, rng
         self._layout: Layout | None = None
         self._shown: list[tuple[str, Array, str]] = []
-        self._shuffler = Shuffler(problem, rng)
-
-    @property
-    def ordered(self) -> bool:
-        """Whether the samples come in the order in which they were drawn."""
-        return self._shuffler.ordered
+        self.shuffler = Shuffler(problem, rng)
 
     @property
     def columns(self) -> Columns | None:
@@ -54,7 +49,9 @@ class SampleText:
             if self._layout.may_be_partial:
                 read = read.replace(f"{FREE:g}", "*").replace(" ", "")
             lines.append(f"{written}  →  {read}{copies}")
-        if not self.ordered:
+        if self.columns and self.columns.weights:
+            lines.append("Each sample is kept with a chance in proportion to its weight.")
+        elif not self.shuffler.ordered:
             lines.append("Repeats are sorted or merged, so the samples are shuffled.")
         return "\n".join(lines)
 
@@ -62,7 +59,7 @@ class SampleText:
         """With `follow`, it never ends, and gives None whenever it has read all that there is."""
         with self._naming_errors():
             rows = (lines and (lines.states, lines.copies) for lines in self._lines(file, follow))
-            for piece in self._shuffler.pieces(rows, keep_order):
+            for piece in self.shuffler.pieces(rows, keep_order):
                 yield piece if piece is None else self._filled(piece)
 
     def _filled(self, states: Array) -> Array:
@@ -114,7 +111,7 @@ class SampleText:
         for row in range(min(len(lines.states), _LINES_SHOWN - len(self._shown))):
             number, state = int(lines.numbers[row]), lines.states[row]
             written = text.split(b"\n", number - first + 1)[number - first].decode(errors="replace").strip()
-            copies = "" if lines.copies is None else f" × {lines.copies[row]:,}"
+            copies = "" if lines.copies is None or are_weights(lines.copies) else f" × {lines.copies[row]:,}"
             cut = f"{written[:40]}…" if len(written) > 40 else written
             self._shown.append((f"line {number}: {cut}", state.copy(), copies))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.counts import listing, number, percent
 from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.verdict.batch_means import Moments
 from tallyscope.engine.verdict.bias import trend
 from tallyscope.engine.verdict.finding import Fault, Finding, capitalised, name_state, values_finding
 from tallyscope.engine.verdict.witness.splits import Split
@@ -51,22 +52,18 @@ def of_state(problem: Problem, state: Array, share: Share) -> Finding:
     return Finding(Fault.TOO_FREQUENT, title, str(share), state, seen=share.seen, expected=share.expected)
 
 
-def exact_moments(target: Target, name: str) -> tuple[float, float] | None:
-    """A quantity's mean and variance, if the states can be listed."""
-    if not target.listed:
-        return None
-    values, chances = target.listed[0].quantities[name], target.listed[1]
-    mean = float(values @ chances)
-    return mean, float((values - mean) ** 2 @ chances)
+def moments_of(target: Target, name: str, trusted: Array) -> Moments:
+    """A quantity's exact moments if they are known, or else those of its values in trusted samples."""
+    if target.listed:
+        return Moments.of_law(target.listed[0].quantities[name], target.listed[1])
+    known = target.truth.statistic_mean if target.truth and name == target.problem.statistic.name else None
+    return Moments.of_samples(trusted) if known is None else Moments(known, float(trusted.var()))
 
 
 def of_mean(target: Target, name: str, seen: float, trusted: Array) -> Finding:
     """The mean of the energy or of a statistic is off. `trusted` holds its values in trusted samples."""
-    problem, exact = target.problem, exact_moments(target, name)
-    mean, variance = exact or (float(trusted.mean()), float(trusted.var()))
-    known = target.truth.statistic_mean if target.truth and name == problem.statistic.name else None
-    mean = mean if known is None else known
-    detail = f"mean {number(seen)}, {target.due(number(mean), bool(exact) or known is not None)}"
+    problem, (mean, variance, error) = target.problem, moments_of(target, name, trusted)
+    detail = f"mean {number(seen)}, {target.due(number(mean), not error)}"
     if name == ENERGY:
         title = f"Heavy {problem.noun}s come up too {'often' if seen < mean else 'rarely'}"
         if 0 < abs(seen - mean) < variance / 2:  # the mean energy falls with the power at this rate
@@ -83,8 +80,7 @@ def of_quantity(target: Target, name: str, own: Array, trusted: Array, shifted: 
     """A quantity's mean is `shifted`, or else its histogram has the wrong shape."""
     if shifted:
         return of_mean(target, name, float(own.mean()), trusted)
-    exact = exact_moments(target, name)
-    seen, expected = float(own.std()), exact[1] ** 0.5 if exact else float(trusted.std())
-    detail = f"standard deviation {number(seen, 3)}, {target.due(number(expected, 3), bool(exact))}"
+    seen, expected = float(own.std()), moments_of(target, name, trusted).variance ** 0.5
+    detail = f"standard deviation {number(seen, 3)}, {target.due(number(expected, 3), bool(target.listed))}"
     kind = Fault.WEIGHT if name == ENERGY else Fault.STATISTIC
     return Finding(kind, f"The histogram of {name} has the wrong shape", detail, seen=seen, expected=expected)

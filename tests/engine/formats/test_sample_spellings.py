@@ -153,7 +153,7 @@ def test_numbers_that_can_only_be_labels_are_read_so(checked):
 @pytest.mark.parametrize(
     ("problem", "text", "message"),
     [
-        ("or", "x1,x2,x3,log_weight\n1,0,1,0.5\n", "line 1: the column 'log_weight' holds weights"),
+        ("or", "x1,x2,x3,weight\n1,0,1,-0.5\n", "line 2: -0.5 cannot be in the column 'weight'"),
         ("or", "x1,x2,x3,k\n1,0,1,5\n", "'k' is no variable, and could be counts or weights"),
         ("or", "sampleID,x1,x2,x3,draws\n7,1,0,1,5\n", "'draws' is no variable"),
         ("or", "x1,x2,x3,count\n1,0,1,0.5\n", "line 2: a sample cannot be drawn 0.5 times"),
