@@ -15,7 +15,7 @@ from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.verdict.bias import bias_findings
 from tallyscope.engine.verdict.bias_test import BiasTest
 from tallyscope.engine.verdict.distance import SHARE_OF_LOWER_BOUND, total_variation, total_variation_lower
-from tallyscope.engine.verdict.finding import Finding, without_restatements
+from tallyscope.engine.verdict.finding import Fault, Finding, without_restatements
 from tallyscope.engine.verdict.tally import Tally
 from tallyscope.engine.verdict.views import MARGINALS, REPEATS, WITNESS, View, Views
 from tallyscope.engine.verdict.witness.target import Target
@@ -86,10 +86,11 @@ class LawTest:
         learned = self.witness.findings() if self.witness else []
         if self.truth and self.truth.cells and self.truth.cells.states is not None:
             return without_restatements(fixed + learned)
-        findings = without_restatements(sorted(fixed + learned, key=_breadth))
-        # A wrong weight or statistic moves many variables, but is the cause only if it tells the most.
-        causes = [each.title for each in learned[:1] if not each.variables]
-        return sorted(findings, key=lambda each: each.title not in causes)
+        # One fault moves many figures. The likeliest cause is what the witness has won most on.
+        causes = [each.title for each in learned[:1] if each.kind is not Fault.MARGINAL]
+        return without_restatements(
+            sorted(fixed + learned, key=lambda x: (x.title not in causes, _breadth(x)))
+        )
 
 
 def _breadth(finding: Finding) -> tuple[bool, float]:

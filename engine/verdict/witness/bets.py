@@ -14,7 +14,7 @@ class Bet:
     """A score, fixed before the samples that it is tried on, and the event that it is above a cut."""
 
     def __init__(self, own: Array, trusted: Array):
-        """From the scores of earlier samples. `gap` is by how much more often the event held in `own`."""
+        """From the scores of earlier samples. The cut is the one that parted those best."""
         own, trusted = np.sort(own), np.sort(trusted)
         self._range = np.clip(
             [min(own[0], trusted[0]), max(own[-1], trusted[-1])], -_LARGEST_SCORE, _LARGEST_SCORE
@@ -22,7 +22,7 @@ class Bet:
         cuts = np.unique(trusted[:: len(trusted) // 256 + 1])
         gaps = np.searchsorted(trusted, cuts, "right") / len(trusted)
         gaps -= np.searchsorted(own, cuts, "right") / len(own)
-        self._cut, self.gap = cuts[gaps.argmax()], float(gaps.max())
+        self._cut = cuts[gaps.argmax()]
 
     def winnings(self, scores: Array, tolerance: float) -> Array:
         """The log of the factor on each temper's wealth. Row 0 of `scores` is the sampler's."""

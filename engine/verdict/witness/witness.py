@@ -28,6 +28,7 @@ _PARTNERS, _DRAWS_FOR_PARTNERS = 3, 20_000  # with fewer affordable, each sample
 _MOST_REMEMBERED, _VALUES_REMEMBERED, _VALUES_A_BATCH = 1 << 16, 1 << 25, 1 << 20
 _MOST_PILOT = 2000
 _PROMISING = 2.0  # the log wealth at which a family's guesses are followed
+_HANDICAP = 0.95
 _SEARCHES = {
     "single values": Training.marginals,
     "pairs": Training.pair,
@@ -49,7 +50,7 @@ class Witness:
         quantities = self._quantities()
         self._histograms = {QUANTITY + each.name: Histogram(each) for each in quantities}
         self._histograms.pop(QUANTITY + self._problem.statistic.name)  # the tally counts that one
-        # The simplest come first, and are preferred for the picture.
+        # The simplest come first.
         self._families: dict[str, Callable[[Training], Guess | None]] = {
             **(_SEARCHES if searching and self._is_large and self._problem.tabulated else {}),
             **{each.name: partial(Training.quantity, split=each) for each in quantities},
@@ -58,8 +59,10 @@ class Witness:
         self._wealth = {name: np.zeros(len(TEMPERS)) for name in self._families}
         self._guesses: dict[str, Guess] = {}  # each family's latest
         self._bets: dict[str, Bet] = {}  # those of this round
-        self._leader: str | None = None
-        self._bound = DistanceBound(SHARE_OF_LOWER_BOUND)
+        self._promising: list[str] = []
+        self._bounds = {
+            name: DistanceBound(SHARE_OF_LOWER_BOUND / len(self._families)) for name in self._families
+        }
         self._shown: Histogram | None = None
         self._rival: tuple[Histogram, int] | None = None  # and the samples after which it takes over
         self._round_end, self._waiting = _FIRST_ROUND, list[Array]()
@@ -107,8 +110,8 @@ class Witness:
             score = self._guesses[name].score
             scores = np.vstack([score(own), score(trusted).reshape(self._partners, -1)])
             self._wealth[name] += bet.winnings(scores, self.target.tolerance)
-            if name == self._leader:
-                self._bound.add(bet.leads(scores))
+            if name in self._promising:
+                self._bounds[name].add(bet.leads(scores))
         self._count(own, trusted)
         most = min(_MOST_REMEMBERED, max(256, _VALUES_REMEMBERED // len(self._problem.variables)))
         for held, latest in zip(self._memory, (own, trusted), strict=True):
@@ -137,17 +140,21 @@ class Witness:
         for name, fit in self._families.items():
             if guess := fit(training):
                 self._guesses[name], self._bets[name] = guess, Bet(guess.score(own), guess.score(trusted))
-        gaps = {name: bet.gap for name, bet in self._bets.items() if self._log_wealth(name) > _PROMISING}
-        self._leader = max(gaps, key=gaps.__getitem__, default=None)
-        splits = {name: split for name in gaps if (split := self._guesses[name].split)}
-        if splits and self._is_large and not self._rival:
-            split = next(
-                splits[name] for name in splits if gaps[name] >= 0.8 * max(map(gaps.__getitem__, splits))
-            )
+        self._promising = self._ranked(_PROMISING)
+        split = next(filter(None, (self._guesses[name].split for name in self._promising)), None)
+        if split and self._is_large and not self._rival:
             if not self._shown:
                 self._shown = Histogram(split)
-            elif split.labels != self._shown.split.labels or split.title != self._shown.split.title:
+            elif (split.title, split.labels) != (self._shown.split.title, self._shown.split.labels):
                 self._rival = Histogram(split), self.samples // 2
+
+    def _ranked(self, least: float) -> list[str]:
+        """The families with so much log wealth, richest first. A simpler one may be a little poorer."""
+        logs = {name: self._log_wealth(name) for name in self._families}
+        worth = {
+            name: log * _HANDICAP**place for place, (name, log) in enumerate(logs.items()) if log >= least
+        }
+        return sorted(worth, key=worth.__getitem__, reverse=True)
 
     def _log_wealth(self, name: str) -> float:
         return float(log_sum(self._wealth[name])) - math.log(len(TEMPERS))
@@ -160,14 +167,12 @@ class Witness:
     @property
     def tv_lower(self) -> float:
         """It holds for the whole run, but for a chance of SHARE_OF_LOWER_BOUND."""
-        return max(0.0, self._bound.lower - self.target.tolerance)
+        return max(0.0, max(bound.lower for bound in self._bounds.values()) - self.target.tolerance)
 
     def findings(self) -> list[Finding]:
         """The latest guess of each family whose wealth convicts at 1% among them all, richest first."""
-        least = LOG_THRESHOLD + math.log(len(self._families))
-        names = sorted(self._families, key=self._log_wealth, reverse=True)
-        won = (self._guesses[name] for name in names if self._log_wealth(name) >= least)
-        return [finding for guess in won for finding in guess.findings()]
+        won = self._ranked(LOG_THRESHOLD + math.log(len(self._families)))
+        return [finding for name in won for finding in self._guesses[name].findings()]
 
     def views(self) -> dict[str, View]:
         """A histogram for each quantity, and the bars that best show a fault once there are any."""

@@ -50,7 +50,7 @@ def faulty(fault, size=40, colours=2, n=4000):
 def test_each_fault_is_named_and_its_size_bounded(fault, size, colours, kind, variables, distance):
     result = faulty(fault, size, colours)
     assert (result.verdict, result.tv_upper) == ("biased", None)
-    assert (kind, variables) in [(each.kind, each.variables) for each in result.findings[:2]]
+    assert (result.findings[0].kind, result.findings[0].variables) == (kind, variables)
     assert 0.55 * distance < result.tv_lower <= distance
 
 
@@ -60,6 +60,7 @@ def test_a_conjunction_that_no_pair_explains_is_named():
 
     result = faulty(never_together)
     assert result.snapshot.views["fault"].title == "v4, v15, v26 and v33"
+    assert (result.findings[0].kind, result.findings[0].seen) == ("conjunction", 0)
     assert 0.03 < result.tv_lower <= 1 / 16
 
 
