@@ -6,14 +6,17 @@ import numpy as np
 import pytest
 
 from support.checks import assert_reference
+from support.oracles import rich_cases
 from support.oracles.tours import tour_case
 from tallyscope.engine import count, sample
 from tallyscope.engine.core import budget
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import OutOfReach
 from tallyscope.engine.core.problem import build
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.instances.graph import Graph
 from tallyscope.engine.models.tours.frontier import search_frontier
+from tallyscope.engine.models.tours.importance import TourImportance
 
 CYCLES, PATHS = "hamiltonian-cycles", "hamiltonian-paths"
 
@@ -93,3 +96,34 @@ def test_a_wide_graph_is_refused_within_its_memory(monkeypatch):
         count(shuffled(nx.grid_2d_graph(14, 14), CYCLES), "exact")
     with pytest.raises(OutOfReach, match="half decided"):
         count(shuffled(nx.complete_graph(70), CYCLES), "exact")
+
+
+@pytest.mark.parametrize("model", [CYCLES, PATHS])
+def test_every_tour_is_guessed_with_the_chance_that_its_weight_says(model):
+    for case in rich_cases(model, 12, most_states=60):
+        forwards = TourImportance(case.problem, {}, None, Budget())
+        assert forwards.log_ceiling >= math.log(case.total) - 1e-9
+        for sampler in (forwards, forwards.backwards()):
+            tours, logs = sampler.propose(Stream(1), 20_000)
+            alive = logs > -np.inf
+            states, firsts, hits = np.unique(
+                sampler.states_of(tours[alive]), axis=0, return_index=True, return_counts=True
+            )
+            expected = len(logs) * np.exp(-logs[alive][firsts])
+            assert set(map(tuple, states.tolist())) == set(case.weights)
+            assert (np.abs(hits - expected) < 5 * np.sqrt(expected)).all()
+
+
+@pytest.mark.parametrize(
+    ("graph", "model", "known"),
+    [
+        (knight_moves(8), CYCLES, 13_267_364_410_532),
+        (nx.complete_graph(40), CYCLES, math.factorial(39) // 2),
+        (nx.complete_graph(30, nx.DiGraph), PATHS, math.factorial(30)),
+    ],
+)
+def test_estimates_beyond_exact_reach(graph, model, known):
+    found = count(shuffled(graph, model), "importance", seed=1)
+    assert (
+        found.floor_log10 <= found.low_log10 < math.log10(known) < found.high_log10 and not found.guaranteed
+    )
