@@ -7,7 +7,7 @@ warm-up that leaves the kernels cached. Tables are printed as Markdown.
 import argparse
 import importlib
 
-SUITES = ("peers", "formulas", "networks", "window", "actions", "commands", "readers", "models")
+SUITES = ("peers", "formulas", "networks", "window", "waits", "actions", "commands", "readers", "models")
 
 
 def main():

@@ -28,7 +28,9 @@ _STUDIES = {
 }
 
 
-class _Bench:
+class Bench:
+    """One window, in which one experiment after another is watched."""
+
     def __init__(self):
         from tallyscope.gui.app.application import SECONDS_A_TURN, application
         from tallyscope.gui.widgets.controls import Canvas
@@ -78,6 +80,11 @@ class _Bench:
         session.restart()  # now that every kernel is loaded
         self.wait(60, lambda: session.is_current and session.has_settled and not self.is_busy())
         self.wait(_SECONDS_TO_WARM)
+
+    def close(self):
+        if self.window:
+            self.window.close()
+            self.session.threads.join(60)
 
     def is_busy(self):
         return any(card.panel and card.panel.busy for card in self.window.cards.values())
@@ -156,7 +163,7 @@ def rows(seed, only):
     )
     with tempfile.TemporaryDirectory() as settings:
         os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = settings
-        bench = _Bench()
+        bench = Bench()
         for name, experiment, speed, study in (case for case in _cases() if re.search(only, case[0])):
             bench.start(experiment, speed)
             if study:
@@ -171,6 +178,4 @@ def rows(seed, only):
                 bench.throughput() if comparable else "",
                 f"{peak_megabytes():.0f} MB",
             )
-        if bench.window:
-            bench.window.close()
-            bench.session.threads.join(60)
+        bench.close()
