@@ -146,8 +146,8 @@ def _by_matrix(setting: Setting, chain: LocalChain, start: Array) -> Bottleneck:
     elif len(chances) > 1:
         beyond = flows.worst_cut(levels, places[:, 0].round(9), places[:, 0])
         beyond, conductance = beyond != beyond[0], flows.conductance(beyond)
-    masses, profile = np.bincount(levels, chances, len(values)), flows.profile(levels, len(values))
-    graph = None
+    masses: Array = np.bincount(levels, chances, len(values))
+    profile, graph = flows.profile(levels, len(values)), None
     if chances.sum() < 1 - 1e-9:  # the states that were reached are all that is known
         known = setting.required_truth().statistic
         masses, profile = masses * np.nan if known is None else known, profile * np.nan
@@ -212,7 +212,7 @@ def _by_sampling(setting: Setting, jump: int, samples: int | None) -> Iterator[B
 )
 def bottleneck(setting: Setting, start: str, samples: int | None) -> Iterator[Bottleneck]:
     """The cut that a local chain crosses least, with its conductance and Cheeger's bounds on the gap."""
-    chain, truth = setting.chain(), setting.truth
+    chain, truth = setting.chain(LocalChain), setting.truth
     if not isinstance(chain, LocalChain):
         raise InputError(f"this study needs a local chain, and {chain.name} is not one")
     if start == "worst":

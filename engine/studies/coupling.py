@@ -34,7 +34,7 @@ _MOST_FILMED = 50_000_000  # values
 class Coupling(Result):
     """`apart` is the share of pairs that have not met after each of `steps`, between `low` and `high`."""
 
-    from_exact: bool  # the second copy starts at an exact sample, and the chain is meant to keep it so
+    from_exact: bool  # the second copy starts at an exact sample, and the chain is known to keep it so
     pairs: int
     horizon: int
     steps: Array
@@ -121,7 +121,7 @@ def coupling(setting: Setting, start: str, steps: int | None, pairs: int | None)
     else:
         others = OpposedStarts(chain, stream.child(0)).starts
         states[:, 1] = others[(others != first).sum(axis=1).argmax()]
-    from_exact = bool(reference and reference.can_draw) and chain.kind is not Kind.BROKEN
+    from_exact = bool(reference and reference.can_draw) and chain.offered and chain.kind is Kind.CHAIN
 
     differing = (states[:, 0] != states[:, 1]).sum(axis=1)
     film_steps = _times(chain, steps, int(np.clip(_MOST_FILMED / (1 + 2 * len(first)), 2, _FRAMES)))

@@ -50,8 +50,9 @@ class Marginals(Result):
         widest = float(np.maximum(self.high - self.values, self.values - self.low).max())
         trust = "Exact." if self.basis == "exact" else f"All are within {_points(widest, 2)} ({self.basis})."
         if not self.is_change:
-            span = f"{percent(free.min())} to {percent(free.max())}"
-            return f"The chance of “{self.event}” is from {span}. {trust}"
+            least, most = percent(free.min()), percent(free.max())
+            span = f"{least} everywhere" if least == most else f"from {least} to {most}"
+            return f"The chance of “{self.event}” is {span}. {trust}"
         moved = f"Pinning moves the chance of “{self.event}” by up to {_points(np.abs(free).max())}"
         if len(decay := self.decay[0]) < 2:
             return f"{moved}. {trust}"

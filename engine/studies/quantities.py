@@ -14,6 +14,7 @@ from tallyscope.engine.core.chain import LocalChain
 from tallyscope.engine.core.errors import InputError, OutOfReach
 from tallyscope.engine.core.estimator import Context, methods_for
 from tallyscope.engine.core.intervals import chance_interval
+from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.reference import find_reference
 from tallyscope.engine.core.sampler import SAMPLERS, Sampler, default_sampler
@@ -23,6 +24,7 @@ from tallyscope.engine.studies.sampled import (
     GROUPS,
     Interval,
     Source,
+    built_in,
     mean_interval,
     variance_interval,
 )
@@ -90,15 +92,17 @@ def _sampled_statistic(order: int, setting: Setting, samples: int | None) -> Sam
 
 
 def _why_no_energy(problem: Problem) -> str | None:
-    return None if "beta" in problem.settings else "it needs a weight exp(−βE), with a parameter named beta"
+    fits = isinstance(problem.settings.get("beta"), float)
+    return None if fits else "it needs a weight exp(−βE), with a real parameter named beta"
+
+
+def _beta_of(problem: Problem) -> Parameter:
+    return next(each for each in problem.parameters if each.name == "beta")
 
 
 def _energy_of(problem: Problem) -> Callable[[Array], Array]:
     """E, where the weight is exp(−βE) times something that β leaves alone."""
-    beta, (parameter,) = (
-        problem.settings["beta"],
-        (each for each in problem.parameters if each.name == "beta"),
-    )
+    beta, parameter = problem.settings["beta"], _beta_of(problem)
     step = max(parameter.low - beta, parameter.high - beta, key=abs)
     step = math.copysign(min(1.0, abs(step)), step)
     near, far = (varied(problem, beta=beta + share * step) for share in (0.5, 1.0))
@@ -117,22 +121,19 @@ def _energy_of(problem: Problem) -> Callable[[Array], Array]:
 
 
 def _energy_moment(order: int, setting: Setting) -> float:
-    """The derivatives of ln Z in β are −E[E] and Var[E]. They are taken by central differences."""
+    """The derivatives of ln Z in β are −E[E] and Var[E]. They are taken by finite differences."""
     problem, reference = setting.problem, setting.required_truth().reference
     states = reference.draw(setting.stream, GROUPS) if reference.can_draw else None
     energies = _energy_of(problem)(problem.find_state(setting.budget) if states is None else states)  # type: ignore[arg-type]
     # The step is small beside 1/spread, so that higher moments do not show, and no smaller, for rounding.
     step = 0.005 / (1 + energies.std() + np.abs(energies).max() / math.sqrt(max(1, len(problem.variables))))
-    try:
-        sides = [varied(problem, beta=problem.settings["beta"] + sign * step) for sign in (-1, 1)]
-    except InputError:
-        raise OutOfReach("beta is at the end of its range") from None
-    below, above = (
-        find_reference(side, setting.budget.limited(_WORK_FOR_MOMENTS)).log_count for side in sides
-    )
-    if order == 1:
-        return float((below - above) / (2 * step))
-    return max(0.0, float((below + above - 2 * reference.log_count) / step**2))
+    beta, parameter = problem.settings["beta"], _beta_of(problem)
+    inwards = int(beta - step < parameter.low) - int(beta + step > parameter.high)
+    offsets = [0, inwards, 2 * inwards, 3 * inwards] if inwards else [0, -1, 1]
+    others = (varied(problem, beta=beta + offset * step) for offset in offsets[1:])
+    logs = [find_reference(each, setting.budget.limited(_WORK_FOR_MOMENTS)).log_count for each in others]
+    fitted = np.polyfit(offsets, [0, *(log - reference.log_count for log in logs)], len(logs))[::-1]
+    return float(-fitted[1] / step if order == 1 else max(0.0, 2 * fitted[2] / step**2))
 
 
 def _sampled_energy(order: int, setting: Setting, samples: int | None) -> Sampled:
@@ -148,7 +149,7 @@ def _why_no_local_chain(problem: Problem) -> str | None:
 
 def _matrix(setting: Setting) -> tuple[Transitions, Array]:
     setting.required_truth()
-    chain = setting.chain()
+    chain = setting.chain(LocalChain)
     moves, chances = explore(setting, chain, chain.start)
     if moves.drift(chances) > 1e-9:
         raise OutOfReach("the chain has the wrong stationary distribution")
@@ -174,10 +175,10 @@ def _mixing_time(setting: Setting) -> float:
 
 
 def _chosen_sampler(setting: Setting) -> Sampler:
-    problem, (name, options) = setting.problem, (setting.sampler.name, setting.sampler.options)
+    problem, chosen = setting.problem, built_in(setting.sampler)
     reference = setting.truth.reference if setting.truth else None
-    kind = SAMPLERS[name] if name else default_sampler(problem, reference is not None)
-    return kind(problem, options, reference, setting.budget)
+    kind = SAMPLERS[chosen.name] if chosen.name else default_sampler(problem, reference is not None)
+    return kind(problem, chosen.options, reference, setting.budget)
 
 
 def _exact_trials(setting: Setting) -> float:

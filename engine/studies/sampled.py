@@ -19,6 +19,7 @@ from tallyscope.engine.core.intervals import chance_interval, histogram_mean
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS, Kind, Sampler, samplers_for
+from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.samplers.opposed_starts import settled_steps
 from tallyscope.engine.studies.study import Setting
 
@@ -46,6 +47,11 @@ def promise(guaranteed: bool) -> str:
     return f"{1 - ALPHA:.0%}, {'guaranteed' if guaranteed else 'approximate'}"
 
 
+def built_in(choice: Choice) -> Choice:
+    """No choice in place of the user's own sampler or file, which may serve only the open problem."""
+    return Choice() if choice.name and not SAMPLERS[choice.name].offered else choice
+
+
 @dataclass(frozen=True)
 class Source:
     """A sampler that is ready for a problem: if it is a chain, its steps are enough as far as can be told."""
@@ -56,7 +62,7 @@ class Source:
     @classmethod
     def of(cls, setting: Setting) -> "Source":
         """The chosen sampler, or else the first that works. Raises OutOfReach if none can be trusted."""
-        problem, chosen = setting.problem, setting.sampler
+        problem, chosen = setting.problem, built_in(setting.sampler)
         reference = setting.truth.reference if setting.truth and setting.truth.reference.can_draw else None
         failure: OutOfReach = NeedsReference("no sampler can run without the exact reference")
         for kind in _candidates(setting, reference is not None):
@@ -118,7 +124,7 @@ class Source:
 
 def _candidates(setting: Setting, has_reference: bool) -> list[type[Sampler]]:
     """With no choice: the reference, then chains that move many variables at once, then local ones."""
-    name = setting.sampler.name
+    name = built_in(setting.sampler).name
     if name and (has_reference or not SAMPLERS[name].needs_reference):
         return [SAMPLERS[name]]
     usable = [each for each in samplers_for(setting.problem) if has_reference or not each.needs_reference]

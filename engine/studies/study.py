@@ -81,10 +81,11 @@ class Setting:
             raise NoSolutions
         return self.truth
 
-    def chain(self) -> Chain:
-        """The chosen sampler, or else the problem's first chain."""
-        chains = (each for each in samplers_for(self.problem) if each.kind is Kind.CHAIN)
-        chosen = SAMPLERS[self.sampler.name] if self.sampler.name else next(chains, None)
+    def chain(self, preferred: type = Chain) -> Chain:
+        """The chosen sampler, or else the problem's first chain, of the preferred class if it has one."""
+        chains = [each for each in samplers_for(self.problem) if each.kind is Kind.CHAIN]
+        chains.sort(key=lambda each: not issubclass(each, preferred))
+        chosen = SAMPLERS[self.sampler.name] if self.sampler.name else next(iter(chains), None)
         if chosen is None:
             raise InputError("no Markov chain fits this problem")
         if not issubclass(chosen, Chain):

@@ -73,9 +73,12 @@ class Sweep(Result):
             peaks = listing([number(x[y.argmax()]) for x, y in known], _MOST_CURVES)
             sizes = f", at size {listing(list(map(str, self.sizes)), _MOST_CURVES)}" if self.sizes else ""
             return f"{name} is highest at {self.label} = {peaks}{sizes}."
-        (x, y), about = known[-1], "about " if np.isnan(self.exact[-1]).any() and self.sources else ""
-        ends = (f"{about}{number(y[end])} at {self.label} = {number(x[end])}" for end in (0, -1))
+        x, y = known[-1]
+        about = "about " if np.isnan(self.exact[-1, np.isin(self.x, x[[0, -1]])]).any() else ""
         size = f", at size {self.sizes[-1]}" if self.sizes else ""
+        if np.allclose(y, y[0], atol=0):
+            return f"{name} is {about}{number(y[0])} at every point shown{size}."
+        ends = (f"{about}{number(y[end])} at {self.label} = {number(x[end])}" for end in (0, -1))
         return "{} goes from {} to {}{}.".format(name, *ends, size)
 
 
@@ -102,7 +105,9 @@ def axis_of(problem: Problem, against: str | None, family: str) -> tuple[str, st
         raise unknown_name("parameter", against, names)
     if family not in (OWN, *families):
         raise unknown_name("family", family, [OWN, *families])
-    return against, family if family != OWN else None if against in parameters_of(problem) else families[0]
+    if family != OWN or against in parameters_of(problem):
+        return against, None if family == OWN else family
+    return against, "grid" if "grid" in families else families[0]
 
 
 def _points(parameter: Parameter | None, low: float | None, high: float | None, points: int) -> Array:
@@ -112,9 +117,9 @@ def _points(parameter: Parameter | None, low: float | None, high: float | None, 
     low, high = (
         parameter.parse(usual if end is None else end) for end, usual in ((low, first), (high, last))
     )
-    if not low < high:  # type: ignore[operator]
+    if not low < high:
         raise InputError(f"low must be less than high, and they are {low:g} and {high:g}")
-    x = np.array([float(f"{each:.10g}") for each in np.linspace(low, high, points).round(14)])  # type: ignore[arg-type]
+    x = np.array([float(f"{each:.10g}") for each in np.linspace(low, high, points).round(14)])
     return np.unique(x.round().astype(np.int64)) if parameter.type is int else x + 0.0
 
 

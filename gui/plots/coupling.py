@@ -102,8 +102,8 @@ class CouplingPlot(ChainPanel):
         if earlier is None or earlier.film is not result.film:
             # It opens where most disagreements have healed, or else at the end.
             differing = (result.film[:, 0] != result.film[:, 1]).sum(axis=1)
-            healed = np.flatnonzero(differing <= max(1, differing[0] // 5)) if not differing[-1] else []
-            self.timeline.reset(len(differing), int(healed[0]) if len(healed) else len(differing) - 1)
+            healed = differing <= max(1, differing[0] // 5)
+            self.timeline.reset(len(healed), len(healed) - 1 if differing[-1] else int(healed.argmax()))
         self._show_moment()
 
     def _show_moment(self) -> None:

@@ -122,7 +122,8 @@ class StateGraphView(Canvas):
             draw_text(painter, heading, f"now {now} · target {target}", colour="ink", size=13, bold=True)
 
     def _paint_pictures(self, painter: QPainter, graph: StateGraph, discs: Discs) -> None:
-        for state in np.flatnonzero(discs.radii >= _LEAST_PICTURED).tolist() if self._picture else ():
+        assert self._picture
+        for state in np.flatnonzero(discs.radii >= _LEAST_PICTURED).tolist():
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.colour("card"))
             painter.drawEllipse(discs.box(state, 0.8))

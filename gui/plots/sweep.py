@@ -58,8 +58,9 @@ class SweepPlot(StudyPanel):
             return kept
         if kept.get("against", axes[0]) not in axes:
             kept = {key: kept[key] for key in kept if key not in ("against", "low", "high")}
-        family = kept.get("family") if kept.get("family") in families_of(problem) else OWN
-        return {"against": axes[0], **kept, "family": family}
+        family = kept["family"] if kept.get("family") in families_of(problem) else OWN
+        against, family = axis_of(problem, kept.get("against"), family)
+        return {**kept, "against": against, "family": family or OWN}
 
     def keep_setting(self, name: str, key: str, value: object) -> None:
         """One parameter's range would not suit another."""
@@ -150,12 +151,9 @@ class SweepPlot(StudyPanel):
         if isinstance(event, QHelpEvent) and (point := self._point_at(event.pos().toPointF())):
             QToolTip.showText(event.globalPos(), tip(self._help(*point)), self)
             return True
-        clicked = isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress
-        if (
-            clicked
-            and event.button() == Qt.MouseButton.LeftButton
-            and (point := self._point_at(event.position()))
-        ):
+        if not (isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress):
+            return False
+        if event.button() == Qt.MouseButton.LeftButton and (point := self._point_at(event.position())):
             self._open(*point)
         return False
 
@@ -176,7 +174,7 @@ class SweepPlot(StudyPanel):
         if not np.isnan(exact):
             lines.append(f"exact: {number(exact, 5)}")
         if not np.isnan(low):
-            trust = promise(result.guaranteed[curve, point])
+            trust = promise(bool(result.guaranteed[curve, point]))
             lines.append(f"sampled: {number(sampled)}, from {number(low)} to {number(high)} ({trust})")
         return "\n".join(filter(None, [*lines, "Click to open it."]))
 
@@ -210,6 +208,6 @@ class SweepPlot(StudyPanel):
                 numbers = [
                     "" if np.isnan(each[curve, point]) else float(each[curve, point]) for each in tables
                 ]
-                trust = "" if numbers[2] == "" else promise(result.guaranteed[curve, point])
+                trust = "" if numbers[2] == "" else promise(bool(result.guaranteed[curve, point]))
                 size = result.sizes[curve] if result.sizes else ""
                 yield [size, result.x[point].item(), *numbers, trust, result.doubts[curve][point]]

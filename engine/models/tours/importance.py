@@ -161,7 +161,7 @@ def _prune(ports: Any, partial: Any, tour: Array) -> bool:
 
 
 @inline
-def _weigh_slots(ports: Any, partial: Any, port: int, odds: Array) -> float:
+def _weigh_slots(ports: Any, partial: Any, port: Any, odds: Array) -> float:
     """Set each slot's odds of holding the port's first edge, and return their sum."""
     first, later, total = ports.starts[port], 0.0, 0.0
     for slot in range(ports.starts[port + 1] - 1, first - 1, -1):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from support.oracles import rich_cases
-from tallyscope.engine import load, study
+from tallyscope.engine import define, load, study
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import Cancelled, InputError
 from tallyscope.engine.core.randomness import Stream
@@ -182,6 +182,18 @@ def test_a_sweep_matches_sums_over_all_states(quantity):
     assert (found.high - found.low < 0.4 * np.abs(truth)).all()
     assert found.guaranteed.all() == (quantity in ("mean", "trials per sample"))
     json.dumps(found.as_json(), allow_nan=False)
+
+
+def test_a_users_parameters_are_swept_to_the_ends_of_their_ranges():
+    def log_weight(states, beta, q):
+        return (beta + np.log(q)) * states.sum(axis=1)
+
+    problem = define(dict.fromkeys("abcd", 2), log_weight, parameters={"beta": (0.0, 0, 2), "q": (1, 0.5, 3)})
+    means = study(problem, "sweep", seed=1, against="q", points=3)
+    assert means.x.tolist() == [0.5, 1.75, 3] and means.exact[0] == pytest.approx(4 * means.x / (1 + means.x))
+    spreads = study(problem, "sweep", seed=1, quantity="energy variance", points=3)
+    assert spreads.exact[0] == pytest.approx(1 / np.cosh(np.arange(3) / 2) ** 2, rel=1e-4)
+    assert study(problem, "sweep", quantity="spectral gap", points=2).exact[0] == pytest.approx(1 / 4)
 
 
 def test_gaps_and_mixing_times_against_size():
