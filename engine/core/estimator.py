@@ -127,7 +127,7 @@ class Estimator(ABC):
         return math.inf
 
     @classmethod
-    def exact_allowance(cls, problem: Problem) -> float:
+    def exact_allowance(cls, problem: Problem, epsilon: float) -> float:
         """Nominal seconds that the exact answer is worth, before `auto` turns to this method."""
         return EXACT_ALLOWANCE
 

@@ -110,6 +110,11 @@ class Sampler(ABC):
         """Why it may never reach some states. A sampler with a caution is the last choice of default."""
         return None
 
+    @classmethod
+    def is_worthwhile(cls, problem: Problem) -> bool:
+        """If not, a sampler of higher rank is the better default on this problem."""
+        return True
+
     @abstractmethod
     def prepare(self) -> None:
         """Set `block_size` and build tables. Raise NoSolutions rather than ever hang."""
@@ -148,6 +153,7 @@ def default_sampler(problem: Problem, has_reference: bool, kinds: tuple[Kind, ..
     cautioned = []
     for sampler in samplers_for(problem):
         wanted = sampler.kind in kinds if kinds else sampler.kind is not Kind.BROKEN
+        wanted = wanted and sampler.is_worthwhile(problem)
         if wanted and (has_reference or not sampler.needs_reference):
             if not sampler.caution(problem, None):
                 return sampler

@@ -30,11 +30,11 @@ class AcceptanceEstimator(Estimator):
         )
 
     @classmethod
-    def exact_allowance(cls, problem: Problem) -> float:
+    def exact_allowance(cls, problem: Problem, epsilon: float) -> float:
         return (
             problem.exact_allowance()
             if isinstance(problem, HasForecasts)
-            else super().exact_allowance(problem)
+            else super().exact_allowance(problem, epsilon)
         )
 
     @classmethod

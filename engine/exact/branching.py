@@ -12,7 +12,7 @@ from tallyscope.engine.exact.order_search import annealed
 from tallyscope.engine.exact.ordering import Elimination, best_elimination
 
 _LONG_PIECE = 50  # times the width
-_WIDEST_WORTH_FOLLOWING, _DECISIVE = 60, 20
+_FEWEST_TO_PLAN, _WIDEST_WORTH_FOLLOWING, _DECISIVE = 40, 60, 20
 _LEAST_NARROWNESS = 1.7  # variables over width, below which a plan is no guide
 
 
@@ -26,7 +26,8 @@ class Branching:
         self._scopes = Rows(encoding.clauses.starts, (np.cumsum(self._used) - 1)[variables])
         self._sizes, self._budget, self._attempts = np.full(self._used.sum(), 2), budget, 0
         widest = min(_WIDEST_WORTH_FOLLOWING, math.ceil(len(self._sizes) / _LEAST_NARROWNESS))
-        self._plan = best_elimination(self._scopes, self._sizes, widest, budget) if len(variables) else None
+        is_large = len(self._sizes) >= _FEWEST_TO_PLAN
+        self._plan = best_elimination(self._scopes, self._sizes, widest, budget) if is_large else None
 
     def improve(self, work: float) -> None:
         """Look for a narrower plan for so many nominal seconds."""

@@ -10,7 +10,7 @@ from tallyscope.engine.core.bits import pack, unpack
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.encoding import Encoding
 from tallyscope.engine.exact.packed_propagation import PackedPropagation
-from tallyscope.engine.exact.xor_solver import XorSolver
+from tallyscope.engine.exact.xor_solver import XorFormula, XorSolver
 
 
 class Completion:
@@ -30,7 +30,7 @@ class Completion:
 
     @cached_property
     def _solver(self) -> XorSolver:
-        return XorSolver(self._encoding, self._budget)
+        return XorSolver(XorFormula.of(self._encoding), self._budget)
 
     def completed(self, states: Array) -> Array:
         """The states, with the variables outside the support filled in."""

@@ -89,7 +89,7 @@ def _enqueue(hidden: Hidden, variable: Any, state: Assignment, size: int) -> int
 @inline
 def drop_dead(hidden: Hidden, variables: Array, clauses: Clauses, state: Assignment) -> None:
     """Of the clauses that are marked alive, unmark those of the dead among these variables."""
-    uses, size = hidden.uses, 0
+    uses, size = hidden.uses, np.int64(0)
     for variable in variables:
         size = _enqueue(hidden, variable, state, size)
     while size:

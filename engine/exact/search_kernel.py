@@ -179,19 +179,6 @@ def search(
     most_steps: int,
 ) -> int:
     """Go on until the circuit is whole, or say why not. Level 0 is the whole formula."""
-    return _search(clauses, state, parts, frames, cache, out, most_steps)
-
-
-@inline
-def _search(
-    clauses: Clauses,
-    state: Assignment,
-    parts: Components,
-    frames: Array,
-    cache: Cache,
-    out: Output,
-    most_steps: int,
-) -> int:
     at = state.at
     while at.steps < most_steps:
         if not _has_room(out, cache):

@@ -1,6 +1,7 @@
 """CryptoMiniSat, which reasons about XORs by Gaussian elimination, under a Budget."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,26 +13,40 @@ from tallyscope.engine.exact.parities import recovered
 _CONFLICTS_A_ROUND = 1000
 
 
-class XorSolver:
-    """Holds an encoding's clauses. It releases the GIL while it searches."""
+class XorFormula(NamedTuple):
+    """An encoding as a solver is given it, with XORs in place of their clauses."""
 
-    def __init__(self, encoding: Encoding, budget: Budget):
+    clauses: Array  # each ends with 0
+    xors: list[tuple[list[int], bool]]
+
+    @classmethod
+    def of(cls, encoding: Encoding) -> "XorFormula":
+        """One more variable is added, so that a solution has them all. An empty clause contradicts it."""
+        parities, last = recovered(encoding.codes), encoding.size + 1
+        clauses = encoding.clauses.chosen(parities.of_clause < 0)
+        units = Rows.of([[last], [last if clauses.lengths.all() else -last]])
+        clauses = clauses.chosen(clauses.lengths > 0).followed_by(units)
+        numbers = Rows(parities.variables.starts, parities.variables.items + 1)
+        xors = list(zip(numbers.lists(), parities.odd.tolist(), strict=True))
+        return cls(np.insert(clauses.items, clauses.starts[1:], 0).astype(np.int32), xors)
+
+
+class XorSolver:
+    """Holds a formula, and takes more clauses and XORs. It releases the GIL while it searches."""
+
+    def __init__(self, formula: XorFormula, budget: Budget):
         from pycryptosat import Solver
 
         self._solver, self._budget = Solver(), budget
         self.add_clause, self.add_xor = self._solver.add_clause, self._solver.add_xor_clause
-        parities = recovered(encoding.codes)
-        clauses = encoding.clauses.chosen(parities.of_clause < 0)
-        self.add_clause([encoding.size + 1])  # so that a solution has every variable
-        self._solver.add_clauses(np.insert(clauses.items, clauses.starts[1:], 0).astype(np.int32))
-        numbers = Rows(parities.variables.starts, parities.variables.items + 1)
-        for xor, odd in zip(numbers.lists(), parities.odd.tolist(), strict=True):
-            self.add_xor(xor, odd)
+        self._solver.add_clauses(formula.clauses)
+        for numbers, odd in formula.xors:
+            self.add_xor(numbers, odd)
 
-    def solution(self, assumptions: Sequence[int]) -> Array | None:
+    def solution(self, assumptions: Sequence[int] = ()) -> Array | None:
         """Each variable's value, by its number from 1, in some solution with these literals."""
         while True:
             self._budget.check()
             possible, values = self._solver.solve(assumptions, confl_limit=_CONFLICTS_A_ROUND)
             if possible is not None:
-                return np.array(values, bool) if possible else None
+                return np.frombuffer(bytes((False, *values[1:])), bool) if possible else None

@@ -160,7 +160,7 @@ def _plan(problem: Problem, epsilon: float, delta: float) -> tuple[str | None, f
         return None, math.inf
     method = min(forecasts, key=forecasts.__getitem__)
     worth = forecasts[method] / 4 if math.isfinite(forecasts[method]) else 0.0
-    return method.name, max(method.exact_allowance(problem), worth)
+    return method.name, max(method.exact_allowance(problem, epsilon), worth)
 
 
 def optional_reference(problem: Problem, budget: Budget) -> Reference | None:

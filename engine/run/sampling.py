@@ -30,6 +30,7 @@ _LARGEST_ARRAY = 8e9  # bytes
 _SAMPLES = Parameter("the number of samples", int, 1, "", 0, 1e15)
 _WORK_TO_MIX = 8.0  # nominal seconds
 _SECONDS_A_TRY = 3.0  # by the clock, since only the advice depends on it
+_BLOCKS_A_TRY = 50
 _CHECKS = Stream(0)  # so that a chain's steps do not depend on the seed
 
 
@@ -69,7 +70,8 @@ def _advice(problem: Problem, failed: str | None, budget: Budget) -> str:
         with suppress(OutOfReach, InputError), Budget(_SECONDS_A_TRY, parent=budget) as trial:
             sampler = make_sampler(problem, other.name, {}, trial)
             trusted = problem.is_opaque or not sampler.caution(problem, None)  # there, every chain has one
-            if trusted and len(sampler.draw(_CHECKS).samples):
+            blocks = (sampler.draw(_CHECKS.child(number)) for number in range(_BLOCKS_A_TRY))
+            if trusted and any(len(block.samples) for block in blocks):
                 return f". The sampler {other.name} ({other.kind.value}) works here"
     with suppress(OutOfReach):
         budget.check()

@@ -11,14 +11,18 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array, Rows
 from tallyscope.engine.core.bits import pack, unpack
 from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.capabilities import TrialCost
 from tallyscope.engine.core.encoding import Encoding, boolean_literals, solve
+from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
 from tallyscope.engine.core.problem import MODELS, Statistic
 from tallyscope.engine.exact.packed_propagation import PackedPropagation
 from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.models.formulas.boolean import BooleanProblem, clauses_against
 from tallyscope.engine.models.formulas.cubes import Cubes
+from tallyscope.engine.samplers.rejection import Rejection
 
 _SECONDS_TO_EXTEND = 60
+_LEAST_ACCEPTANCE = 1e-6
 
 
 @MODELS.add
@@ -85,6 +89,18 @@ class Sat(BooleanProblem):
     def encoding(self) -> Encoding:
         literals = boolean_literals(len(self.numbers))
         return Encoding(self.row_count, clauses_against(self.cubes), literals, determined=self.cheap_weights)
+
+    def trial_costs(self) -> dict[str, TrialCost]:
+        """Rejection's, if it would accept often enough were the clauses independent."""
+        with np.errstate(divide="ignore"):
+            acceptance = float(np.exp(np.log1p(-(0.5**self.instance.clauses.lengths)).sum())) * 0.5 ** len(
+                self.xors
+            )
+        is_useful = self.cheap_weights and acceptance > _LEAST_ACCEPTANCE
+        return {Rejection.name: TrialCost(acceptance, self.packed_work)} if is_useful else {}
+
+    def exact_allowance(self) -> float:
+        return EXACT_ALLOWANCE
 
     def clause_roles(self, state: Array) -> dict[int, str]:
         unknown = np.full(self.row_count - len(state), -1)
