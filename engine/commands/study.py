@@ -20,15 +20,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("study", metavar="STUDY", help="one of those below")
     add_job_options(parser)
-    parser.add_argument("--sampler", metavar="NAME", help="the chain to study; default: the first that fits")
+    parser.add_argument(
+        "--sampler", metavar="NAME|CODE.py", help="the chain to study; default: the first that fits"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from tallyscope.engine.run.debugging.checking import sampler_choice
     from tallyscope.engine.run.experiment import Choice
     from tallyscope.engine.studies.study import study_with
 
     experiment, problem = open_problem(arguments)
-    sampler = Choice(arguments.sampler) if arguments.sampler else experiment.samplers[0]
+    sampler = sampler_choice(arguments.sampler, {}) if arguments.sampler else experiment.samplers[0]
     choice = Choice(arguments.study, dict(arguments.option))
     with progress_line("steps", at_first=f"running the study {arguments.study}"):
         result = study_with(problem, choice, sampler, experiment.seed, arguments.timeout)

@@ -1,7 +1,9 @@
 """What a chart can show. Logarithmic axes hold log10 of their values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,3 +68,42 @@ class Notice:
 
 
 Mark = Curve | Band | Rule | Notice
+
+
+class Figure(NamedTuple):
+    """Marks on two axes, and a note on how to read them."""
+
+    across: Axis
+    up: Axis
+    marks: Sequence[Mark]
+    note: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """How many of one sampler's samples fell in each bar."""
+
+    counts: Array
+    samples: int
+    flagged: Array  # the bars that are certainly off
+
+    @property
+    def shares(self) -> Array:
+        return self.counts / max(1, self.samples)
+
+
+class Histogram(NamedTuple):
+    """Bars, and the chance that each should show, if that is known."""
+
+    series: Sequence[Series]
+    chances: Array | None
+
+
+def label_runs(labels: Sequence[tuple[str, ...]]) -> Iterator[tuple[int, int, int, str]]:
+    """(row, first bar, bars, words): neighbours share their words while they agree in all rows so far."""
+    for row in range(len(labels[0])):
+        first = 0
+        for words, run in groupby(label[: row + 1] for label in labels):
+            size = len(list(run))
+            yield row, first, size, words[-1]
+            first += size

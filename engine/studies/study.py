@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, fields
 from statistics import mode
 from typing import Any, TypeVar
@@ -22,7 +22,9 @@ from tallyscope.engine.core.randomness import Stream, fresh_seed
 from tallyscope.engine.core.registry import Registry
 from tallyscope.engine.core.sampler import SAMPLERS, Kind, samplers_for
 from tallyscope.engine.exact.summary import ExactSummary, exact_summary
+from tallyscope.engine.run.debugging.checking import sampler_choice
 from tallyscope.engine.run.experiment import Choice, checked_seed
+from tallyscope.engine.samplers.external.code import Code
 
 _MOST_ROWS = 15  # in a notebook
 Function = TypeVar("Function", bound=Callable[..., "Result | Iterator[Result]"])
@@ -73,6 +75,7 @@ class Setting:
     stream: Stream
     budget: Budget
     sampler: Choice = field(default_factory=Choice)
+    held: ExitStack = field(default_factory=ExitStack)  # closed when the study ends
 
     def required_truth(self) -> ExactSummary:
         if self.truth is None:
@@ -88,11 +91,15 @@ class Setting:
         chosen = SAMPLERS[self.sampler.name] if self.sampler.name else next(iter(chains), None)
         if chosen is None:
             raise InputError("no Markov chain fits this problem")
-        if not issubclass(chosen, Chain):
-            raise InputError(f"this study needs a Markov chain, and {chosen.name} is not one")
-        return chosen(
-            self.problem, self.sampler.options, self.truth.reference if self.truth else None, self.budget
-        )
+        # Only once a user's code is loaded can it say whether it is a chain.
+        if issubclass(chosen, Chain | Code):
+            reference = self.truth.reference if self.truth else None
+            chain = chosen(self.problem, self.sampler.options, reference, self.budget)
+            if isinstance(chain, Code):
+                self.held.callback(chain.close)
+            if isinstance(chain, Chain):
+                return chain
+        raise InputError(f"this study needs a Markov chain, and {chosen.name} is not one")
 
 
 @dataclass(frozen=True)
@@ -112,8 +119,9 @@ class Study:
 
     def results(self, setting: Setting, options: Mapping[str, Any]) -> Iterator[Result]:
         """Ever fuller results, if the function is a generator, and otherwise its one."""
-        found = self.function(setting, **self.checked(setting.problem, options))
-        return iter([found]) if isinstance(found, Result) else found
+        with setting.held:
+            found = self.function(setting, **self.checked(setting.problem, options))
+            yield from [found] if isinstance(found, Result) else found
 
     def run(self, setting: Setting, options: Mapping[str, Any]) -> Result:
         """The last of its results."""
@@ -140,14 +148,14 @@ def registered(
 def study(
     problem: Problem,
     name: str,
-    sampler: str | None = None,
+    sampler: Any = None,
     *,
     seed: int | None = None,
     timeout: float | None = None,
     **options: Any,
 ) -> Any:
-    """The result of the study of this name. Other keywords are the study's options."""
-    return study_with(problem, Choice(name, options), Choice(sampler), seed, timeout)
+    """The result of the study of this name. `sampler` is as for `check`, and other keywords are options."""
+    return study_with(problem, Choice(name, options), sampler_choice(sampler, {}), seed, timeout)
 
 
 def study_with(

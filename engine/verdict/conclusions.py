@@ -157,7 +157,10 @@ class _Conclusions:
         findings = self._tests.bias_findings(self._views)
         # Any bias makes repeats likelier, so they are told only where they are the main thing.
         if repeats and flags[REPEATS].any() and (not findings or repeats.seen > 3 * repeats.expected):
-            place = len(findings) if repeats.finished or repeats.seen < 10 * repeats.expected else 0
+            is_named = bool(findings) and findings[0].state is not None and findings[0].cell is None
+            place = (
+                len(findings) if repeats.finished or repeats.seen < 10 * repeats.expected else int(is_named)
+            )
             findings.insert(place, repeats_finding(Fault.REPEATS_TOO_SOON, "Repeats too soon", repeats))
         unnamed = "many are a little off, and more samples will show which"
         return findings or [Finding(Fault.SHAPE, "The frequencies do not fit", unnamed)]

@@ -84,13 +84,14 @@ class LawTest:
         flags = self.bias_test.flags
         fixed = bias_findings(self.problem, self.truth, self.tally, views, flags) if self.truth else []
         learned = self.witness.findings() if self.witness else []
-        if self.truth and self.truth.cells and self.truth.cells.states is not None:
-            return without_restatements(fixed + learned)
+        is_small = self.truth and self.truth.cells and self.truth.cells.states is not None
         # One fault moves many figures. The likeliest cause is what the witness has won most on.
-        causes = [each.title for each in learned[:1] if each.kind is not Fault.MARGINAL]
-        return without_restatements(
-            sorted(fixed + learned, key=lambda x: (x.title not in causes, _breadth(x)))
-        )
+        leading = [] if is_small else learned[:1] + [each for each in learned if not each.variables]
+        if self.problem.is_opaque:  # its author has said which numbers matter
+            leading = [each for each in learned if each.kind in (Fault.TREND, Fault.STATISTIC)] + leading
+        latest = {each.title: each for each in fixed}
+        rest = fixed + learned if is_small else sorted(fixed + learned, key=_breadth)
+        return without_restatements([latest.get(each.title, each) for each in leading] + rest)
 
 
 def _breadth(finding: Finding) -> tuple[bool, float]:

@@ -11,6 +11,7 @@ from PySide6.QtGui import QFontMetrics, QPainter
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.cells import TreeCells
 from tallyscope.engine.core.problem import UNKNOWN, Problem
+from tallyscope.engine.plotting.marks import label_runs
 from tallyscope.gui.pictures.picture import Picture, partial_state
 from tallyscope.gui.widgets.controls import RIGHT, draw_text
 from tallyscope.gui.widgets.theme import theme
@@ -46,6 +47,26 @@ class TextLabels(BarLabels):
             )
             if box.center().x() + metrics.horizontalAdvance(self._texts[index]) / 2 <= rect.right() + 2:
                 draw_text(painter, box, self._texts[index])
+
+
+class RowLabels(BarLabels):
+    """A row of words for each variable. Neighbouring bars that agree so far share theirs."""
+
+    def __init__(self, labels: Sequence[tuple[str, ...]]):
+        self._labels = labels
+
+    def height(self, step: float, most: float) -> float:
+        return theme.px(16) * len(self._labels[0])
+
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
+        step, line = rect.width() / len(self._labels), rect.height() / len(self._labels[0])
+        metrics = QFontMetrics(theme.font(12))
+        for row, first, size, text in label_runs(self._labels):
+            box = QRectF(rect.left() + first * step + 2, rect.top() + row * line, size * step - 4, line - 1)
+            painter.fillRect(box, theme.tint("faint", 0.5))
+            draw_text(
+                painter, box, metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()) - 2)
+            )
 
 
 def cell_state(problem: Problem, cells: TreeCells, cell: int) -> Array:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.plotting.marks import Series
 from tallyscope.engine.plotting.ticks import fitting_ticks, percent_ticks
 from tallyscope.engine.verdict.distance import noise_radius
 from tallyscope.engine.verdict.residuals import residuals
@@ -20,17 +21,6 @@ from tallyscope.gui.widgets.theme import theme
 
 _LEVELS = np.outer(10.0 ** np.arange(-6, 1), [1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8]).ravel()
 _LEAST_FOR_RESIDUALS = 205  # in height; a shorter chart has only its bars
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    counts: Array
-    samples: int
-    flagged: Array  # the bars that are certainly off
-
-    @property
-    def shares(self) -> Array:
-        return self.counts / max(1, self.samples)
 
 
 @dataclass(frozen=True, eq=False)

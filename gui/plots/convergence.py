@@ -19,6 +19,7 @@ from tallyscope.engine.plotting.ticks import (
     power_ticks,
     round_values,
 )
+from tallyscope.engine.run.plots.curves import distance_figure, has_distance
 from tallyscope.engine.run.series import series_names
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Slot
@@ -41,6 +42,11 @@ def stepped_range(
         return fallback
     step = 2.0 ** math.floor(math.log2(max(max(finite) - min(finite), least) / 6))
     return step * math.floor(min(finite) / step - 0.3), step * math.ceil(max(finite) / step + 0.3)
+
+
+def series_colours(frame: Frame) -> list[str]:
+    """One for each run."""
+    return [theme.series(index) for index in range(len(frame.snapshots))]
 
 
 class HistoryPanel(ChartPanel):
@@ -217,32 +223,16 @@ class Distance(HistoryPanel):
     slot = Slot.RIGHT
     rank = 20
     title = "Distance to exact"
-    help = "Total variation between the bars and the truth. A biased sampler levels off above the grey."
+    help = "Total variation between the bars and the truth. Bias shows above the grey, or as dashes."
     against = "samples"
-    columns = ("distance", "floor_low", "floor", "floor_high")
+    columns = ("distance", "floor_low", "floor", "floor_high", "tv_lower")
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
-        truth = frame.snapshot.truth
-        return bool(truth and truth.cells)
+        return any(map(has_distance, frame.snapshots))
 
     def refresh(self, frame: Frame) -> None:
-        history = max(frame.snapshots, key=lambda snapshot: snapshot.samples).history
-        floor = Band(
-            "",
-            log10(history["samples"]),
-            log10(history["floor_low"]),
-            log10(history["floor_high"]),
-            "muted",
-            0.2,
-        )
-        lowest = [
-            float(log10(history["floor"][-1])) - 0.2,
-            *(float(log10(each.now.distance)) for each in frame.snapshots),
-        ]
-        up = Axis("total variation", stepped_range([*lowest, -1.1, 0], 1, (-2, 0))[0], 0.03, power_ticks)
-        marks = [floor, *self.series(frame, "distance", log10, banded=False)]
-        self.display(self.across(frame), up, marks, "grey: a perfect sampler")
+        self.display(*distance_figure(frame.snapshots, series_colours(frame)))
 
 
 @PANELS.add

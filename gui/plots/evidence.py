@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tallyscope.engine.core.counts import LN_10
-from tallyscope.engine.plotting.marks import Axis, Curve, Rule
-from tallyscope.engine.plotting.ticks import power_ticks
-from tallyscope.engine.verdict.evidence import FALSE_ALARMS
+from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.plotting.marks import Axis, Curve
+from tallyscope.engine.run.plots.curves import evidence_figure
+from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Slot
-from tallyscope.gui.plots.convergence import Distance, HistoryPanel, log10
+from tallyscope.gui.plots.convergence import Distance, HistoryPanel, log10, series_colours
 
 
 @PANELS.add
@@ -30,11 +30,13 @@ class Evidence(HistoryPanel):
         return any(snapshot.is_under_test for snapshot in frame.snapshots)
 
     def refresh(self, frame: Frame) -> None:
-        rule = Rule("", -math.log10(FALSE_ALARMS), colour="bad")
-        curves = self.series(frame, "evidence", lambda logs: np.clip(logs / LN_10, -1.95, 50), banded=False)
-        note = f"{FALSE_ALARMS:.0%} of sound runs at most cross the dashes"
-        up = Axis("evidence", -2, 6, power_ticks)
-        self.display(self.across(frame), up, [rule, *curves], note)
+        self.display(*evidence_figure(frame.snapshots, series_colours(frame)))
+
+
+def _distances(snapshot: Snapshot) -> tuple[Array, Array]:
+    """Against samples: as seen over the bars, or the lower bound where that is greater."""
+    history = snapshot.history
+    return log10(history["samples"]), log10(np.fmax(history["distance"], history["tv_lower"]))
 
 
 @PANELS.add
@@ -51,10 +53,10 @@ class BeforeAndAfter(Distance):
     def refresh(self, frame: Frame) -> None:
         super().refresh(frame)
         (across, up), floor, now = self.chart.axes, self.chart.marks[0], frame.snapshot
-        marks = [floor, Curve("now", log10(now.history["samples"]), log10(now.history["distance"]))]
+        marks = [floor, Curve("now", *_distances(now))]
         note = "save the file to compare"
         if before := self.window().features["following"].before:  # type: ignore[attr-defined]
-            x, y = log10(before.history["samples"]), log10(before.history["distance"])
+            x, y = _distances(before)
             marks.insert(1, Curve("before", x, y, "current", dashed=True))
             across = Axis.of_counts(self.against, max(before.samples, now.samples))
             up = replace(up, low=min(up.low, math.floor(2 * y[np.isfinite(y)].min(initial=0)) / 2))

@@ -1,6 +1,7 @@
 """What is wrong with the sampler, worst first, and what it printed."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,9 @@ from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStyle, QStyledItemDe
 from tallyscope.engine.core.problem import UNKNOWN
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.samplers.external.samples_file import SamplesFile
-from tallyscope.engine.samplers.external.source import External
+from tallyscope.engine.samplers.external.source import ONE_CHAIN, External
 from tallyscope.engine.verdict.finding import Finding
+from tallyscope.engine.verdict.verdict import Outcome
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
@@ -79,9 +81,9 @@ class _Entries(QStyledItemDelegate):
 
 def place_of(finding: Finding, snapshot: Snapshot) -> Shown | None:
     problem, state = snapshot.problem, finding.state
-    if state is None and not finding.values:
+    if state is None and not finding.variables:
         return None
-    marked = tuple(finding.values)
+    marked = finding.variables
     if state is None:
         state = partial_state(problem, finding.values)
     elif problem.discrete:
@@ -125,7 +127,12 @@ class FindingsPanel(Panel):
             lambda: self._act("save_report"),
             help="One HTML file, and an experiment that reproduces it.",
         )
-        box = column(self.view, self.entries, row(self.shrink, self.report, None))
+        self.as_chain = button(
+            "Test as one chain",
+            self._test_as_chain,
+            help="Take the samples as the successive states of one Markov chain, and test their law.",
+        )
+        box = column(self.view, self.entries, row(self.as_chain, self.shrink, self.report, None))
         box.setStretch(0, 45)
         box.setStretch(1, 55)
         self.setLayout(box)
@@ -145,11 +152,16 @@ class FindingsPanel(Panel):
         getattr(self._diagnosis, action)()
         self.invalidate()
 
+    def _test_as_chain(self) -> None:
+        first, *others = self.session.experiment.samplers
+        chain = replace(first, options={**first.options, ONE_CHAIN.name: True})
+        self.session.document.edit(samplers=(chain, *others))
+
     def refresh(self, frame: Frame) -> None:
         snapshot = frame.snapshot
         self._findings, remarks = snapshot.findings, _remarks(snapshot)
         self._fill([(each.title, each.detail) for each in self._findings] + [("", text) for text in remarks])
-        placed = [k for k, each in enumerate(self._findings) if each.state is not None or each.values]
+        placed = [k for k, each in enumerate(self._findings) if each.state is not None or each.variables]
         chosen = [k for k, each in enumerate(self._findings) if each.title == self._chosen]
         with QSignalBlocker(self.entries):
             self.entries.setAutoScroll(False)
@@ -160,6 +172,11 @@ class FindingsPanel(Panel):
         self.view.refresh()
         self.shrink.setText("Stop shrinking" if self._diagnosis.is_shrinking else "Shrink")
         self.shrink.setEnabled(self._diagnosis.can_shrink)
+        may_be_chain = (
+            snapshot.verdict.outcome is Outcome.DEPENDENT and ONE_CHAIN in snapshot.sampler.parameters
+        )
+        self.as_chain.setVisible(may_be_chain)
+        self.shrink.setVisible(self.shrink.isEnabled() or not may_be_chain)
         self.report.setEnabled(bool(snapshot.samples))
 
     def _fill(self, rows: list[tuple[str, str]]) -> None:
@@ -210,7 +227,10 @@ def _remarks(snapshot: Snapshot) -> list[str]:
     if snapshot.failure:
         return [f"{snapshot.verdict.headline}. {snapshot.verdict.detail}"]
     reading = snapshot.output.splitlines()[:2] if snapshot.sampler is SamplesFile else []
-    lead = [] if snapshot.findings else ["Nothing found so far." if snapshot.samples else "No samples yet."]
+    verdict = snapshot.verdict
+    is_undecided = verdict.outcome is Outcome.UNDECIDED
+    told = f"{verdict.headline}. {verdict.detail}" if is_undecided else "Nothing found so far."
+    lead = [] if snapshot.findings else [told]
     return [*lead, *snapshot.checks, *(["\n".join(reading)] if reading else [])]
 
 

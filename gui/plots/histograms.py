@@ -1,6 +1,7 @@
 """The main plots: samples against the exact distribution, by state, by variable and by statistic."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
@@ -9,30 +10,32 @@ from PySide6.QtWidgets import QToolTip
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.cells import TreeCells
-from tallyscope.engine.core.counts import percent, plural
+from tallyscope.engine.core.counts import percent
+from tallyscope.engine.plotting.marks import Series
+from tallyscope.engine.run.plots.histograms import BarLayout, bar_layout
 from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.verdict.finding import capitalised
-from tallyscope.engine.verdict.views import CELLS, MARGINALS, STATISTIC
+from tallyscope.engine.verdict.views import CELLS, FAULT, MARGINALS, QUANTITY, STATISTIC
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.pictures.picture import Shown, partial_state
-from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels, cell_state
-from tallyscope.gui.plots.bars import BarChart, Bars, Series
+from tallyscope.gui.plots.bar_labels import BarLabels, RowLabels, StateLabels, TextLabels, cell_state
+from tallyscope.gui.plots.bars import BarChart, Bars
 from tallyscope.gui.widgets.controls import column
 from tallyscope.gui.widgets.live_text import plot_caption
 from tallyscope.gui.widgets.theme import theme
 
-_MOST_BARS = 256
-_MOST_STATISTIC_BARS = 100
+_MOST_QUANTITIES = 12  # that get a tab
 
 
 class HistogramPanel(Panel):
-    """One view of the snapshots as bars. Bar i adds up the view's events firsts[i] to lasts[i] − 1."""
+    """One view of the snapshots as bars."""
 
     slot = Slot.MAIN
     view: ClassVar[str]
+    bar_layout: BarLayout
     flag_meaning: ClassVar[str] = "Too far off to be chance."
 
     def __init__(self, session: Session):
@@ -43,38 +46,26 @@ class HistogramPanel(Panel):
         self._subject: tuple[object, ...] = ()
         self._frame: Frame | None = None
         self._labels: BarLabels = TextLabels([])
-        self.firsts = self.lasts = np.empty(0, np.int64)
+        self.firsts = np.empty(0, np.int64)  # each bar's first event
+
+    @classmethod
+    def view_in(cls, frame: Frame) -> str:
+        """The name of the view that it shows."""
+        return cls.view
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
-        return cls.view in frame.snapshot.views and not (frame.truth and frame.truth.count.is_zero)
-
-    def spans(self, frame: Frame) -> tuple[Array, Array]:
-        """Every event if they fit; otherwise the flagged ones, and an even spread of the rest."""
-        size = len(frame.snapshot.views[self.view].counts)
-        chosen = np.arange(size)
-        if size > _MOST_BARS:
-            flags = frame.snapshot.flags.get(self.view, ())
-            flagged = np.flatnonzero(flags)[: _MOST_BARS // 4]
-            chosen = np.union1d(flagged, np.linspace(0, size - 1, _MOST_BARS - len(flagged)).astype(np.int64))
-        return chosen, chosen + 1
-
-    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
-        raise NotImplementedError
-
-    def seen(self, frame: Frame) -> Array:
-        """The events that some sample has fallen in."""
-        return np.flatnonzero(sum(each.views[self.view].counts for each in frame.snapshots))
-
-    def explanation(self, snapshot: Snapshot) -> str:
-        raise NotImplementedError
+        name = cls.view_in(frame)
+        return any(name in each.views for each in frame.snapshots) and not (
+            frame.truth and frame.truth.count.is_zero
+        )
 
     def labels(self, frame: Frame) -> BarLabels:
-        return TextLabels(
-            [
-                self.span_name(frame.snapshot, *span)
-                for span in zip(self.firsts.tolist(), self.lasts.tolist(), strict=True)
-            ]
+        labels = self.bar_layout.labels()
+        return (
+            RowLabels(labels)
+            if len(labels[0]) > 1 or len(labels) == 2
+            else TextLabels([x for (x,) in labels])
         )
 
     def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array | None, tuple[int, ...]]:
@@ -89,42 +80,30 @@ class HistogramPanel(Panel):
         return series
 
     def refresh(self, frame: Frame) -> None:
+        if not self.applies(frame):  # a view can go before the tabs are next chosen
+            return
         snapshot, self._frame = frame.snapshot, frame
-        self.firsts, self.lasts = self.spans(frame)
+        layout = self.bar_layout = bar_layout(frame.snapshots, self.view_in(frame), frame.hidden)
+        self.firsts, caption = layout.firsts, layout.caption
         subject = (
             snapshot.problem,
             snapshot.truth,
             self.firsts.tobytes(),
-            self.lasts.tobytes(),
+            layout.lasts.tobytes(),
+            layout.view.labels,
+            caption,
         )
         if subject != self._subject:
             self._subject, self._labels = subject, self.labels(frame) if len(self.firsts) else TextLabels([])
-            self.caption.set_text(self.explanation(snapshot))
-        chances = snapshot.views[self.view].chances
-        series = []
-        for each in frame.snapshots:
-            view, flags = each.views[self.view], each.flags.get(self.view)
-            flagged = (
-                np.zeros(len(self.firsts), bool)
-                if flags is None or chances is None
-                else self._summed(flags) > 0
-            )
-            series.append(Series(self._summed(view.counts), view.samples, flagged))
-        series[0] = self.arrived(series[0])
+            self.caption.set_text(caption)
+        (first, *others), chances = layout.histogram()
         current = self.current(snapshot) if self._is_followable else None
-        self.chart.display(
-            Bars(series, None if chances is None else self._summed(chances), self._labels, current)
-        )
+        self.chart.display(Bars([self.arrived(first), *others], chances, self._labels, current))
 
     @property
     def _is_followable(self) -> bool:
         """A highlight that jumps about many times a second would only flicker."""
         return not self.session.pace.running or self.session.pace.rate < 30
-
-    def _summed(self, values: Array) -> Array:
-        if (self.lasts - self.firsts == 1).all():
-            return values[self.firsts]
-        return np.add.reduceat(values[: self.lasts[-1]], self.firsts, dtype=np.float64)
 
     def _point(self, bar: int | None) -> None:
         frame, bars = self._frame, self.chart.bars
@@ -132,8 +111,9 @@ class HistogramPanel(Panel):
             self.session.point_at(None)
             QToolTip.hideText()
             return
-        series, name = bars.series[0], self.span_name(frame.snapshot, self.firsts[bar], self.lasts[bar])
-        state, variables = self.pictured(frame.snapshot, self.firsts[bar])
+        layout, series = self.bar_layout, bars.series[0]
+        name, source = layout.span_name(layout.firsts[bar], layout.lasts[bar]), layout.view.source
+        state, variables = self.pictured(layout.snapshot, self.firsts[bar])
         if state is not None:
             self.session.point_at(
                 Shown(state, variables, caption="Showing the selected bar", alarm=bool(series.flagged[bar]))
@@ -142,7 +122,9 @@ class HistogramPanel(Panel):
             name,
             f"sampled {percent(series.shares[bar])}: {int(series.counts[bar]):,} of {series.samples:,}",
         ]
-        lines += [] if bars.chances is None else [f"exactly {percent(bars.chances[bar])}"]
+        if bars.chances is not None:
+            chance = percent(bars.chances[bar])
+            lines.append(f"about {chance} in {source}" if source else f"exactly {chance}")
         lines += [self.flag_meaning] if series.flagged[bar] else []
         self.chart.describe(self.chart.bar_rect(bar).center().toPoint(), "\n".join(lines))
 
@@ -155,26 +137,46 @@ class HistogramPanel(Panel):
         if bars and len(bars.series) == 1 and bars.series[0].flagged.any():
             entries.append(("box", "bad", "off"))
         if bars and bars.chances is not None:
-            entries += [("line", "ink", "exact"), ("box", "faint", "sampling noise")]
+            entries += [("line", "ink", self._chances_title), ("box", "faint", "sampling noise")]
         return entries
+
+    @property
+    def _chances_title(self) -> str:
+        return "simulated" if self.bar_layout.view.source else "exact"
 
     def table(self) -> Iterable[Sequence[object]]:
         """Every event, whether or not it has a bar of its own."""
         assert self._frame
-        snapshots, hidden = self._frame.snapshots, self._frame.hidden
-        views = [each.views[self.view] for each in snapshots]
-        events = self.seen(self._frame) if hidden else np.arange(len(views[0].counts))
-        names = (self.span_name(snapshots[0], event, event + 1) for event in events.tolist())
-        exact = [""] * len(events) if views[0].chances is None else views[0].chances.tolist()
+        layout, runs = self.bar_layout, self.bar_layout.counts()
+        events = layout.seen() if self._frame.hidden else np.arange(len(layout.view.counts))
+        names = (layout.span_name(event, event + 1) for event in events.tolist())
+        chances = [""] * len(events) if layout.view.chances is None else layout.view.chances.tolist()
+        titles = zip(series_names(self._frame.snapshots), runs, strict=True)
         yield [
             "event",
-            "exact chance",
-            *(
-                f"{name}: count of {view.samples}"
-                for name, view in zip(series_names(snapshots), views, strict=True)
-            ),
+            f"{self._chances_title} chance",
+            *(f"{name}: count of {run[1]}" for name, run in titles),
         ]
-        yield from zip(names, exact, *(view.counts[events].tolist() for view in views), strict=True)
+        yield from zip(names, chances, *(counts[events].tolist() for counts, _ in runs), strict=True)
+
+
+@PANELS.add
+class FaultHistogram(HistogramPanel):
+    name = "fault"
+    rank = 5
+    title = "Where it differs"
+    help = (
+        "The few bars that best show this sampler's fault, counted on samples drawn after they were chosen."
+    )
+    view = FAULT
+
+    @classmethod
+    def leads(cls, frame: Frame) -> bool:
+        return True
+
+    def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array | None, tuple[int, ...]]:
+        values = dict(snapshot.views[self.view].events[event].tolist())
+        return partial_state(snapshot.problem, values) if values else None, tuple(values)
 
 
 @PANELS.add
@@ -202,11 +204,6 @@ class CellHistogram(HistogramPanel):
         assert isinstance(snapshot.cells, TreeCells)
         return snapshot.cells
 
-    def spans(self, frame: Frame) -> tuple[Array, Array]:
-        """A bar for each solution would give away how many there are."""
-        cells = self.seen(frame) if frame.hidden else np.arange(len(self._cells(frame.snapshot).masses))
-        return cells, cells + 1
-
     def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array, tuple[int, ...]]:
         cells = self._cells(snapshot)
         return cell_state(snapshot.problem, cells, event), tuple(
@@ -218,20 +215,6 @@ class CellHistogram(HistogramPanel):
         return StateLabels(
             frame.picture, np.array([self.pictured(frame.snapshot, bar)[0] for bar in self.firsts.tolist()])
         )
-
-    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
-        cells, problem = self._cells(snapshot), snapshot.problem
-        whole = cells.states is not None and len(problem.variables) <= 24
-        return problem.describe_values(
-            dict(enumerate(self.pictured(snapshot, first)[0].tolist())) if whole else cells.fixed[first]
-        )
-
-    def explanation(self, snapshot: Snapshot) -> str:
-        noun = snapshot.problem.noun
-        if self._cells(snapshot).states is None:
-            return f"share of samples · each bar is every {noun} that has the values shown under it"
-        seen = "" if snapshot.truth else " seen so far"
-        return f"share of samples · each bar is one {noun}{seen}, pictured under it"
 
     def current(self, snapshot: Snapshot) -> int | None:
         return self._bar_of(snapshot.trial_cell) if self.session.stage.awaited_cell is None else None
@@ -269,30 +252,9 @@ class MarginalHistogram(HistogramPanel):
     help = "How often each variable took each value, against its exact marginal."
     view = MARGINALS
 
-    def _values(self, snapshot: Snapshot, event: int) -> dict[int, int]:
-        variable, value = snapshot.views[self.view].events[event].tolist()
-        return {variable: value}
-
-    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
-        return snapshot.problem.describe_values(self._values(snapshot, first))
-
-    def labels(self, frame: Frame) -> BarLabels:
-        problem = frame.snapshot.problem
-        if problem.width > 2:
-            return super().labels(frame)
-        return TextLabels(
-            [problem.variables[v] for v in frame.snapshot.views[self.view].events[self.firsts, 0].tolist()]
-        )
-
     def pictured(self, snapshot: Snapshot, event: int) -> tuple[Array, tuple[int, ...]]:
-        values = self._values(snapshot, event)
-        return partial_state(snapshot.problem, values), tuple(values)
-
-    def explanation(self, snapshot: Snapshot) -> str:
-        problem, events = snapshot.problem, len(snapshot.views[self.view].counts)
-        value = f"is {problem.second_label}" if problem.width == 2 else "has each value"
-        shown = f" · {len(self.firsts)} of {plural(events, 'marginal')}" if events > len(self.firsts) else ""
-        return f"share of samples in which each variable {value}{shown}"
+        variable, value = snapshot.views[self.view].events[event].tolist()
+        return partial_state(snapshot.problem, {variable: value}), (variable,)
 
 
 @PANELS.add
@@ -307,25 +269,39 @@ class StatisticHistogram(HistogramPanel):
     def title_for(cls, frame: Frame) -> str:
         return capitalised(frame.snapshot.problem.statistic.name)
 
-    def spans(self, frame: Frame) -> tuple[Array, Array]:
-        view = frame.snapshot.views[self.view]
-        weights = view.counts / max(1, view.samples)
-        if view.chances is not None:
-            weights = weights + view.chances
-        matter = np.flatnonzero(weights > 1e-4 * weights.max())
-        first, last = (matter[0], matter[-1] + 1) if len(matter) else (0, len(weights))
-        width = -(-(last - first) // _MOST_STATISTIC_BARS)
-        firsts = np.arange(max(0, first // width - 1) * width, min(len(weights), last + width), width)
-        return firsts, np.minimum(firsts + width, len(weights))
+    @classmethod
+    def leads(cls, frame: Frame) -> bool:
+        """For many weighted states, groups of them would mean less to a reader than this does."""
+        snapshot = frame.snapshot
+        is_grouped = isinstance(snapshot.cells, TreeCells) and snapshot.cells.states is None
+        return snapshot.problem.weighted and is_grouped and snapshot.views[cls.view].chances is not None
 
-    def span_name(self, snapshot: Snapshot, first: int, last: int) -> str:
-        low, high = snapshot.views[self.view].events[[first, last - 1]].tolist()
-        return f"{low:,}" if low == high else f"{low:,}–{high:,}"
 
-    def explanation(self, snapshot: Snapshot) -> str:
-        unknown = (
-            " · its exact distribution is out of reach"
-            if snapshot.views[self.view].chances is None and not self.session.frame.hidden
-            else ""
+class QuantityHistogram(HistogramPanel):
+    """The energy, or one of a problem's further statistics: whichever has this `place` among those."""
+
+    rank = 31
+    title = "Quantity"
+    help = "The distribution of a number that sums up each sample."
+    place: ClassVar[int]
+
+    @classmethod
+    def view_in(cls, frame: Frame) -> str:
+        names = dict.fromkeys(
+            name for each in frame.snapshots for name in each.views if name.startswith(QUANTITY)
         )
-        return f"share of samples against {snapshot.problem.statistic.name}{unknown}"
+        return next(islice(names, cls.place, None), "")
+
+    @classmethod
+    def title_for(cls, frame: Frame) -> str:
+        return capitalised(cls.view_in(frame).removeprefix(QUANTITY))
+
+    @classmethod
+    def leads(cls, frame: Frame) -> bool:
+        cells = frame.snapshot.cells
+        return frame.snapshot.problem.weighted and isinstance(cells, TreeCells) and cells.states is None
+
+
+for _place in range(_MOST_QUANTITIES):
+    _names = {"name": f"quantity-{_place + 1:02}", "place": _place}
+    PANELS.add(type(QuantityHistogram.__name__, (QuantityHistogram,), _names))

@@ -1,8 +1,9 @@
 """A check as one self-contained HTML file, with the experiment that reproduces it."""
 
+import math
 import shlex
 from base64 import b64encode
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from importlib.metadata import version
 from pathlib import Path
@@ -12,11 +13,17 @@ from tallyscope.engine.core.files import replacing
 from tallyscope.engine.core.instance import Unsaveable
 from tallyscope.engine.core.notebook import without_mathematics
 from tallyscope.engine.instances.distribution import Distribution
-from tallyscope.engine.run.debugging.report_plots import plots
+from tallyscope.engine.plotting.svg import figure_svg, histogram_svg
 from tallyscope.engine.run.debugging.result import FINDINGS_AT_FIRST
 from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.plots.curves import distance_figure, evidence_figure, has_distance
+from tallyscope.engine.run.plots.histograms import bar_layout
 from tallyscope.engine.run.saving import experiment_text
 from tallyscope.engine.run.snapshot import Snapshot
+from tallyscope.engine.verdict.distance import noise_radius
+from tallyscope.engine.verdict.finding import capitalised
+from tallyscope.engine.verdict.verdict import lower_bound_text
+from tallyscope.engine.verdict.views import PAIRS
 
 _STYLE = """
 body { font: 15px/1.45 Inter, "Segoe UI", system-ui, sans-serif; color: #1b2330; background: #f1f3f5 }
@@ -136,11 +143,28 @@ def _colour(snapshot: Snapshot) -> str:
 
 
 def _summary(snapshots: Iterable[Snapshot]) -> str:
-    rows = ["<th>Sampler</th><th>Verdict</th><th>Samples</th>"]
-    for each in snapshots:
-        verdict = _tag("td", each.verdict.headline, _colour(each))
-        rows.append(_tag("td", each.label) + verdict + _tag("td", f"{each.examined:,}"))
+    rows = ["<th>Sampler, best first</th><th>Verdict</th><th>Samples</th><th>Total variation (99%)</th>"]
+    for each in sorted(snapshots, key=lambda each: each.verdict.standing):
+        verdict, lower = _tag("td", each.verdict.headline, _colour(each)), each.verdict.tv_lower
+        distance = _tag("td", f"at least {lower_bound_text(lower)}" if lower else "")
+        rows.append(_tag("td", each.label) + verdict + _tag("td", f"{each.examined:,}") + distance)
     return f"<h2>Summary</h2><table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
+
+
+def _plots(snapshot: Snapshot) -> Iterator[str]:
+    for name, view in snapshot.views.items():
+        if name == PAIRS or not view.samples or len((layout := bar_layout([snapshot], name)).firsts) < 2:
+            continue
+        histogram = layout.histogram()
+        noise = None if histogram.chances is None else noise_radius(histogram.chances, view.samples)
+        key = [] if noise is None else [*([] if view.source else ["lines: exact"]), "grey: sampling noise"]
+        key += ["▼: too far off to be chance"] if histogram.series[0].flagged.any() else []
+        caption = capitalised(" · ".join([layout.caption, *key]))
+        yield _figure(caption, histogram_svg(histogram, layout.labels(), noise))
+    figures = [] if math.isnan(snapshot.now.evidence) else [evidence_figure([snapshot])]
+    figures += [distance_figure([snapshot])] if snapshot.samples and has_distance(snapshot) else []
+    for figure in figures:
+        yield _figure(capitalised(f"{figure.up.title} · {figure.note}"), figure_svg(figure), wide=False)
 
 
 def _section(snapshot: Snapshot) -> str:
@@ -157,7 +181,7 @@ def _section(snapshot: Snapshot) -> str:
             listed = f'<ol start="{FINDINGS_AT_FIRST + 1}">{"".join(rest)}</ol>'
             parts.append(f"<details><summary>{len(rest):,} more</summary>{listed}</details>")
     parts.append(_tag("p", " ".join(snapshot.checks), "note"))
-    parts += [_figure(*plot) for plot in plots(snapshot)]
+    parts += _plots(snapshot)
     if output := snapshot.printed:
         parts.append(f"<h3>Output</h3>{_tag('pre', output)}")
     return "\n".join(parts)

@@ -14,15 +14,15 @@ class Bet:
     """A score, fixed before the samples that it is tried on, and the event that it is above a cut."""
 
     def __init__(self, own: Array, trusted: Array):
-        """From the scores of earlier samples. The cut is the one that parted those best."""
+        """From the scores of earlier samples. The cut is the one that parted those most surely."""
         own, trusted = np.sort(own), np.sort(trusted)
         self._range = np.clip(
             [min(own[0], trusted[0]), max(own[-1], trusted[-1])], -_LARGEST_SCORE, _LARGEST_SCORE
         )
         cuts = np.unique(trusted[:: len(trusted) // 256 + 1])
-        gaps = np.searchsorted(trusted, cuts, "right") / len(trusted)
-        gaps -= np.searchsorted(own, cuts, "right") / len(own)
-        self._cut = cuts[gaps.argmax()]
+        theirs, mine = (np.searchsorted(each, cuts, "right") / len(each) for each in (trusted, own))
+        noise = np.sqrt((mine * (1 - mine) + theirs * (1 - theirs)) / len(own))
+        self._cut = cuts[(theirs - mine - 4 * noise).argmax()]
 
     def winnings(self, scores: Array, tolerance: float) -> Array:
         """The log of the factor on each temper's wealth. Row 0 of `scores` is the sampler's."""

@@ -1,0 +1,1 @@
+"""The plots that both the window and the report show, described once."""
