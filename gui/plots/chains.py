@@ -7,14 +7,14 @@ import numpy as np
 from tallyscope.engine.core.cells import TreeCells
 from tallyscope.engine.core.chain import Chain
 from tallyscope.engine.core.counts import plural
-from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Rule
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Rule, Series
 from tallyscope.engine.studies.mixing import Mixing
 from tallyscope.engine.studies.trace import Trace
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.plots.bar_labels import BarLabels, StateLabels, TextLabels, cell_state
-from tallyscope.gui.plots.bars import BarChart, Bars, Series
+from tallyscope.gui.plots.bars import BarChart, Bars
 from tallyscope.gui.plots.convergence import log10, stepped_range
 from tallyscope.gui.plots.study_panel import StudyPanel
 from tallyscope.gui.plots.timeline import Timeline

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QApplication
 
 from support.pixels import has_colour, on_screen, painted, pixels_of
 from support.window import settle, wait_until
-from tallyscope.engine.plotting.marks import Axis, Band, Curve, Rule
+from tallyscope.engine.plotting.marks import Axis, Band, Curve, Rule, Series
 from tallyscope.engine.run.examples import examples
 from tallyscope.gui.app.application import application
 from tallyscope.gui.app.card_images import view_picture
 from tallyscope.gui.app.session import FLAT_OUT
 from tallyscope.gui.plots.bar_labels import TextLabels
-from tallyscope.gui.plots.bars import BarChart, Bars, Series
+from tallyscope.gui.plots.bars import BarChart, Bars
 from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.theme import theme
 
