@@ -22,6 +22,7 @@ for name, (example, sampler, samples, dark) in PICTURES.items():
     if sampler:
         experiment = replace(experiment, samplers=(Choice(sampler),))
     with Offscreen(experiment, dark, timeout=None) as figure:
+        figure.window.features["enlarging"].show_lower(name != "window")  # which is as it first opens
         figure.prepare(None, None, bars=True)
         figure.draw(samples, lambda _: None)
         figure.settle()
