@@ -42,9 +42,14 @@ class Branching:
         return 60 * max(0.0, min(narrowness, 1000) - _LEAST_NARROWNESS) ** 3
 
     @property
+    def table_size(self) -> float:
+        """The entries of the plan's tables, or inf if there is no plan."""
+        return self._plan.table_size if self._plan else math.inf
+
+    @property
     def cost(self) -> float:
-        """The entries of the plan's tables, or inf if the search would hardly follow it."""
-        return self._plan.table_size if self._plan and self._strength > _DECISIVE else math.inf
+        """The same, but inf too if the search would hardly follow the plan."""
+        return self.table_size if self._strength > _DECISIVE else math.inf
 
     def priorities(self) -> Array:
         """What each variable adds to its score."""

@@ -48,6 +48,11 @@ class Compilation:
         """The nominal seconds of searching in the next turn."""
         return self._first_turn * _GROWTH ** max(0, self._turns - 1)
 
+    @property
+    def table_size(self) -> float:
+        """The entries that eliminating its variables would take, by the best plan so far."""
+        return self._attempts[0].branching.table_size
+
     def take_turn(self) -> Circuit | None:
         """Returns the circuit once it is whole."""
         work = self.next_turn

@@ -13,9 +13,9 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows, offsets
 from tallyscope.engine.core.budget import MEMORY_LIMIT, Budget, require_memory
-from tallyscope.engine.core.capabilities import factors_of
 from tallyscope.engine.core.cells import MOST_CELLS, MOST_STATES, Cells, TreeCells
 from tallyscope.engine.core.counts import Count
+from tallyscope.engine.core.factors import Factors
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.reference import Reference
@@ -39,7 +39,8 @@ class DenseReference(Reference):
 
     method = METHOD
 
-    def __init__(self, problem: Problem, tables: Tables, plan: Elimination, budget: Budget):
+    def __init__(self, problem: Problem, factors: Factors, tables: Tables, plan: Elimination, budget: Budget):
+        self._factors = factors
         self.problem, self._allowed, self._plan, self._budget = problem, tables.allowed, plan, budget
         own = Rows.of_table(np.arange(len(tables.allowed), dtype=np.int32)[:, None])
         self._passes = passes = Passes(Buckets.of(tables.scopes.followed_by(own), tables.sizes, plan), budget)
@@ -139,16 +140,15 @@ class DenseReference(Reference):
 
     def pin(self, values: Mapping[int, int]) -> Reference:
         """In the same order, on whatever the pins leave."""
-        problem, factors = self.problem.pin_at(values), factors_of(self.problem)
+        problem, factors = self.problem.pin_at(values), self._factors
         budget = Budget()
-        assert factors is not None
         if (tables := pruned(factors, problem.site_logs(), budget)) is None:
             return no_states(problem, METHOD)
         plan = elimination_by_rank(
             tables.scopes, tables.sizes, self._plan.turns, self._plan.width + 1, budget
         )
         assert plan is not None
-        return DenseReference(problem, tables, plan, self._budget)
+        return DenseReference(problem, factors, tables, plan, self._budget)
 
     def draw(self, stream: Stream, size: int) -> Array:
         buckets, store = self._passes.buckets, self._sums().store

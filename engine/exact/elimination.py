@@ -41,7 +41,7 @@ def eliminate(problem: Problem, budget: Budget) -> Reference | None:
         raise OutOfReach("its variables are too densely connected")
     if suits_a_circuit(plan):
         return CircuitReference(problem, elimination_circuit(tables, plan, budget), METHOD, budget)
-    reference = DenseReference(problem, tables, plan, budget)
+    reference = DenseReference(problem, factors, tables, plan, budget)
     work = min(passes * reference.pass_work, reference.pass_work + WORK_FOR_DIGITS)
     for later in ROUTES if work > _WORK_WORTH_AVOIDING else ():
         with suppress(OutOfReach):

@@ -5,20 +5,23 @@ from tallyscope.engine.core.capabilities import HasNegation, encoding_of
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.reference import Reference, route
 from tallyscope.engine.exact.circuit import CircuitReference
+from tallyscope.engine.exact.clause_tables import by_tables
 from tallyscope.engine.exact.compilation import Compilation
 from tallyscope.engine.exact.complement import complement
 from tallyscope.engine.exact.completion import Completion
+from tallyscope.engine.exact.dense_passes import ENTRY_WORK
 from tallyscope.engine.exact.long_clauses import has_long_clause, negated, shortened
 from tallyscope.engine.exact.simplification import on_support
 from tallyscope.engine.exact.support import SupportReference
 
 _METHOD = "a compiled circuit"
+_TURNS_FOR_TABLES = 4
 _WORTH_HIDING = 0.8  # of the variables, at most, are in a support that is searched in place of all
 
 
 @route("search", rank=50)
 def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
-    """If two turns do not finish, it goes on with an independent support, where that is much smaller."""
+    """If two turns do not finish, it turns to an independent support or to tables, where those would help."""
     encoding = encoding_of(problem)
     if encoding is None:
         return None
@@ -33,7 +36,14 @@ def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
             return SupportReference(
                 part, Completion(encoding, smaller.literals[:, 1] > 0, budget), whole, budget
             )
-    return CircuitReference(problem, circuit or whole.finish(), _METHOD, budget)
+    while not circuit:
+        work = _TURNS_FOR_TABLES * whole.next_turn
+        if whole.table_size * ENTRY_WORK < work and (
+            dense := by_tables(problem, whole.encoding, work, budget)
+        ):
+            return dense
+        circuit = whole.take_turn()
+    return CircuitReference(problem, circuit, _METHOD, budget)
 
 
 @route("negated search", rank=50)

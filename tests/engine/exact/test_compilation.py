@@ -11,6 +11,7 @@ from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.reference import find_reference
 from tallyscope.engine.exact import compilation, search_state, support
 from tallyscope.engine.exact.circuit import CircuitReference
+from tallyscope.engine.exact.clause_tables import by_tables
 from tallyscope.engine.exact.complement import complement
 from tallyscope.engine.exact.completion import Completion
 from tallyscope.engine.exact.simplification import on_support, shrunk, simplified
@@ -197,3 +198,17 @@ def test_learning_refutes_what_branching_alone_cannot():
     assert find_reference(
         load(Formula.of("cnf", differ[-1], [*clauses, differ])), Budget(work=1)
     ).count.is_zero
+
+
+@pytest.mark.parametrize("weights", [{}, {1: 0.3, -1: 2.0}])
+def test_clauses_as_tables_give_what_the_search_gives(weights):
+    rng = random.Random(3)
+    clauses = [_signed(rng, rng.sample(range(1, 71), rng.choice((2, 3, 4)))) for _ in range(45)]
+    problem = load(Formula.of("cnf", 70, clauses, weights=weights))
+    dense, searched = by_tables(problem, problem.encoding(), 1, Budget()), find_reference(problem, Budget())
+    for ours, theirs in ((dense, searched), (dense.pin({4: 1}), searched.pin({4: 1}))):
+        assert ours.count.integer == theirs.count.integer and ours.count.log == pytest.approx(
+            theirs.count.log
+        )
+        assert ours.marginals() == pytest.approx(theirs.marginals())
+    assert dense.method != searched.method and (problem.log_weight(dense.draw(Stream(0), 50)) > -np.inf).all()

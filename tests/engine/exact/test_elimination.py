@@ -33,7 +33,7 @@ MODELS = ["ising", "potts", "colorings", "independent-sets", "markov-network"]
 def _dense(problem):
     tables = pruned(factors_of(problem), problem.site_logs(), Budget())
     plan = tables and best_elimination(tables.scopes, tables.sizes, 30, Budget())
-    return tables and DenseReference(problem, tables, plan, Budget())
+    return tables and DenseReference(problem, problem.factors(), tables, plan, Budget())
 
 
 def _case(model, seed):
