@@ -17,6 +17,7 @@ QHeaderView::section:hover {{ color: {accent}; }}
 
 class Editor(Panel):
     slot = Slot.INSTANCE
+    live = False  # it is refreshed besides whenever another state is shown
     instance_type: ClassVar[type]
 
     @classmethod

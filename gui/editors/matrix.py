@@ -160,8 +160,12 @@ class MatrixEditor(Editor):
             self._explain(self._cells.error())
         self.order.display(len(self.entries))
         room = (self.grid.viewport().width() - 1) // max(1, self.entries.shape[1])
-        self.grid.horizontalHeader().setDefaultSectionSize(min(theme.px(70), max(theme.px(42), room)))
-        self.grid.verticalHeader().setDefaultSectionSize(theme.px(23))
+        for header, size in (
+            (self.grid.horizontalHeader(), min(theme.px(70), max(theme.px(42), room))),
+            (self.grid.verticalHeader(), theme.px(23)),
+        ):
+            if header.defaultSectionSize() != size:  # setting it repaints every cell
+                header.setDefaultSectionSize(size)
 
     def _explain(self, error: str) -> None:
         show_text(self.error, error)

@@ -29,6 +29,7 @@ class GrowthPanel(Panel):
     title = "Cost of exact counting"
     help = "Six counting problems, timed on this computer as they grow. Hide the answer to hold a poll first."
     optional = True
+    live = False
 
     def __init__(self, session: Session):
         super().__init__(session)

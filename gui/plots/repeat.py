@@ -37,6 +37,7 @@ class RepeatPanel(ChartPanel):
     rank = 40
     title = f"Repeat ×{REPEATS}"
     help = f"The whole experiment {REPEATS} times: does the interval miss Z more often than it promises?"
+    live = False
 
     def __init__(self, session: Session):
         super().__init__(session)

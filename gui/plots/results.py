@@ -1,5 +1,6 @@
 """A panel's background work, which is redone when its subject changes."""
 
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
@@ -7,8 +8,24 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.verdict.finding import capitalised
 from tallyscope.gui.app.panel import Panel
 from tallyscope.gui.app.tasks import Task
+from tallyscope.gui.app.worker import drawing_threads
 
 Item = TypeVar("Item")
+
+_SECONDS_FOR_A_FRAME = 0.008
+
+
+class _GivingWay(Budget):
+    """Its job stands aside at each check until a given time, so that others can have the GIL."""
+
+    def __init__(self, parent: Budget, until: Callable[[], float]):
+        super().__init__(parent=parent)
+        self._until, self.threads = until, drawing_threads()
+
+    def check(self) -> None:
+        if (wait := self._until() - time.monotonic()) > 0:
+            time.sleep(wait)
+        super().check()
 
 
 class Results(Generic[Item]):
@@ -21,7 +38,9 @@ class Results(Generic[Item]):
         self._panels: list[Panel] = []
         self._subject: object = None
         self._task: Task | None = None
+        self._resume_at = 0.0
         self._serve(panel)
+        panel.session.ticked.connect(self._make_way)
 
     @classmethod
     def shared(cls, panel: Panel, name: str) -> "Results[Any]":
@@ -50,7 +69,7 @@ class Results(Generic[Item]):
             self._subject, self.items, self.error = subject, items, ""
 
             def collect(budget: Budget) -> None:
-                for item in work(budget):
+                for item in work(_GivingWay(budget, lambda: self._resume_at)):
                     items.append(item)
                     self._session.soon(self._tell_panels)
 
@@ -58,6 +77,11 @@ class Results(Generic[Item]):
             self._tell_panels()
             self._session.soon(self._stop_if_unseen)
         return list(self.items)
+
+    def _make_way(self) -> None:
+        """For the run to make its next frame, and the window to paint the last."""
+        if self._session.pace.running:
+            self._resume_at = time.monotonic() + _SECONDS_FOR_A_FRAME
 
     def _stop(self) -> None:
         if self._task:

@@ -24,7 +24,6 @@ _STUDIES = {
     "all-or-nothing": "all-or-nothing",
     "fpaus": "four-clauses",
     "repeat": "four-clauses",
-    "growth": "four-clauses",
 }
 
 
@@ -80,6 +79,15 @@ class Bench:
         session.restart()  # now that every kernel is loaded
         self.wait(60, lambda: session.is_current and session.has_settled and not self.is_busy())
         self.wait(_SECONDS_TO_WARM)
+
+    def begin_study(self, name, seed):
+        """For the second time, since the first may have to compile."""
+        from tallyscope.gui.app.panel import PANELS
+
+        self.window.cards[PANELS[name].slot].select(name)
+        self.wait(2, lambda: not self.is_busy())
+        self.session.document.edit(seed=seed + 1)
+        self.wait(60, lambda: self.session.is_current and self.session.has_settled)
 
     def close(self):
         if self.window:
@@ -155,8 +163,6 @@ def _cases():
 
 
 def rows(seed, only):
-    from tallyscope.gui.app.panel import PANELS
-
     yield (
         *("Case", "Paints a second", "A frame", "99% of gaps", "Longest gap"),
         *("Pause", "Reset", "Throughput", "Peak memory so far"),
@@ -167,7 +173,7 @@ def rows(seed, only):
         for name, experiment, speed, study in (case for case in _cases() if re.search(only, case[0])):
             bench.start(experiment, speed)
             if study:
-                bench.window.cards[PANELS[study].slot].select(study)
+                bench.begin_study(study, seed)
             watched = bench.watch(lambda study=study: study and bench.paints and not bench.is_busy())
             comparable = bench.session.pace.is_flat_out and not study
             stops = bench.pause_and_reset()

@@ -23,6 +23,7 @@ from tallyscope.gui.pictures.plane import Plane, paint_arrows, paint_dots
 from tallyscope.gui.plots.results import Results
 from tallyscope.gui.widgets.controls import Canvas, column
 from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.pixels import KeptPainting
 from tallyscope.gui.widgets.theme import theme
 
 Film = list[tuple[str, Array]]
@@ -45,19 +46,26 @@ class ScoreMaps(Canvas):
         self.picture: DensityPicture | None = None
         self.clouds: Film = []
         self.path: Array | None = None  # of the latest trial
+        self._ground = KeptPainting()
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         if self.picture is None:
             return
         planes = side_by_side(self.picture.bounds, rect, 1 + len(self.clouds))
-        for plane, cloud in zip(planes, [None, *self.clouds], strict=True):
+        picture = self.picture
+
+        def paint_ground(onto: QPainter) -> None:
+            for plane in reversed(planes):
+                onto.setClipRect(plane.rect)
+                picture.paint_density(onto, plane)
+            picture.paint_score(onto, planes[0])
+
+        self._ground.paint(painter, rect, (picture, len(planes)), paint_ground)
+        painter.setClipRect(planes[0].rect)
+        self._paint_path(painter, planes[0])
+        for plane, (_, cloud) in zip(planes[1:], self.clouds, strict=True):
             painter.setClipRect(plane.rect)
-            self.picture.paint_density(painter, plane)
-            if cloud:
-                paint_dots(painter, plane.pixels(cloud[1]), theme.colour("accent", 0.85), 3.5)
-            else:
-                self.picture.paint_score(painter, plane)
-                self._paint_path(painter, plane)
+            paint_dots(painter, plane.pixels(cloud), theme.colour("accent", 0.85), 3.5)
         paint_frames(painter, planes, ["μ and its score ∇log μ", *(title for title, _ in self.clouds)])
 
     def _paint_path(self, painter: QPainter, plane: Plane) -> None:

@@ -59,6 +59,7 @@ class Repulsion(Panel):
     needs_answer = True
     title = "Repulsion"
     help = "The latest sample beside as many points that ignore each other, and so fall into clumps."
+    live = False
 
     def __init__(self, session: Session):
         super().__init__(session)
