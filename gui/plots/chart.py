@@ -23,7 +23,7 @@ class ChartPanel(Panel):
         self.setLayout(self.box)
 
     def display(self, across: Axis, up: Axis, marks: Sequence[Mark], note: str = "") -> None:
-        self.chart.display(across, up, marks)
+        self.chart.display(across, up, marks, glide=self.live and self.session.pace.running)
         self.caption.set_text(" · ".join(filter(None, [f"{up.title} against {across.title}", note])))
 
     def legend(self) -> Sequence[tuple[str, str, str]]:

@@ -64,7 +64,7 @@ class Results(Generic[Item]):
     def follow(self, subject: object, work: Callable[[Budget], Iterable[Item]]) -> list[Item]:
         """The items so far. A new subject starts the work afresh."""
         if subject != self._subject:
-            self._stop()
+            self.stop()
             items: list[Item] = []
             self._subject, self.items, self.error = subject, items, ""
 
@@ -83,7 +83,8 @@ class Results(Generic[Item]):
         if self._session.pace.running:
             self._resume_at = time.monotonic() + _SECONDS_FOR_A_FRAME
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
+        """Give the work up. The next `follow` begins it again."""
         if self._task:
             self._task.cancel()
         self._subject = None
@@ -100,4 +101,4 @@ class Results(Generic[Item]):
 
     def _stop_if_unseen(self) -> None:
         if self.busy and not any(panel.isVisible() for panel in self._panels):
-            self._stop()
+            self.stop()

@@ -2,81 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.plotting.marks import Axis, Band, Curve, Mark, Notice, Rule
-from tallyscope.engine.plotting.ticks import Ticks, fitting_ticks
+from tallyscope.gui.widgets.axes import Plot
 from tallyscope.gui.widgets.batches import draw_segments, polygon
-from tallyscope.gui.widgets.controls import CENTRE, RIGHT, Canvas, draw_text
-from tallyscope.gui.widgets.pixels import KeptPainting
+from tallyscope.gui.widgets.controls import CENTRE, Canvas, draw_text
+from tallyscope.gui.widgets.glide import Glide
+from tallyscope.gui.widgets.pixels import KeptPainting, is_on_screen
 from tallyscope.gui.widgets.theme import theme
 
 _LINE, _DOT = 1.9, 6
-_FURTHEST = 20  # times the plot's size, since Qt cannot draw to a point that is very far away
-
-
-@dataclass(frozen=True)
-class Plot:
-    """Where the axes lie in a chart, and their ticks."""
-
-    area: QRectF
-    across: Axis
-    up: Axis
-    ticks: tuple[Ticks, Ticks]
-
-    @classmethod
-    def fitted(cls, size: QSize, across: Axis, up: Axis) -> "Plot":
-        """Margins move in steps of ten pixels, so that changing labels seldom shift the plot."""
-        width_of = QFontMetrics(theme.font(12)).horizontalAdvance
-        height = max(1, size.height() - theme.px(7) - theme.px(16) - 7)
-        levels = fitting_ticks(up.ticks, (up.low, up.high), height, theme.px(34), lambda _: theme.px(13))
-        widest = max((width_of(text) for _, text in levels), default=0)
-        left, span = max(theme.px(36), 10 * (widest // 10) + 18), (across.low, across.high)
-        width = max(1, size.width() - left - theme.px(14))
-        places = fitting_ticks(across.ticks, span, width, theme.px(48), lambda text: width_of(text) + 6)
-        for at, text in places[-1:]:
-            overhang = width_of(text) / 2 - (across.high - at) / (across.high - across.low) * width
-            width = max(1, min(width, size.width() - left - 10 * int(overhang // 10) - 12))
-        return cls(QRectF(left, theme.px(7), width, height), across, up, (places, levels))
-
-    def x(self, values: Any) -> Any:
-        """In the chart's pixels."""
-        share = (values - self.across.low) / (self.across.high - self.across.low)
-        return self.area.left() + self.area.width() * _within_reach(share)
-
-    def y(self, values: Any) -> Any:
-        """In the chart's pixels."""
-        share = (self.up.high - values) / (self.up.high - self.up.low)
-        return self.area.top() + self.area.height() * _within_reach(share)
-
-    def value_at(self, x: float) -> float:
-        """On the horizontal axis, at this pixel."""
-        share = (x - self.area.left()) / self.area.width()
-        return self.across.low + share * (self.across.high - self.across.low)
-
-    def paint_axes(self, painter: QPainter, rect: QRectF) -> None:
-        """The ground, the grid and its numbers."""
-        area, grid, line = self.area, theme.tint("faint", 0.6), theme.px(16)
-        painter.fillRect(rect, theme.colour("card"))
-        for at, text in self.ticks[0]:
-            x = math.floor(self.x(at))
-            painter.fillRect(QRectF(x, area.top(), 1, area.height()), grid)
-            draw_text(painter, QRectF(x - rect.width(), area.bottom() + 6, 2 * rect.width(), line), text)
-        for at, text in self.ticks[1]:
-            y = math.floor(self.y(at))
-            painter.fillRect(QRectF(area.left(), y, area.width(), 1), grid)
-            draw_text(painter, QRectF(0, y - line / 2, area.left() - 6, line), text, RIGHT)
-
-
-def _within_reach(share: Any) -> Any:
-    return np.minimum(np.maximum(share, -_FURTHEST), 1 + _FURTHEST)
 
 
 class Chart(Canvas):
@@ -88,21 +29,35 @@ class Chart(Canvas):
         self.axes = Axis("", 0, 1), Axis("", 0, 1)
         self._backdrop, self._overlay = KeptPainting(), KeptPainting()
         self._damaged = QRect()  # what the paint in hand must cover
+        self._growth = QRectF()  # the strip that the last change fell in
+        self._front = 0.0  # how far across the curves had come before it
+        self._glide = Glide(self, self._repaint_growth)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.restyle()
 
-    def display(self, across: Axis, up: Axis, marks: Sequence[Mark]) -> None:
-        """Show these marks in place of the last."""
+    def display(self, across: Axis, up: Axis, marks: Sequence[Mark], glide: bool = False) -> None:
+        """Show these marks in place of the last. With `glide`, curves that have grown are drawn out."""
         changed = _changed_span(self.marks, marks) if (across, up) == self.axes else None
         self.axes, self.marks = (across, up), marks
         if changed is None:
+            self._glide.begin(wanted=False)
             self.restyle()
         elif changed[0] <= changed[1]:
-            area, rim = self.plot.area, theme.pen("ink", _DOT).widthF() / 2 + 1
+            if self._glide.progress < 1:
+                self._repaint_growth()
+            area, rim = self.plot.area, _rim()
             left, right = self.plot.x(np.array(changed)).tolist()
-            self.update(QRectF(left - rim, area.top(), right - left + 2 * rim, area.height()).toAlignedRect())
+            self._front = max(left, self._growth.right() - rim)
+            self._growth = QRectF(left - rim, area.top(), right - left + 2 * rim, area.height())
+            self._glide.begin(glide)
+            self._repaint_growth()
+
+    def _repaint_growth(self) -> None:
+        self.update(self._growth.toAlignedRect())
 
     def restyle(self) -> None:
+        self._glide.stop()
+        self._growth = QRectF()
         self.plot = Plot.fitted(self.size(), *self.axes)
         self._rules = _placed_rules(self.plot, self.marks)
         self.update()
@@ -117,9 +72,11 @@ class Chart(Canvas):
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         plot = self.plot
         self._backdrop.paint(painter, rect, plot, partial(plot.paint_axes, rect=rect))
-        painter.setClipRect(plot.area)
-        rim = theme.pen("ink", _DOT).widthF() / 2 + 1
-        edge = plot.value_at(self._damaged.left() - rim)
+        drawn = QRectF(plot.area)
+        if (progress := self._glide.progress) < 1 and is_on_screen(painter):
+            drawn.setRight(self._front + progress * (self._growth.right() - self._front))
+        painter.setClipRect(drawn & plot.area)
+        edge = plot.value_at(self._damaged.left() - _rim())
         for mark in self.marks:
             if isinstance(mark, Band):
                 _paint_band(painter, plot, mark, edge)
@@ -127,6 +84,7 @@ class Chart(Canvas):
                 _paint_curve(painter, plot, mark, edge)
             elif isinstance(mark, Notice):
                 draw_text(painter, plot.area, mark.label, size=14)
+        painter.setClipRect(plot.area)
         if self._rules:
             self._overlay.paint(painter, rect, self._rules, self._paint_rules)
 
@@ -139,6 +97,11 @@ class Chart(Canvas):
                 draw_text(painter, label, rule.label, CENTRE, rule.colour)
 
 
+def _rim() -> float:
+    """How many pixels the thickest mark reaches beyond its points."""
+    return theme.pen("ink", _DOT).widthF() / 2 + 1
+
+
 def _changed_span(old: Sequence[Mark], new: Sequence[Mark]) -> tuple[float, float] | None:
     """Between which x the marks differ, or None unless they have only grown or moved their last points."""
     if len(old) != len(new):
@@ -149,14 +112,16 @@ def _changed_span(old: Sequence[Mark], new: Sequence[Mark]) -> tuple[float, floa
             if before != after:
                 return None
             continue
-        kept = len(before.x) - 1
+        kept, same = len(before.x) - 1, True
         for was, now in zip(vars(before).values(), vars(after).values(), strict=True):
             if not isinstance(now, np.ndarray):
                 if was != now:
                     return None
             elif kept < 1 or was[:kept].tobytes() != now[:kept].tobytes() or not math.isfinite(now[kept - 1]):
                 return None
-        moved += [float(before.x[-1]), *after.x[kept - 1 :].tolist()]
+            else:
+                same = same and was[kept:].tobytes() == now[kept:].tobytes()
+        moved += [] if same else [float(before.x[-1]), *after.x[kept - 1 :].tolist()]
     return (min(moved, default=1), max(moved, default=0)) if all(map(math.isfinite, moved)) else None
 
 

@@ -22,7 +22,7 @@ _STUDIES = {
     "mixing": "small-ising",
     "counter-error": "sampling-from-counting",
     "all-or-nothing": "all-or-nothing",
-    "fpaus": "four-clauses",
+    "sweep": "small-ising",
     "repeat": "four-clauses",
 }
 
@@ -80,14 +80,20 @@ class Bench:
         self.wait(60, lambda: session.is_current and session.has_settled and not self.is_busy())
         self.wait(_SECONDS_TO_WARM)
 
-    def begin_study(self, name, seed):
-        """For the second time, since the first may have to compile."""
+    def begin_study(self, name):
         from tallyscope.gui.app.panel import PANELS
 
-        self.window.cards[PANELS[name].slot].select(name)
-        self.wait(2, lambda: not self.is_busy())
-        self.session.document.edit(seed=seed + 1)
-        self.wait(60, lambda: self.session.is_current and self.session.has_settled)
+        self.study = self.window.cards[PANELS[name].slot]
+        self.study.select(name)
+        self.wait(2, lambda: not self.is_busy())  # it may have to compile
+
+    def repeat_study(self):
+        """Most are over in a few frames."""
+        from tallyscope.gui.plots.results import Results
+
+        for results in vars(self.study.panel).values():
+            if isinstance(results, Results) and not results.busy:
+                results.stop()
 
     def close(self):
         if self.window:
@@ -105,10 +111,10 @@ class Bench:
         plots = (panel for panel in panels if panel and panel.live)
         return min(max(self.paints[canvas] for canvas in plot.findChildren(Canvas)) for plot in plots)
 
-    def watch(self, done=lambda: False):
+    def watch(self, meanwhile):
         self.paints.clear()
         first, worked = self.session.frame.snapshot.trials, time.thread_time()
-        turns = self.wait(_SECONDS, done)
+        turns = self.wait(_SECONDS, meanwhile)
         self.trials, self.span = (first, self.session.frame.snapshot.trials), turns[-1]
         return (
             f"{self.fewest_paints() / self.span:.0f}",
@@ -173,8 +179,8 @@ def rows(seed, only):
         for name, experiment, speed, study in (case for case in _cases() if re.search(only, case[0])):
             bench.start(experiment, speed)
             if study:
-                bench.begin_study(study, seed)
-            watched = bench.watch(lambda study=study: study and bench.paints and not bench.is_busy())
+                bench.begin_study(study)
+            watched = bench.watch(bench.repeat_study if study else lambda: None)
             comparable = bench.session.pace.is_flat_out and not study
             stops = bench.pause_and_reset()
             yield (
