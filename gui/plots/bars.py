@@ -1,7 +1,7 @@
 """Sampled frequencies against exact chances, with a label under each bar and a strip of residuals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -15,7 +15,8 @@ from tallyscope.engine.verdict.residuals import residuals
 from tallyscope.gui.plots.bar_labels import BarLabels
 from tallyscope.gui.widgets.batches import draw_rectangles
 from tallyscope.gui.widgets.controls import RIGHT, draw_text
-from tallyscope.gui.widgets.pixels import KeptPainting
+from tallyscope.gui.widgets.glide import Glide
+from tallyscope.gui.widgets.pixels import KeptPainting, is_on_screen
 from tallyscope.gui.widgets.steering import SteeredCanvas, stepped
 from tallyscope.gui.widgets.theme import theme
 
@@ -40,10 +41,17 @@ class BarChart(SteeredCanvas):
         self.pointed: int | None = None
         self._top = 1.0
         self._backdrop = KeptPainting()
+        self._left_behind: Sequence[Series] = ()  # what the bars are gliding from
+        self._glide = Glide(self, self.update)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
-    def display(self, bars: Bars) -> None:
+    def display(self, bars: Bars, glide: bool = False) -> None:
+        """With `glide`, the bars move smoothly to their new heights."""
         fresh = self.bars is None or self.bars.labels is not bars.labels
+        before, after = ([each.samples for each in shown.series] for shown in (self.bars or bars, bars))
+        if self.bars and (fresh or before != after):
+            self._left_behind = self._on_the_way(self.bars).series
+            self._glide.begin(glide and not fresh and len(before) == len(after) and min(before) > 0)
         self.bars = bars
         needed = max(float(series.shares.max(initial=0)) for series in bars.series)
         if bars.chances is not None:
@@ -54,6 +62,15 @@ class BarChart(SteeredCanvas):
         if fresh:
             self.pointed = None
         self.update()
+
+    def _on_the_way(self, bars: Bars) -> Bars:
+        if (progress := self._glide.progress) == 1:
+            return bars
+        between = [
+            replace(new, counts=new.counts + (1 - progress) * (old.shares * new.samples - new.counts))
+            for old, new in zip(self._left_behind, bars.series, strict=True)
+        ]
+        return replace(bars, series=between)
 
     def _areas(self, bars: Bars) -> tuple[QRectF, QRectF, QRectF]:
         """Of the bars, their labels and the residuals."""
@@ -87,6 +104,7 @@ class BarChart(SteeredCanvas):
         if bars is None or not len(bars.series[0].counts):
             painter.fillRect(rect, theme.colour("card"))
             return
+        bars = self._on_the_way(bars) if is_on_screen(painter) else bars
         area, _, strip = self._areas(bars)
         subject = bars.labels, bars.chances is None, self._top
         self._backdrop.paint(painter, rect, subject, lambda onto: self._paint_backdrop(onto, rect, bars))

@@ -16,6 +16,7 @@ from tallyscope.gui.app.card_images import view_picture
 from tallyscope.gui.app.session import FLAT_OUT
 from tallyscope.gui.plots.bar_labels import TextLabels
 from tallyscope.gui.plots.bars import BarChart, Bars
+from tallyscope.gui.widgets import glide
 from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.theme import theme
 
@@ -50,6 +51,21 @@ def test_bars_are_as_tall_as_their_shares_and_red_where_they_are_off(shown):
     assert floor - blue[:, [3, 4]].argmax(axis=0) == pytest.approx(unit * np.array([0.2, 0.3]), abs=2)
     exact = has_colour(columns, theme.colour("ink")).argmax(axis=0)
     assert floor - exact == pytest.approx(unit * chances, abs=3)
+
+
+def test_a_bar_and_a_curve_glide_to_new_data_that_was_slow_to_come(shown, monkeypatch):
+    monkeypatch.setattr(glide, "_SHORTEST", -1)
+    monkeypatch.setattr(glide.Glide, "setDuration", lambda *_: None)  # which leaves Qt's 250 ms
+    bars, chart, labels, x = shown(BarChart), shown(Chart), TextLabels(list("abc")), np.arange(1.0, 10, 2)
+    for counts in ([1, 1, 8], [8, 12, 12]):
+        bars.display(Bars([Series(np.array(counts), sum(counts), np.zeros(3, bool))], None, labels), True)
+        chart.display(*AXES, [Curve("", x[: counts[0] + 1], np.full(5, 50.0)[: counts[0] + 1])], True)
+    for widget, colour in ((bars, theme.tint("accent", 0.88)), (chart, theme.colour("accent"))):
+        reached = []
+        for milliseconds in (0, 125, 250):
+            widget.findChild(glide.Glide).setCurrentTime(milliseconds)
+            reached.append(has_colour(painted(widget)[:, :340], colour, 30).sum())
+        assert reached[0] < reached[1] < reached[2] and reached[2] > 1.5 * reached[0]
 
 
 def test_a_curve_a_band_and_a_rule_lie_where_their_numbers_say(shown):
