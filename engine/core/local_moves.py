@@ -29,13 +29,16 @@ class LocalMoves:
 
     def __init__(self, problem: "Problem", tried_from: Array | None = None):
         self._sizes, self._free = problem.sizes.astype(np.int64), free_variables(problem)
-        shares = _USUAL_SHARES.copy()
+        successes = np.ones(len(_KINDS))
         if tried_from is not None:
             rng, states = np.random.default_rng(0), np.resize(tried_from, (_TRIES, len(self._sizes)))
             for kind in _KINDS:
                 proposals = self._propose(states, np.full(_TRIES, kind), rng)
-                if not ((proposals != states).any(axis=1) & (problem.log_weight(proposals) > -np.inf)).any():
-                    shares[kind] *= _SHARE_IF_USELESS
+                successes[kind] = np.mean((proposals != states).any(axis=1) & problem.is_possible(proposals))
+        shares = _USUAL_SHARES * np.where(successes > 0, 1, _SHARE_IF_USELESS)
+        self.mobility = float(
+            shares @ successes / shares.sum()
+        )  # the share that reach another possible state
         self._cumulative = np.cumsum(shares)[:-1] / shares.sum()
 
     def propose(self, states: Array, rng: np.random.Generator) -> Array:

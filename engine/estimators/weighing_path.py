@@ -89,9 +89,7 @@ class Weighing(Path):
 
     def _features(self, states: Array, logs: Array) -> Array:
         impossible = logs == -np.inf
-        obstacles = (
-            np.count_nonzero(states != self.chain.start, axis=1) if self._from_one_state else impossible
-        )
+        obstacles = np.abs(states - self.chain.start).sum(axis=1) if self._from_one_state else impossible
         return np.column_stack([obstacles, np.where(impossible, 0.0, logs)])
 
     def couplings(self, share: float) -> Array:

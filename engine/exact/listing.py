@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, log_of, log_sum
-from tallyscope.engine.core.budget import Budget, require_memory
+from tallyscope.engine.core.budget import MEMORY_LIMIT, Budget, require_memory
 from tallyscope.engine.core.candidates import (
     FEW_CANDIDATES,
     all_candidates,
@@ -132,20 +132,19 @@ def is_enumerable(problem: Problem) -> bool:
 
 
 def _weighed(problem: Problem, batches: Iterable[Array], total: int, method: str, budget: Budget) -> Listing:
-    """Keeps the possible states, so memory follows their number."""
+    """Keeps the possible states. Memory follows their number, since pages that stay empty cost none."""
     budget.spend(total * weighing_work(problem))
-    states, logs, held = [], [], 0
+    state_bytes = 2 * (len(problem.variables) * problem.dtype.itemsize + 8)  # with room for a pinned copy
+    room, held = min(total, MEMORY_LIMIT // state_bytes), 0
+    states, logs = np.empty((room, len(problem.variables)), problem.dtype), np.empty(room)
     for batch in batches:
         budget.check()
         weighed = problem.log_weight(batch)
-        kept = weighed > -np.inf
-        states.append(np.ascontiguousarray(batch if kept.all() else batch[kept]))
-        logs.append(weighed[kept])
-        held += states[-1].nbytes + logs[-1].nbytes
-        require_memory(2 * held)
-    whole = np.concatenate(states)
-    del states
-    return Listing(problem, whole, method, np.concatenate(logs))
+        kept = slice(None) if (possible := weighed > -np.inf).all() else possible
+        first, held = held, held + len(weighed[kept])
+        require_memory(held * state_bytes)
+        states[first:held], logs[first:held] = batch[kept], weighed[kept]
+    return Listing(problem, states[:held], method, logs[:held])
 
 
 def _enumerated(problem: Problem, budget: Budget) -> Listing:

@@ -14,6 +14,7 @@ from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.formats.formulas.dimacs import dimacs_text
 from tallyscope.engine.formats.plain.edge_writing import bare_edges_text
 from tallyscope.engine.formats.reading import FORMATS
+from tallyscope.engine.instances.distribution import Distribution
 from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.instances.graph import Graph
 
@@ -32,6 +33,8 @@ class Export:
 
 def instance_exports(instance: object) -> list[Export]:
     """The usual one comes first."""
+    if isinstance(instance, Distribution):
+        return [Export(".py", "a Python file", lambda: instance.source)]
     other_form = {"cnf": "dnf", "dnf": "cnf"}.get(getattr(instance, "form", ""))
     found = [
         Export(each.suffixes[0], each.title, partial(each.write[type(instance)], instance), each.loses)

@@ -16,6 +16,7 @@ from tallyscope.engine.core.sampler import SAMPLERS, Trial
 from tallyscope.engine.core.state_search import known_states
 
 FEWEST_REPLICAS = 512  # with fewer, calling the weight function would cost more than running it
+_USUAL_MOBILITY, _LONGEST_STRETCH = 0.15, 10
 
 
 def update_work(problem: Problem) -> float:
@@ -71,9 +72,15 @@ class Swaps(Chain):
 
     def prepare(self) -> None:
         self.step_work = update_work(self.problem)
-        super().prepare()
         known = known_states(self.problem, np.random.default_rng(0))
-        self.moves = LocalMoves(self.problem, np.vstack([self.start, known]))
+        self.moves = LocalMoves(self.problem, known if len(known) else self.some_state()[None])
+        super().prepare()
+
+    @property
+    def sweep(self) -> int:
+        """Longer where most moves lead to impossible states, unless all do."""
+        stretch = _USUAL_MOBILITY / self.moves.mobility if self.moves.mobility else 1
+        return int(super().sweep * np.clip(stretch, 1, _LONGEST_STRETCH))
 
     def update(self, states: Array, steps: int, stream: Stream) -> None:
         self.moves.walk(states, steps, stream.generator(), self.problem.log_weight)

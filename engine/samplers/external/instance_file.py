@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.formats.formulas.dimacs import dimacs_text
 from tallyscope.engine.formats.origins import origin_of
@@ -17,6 +18,8 @@ def instance_file(problem: Problem, title: str, folder: Path) -> Path:
     instance = problem.instance
     if origin := origin_of(instance):
         return origin
+    if not instance_exports(instance):
+        raise InputError("this problem cannot be written to a file, so the command cannot take {file}")
     suffixes, first_had = [each.suffix for each in instance_exports(instance)], Path(title).suffix.lower()
     path = folder / f"instance{first_had if first_had in suffixes else suffixes[0]}"
     if isinstance(instance, Formula) and path.suffix == f".{instance.form}":

@@ -87,6 +87,9 @@ class Exporting(Feature):
         found = instance_exports(self.session.experiment.instance) + (
             model_exports(problem) if problem else []
         )
+        if not found:
+            self.session.complain("There is no file format for this kind of instance.")
+            return
         offered = {export.suffix: export for export in found}
         titles = {
             suffix: each.title.removeprefix("an ").removeprefix("a ") for suffix, each in offered.items()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from support.dialogs import saving_to
-from support.window import choose, settle, wait_until
+from support.window import choose, click, settle, wait_until
 from tallyscope.engine import define
 from tallyscope.engine.run.examples import examples
 from tallyscope.gui import show
@@ -29,6 +29,22 @@ def test_a_new_distribution_runs_again_at_each_save_and_shows_its_errors(open_wi
     window.refresh_now()
     (mark,) = window.cards[Slot.INSTANCE].panel.code.extraSelections()
     assert "== two" in mark.cursor.block().text() and not session.document.has_unsaved_work
+
+
+def test_an_opened_file_waits_for_permission_even_once_it_is_saved_again(open_window, tmp_path):
+    path, mark = tmp_path / "d.py", tmp_path / "ran"
+    source = f"open({str(mark)!r}, 'w')\nvariables = {{'a': 5}}\ndef log_weight(s):\n    return 0 * s[:, 0]\n"
+    path.write_text(source)
+    window = open_window(examples()[0].path)
+    question = window.features["permission"].question
+    window.open_path(path)
+    wait_until(lambda: question.code.toPlainText() == source)
+    path.write_text(source.replace("'a': 5", "'a': 7"))
+    wait_until(lambda: "'a': 7" in question.code.toPlainText())
+    assert "permission" in settle(window).error and not mark.exists()
+    click(question.allow)
+    wait_until(lambda: window.session.frame.truth)
+    assert str(window.session.frame.truth.count) == "7" and question.isHidden()
 
 
 def test_show_returns_when_its_window_is_closed(open_window):
