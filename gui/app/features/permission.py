@@ -84,7 +84,8 @@ class Permission(Feature):
         frame, self._instance = self.session.frame, None
         if awaits_permission(instance := frame.experiment.instance) and instance is not self._refused:
             self._asked, self._instance = [], instance
-            self.question.ask_about(instance.source, _LINES_OF_A_FILE)
+            lines = filter(str.strip, instance.source.split("\n"))  # blank ones could hide the rest
+            self.question.ask_about("\n".join(lines), _LINES_OF_A_FILE)
             return
         runs = zip(frame.experiment.samplers, frame.snapshots, strict=False)
         waiting = [(choice, run.failure) for choice, run in runs if isinstance(run.failure, NeedsPermission)]

@@ -120,6 +120,9 @@ def test_every_tab_has_named_controls_that_tab_reaches_and_menus_repeat(active_w
     window.session.choose_sampler(samples_choice(tmp_path / "none.out"))
     check_new_tabs(trials=0)
     window.may_discard = lambda: True
+    choose(window.toolbar.instance.menu(), "Witnesses")
+    wait_until(lambda: window.session.experiment.model == "custom")
+    check_new_tabs()
     choose(window.menus["File"], "Draw a graph")
     check_new_tabs(trials=0)
     assert seen == {kind.name for kind in PANELS}, "add an example that has the new tab to WITH_EVERY_TAB"

@@ -38,7 +38,7 @@ def test_an_opened_file_waits_for_permission_even_once_it_is_saved_again(open_wi
     window = open_window(examples()[0].path)
     question = window.features["permission"].question
     window.open_path(path)
-    wait_until(lambda: question.code.toPlainText() == source)
+    wait_until(lambda: question.code.toPlainText() == source.strip())
     path.write_text(source.replace("'a': 5", "'a': 7"))
     wait_until(lambda: "'a': 7" in question.code.toPlainText())
     assert "permission" in settle(window).error and not mark.exists()
