@@ -1,8 +1,10 @@
 """The candidates: states whose values are in range and obey the pins, whether or not they are possible."""
 
+import copy
 import math
 from collections.abc import Iterator
 from itertools import product
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +22,13 @@ _MOST_GUESSES, _VALUES_GUESSED = 4096, 1 << 20
 def free_variables(problem: "Problem") -> Array:
     """The positions of the variables that are not pinned."""
     return np.setdiff1d(np.arange(len(problem.variables)), list(problem.pins))
+
+
+def unpinned(problem: "Problem") -> "Problem":
+    """The same problem without its conditions."""
+    whole = copy.copy(problem)
+    whole.pins = MappingProxyType({})
+    return whole
 
 
 def log_candidates(problem: "Problem") -> float:

@@ -1,8 +1,6 @@
 """A possible state of a problem that has no search of its own."""
 
-import copy
 from dataclasses import replace
-from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +13,7 @@ from tallyscope.engine.core.candidates import (
     guesses,
     has_at_most,
     possible_among,
+    unpinned,
     weighing_work,
 )
 from tallyscope.engine.core.capabilities import HasStart, factors_of, listed_states_of
@@ -72,16 +71,15 @@ def _repaired(problem: "Problem", rng: np.random.Generator, budget: Budget) -> A
         score = replace(factors, logs=np.where(factors.logs > -np.inf, 0, -_PENALTY)).log_weight
         moves, states = LocalMoves(problem), rng.choice(guesses(problem, rng), _WALKERS)
     else:
-        unpinned, variables, values = copy.copy(problem), list(problem.pins), list(problem.pins.values())
-        unpinned.pins = MappingProxyType({})
-        if not problem.pins or not len(starts := known_states(unpinned, rng)):
+        whole, variables, values = unpinned(problem), list(problem.pins), list(problem.pins.values())
+        if not problem.pins or not len(starts := known_states(whole, rng)):
             return None
 
         def score(states: Array) -> Array:
             distances = np.abs(states[:, variables] - values).sum(axis=1)
             return np.where(problem.is_possible(states), -np.sqrt(distances) * _PENALTY, -np.inf)
 
-        moves, states = LocalMoves(unpinned, starts), rng.choice(starts, _WALKERS)
+        moves, states = LocalMoves(whole, starts), rng.choice(starts, _WALKERS)
     for _ in range(_ROUNDS):
         budget.spend(states.size * weighing_work(problem))
         moves.walk(states, len(problem.variables), rng, score)

@@ -6,7 +6,8 @@ from typing import Any
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.instances.distribution import Distribution
 from tallyscope.engine.models.custom.definition import Definition
-from tallyscope.engine.samplers.external.guest import describe, load_file
+from tallyscope.engine.samplers.external.distributions import names_in
+from tallyscope.engine.samplers.external.guest import describe
 from tallyscope.engine.samplers.external.hosted import serve
 
 
@@ -21,8 +22,7 @@ class _HostedDefinition:
 
     def _load(self, distribution: Distribution) -> object:
         self._file = distribution.file
-        module = load_file(self._file, distribution.source, "user_distribution")
-        self._loaded = Definition(vars(module), self._file)
+        self._loaded = Definition(names_in(distribution), self._file)
         return self._loaded.outline
 
     def describe(self, error: BaseException) -> tuple[str, int | None, str]:

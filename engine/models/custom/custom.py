@@ -1,7 +1,7 @@
 """A problem made of the user's own `variables` and `log_weight`, and whatever else they define."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.candidates import log_candidates
+from tallyscope.engine.core.candidates import log_candidates, unpinned
 from tallyscope.engine.core.capabilities import MAY_BE_REDUCIBLE
 from tallyscope.engine.core.counts import format_log
 from tallyscope.engine.core.errors import InputError, OutOfReach
@@ -45,11 +45,7 @@ class Custom(Problem):
         super().__init__(instance, **settings)
         self.variables, self.sizes = outline.variables, np.array(outline.sizes)
         self._labels, self._lines, self.named_values = outline.labels, outline.lines, any(outline.labels)
-        # Made on first use, from this unpinned problem, and shared with its pinned copies.
-        self._listing = cache(lambda: self._call("states") if "states" in self._lines else (None, False))
-        self._survey = cache(
-            lambda: survey(self, self._measured) if "statistics" in self._lines else Survey()
-        )
+        self._found: dict[str, Any] = {}  # on first use, and shared with pinned copies
         self._start = self._call("start") if "start" in self._lines else None
         self._factors: Factors | None = self._call("factors") if "factors" in self._lines else None
         if self._factors:
@@ -69,6 +65,17 @@ class Custom(Problem):
         if isinstance(self._definition, Remote):
             return self._definition.call(function, self.settings, *arguments)
         return getattr(self._definition, function)(self.settings, *arguments)
+
+    def _listing(self) -> tuple[Array | None, bool]:
+        if "listing" not in self._found:
+            self._found["listing"] = self._call("states") if "states" in self._lines else (None, False)
+        return self._found["listing"]
+
+    def _survey(self) -> Survey:
+        if "survey" not in self._found:
+            measured = "statistics" in self._lines
+            self._found["survey"] = survey(unpinned(self), self._measured) if measured else Survey()
+        return self._found["survey"]
 
     def _in_batches(self, function: str, states: Array) -> list[Any]:
         size = min(_STATES_A_CALL, _VALUES_A_CALL // len(self.variables))

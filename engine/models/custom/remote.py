@@ -3,7 +3,8 @@
 import re
 import threading
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakSet
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import InputError
@@ -19,20 +20,31 @@ SECONDS_A_CALL, _SECONDS_TO_LIST = 30.0, 300.0
 class Remote:
     """Calls the methods of a `Definition` in the child. One that has ended is replaced at the next call."""
 
-    _latest: "Remote | None" = None
+    _all: ClassVar[WeakSet["Remote"]] = WeakSet()
+    _listing = threading.Lock()
 
     def __init__(self, distribution: Distribution):
         require_allowed(distribution)
         self._distribution, self._turn = distribution, threading.Lock()
         self.outline = self._start()
+        with self._listing:
+            self._all.add(self)
 
     @classmethod
     def of(cls, distribution: Distribution) -> "Remote":
-        """The latest is used again, since each move of a slider builds the problem afresh."""
-        remote = cls._latest
-        if remote is None or remote._distribution is not distribution:
-            remote = cls._latest = cls(distribution)
-        return remote
+        """One is used again while it lasts, since each move of a slider builds the problem afresh."""
+        return (cls._holding(distribution) or [cls(distribution)])[0]
+
+    @classmethod
+    def release(cls, distribution: object) -> None:
+        """End its process now, even in the middle of a call, rather than once nothing refers to it."""
+        for remote in cls._holding(distribution):
+            remote._host.child.close()
+
+    @classmethod
+    def _holding(cls, distribution: object) -> list["Remote"]:
+        with cls._listing:
+            return [remote for remote in cls._all if remote._distribution is distribution]
 
     def _start(self) -> Outline:
         self._host = Host(self._distribution.file, f"{__package__}._child")

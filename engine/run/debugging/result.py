@@ -10,7 +10,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.verdict.finding import Finding
 from tallyscope.engine.verdict.verdict import Verdict
-from tallyscope.engine.verdict.views import STATISTIC, View
+from tallyscope.engine.verdict.views import QUANTITY, STATISTIC, View
 
 FINDINGS_AT_FIRST = 8  # the rest mostly restate these
 
@@ -53,7 +53,9 @@ class CheckResult:
         if not self.snapshot:
             return {}
         names = {STATISTIC: self.snapshot.problem.statistic.name}
-        return {names.get(name, name): view for name, view in self.snapshot.views.items()}
+        return {
+            names.get(name, name.removeprefix(QUANTITY)): view for name, view in self.snapshot.views.items()
+        }
 
     def report(self, path: str | Path) -> None:
         """Write one HTML file, and beside it a .tally that reproduces it, unless that needs functions."""

@@ -1,6 +1,10 @@
 """A distribution's file is code too, and needs permission as a sampler's does."""
 
+import random
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from tallyscope.engine.instances.distribution import Defined, Distribution
 from tallyscope.engine.samplers.external.guest import load_file
@@ -31,4 +35,11 @@ def loaded_here(instance: object) -> object:
     """For a child process, which can run a distribution's code itself."""
     if not isinstance(instance, Distribution):
         return instance
-    return Defined(vars(load_file(instance.file, instance.source, "user_distribution")), checked=True)
+    return Defined(names_in(instance), checked=True)
+
+
+def names_in(distribution: Distribution) -> dict[str, Any]:
+    """Run it in this process. The global generators are seeded, so that its random data repeats."""
+    random.seed(0)
+    np.random.seed(0)
+    return vars(load_file(distribution.file, distribution.source, "user_distribution"))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu
 
 from tallyscope.engine.instances.distribution import Distribution
+from tallyscope.engine.models.custom.remote import Remote
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.opening import read_distribution
 from tallyscope.engine.samplers.external.distributions import allow_instance, awaits_permission
@@ -39,6 +40,7 @@ class OwnDistributions(Feature):
         )
         self._file, self._failed = "", False
         self._last_read: Distribution | None = None
+        self._used: list[Distribution] = []
         self._timer = QTimer(window, interval=_MILLISECONDS_BETWEEN_LOOKS)
         self._timer.timeout.connect(self._look_at_file)
         self.session.document.changed.connect(self._follow_document)
@@ -47,6 +49,9 @@ class OwnDistributions(Feature):
 
     def close(self) -> None:
         self._timer.stop()
+        self.session.close()  # first, or its runs would start the process again
+        for instance in self._used:
+            Remote.release(instance)
 
     def _fill(self, menu: QMenu) -> None:
         add_choice(menu, "New distribution…", self.new_distribution, "Write a Python file for you to change.")
@@ -69,6 +74,8 @@ class OwnDistributions(Feature):
     def _follow_document(self) -> None:
         instance = self.session.experiment.instance
         file = instance.file if isinstance(instance, Distribution) else ""
+        if file and not any(instance is each for each in self._used):
+            self._used.append(instance)
         if file != self._file:
             self._file, self._last_read = file, on_disk(file)
             if file:
@@ -82,8 +89,10 @@ class OwnDistributions(Feature):
         if self._last_read and not awaits_permission(self._last_read):
             allow_instance(saved)
         self._last_read, document = saved, self.session.document
+        replaced = document.experiment.instance
         nothing_to_lose = not document.has_unsaved_work and not document.own_path
         document.edit(instance=saved)
+        Remote.release(replaced)  # it may be hanging
         if nothing_to_lose and document.path:
             document.mark_saved(document.path, document.experiment)
 

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 
 import numpy as np
 from PySide6.QtCore import QTimer
@@ -35,7 +36,7 @@ def test_an_opened_file_waits_for_permission_even_once_it_is_saved_again(open_wi
     path, mark = tmp_path / "d.py", tmp_path / "ran"
     source = f"open({str(mark)!r}, 'w')\nvariables = {{'a': 5}}\ndef log_weight(s):\n    return 0 * s[:, 0]\n"
     path.write_text(source)
-    window = open_window(examples()[0].path)
+    threads, window = set(threading.enumerate()), open_window(examples()[0].path)
     question = window.features["permission"].question
     window.open_path(path)
     wait_until(lambda: question.code.toPlainText() == source.strip())
@@ -45,6 +46,8 @@ def test_an_opened_file_waits_for_permission_even_once_it_is_saved_again(open_wi
     click(question.allow)
     wait_until(lambda: window.session.frame.truth)
     assert str(window.session.frame.truth.count) == "7" and question.isHidden()
+    window.close()
+    wait_until(lambda: not any("_relay" in thread.name for thread in set(threading.enumerate()) - threads))
 
 
 def test_show_returns_when_its_window_is_closed(open_window):
