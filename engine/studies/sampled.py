@@ -155,9 +155,9 @@ def mean_interval(values: Array, bounds: tuple[int, int] | None = None) -> Inter
 
 
 def variance_interval(values: Array) -> Interval:
-    """Always approximate."""
+    """Always approximate. It reaches further up, since samples that miss a tail also hide their own error."""
     variance, low, high, _ = mean_interval((values - values.mean()) ** 2)
-    return Interval(variance, max(0.0, low), high)
+    return Interval(variance, max(0.0, low), high + 2 * (high - variance) ** 2 / variance)
 
 
 def chance_intervals(hits: Array, samples: int, guaranteed: bool, alpha: float = ALPHA) -> Array:

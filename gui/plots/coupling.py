@@ -53,6 +53,7 @@ class PairView(Canvas):
         draw_text(
             painter, status, self._status, colour="bad" if differs.any() else "good", size=14, bold=True
         )
+        painter.fillRect(QRectF(rect.center().x() - 1, top - line, 2, side + line), theme.colour("border"))
         for copy, (state, title) in enumerate(zip(self.pair, self._titles, strict=True)):
             box = QRectF(rect.left() + copy * rect.width() / 2, top, rect.width() / 2, side)
             draw_text(painter, QRectF(box.left(), top - line, box.width(), line), title, size=13)
