@@ -128,7 +128,12 @@ class Monkey:
         self._choose_from(self._submenu("View", "Show"))
 
     def switch_choice(self):
-        places = [("Edit", "Model"), ("Run", "Sampler"), ("Run", "Sampler"), ("Run", "Counting method")]
+        places = [
+            ("Edit", "What to count"),
+            ("Run", "Sampler"),
+            ("Run", "Sampler"),
+            ("Run", "Counting method"),
+        ]
         self._choose_from(self._submenu(*self.dice.choice(places)))
 
     def press_button(self):
