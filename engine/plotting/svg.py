@@ -76,7 +76,7 @@ def _labels(labels: Sequence[tuple[str, ...]], pitch: float) -> tuple[list[str],
     parts = [
         _text(_LEFT + pitch * (bar + 0.5) + 4, _BASE + 8, text, "end", -70) for bar, text in texts.items()
     ]
-    return parts, 16 + round(_LETTER * longest)
+    return parts, 16 + round(1.15 * _LETTER * longest)
 
 
 def _rows(labels: Sequence[tuple[str, ...]], pitch: float) -> Iterator[str]:

@@ -315,7 +315,7 @@ class Run:
             self.trials,
             self.tally.samples,
             views,
-            self.examination.flags,
+            self.examination.flags(views),
             verdict,
             estimator.estimate() if estimator else None,
             now,

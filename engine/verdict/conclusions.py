@@ -48,7 +48,8 @@ class _Conclusions:
             findings = impossible + findings * verdict.is_fault
             verdict = Verdict(Outcome.INVALID_SAMPLES, "Impossible samples", detail)
         if (bound := self._tests.distance_shown) > 0:
-            size = f"Total variation is at least {lower_bound_text(bound)} (99%)."
+            subject = "Given earlier samples, total" if self._tests.is_dependent else "Total"
+            size = f"{subject} variation is at least {lower_bound_text(bound)} (99%)."
             leads = verdict.outcome is Outcome.BIASED and not self._stationarity
             detail = f"{size} {verdict.detail}" if leads else f"{verdict.detail} {size}"
             verdict = replace(verdict, detail=detail, tv_lower=bound)

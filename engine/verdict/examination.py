@@ -1,5 +1,6 @@
 """Every test that a run's samples face."""
 
+import math
 from dataclasses import replace
 
 from tallyscope.engine.core.arrays import Array
@@ -9,6 +10,7 @@ from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import Sampler
 from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.samplers.external.source import Source
+from tallyscope.engine.verdict.evidence import LOG_THRESHOLD, event_evidence
 from tallyscope.engine.verdict.finding import Finding
 from tallyscope.engine.verdict.independence import Independence
 from tallyscope.engine.verdict.law_test import LawTest
@@ -20,6 +22,7 @@ from tallyscope.engine.verdict.witness.target import Target
 
 # The samples, and the values, through which order is followed: for a sampler in doubt, and for the others.
 _FOLLOWED = {True: (1 << 22, 1 << 29), False: (1 << 17, 1 << 24)}
+_BEYOND_SLOWNESS = 0.2  # a sound chain's slow drift can show as a smaller distance than this
 
 
 class Examination(LawTest):
@@ -122,13 +125,20 @@ class Examination(LawTest):
     @property
     def has_convicted(self) -> bool:
         tally, bias_test = (self.stationarity or self).tally, (self.stationarity or self).bias_test
-        dependent = self.independence and self.independence.convicted_at
-        return bool(self.tally.impossible or tally.impossible or bias_test.convicted_at or dependent)
+        return bool(self.tally.impossible or tally.impossible or bias_test.convicted_at or self.is_dependent)
+
+    @property
+    def is_dependent(self) -> bool:
+        """Whether the samples have been shown not to be independent."""
+        return bool(self.independence and self.independence.convicted_at)
 
     @property
     def distance_shown(self) -> float:
-        """The lower bound on total variation, which assumes independence."""
-        return 0.0 if self.independence and self.independence.convicted_at else self.tv_lower
+        """The lower bound on total variation. For dependent samples, it is of one given those before it."""
+        if not self.is_dependent:
+            return self.tv_lower
+        lasting = self.witness.tv_lower if self.witness else 0.0
+        return lasting if lasting >= _BEYOND_SLOWNESS else 0.0
 
     def shown_views(self) -> dict[str, View]:
         """With the bars that follow a fault only once it is shown, from the runs that showed it."""
@@ -137,12 +147,20 @@ class Examination(LawTest):
         if stationarity and stationarity.bias_test.convicted_at:
             fault = stationarity.views().get(FAULT)
             fault = fault and replace(fault, title=f"{fault.title}, one sweep from exact samples")
-        elif not self.bias_test.convicted_at or (self.independence and self.independence.convicted_at):
+        elif not (self.distance_shown if self.is_dependent else self.bias_test.convicted_at):
             fault = None
         return {FAULT: fault, **views} if fault else views
 
-    @property
-    def flags(self) -> dict[str, Array]:
-        """Flags assume independence, so there are none once that has failed."""
-        valid = not (self.independence and self.independence.convicted_at)
-        return {name: flags & valid for name, flags in self.bias_test.flags.items()}
+    def flags(self, views: dict[str, View]) -> dict[str, Array]:
+        """The events that are certainly off. That assumes independence, so none is once it has failed."""
+        flags = dict(self.bias_test.flags)
+        for name, view in views.items():
+            if (
+                view.labels
+                and view.chances is not None
+                and not view.source
+                and (self.bias_test.convicted_at or name == FAULT)
+            ):
+                evidence = event_evidence(view.counts, view.chances, view.samples)
+                flags[name] = evidence >= LOG_THRESHOLD + math.log(len(views) * len(evidence))
+        return {name: off & (not self.is_dependent) for name, off in flags.items()}

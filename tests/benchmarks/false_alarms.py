@@ -1,14 +1,19 @@
 """How often sound samplers are accused, and how soon a small bias is found."""
 
 import sys
+from collections import Counter
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.suspects import eighteen_solutions, four_clauses, path
+from tallyscope.engine import check, load, sample
 from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.exact.summary import exact_summary
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.run import Run, RunLimits
@@ -22,7 +27,7 @@ def runs(problem, choice, compared=True):
         experiment = Experiment(
             problem.instance, problem.name, problem.settings, samplers=(choice,), seed=seed
         )
-        yield Run(experiment, problem, truth, Budget(), terms=RunLimits(watched=False))
+        yield Run(experiment, problem, truth, Budget(), limits=RunLimits(watched=False))
 
 
 def exact_code(problem, weights=1.0):
@@ -35,17 +40,28 @@ def exact_code(problem, weights=1.0):
 
 
 def false_alarms(title, trials, *arguments):
-    bias = dependence = drift = 0
+    bias = dependence = drift = bound = 0
     for run in runs(*arguments):
         run.advance_to(trials)
-        stationarity = run.examination.stationarity
+        run.conclude()
+        tests = run.examination
         bias += run.bias_test.convicted_at is not None
-        drift += bool(stationarity and stationarity.bias_test.convicted_at)
-        dependence += run.snapshot().verdict.outcome == "dependent"
-    print(
-        f"{title}, {trials:,} trials: bias {bias}, dependence {dependence}, drift {drift} of {RUNS}",
-        flush=True,
-    )
+        drift += bool(tests.stationarity and tests.stationarity.bias_test.convicted_at)
+        dependence += tests.is_dependent
+        bound += max(tests.tv_lower, tests.witness.tv_lower) > 0
+    counts = f"bias {bias}, dependence {dependence}, drift {drift}, a lower bound above 0 {bound}"
+    print(f"{title}, {trials:,} trials: {counts} of {RUNS}", flush=True)
+
+
+def one_chain(title, problem, length):
+    """Glauber dynamics, seen after every sweep."""
+    glauber, states = SAMPLERS["glauber"](problem, {}, None, Budget()), []
+    latest = sample(problem, RUNS, "exact", seed=1)
+    for sweep in range(length):
+        states.append(latest := glauber.walk(latest, glauber.sweep, Stream(1).child(sweep)))
+    chains = enumerate(np.stack(states, axis=1))
+    verdicts = Counter(check(problem, samples=chain, chain=True, seed=seed).verdict for seed, chain in chains)
+    print(f"{title}, {length:,} states: {dict(verdicts)}", flush=True)
 
 
 def deficit():
@@ -60,8 +76,11 @@ def deficit():
 
 
 if __name__ == "__main__":
-    false_alarms("Karp–Luby, 26 solutions", 20_000, four_clauses(), Choice("karp-luby"))
+    false_alarms("Karp–Luby, 26 solutions", 5000, four_clauses(), Choice("karp-luby"))
+    false_alarms("Exact, Ising path of 24", 2000, path(24, "ising"), Choice("exact"))
+    false_alarms("Exact, 4-colourings of a path of 12", 1000, path(12, "colorings", q=4), Choice("exact"))
+    false_alarms("Wilson, trees of K7", 1000, load(nx.complete_graph(7), "spanning-trees"), Choice("wilson"))
+    false_alarms("Glauber, Ising path of 10", 500, path(10, "ising"), Choice("glauber"))
+    false_alarms("No reference", 2000, four_clauses(), exact_code(four_clauses()), False)
+    one_chain("One chain, Ising path of 8", path(8, "ising"), 10_000)
     deficit()
-    false_alarms("Exact, Ising path of 24", 5000, path(24, "ising"), Choice("exact"))
-    false_alarms("Glauber, Ising path of 5", 3000, path(5, "ising"), Choice("glauber"))
-    false_alarms("No reference", 5000, four_clauses(), exact_code(four_clauses()), False)

@@ -23,7 +23,7 @@ from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.verdict.distance import noise_radius
 from tallyscope.engine.verdict.finding import capitalised
 from tallyscope.engine.verdict.verdict import lower_bound_text
-from tallyscope.engine.verdict.views import PAIRS
+from tallyscope.engine.verdict.views import CELLS, FAULT, PAIRS
 
 _STYLE = """
 body { font: 15px/1.45 Inter, "Segoe UI", system-ui, sans-serif; color: #1b2330; background: #f1f3f5 }
@@ -156,6 +156,8 @@ def _plots(snapshot: Snapshot) -> Iterator[str]:
         if name == PAIRS or not view.samples or len((layout := bar_layout([snapshot], name)).firsts) < 2:
             continue
         histogram = layout.histogram()
+        if name == CELLS and FAULT in snapshot.views and not histogram.series[0].flagged.any():
+            continue  # these bars miss the fault
         noise = None if histogram.chances is None else noise_radius(histogram.chances, view.samples)
         key = [] if noise is None else [*([] if view.source else ["lines: exact"]), "grey: sampling noise"]
         key += ["▼: too far off to be chance"] if histogram.series[0].flagged.any() else []

@@ -45,7 +45,7 @@ class BarLayout(ABC):
     def caption(self) -> str:
         """What the bars are, and where their lines come from if those are not exact."""
         return f"share of samples {self._meaning()}" + (
-            f" · lines: {self.view.source}" if self.view.source else ""
+            f" · lines: simulated, from {self.view.source}" if self.view.source else ""
         )
 
     def labels(self) -> list[tuple[str, ...]]:

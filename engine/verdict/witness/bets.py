@@ -46,16 +46,12 @@ class DistanceBound:
     def __init__(self, alpha: float):
         self._limit = np.log(len(_STAKES) / alpha)
         self._wealth = np.zeros((len(_DISTANCES), len(_STAKES)))
-        self._refuted = np.zeros(len(_DISTANCES), bool)
+        self.lower = 0.0  # the largest distance that is now refuted, along with all below it
 
     def add(self, leads: Array) -> None:
         """Leads are from −1 to 1, and their events were chosen before their samples were seen."""
         values, counts = np.unique(leads, return_counts=True)
         excess = (values - _DISTANCES[:, None]) / (1 + _DISTANCES[:, None])
         self._wealth += np.log1p(_STAKES[:, None] * excess[:, None]) @ counts
-        self._refuted |= log_sum(self._wealth) >= self._limit
-
-    @property
-    def lower(self) -> float:
-        """The largest distance that has been refuted along with all below it."""
-        return float(_DISTANCES[np.logical_and.accumulate(self._refuted)].max(initial=0))
+        refuted = np.logical_and.accumulate(log_sum(self._wealth) >= self._limit)
+        self.lower = float(_DISTANCES[refuted].max(initial=0))

@@ -65,7 +65,9 @@ def test_a_conjunction_that_no_pair_explains_is_named():
 
 
 def test_the_bars_that_follow_a_fault_have_exact_masses_and_count_only_later_samples():
-    view = faulty(shared_bit, 300).snapshot.views["fault"]
+    snapshot = faulty(shared_bit, 300).snapshot
+    view = snapshot.views["fault"]
+    assert snapshot.flags["fault"].all()
     assert (view.labels[1], view.source) == (("v7 = −", "v290 = +"), "")
     assert view.chances == pytest.approx([0.25] * 4)
     assert view.counts[[1, 2]].tolist() == [0, 0] and 3000 < view.samples == view.counts.sum() < 4000
@@ -93,6 +95,14 @@ def test_dependence_in_one_variable_is_named():
     drawn[1::3, 23] = drawn[::3, 23]
     result = check(problem, samples=drawn, seed=1)
     assert (result.verdict, result.findings[0].variables, result.tv_lower) == ("dependent", (23,), 0)
+
+
+def test_dependent_samples_get_a_lower_bound_only_for_a_fault_that_lasts():
+    problem, rng = path(40, "ising", beta=0.0), np.random.default_rng(1)
+    for chance, least, most in ((0.5, 0, 0), (0.65, 0.5, 1)):
+        result = check(problem, samples=np.repeat(rng.random((1000, 40)) < chance, 4, axis=0), seed=1)
+        assert result.verdict == "dependent" and least <= result.tv_lower <= most
+        assert ("fault" in result.snapshot.views) == ("Given earlier samples" in str(result)) == (least > 0)
 
 
 def test_without_a_reference_the_same_faults_are_found(monkeypatch):
