@@ -13,10 +13,12 @@ from tallyscope.engine.core.cells import TreeCells
 from tallyscope.engine.core.problem import UNKNOWN, Problem
 from tallyscope.engine.plotting.marks import label_runs
 from tallyscope.gui.pictures.picture import Picture, partial_state
+from tallyscope.gui.widgets.batches import draw_rectangles
 from tallyscope.gui.widgets.controls import RIGHT, draw_text
 from tallyscope.gui.widgets.theme import theme
 
 _MOST_ROWS = 24
+_LEAST_ROUNDED = 5  # pixels; the corners of a smaller square cannot be seen
 
 
 class BarLabels(ABC):
@@ -118,11 +120,14 @@ class StateLabels(BarLabels):
                 if value == -1 or (value, problem.width) == (0, 2)
                 else theme.value_colour(value, problem.width)
             )
-            for bar, row in np.argwhere(shown == value).tolist():
-                square = QRectF(
-                    rect.left() + (bar + 0.5) * step - width / 2, rect.top() + row * line, width, height
-                )
-                painter.drawRoundedRect(square, min(2.0, width / 4), min(2.0, height / 4))
+            bars, places = np.nonzero(shown == value)
+            lefts, tops = rect.left() + (bars + 0.5) * step - width / 2, rect.top() + places * line
+            squares = np.column_stack(np.broadcast_arrays(lefts, tops, width, height))
+            if min(width, height) < _LEAST_ROUNDED:
+                draw_rectangles(painter, squares)
+            else:
+                for square in squares.tolist():
+                    painter.drawRoundedRect(QRectF(*square), min(2.0, width / 4), min(2.0, height / 4))
         named = range(rows) if line >= theme.px(10) else sorted({0, rows - 1})
         if rect.height() - line < theme.px(10):
             named = [0]

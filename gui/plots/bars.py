@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -40,7 +41,7 @@ class BarChart(SteeredCanvas):
         self.bars: Bars | None = None
         self.pointed: int | None = None
         self._top = 1.0
-        self._backdrop = KeptPainting()
+        self._backdrop, self._labelling = KeptPainting(), KeptPainting()
         self._left_behind: Sequence[Series] = ()  # what the bars are gliding from
         self._glide = Glide(self, self.update)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -180,7 +181,8 @@ class BarChart(SteeredCanvas):
         area, labels, strip = self._areas(bars)
         painter.fillRect(rect, theme.colour("card"))
         paint_levels(painter, area, self._top)
-        bars.labels.paint(painter, labels)
+        # Kept apart, since the labels are dear and outlast many changes of scale.
+        self._labelling.paint(painter, rect, (bars.labels, labels), partial(bars.labels.paint, rect=labels))
         if strip.height():
             for line, text in enumerate(("sampled", "− exact")):
                 box = QRectF(0, strip.center().y() + (line - 1) * theme.px(13), area.left() - 5, theme.px(13))

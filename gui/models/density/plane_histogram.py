@@ -22,6 +22,7 @@ from tallyscope.gui.pictures.plane import Plane, shaded
 from tallyscope.gui.widgets.batches import draw_segments
 from tallyscope.gui.widgets.controls import Canvas, column, tip
 from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.pixels import KeptPainting
 from tallyscope.gui.widgets.theme import theme
 
 _FULL_COLOUR = 4  # a difference of this many times the sampling noise
@@ -35,6 +36,7 @@ class CellMaps(Canvas):
         self.snapshots: Sequence[Snapshot] = ()
         self.cells: GridCells | None = None
         self.with_answer = True
+        self._frames = KeptPainting()
 
     def _planes(self, cells: GridCells) -> list[Plane]:
         bounds = cells.edges[:, [0, -1]].T
@@ -55,7 +57,7 @@ class CellMaps(Canvas):
             _paint_cells(painter, planes[-2], cells, cells.masses / darkest, "accent")
             self._paint_difference(painter, planes[-1], cells)
             titles += ["Exact", f"{titles[0]} − exact"]
-        paint_frames(painter, planes, titles)
+        self._frames.paint(painter, rect, (cells, titles), lambda onto: paint_frames(onto, planes, titles))
 
     def _paint_difference(self, painter: QPainter, plane: Plane, cells: GridCells) -> None:
         snapshot = self.snapshots[0]

@@ -46,7 +46,7 @@ class ScoreMaps(Canvas):
         self.picture: DensityPicture | None = None
         self.clouds: Film = []
         self.path: Array | None = None  # of the latest trial
-        self._ground = KeptPainting()
+        self._ground, self._frames = KeptPainting(), KeptPainting()
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         if self.picture is None:
@@ -66,7 +66,9 @@ class ScoreMaps(Canvas):
         for plane, (_, cloud) in zip(planes[1:], self.clouds, strict=True):
             painter.setClipRect(plane.rect)
             paint_dots(painter, plane.pixels(cloud), theme.colour("accent", 0.85), 3.5)
-        paint_frames(painter, planes, ["μ and its score ∇log μ", *(title for title, _ in self.clouds)])
+        titles = ["μ and its score ∇log μ", *(title for title, _ in self.clouds)]
+        painter.setClipping(False)
+        self._frames.paint(painter, rect, (picture, titles), lambda onto: paint_frames(onto, planes, titles))
 
     def _paint_path(self, painter: QPainter, plane: Plane) -> None:
         if self.path is not None:

@@ -121,7 +121,7 @@ def test_every_frame_of_a_run_reaches_every_plot(open_window):
 )
 def test_a_drawing_looks_like_the_window_in_another_program(open_window, suffix, reader):
     window = open_window(FIRST)
-    settle(window, 3000)
+    settle(window, 100_000)  # by when the first estimates are off the scale
     drawing, expected = view_picture(window, suffix)(), painted(window.desk.widget())
     assert b"<image" not in drawing and b"/Subtype /Image" not in drawing
     if suffix == ".svg":
@@ -138,3 +138,7 @@ def test_a_drawing_looks_like_the_window_in_another_program(open_window, suffix,
     ]
     gaps = np.abs(squares[0] - squares[1]).max(axis=-1)
     assert np.mean(gaps > 10) < 0.02
+    chart = window.cards["left"].panel.chart
+    floor = chart.mapTo(window.desk.widget(), chart.plot.area.bottomLeft().toPoint())
+    below = read[floor.y() + 2 :, floor.x() :][:20, : round(chart.plot.area.width())]
+    assert not has_colour(below, theme.colour("accent"), 40).any(), "a curve has left its plot"
