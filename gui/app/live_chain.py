@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.chain import Chain
+from tallyscope.engine.core.errors import Cancelled
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS, Sampler, Trial
 from tallyscope.engine.run.experiment import Experiment
@@ -35,6 +36,7 @@ class LiveChain:
         self.replica: Replica | None = None
         self._experiment: Experiment | None = None  # of the latest chain that was asked for
         self._prepared_kind: type[Chain] | None = None
+        self._newest: Chain | None = None  # which the replica may not have taken up yet
         self._prepared_at = 0.0
         self._fits = False  # that chain could be made
         self._orders: list[Order] = []
@@ -84,9 +86,9 @@ class LiveChain:
         for task in (self._preparing, self._moving):
             if task:
                 task.cancel()
-        if self.replica:
-            _retire(self.replica.chain)
-        self.kind = self.replica = self._experiment = self._preparing = self._moving = None
+        for chain in {self._newest, self.replica.chain if self.replica else None}:
+            _retire(chain)
+        self._newest = self.kind = self.replica = self._experiment = self._preparing = self._moving = None
         self._orders, self._fits = [], False
 
     def follow(self) -> None:
@@ -101,7 +103,9 @@ class LiveChain:
         self.kind, known = kind, self._experiment
         is_stale = not (known and kind is self._prepared_kind and _has_same_chain(known, experiment))
         problem = frame.problem if session.is_current else None
-        if not (kind and is_stale) or self._preparing or not (self.replica or problem):
+        # The solver may not get to the end of a problem while a slider is dragged, so one is built here.
+        can_build = self.replica and not self.replica.chain.problem.is_opaque
+        if not (kind and is_stale) or self._preparing or not (problem or can_build):
             return None
         reference = frame.truth.reference if problem and frame.truth else None
         is_too_soon = session.pace.running and time.monotonic() < self._prepared_at + _SECONDS_BETWEEN_CHAINS
@@ -112,7 +116,14 @@ class LiveChain:
 
         def prepare(budget: Budget) -> Chain:
             made = problem or experiment.without_drafts().problem()
-            return kind(made, experiment.samplers[0].options, reference, Budget(parent=budget))
+            chain = kind(made, experiment.samplers[0].options, reference, Budget(parent=budget))
+            try:
+                budget.check()
+            except Cancelled:
+                _retire(chain)
+                raise
+            self._newest = chain
+            return chain
 
         self._preparing = session.background(prepare, self._adopt, self._give_up)
         return None
@@ -142,7 +153,8 @@ class LiveChain:
         self._orders, self._fits = [], False
 
     def _carry_out(self) -> None:
-        if (replica := self.replica) and self._orders and not self._moving:
+        waits = self._moving or not self._fits or (self._preparing and not self._session.pace.running)
+        if (replica := self.replica) and self._orders and not waits:
             orders, self._orders = self._orders, []
             self._moving = self._session.background(
                 lambda _: [order(replica) for order in orders][-1], self._finish, self._give_up
@@ -168,7 +180,8 @@ def _hand_over(chain: Chain, replica: Replica) -> Trial:
     return replica.adopt(chain)
 
 
-def _retire(chain: Chain) -> None:
-    chain.budget.cancel()
+def _retire(chain: Chain | None) -> None:
+    if chain:
+        chain.budget.cancel()
     if isinstance(chain, External):
         chain.close()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.moves import Move, Moves
 from tallyscope.engine.core.sampler import Trial
 from tallyscope.gui.pictures.picture import Shown
@@ -15,8 +16,23 @@ _DISSOLVE_SECONDS = 0.25
 class Playback:
     """`position` counts the moves made, with a fraction for the one under way. A rest may follow them."""
 
-    def __init__(self, trial: Trial, moves: Moves | None = None, rest: float = 0.0, dissolves: bool = False):
+    def __init__(
+        self,
+        trial: Trial,
+        moves: Moves | None = None,
+        rest: float = 0.0,
+        dissolves: bool = False,
+        trail: tuple[Array, ...] = (),
+    ):
         self.trial, self._moves, self._dissolves = trial, moves, dissolves
+        self._end = Shown(
+            trial.state,
+            trial.variables,
+            trial.clauses,
+            details=trial.details,
+            trail=trail,
+            dissolve=_DISSOLVE_SECONDS * dissolves,
+        )
         self._count = len(moves) if moves else 0
         self._least = np.append(moves.least_seconds if moves else [], [rest] if rest else [])
         self.position, self.goal = 0.0, len(self._least)
@@ -54,6 +70,7 @@ class Playback:
         if moves == 1:
             self.position = float(made)
         self.goal = int(made + moves) if made + moves < self._count else len(self._least)
+        self._redraw()
         return made < self._count
 
     def advance(self, seconds: float, pace: float) -> bool:
@@ -64,22 +81,26 @@ class Playback:
             self._pace, self._times = pace, np.append(0, np.cumsum(np.maximum(self._least, 1 / pace)))
         now = np.interp(self.position, self._places, self._times) + seconds
         self.position = min(self.goal, float(np.interp(now, self._times, self._places)))
+        self._redraw()
+        return True
+
+    def _redraw(self) -> None:
         if (shown := self._picture()).move is not self.shown.move or (shown.move and shown.move.gradual):
             self.shown = shown
-        return True
 
     def _picture(self) -> Shown:
         trial, index = self.trial, max(0, math.ceil(self.position) - 1)
         if self._moves is None or index >= self._count:
-            dissolve = _DISSOLVE_SECONDS * self._dissolves
-            return Shown(trial.state, trial.variables, trial.clauses, dissolve=dissolve)
+            return self._end
         if self._built[0] != index:
             self._built = index, self._moves[index]
         move, seconds = self._built[1], float(self._times[index + 1] - self._times[index])
         assert move
         is_cut = not move.gradual or (self._dissolves and not self.position)
-        return Shown(
-            move.state,
+        return replace(
+            self._end,
+            state=move.state,
+            variables=(),
             clauses=trial.clauses if index == self._count - 1 else {},
             move=move,
             phase=self.position - index,

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.sampler import Trial
+from tallyscope.engine.samplers.replica import Replica
 from tallyscope.gui.app.live_chain import LiveChain
 from tallyscope.gui.app.playback import Playback
 from tallyscope.gui.pictures.layout import same_but_for_layout
@@ -27,6 +29,7 @@ _STEPPING_PACE = 2.5
 _LONGEST_TICK = 0.1
 # A chain makes more sweeps a second the more variables it has, since each is then a smaller speck.
 _FEWEST_SWEEPS, _MOST_SWEEPS, _VARIABLES_A_SWEEP = 6, 180, 150
+_LONGEST_TRAIL = 150
 _PATCHES, _LARGE_CHANGE = 64, 0.1
 
 
@@ -43,12 +46,14 @@ class Stage:
         self.has_brush = False  # a drag paints the replica
         self._problem: Problem | None = None  # of the playback
         self._picture: Picture | None = None
+        self._trail: deque[Array] = deque(maxlen=_LONGEST_TRAIL)
+        self._replica: Replica | None = None
         self._experiment = session.frame.experiment
         self._hidden = self._is_stepping = self._was_running = False
         self._ticked_at = self._told_at = self._calm_at = self._owed = 0.0
         session.frame_changed.connect(self._follow_frame)
         session.pace_changed.connect(self._follow_pace)
-        session.document.changed.connect(self.chain.follow)
+        session.document.changed.connect(self._follow_chain)
         session.document.opened.connect(self.reset)
         session.ticked.connect(self._tick)
 
@@ -88,6 +93,7 @@ class Stage:
         """Make one move. Says whether that takes a new trial."""
         if self.playback and self.playback.stop_after(1):
             return False
+        self._announce()
         self._is_stepping = True
         self.chain.move_on(1)
         return True
@@ -117,7 +123,7 @@ class Stage:
     def _follow_frame(self) -> None:
         frame = self._session.frame
         self._picture = frame.picture or self._picture
-        self.chain.follow()
+        self._follow_chain()
         if not self.chain.kind and self.playback:
             is_gone = not (frame.snapshots and frame.snapshot.trial) or frame.problem is not self._problem
             if is_gone or frame.hidden != self._hidden or frame.experiment is not self._experiment:
@@ -125,10 +131,17 @@ class Stage:
         self._hidden, self._experiment = frame.hidden, frame.experiment
         self._take_latest()
 
+    def _follow_chain(self) -> None:
+        self.chain.follow()
+        if self.chain.replica is not self._replica:
+            self._replica = self.chain.replica
+            self._trail.clear()
+            self._play(None)
+
     def _tick(self) -> None:
         now, pace, playback = time.monotonic(), self._session.pace, self.playback
         elapsed, self._ticked_at = min(now - self._ticked_at, _LONGEST_TICK), now
-        self.chain.follow()
+        self._follow_chain()
         if playback and playback.advance(elapsed, self._moves_a_second(playback)):
             self._announce()
         if pace.running:
@@ -216,16 +229,18 @@ class Stage:
     def _show_update(self, trial: Trial) -> None:
         assert self.chain.replica
         before, running = self.shown.state if self.shown else None, self._session.pace.running
-        self._problem, self.cell = self.chain.replica.chain.problem, None
-        is_cut = self._problem.discrete and before is not None and _is_large_change(before, trial.state)
+        chain = self.chain.replica.chain
+        self._problem, self.cell = chain.problem, None
+        if before is not None and self.playback and not chain.problem.discrete:
+            self._trail.append(self.playback.trial.state)
+        is_cut = chain.problem.discrete and (chain.updates_all or _is_large_change(before, trial.state))
         if is_cut:
             self._calm_at = time.monotonic() + CALM_SECONDS
         if self._plays_updates:
-            self._play(Playback(trial, trial.moves))
+            self._play(Playback(trial, trial.moves, trail=tuple(self._trail)))
         else:
-            self._play(
-                Playback(replace(trial, variables=()) if running else trial, dissolves=is_cut and running)
-            )
+            plain = replace(trial, variables=()) if running else trial
+            self._play(Playback(plain, dissolves=is_cut and running, trail=tuple(self._trail)))
         self._drive_chain()
 
 
@@ -237,9 +252,9 @@ def _look_alike(one: Problem, other: Problem) -> bool:
     )
 
 
-def _is_large_change(before: Array, after: Array) -> bool:
+def _is_large_change(before: Array | None, after: Array) -> bool:
     """Whether whole patches change together, which is a flash, and not just specks within them."""
-    if len(before) != len(after) or not len(after):
+    if before is None or len(before) != len(after) or not len(after):
         return False
     firsts = np.arange(0, len(after), -(-len(after) // _PATCHES))
     shifts = np.add.reduceat(np.sign(after - before), firsts, dtype=np.int32)

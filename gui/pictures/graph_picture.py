@@ -53,7 +53,7 @@ class GraphPicture(Picture):
         self.paint_at(painter, self.drawing.fitted(rect), shown)
 
     def paint_thumbnail(self, painter: QPainter, rect: QRectF, state: Array) -> None:
-        inset = 0.1 * rect.width()  # or neighbours would run together
+        inset = 0.15 * rect.width()  # or neighbours would run together
         at = self.drawing.fitted(rect.adjusted(inset, 0, -inset, 0))
         self.paint_at(painter, Placement(at.points, min(at.radius, rect.width() / 9)), Shown(state))
 

@@ -24,6 +24,8 @@ class Shown:
     clauses: Mapping[int, str] = field(default_factory=dict)
     caption: str = ""
     alarm: bool = False  # it shows a fault
+    details: object = None  # the trial's
+    trail: Sequence[Array] = ()  # where a chain's point has lately been
     move: Move | None = None  # that is being played
     phase: float = 1.0  # the share of that move which is done
     pace: float = 1.0  # moves a second

@@ -4,15 +4,18 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QPointF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QPen
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.moves import Proposed
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.models.density.density import Density
+from tallyscope.engine.samplers.rejection import Darts
 from tallyscope.gui.pictures.picture import PICTURES, Shown
 from tallyscope.gui.pictures.plane import Plane, PointsPicture, paint_arrows, paint_dots, shaded
 from tallyscope.gui.pictures.proposals import VERDICT_COLOURS, eased, paint_verdict
+from tallyscope.gui.plots.darts import paint_landed
+from tallyscope.gui.widgets.batches import draw_segments
 from tallyscope.gui.widgets.theme import Palette, theme
 
 _PIXELS_A_SIDE, _ARROWS_A_SIDE = 192, 17
@@ -66,6 +69,13 @@ class DensityPicture(PointsPicture):
         self.paint_density(painter, plane)
         some = self.positions[:: 1 + len(self.positions) // _MOST_DOTS]
         paint_dots(painter, plane.pixels(some), theme.colour("ink"), 5 if len(some) < 200 else 2.5)
+        if isinstance(darts := shown.details, Darts):
+            paint_landed(painter, plane.pixels(darts.states[:-1]), darts.accepted[:-1])
+        if shown.trail:
+            pixels = plane.pixels(list(shown.trail))
+            painter.setPen(QPen(theme.colour("accent", 0.3)))
+            draw_segments(painter, np.hstack([pixels[:-1], pixels[1:]]))
+            paint_dots(painter, pixels, theme.colour("accent", 0.75), 3.5)
         place = shown.state
         if isinstance(shown.move, Proposed):
             place = _paint_proposal(painter, plane, shown.move, shown.phase)

@@ -12,6 +12,7 @@ from tallyscope.gui.app.panel import PANELS, Panel, Slot
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.controls import column
+from tallyscope.gui.widgets.live_text import plot_caption
 
 
 @PANELS.add
@@ -26,8 +27,8 @@ class BoundsPanel(Panel):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.chart = Chart()
-        self.setLayout(column(self.chart))
+        self.chart, self.caption = Chart(), plot_caption()
+        self.setLayout(column(self.chart, self.caption, spacing=2))
         self._history: Array = np.empty((0, 4), np.int64)
         self._drawn: object = ()
         session.pointed.connect(self.invalidate)
@@ -50,6 +51,9 @@ class BoundsPanel(Panel):
             marks.append(Band(f"between, from {sweeps}", -ago, low, high, colour, 0.16))
             marks.append(Curve(f"lower, from {sweeps}", -ago, low, colour))
             marks.append(Curve(f"upper, from {sweeps}", -ago, high, colour))
+        self.caption.set_text(
+            f"{problem.statistic.name} against time, in sweeps · undecided vertices are orange"
+        )
         self.chart.display(
             Axis("time, in sweeps", -furthest, 0),
             Axis(problem.statistic.name, 0, 1.04 * max(1, len(problem.variables))),
