@@ -114,6 +114,7 @@ class Stage:
     def _follow_pace(self) -> None:
         running = self._session.pace.running
         self._is_stepping &= not running
+        self.travels &= not running or self._session.pace.rate < _FOLLOWABLE
         if self.playback and running != self._was_running:
             self.playback.stop_after(math.inf if running else 0)
         self._was_running = running
@@ -165,7 +166,7 @@ class Stage:
 
     def _announce(self) -> None:
         playback, pace, now = self.playback, self._session.pace, time.monotonic()
-        pace.held = self.travels and playback is not None and not playback.is_over
+        pace.held = (self.travels or self.sets_the_pace) and playback is not None and not playback.is_over
         told, reading = playback.told if playback else None, now < self._told_at + CALM_SECONDS
         is_news = told and told.sentences and not (pace.running and self.told and reading)
         if not told or (is_news and not (self.told and told.sentences is self.told.sentences)):

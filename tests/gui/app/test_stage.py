@@ -10,9 +10,10 @@ from PySide6.QtTest import QTest
 from support.window import click, settle, show_panel, wait_until
 from tallyscope.engine.instances.generators import GENERATORS
 from tallyscope.engine.run.experiment import Choice, Experiment
-from tallyscope.gui.app import solver, stage
+from tallyscope.gui.app import solver, stage, worker
 from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.app.session import FLAT_OUT
+from tallyscope.gui.widgets import dissolve
 from tallyscope.gui.widgets.theme import theme
 
 
@@ -24,7 +25,9 @@ def on_grid(side, model, sampler, **settings):
 def clock(monkeypatch):
     """The stage's own time, which passes only when a test lets it."""
     clock = SimpleNamespace(now=1.0)
-    monkeypatch.setattr(stage, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    for module in (stage, dissolve):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(worker, "_SECONDS_TO_READ", 0)
     return clock
 
 
@@ -94,9 +97,11 @@ def test_nothing_large_flashes_more_than_three_times_a_second(open_window, clock
     settle(window, 1)
     session.set_speed(speed)
     session.set_running(True)
+    wait_until(lambda: session.frame.snapshot.trials > 20)
     for _ in range(90):
         play(session, clock, 1 / 30, 1 / 30)
         wait_until(lambda: not session.stage.chain.is_busy)
+        time.sleep(0.002)  # for the worker
         lights.append(int((session.shown.state == 1).sum()))
     changes = np.array([before != after for before, after in pairwise(lights)])
     assert changes.any() and np.convolve(changes, np.ones(30)).max() <= 6  # a flash is two changes
@@ -131,8 +136,8 @@ def test_sweeping_the_field_shows_hysteresis(open_window):
 
 def test_the_chain_can_be_started_anywhere_and_painted_and_a_click_still_pins(open_window):
     window = open_window(on_grid(6, "ising", "glauber", beta=0.2))
-    session, canvas = window.session, window.cards[Slot.INSTANCE].panel.canvas
     settle(window)
+    session, canvas = window.session, window.cards[Slot.INSTANCE].panel.canvas
     state_of(session)
     controls = show_panel(window, "trial").controls
     for start, sentence in ((controls.random, "random"), (controls.exact, "exact sample")):
