@@ -78,6 +78,11 @@ class Stage:
         return None
 
     @property
+    def trial(self) -> Trial | None:
+        """The one on show, which in a fast run is not the latest."""
+        return self.playback.trial if self.playback and self.shown else None
+
+    @property
     def awaited_cell(self) -> int | None:
         """The bar whose latest sample is tallied, but has yet to be seen to arrive."""
         is_due = self.travels and self.playback and not self.playback.is_over
@@ -158,7 +163,7 @@ class Stage:
         return _MOVES_A_TRIAL * pace.rate * max(1.0, math.sqrt(len(moves) / _FEW_MOVES) if moves else 0.0)
 
     def _play(self, playback: Playback | None, travels: bool = False) -> None:
-        self.playback, self.travels = playback, travels
+        self.playback, self.travels, self.cell = playback, travels, self.cell if playback else None
         if playback and self._is_stepping:
             playback.goal = 0
             playback.stop_after(1)

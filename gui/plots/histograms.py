@@ -217,7 +217,9 @@ class CellHistogram(HistogramPanel):
         )
 
     def current(self, snapshot: Snapshot) -> int | None:
-        return self._bar_of(snapshot.trial_cell) if self.session.stage.awaited_cell is None else None
+        stage = self.session.stage
+        cell = snapshot.trial_cell if stage.chain.kind else stage.cell
+        return self._bar_of(cell) if stage.awaited_cell is None else None
 
     def arrived(self, series: Series) -> Series:
         self._awaited = self.session.stage.awaited_cell

@@ -165,7 +165,7 @@ class UnionPanel(Panel):
                 union,
                 StateLabels(frame.picture, union.states) if union else None,
             )
-        self.cells.current = _drawn_cell(union, frame.snapshot.trial) if union else None
+        self.cells.current = _drawn_cell(union, self.session.stage.trial) if union else None
         self.cells.update()
         if union is None:
             self.caption.set_text(self.results.error)
