@@ -15,6 +15,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.run import FOLLOWED
 from tallyscope.engine.samplers.external.source import External
 from tallyscope.engine.samplers.replica import Replica, exact_sample
+from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.pictures.layout import same_but_for_layout
 
@@ -53,6 +54,16 @@ class LiveChain:
         """Whether an order would be begun at once."""
         return bool(self.replica and self._fits and not self._moving)
 
+    @property
+    def _frame(self) -> Frame | None:
+        """The session's, unless it is from before an edit."""
+        frame, now = self._session.frame, self._session.experiment
+        return (
+            frame
+            if _has_same_variables(frame.experiment, now) and _has_same_chain(frame.experiment, now)
+            else None
+        )
+
     def order(self, order: Order) -> None:
         """Have this done to the replica, after whatever was asked before."""
         self._orders.append(order)
@@ -65,9 +76,9 @@ class LiveChain:
     def start_exactly(self) -> None:
         """Go to an exact sample. The replica runs on until one is found."""
         assert self.replica
-        session, replica, frame = self._session, self.replica, self._session.frame
+        session, replica, frame = self._session, self.replica, self._frame
         chain, stream = replica.chain, replica.next_stream()
-        reference = frame.truth.reference if frame.truth and session.is_current else None
+        reference = frame.truth.reference if frame and frame.truth else None
 
         def arrive(state: Array) -> None:
             if self.replica is replica and replica.chain is chain:
@@ -94,7 +105,7 @@ class LiveChain:
     def follow(self) -> None:
         """Keep up with the document. Of several quick edits, only the latest gets a chain."""
         session, known = self._session, self._experiment
-        experiment, frame = session.experiment, session.frame
+        experiment, frame = session.experiment, self._frame
         if known and not _has_same_variables(known, experiment):
             self.forget()
         kind = self._first_sampler()
@@ -102,12 +113,12 @@ class LiveChain:
             return self.forget()
         self.kind, known = kind, self._experiment
         is_stale = not (known and kind is self._prepared_kind and _has_same_chain(known, experiment))
-        problem = frame.problem if session.is_current else None
+        problem = frame.problem if frame else None
         # The solver may not get to the end of a problem while a slider is dragged, so one is built here.
         can_build = self.replica and not self.replica.chain.problem.is_opaque
         if not (kind and is_stale) or self._preparing or not (problem or can_build):
             return None
-        reference = frame.truth.reference if problem and frame.truth else None
+        reference = frame.truth.reference if frame and frame.truth else None
         is_too_soon = session.pace.running and time.monotonic() < self._prepared_at + _SECONDS_BETWEEN_CHAINS
         if is_too_soon or (kind.needs_reference and not reference):
             return None
@@ -130,9 +141,9 @@ class LiveChain:
 
     def _first_sampler(self) -> type[Sampler] | None:
         """None if that is not known yet."""
-        session, name = self._session, self._session.experiment.samplers[0].name
-        if session.frame.snapshots and session.is_current:
-            return Sampler if session.frame.snapshot.failure else session.frame.snapshot.sampler
+        frame, name = self._frame, self._session.experiment.samplers[0].name
+        if frame and frame.snapshots:
+            return Sampler if frame.snapshot.failure else frame.snapshot.sampler
         if self._experiment and name in (self._experiment.samplers[0].name, self.kind and self.kind.name):
             return self.kind
         named = next((each for each in SAMPLERS if each.name == name), None)

@@ -87,6 +87,8 @@ class GraphPicture(Picture):
             half = (right - left) / (drawing.lattice[0] - 1) / 2
             image = QRectF(QPointF(left - half, top - half), QPointF(right + half, bottom + half))
             table = choices.take(drawing.reading_order).reshape(drawing.lattice[::-1])
+            if shown.state is None:  # or there would be nothing to see
+                colours[UNKNOWN] = theme.tint("faint", 0.5)
             paint_colours(painter, image, table, colours)
             self.paint_over_edges(painter, at, shown)
         else:
@@ -152,8 +154,9 @@ class EdgePicture(GraphPicture):
             drawing.paint_edges(
                 painter, at, np.array(edges, np.int64), theme.tint(colour, 0.35), 2.5 * thick + 1
             )
-        if shown.state is None or at.sparse or not drawing.lattice:
-            faint = theme.tint("muted", 0.55 if shown.state is None else 0.3)
+        is_maze = drawing.lattice and not at.sparse
+        if shown.state is None or shown.move or not is_maze:
+            faint = theme.tint("muted", 0.55 if shown.state is None else 0.1 if is_maze else 0.3)
             drawing.paint_every_edge(painter, at, faint, 0.4 * thick)
         if shown.state is not None:
             undecided = drawing.thinned(theme.tint("muted", 0.55), at)

@@ -219,7 +219,8 @@ class CellHistogram(HistogramPanel):
     def current(self, snapshot: Snapshot) -> int | None:
         stage = self.session.stage
         cell = snapshot.trial_cell if stage.chain.kind else stage.cell
-        return self._bar_of(cell) if stage.awaited_cell is None else None
+        is_unfinished = stage.playback and stage.playback.has_moves_left and not stage.chain.kind
+        return None if is_unfinished or stage.awaited_cell is not None else self._bar_of(cell)
 
     def arrived(self, series: Series) -> Series:
         self._awaited = self.session.stage.awaited_cell

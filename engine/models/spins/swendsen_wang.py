@@ -82,13 +82,12 @@ class SwendsenWang(Chain):
         chances = self._bond_chances[state[self._links[:, 0]] == state[self._links[:, 1]]]
         extremes = dict.fromkeys(percent(pick(chances)) for pick in (np.min, np.max) if len(chances))
         sentences = (
-            f"Of {plural(len(chances), 'edge')} whose ends agree, each bonds with chance "
-            f"{' to '.join(extremes)}."
+            f"Of {plural(len(chances), 'agreeing edge')}, each bonds with chance {' to '.join(extremes)}."
             if extremes
             else "No edge's ends agree, so none bonds.",
             f"That makes {plural(int(np.count_nonzero(sizes)), 'cluster')}; "
-            f"the largest has {plural(int(sizes.max()), 'vertex', 'vertices')}.",
-            f"Each cluster draws one spin, which changes "
+            f"the largest has {plural(int(sizes.max()), 'spin')}.",
+            f"Each draws a spin, which changes "
             f"{plural(int(np.count_nonzero(after != state)), 'vertex', 'vertices')}.",
         )
         edges = self._edges[bonds]

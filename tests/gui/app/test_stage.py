@@ -123,6 +123,14 @@ def test_the_chain_keeps_its_state_and_its_slider_without_waiting_for_the_solver
     assert np.equal(*state_of(session)[ends.T]).mean() > 0.85 > np.equal(*before[ends.T]).mean()
 
 
+def test_a_chain_that_is_opened_over_another_does_not_take_its_problem(open_window):
+    window = open_window(on_grid(3, "ising", "glauber"))
+    settle(window, 5)
+    window.session.document.open(on_grid(4, "potts", "glauber"))
+    settle(window, 5)
+    assert len(state_of(window.session)) == 16
+
+
 def test_sweeping_the_field_shows_hysteresis(open_window):
     window = open_window(on_grid(16, "ising", "glauber", beta=0.8))
     session, shares = window.session, []
