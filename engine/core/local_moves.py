@@ -58,7 +58,8 @@ class LocalMoves:
             proposals = self.propose(states, rng)
             proposed = score(proposals)
             taken = proposed > scores - rng.standard_exponential(len(states))
-            states[taken], scores[taken] = proposals[taken], proposed[taken]
+            np.copyto(states, proposals, where=taken[:, None])
+            scores = np.where(taken, proposed, scores)
 
 
 @kernel

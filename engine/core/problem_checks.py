@@ -138,7 +138,7 @@ def _check_list(problem: Problem, listed: Array, possible: Array, rng: np.random
 
 
 def _first_difference(one: Array, other: Array) -> int | None:
-    return next(iter(np.flatnonzero(~np.isclose(one, other, _TOLERANCE, _TOLERANCE))), None)
+    return next(iter(np.flatnonzero(~np.isclose(one, other, _TOLERANCE, _TOLERANCE)).tolist()), None)
 
 
 def _weight(log: float) -> str:

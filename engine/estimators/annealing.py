@@ -158,7 +158,8 @@ class Annealing(Estimator):
     def _warm_from_heavy_states(self) -> Iterator[float]:
         stream = self.context.stream.child(2)
         heavy = self._bracket.heavy_states(stream, _REPLICAS // 2)
-        heavy = self._path.heavy_states(stream, _REPLICAS // 2) if heavy is None else heavy
+        if heavy is None and (heavy := self._path.heavy_states(stream, _REPLICAS // 2)) is not None:
+            self._bracket.include(heavy)
         states = self._rungs[-1].states[_WARMED] if heavy is None else heavy
         for number, rung in enumerate(reversed(self._rungs)):
             if rung.chain:

@@ -69,6 +69,11 @@ class Bracket:
         """Whether more work would change nothing."""
         return self._spent == math.inf
 
+    def include(self, states: Array) -> None:
+        """Raise the floor to the weight of some states that were found elsewhere."""
+        logs = self._context.problem.log_weight(np.unique(states, axis=0))
+        self._floor = max(self._floor, float(log_sum(logs)))
+
     def heavy_states(self, stream: Stream, number: int) -> Array | None:
         """States from the modes that make the floor, if there are any."""
         return self._modes.draw(stream, number) if self._modes else None

@@ -23,6 +23,7 @@ from tallyscope.engine.samplers.by_weighing import Swaps
 
 _LEAST_SHARE_POSSIBLE = 0.01
 _FEWEST_GUESSES = 8  # found without walking, which test whether the moves connect the states
+_STAGES_TO_RETURN, _SHARE_TO_RETURN = 30, 0.95
 _CLIMBERS, _SWEEPS_TO_CLIMB = 128, 10
 
 
@@ -50,10 +51,18 @@ class Weighing(Path):
         self._from_one_state = len(possible_among(problem, uniform)) < _LEAST_SHARE_POSSIBLE * len(uniform)
         if self._from_one_state:
             self.log_first, self.first_step = 0.0, 0.5 / problem.sizes.sum()
-            if len(self._guessed) < _FEWEST_GUESSES:
+            if len(self._guessed) < _FEWEST_GUESSES or not self._guesses_can_return(rng):
                 self.doubt = "its moves may not reach every state"
         else:
             self.log_first, self.chain.moves = log_candidates(problem), LocalMoves(problem)
+
+    def _guesses_can_return(self, rng: np.random.Generator) -> bool:
+        """Whether nearly all reach the start when they are drawn ever harder towards it."""
+        walkers, returned = rng.choice(self._guessed, _CLIMBERS), np.zeros(_CLIMBERS, bool)
+        for stage, share in enumerate(np.geomspace(0.5, self.first_step / 100, _STAGES_TO_RETURN)):
+            walkers = self.walk_together(self.couplings(share), walkers, self.chain.sweep * 5, Stream(stage))
+            returned |= (walkers == self.chain.start).all(axis=1)
+        return bool(returned.mean() >= _SHARE_TO_RETURN)
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:
@@ -97,7 +106,7 @@ class Weighing(Path):
         return np.array([log_of(first if self._from_one_state else 1 - first), max(0.0, 2 * share - 1)])
 
     def _score(self, couplings: Array, states: Array) -> Array:
-        logs = self.problem.log_weight(states)
+        logs = self.problem.weigh(states)
         features = self._features(states, logs)
         scores = (features * np.where(features != 0, couplings, 0.0)).sum(axis=1)
         return np.where(logs > -np.inf, scores, -np.inf) if self._from_one_state else scores

@@ -15,13 +15,13 @@ from tallyscope.engine.core.reference import Reference
 from tallyscope.engine.core.sampler import SAMPLERS, Trial
 from tallyscope.engine.core.state_search import known_states
 
-FEWEST_REPLICAS = 512  # with fewer, calling the weight function would cost more than running it
+FEWEST_REPLICAS = 1024  # with fewer, calling the weight function would cost more than running it
 _USUAL_MOBILITY, _LONGEST_STRETCH = 0.15, 10
 
 
 def update_work(problem: Problem) -> float:
     """Nominal seconds to weigh one replica's proposal, with its share of the call."""
-    return 4e-7 + weighing_work(problem)
+    return 2e-7 + weighing_work(problem)
 
 
 def update_sites(
@@ -29,25 +29,32 @@ def update_sites(
 ) -> None:
     """Glauber dynamics, or else Metropolis, in place. `trace` gets the first replica's last variable."""
     rng, rows = np.random.Generator(np.random.SFC64(key)), np.arange(len(states))
-    logs = problem.log_weight(states)
+    logs, choices = problem.weigh(states), problem.sizes.copy()
+    choices[list(problem.pins)] = 1
+
+    def weighed_after(turns: Array) -> tuple[Array, Array]:
+        """The states with their picked values moved on by so many places, and their log weights."""
+        variants = states.copy()
+        variants[rows, variables] = (currents + turns) % problem.sizes[variables]
+        return variants, problem.weigh(variants)
+
     for _ in range(steps):
         variables = rng.integers(states.shape[1], size=len(states))
-        trace[:1], sizes, currents = variables[0], problem.sizes[variables], states[rows, variables]
-        if heat_bath:  # the value whose log weight is largest, after Gumbel noise
-            best = logs + rng.gumbel(size=len(states))
+        trace[:1], sizes, currents = variables[0], choices[variables], states[rows, variables]
+        if heat_bath:  # each value in turn replaces the choice so far, with its share of the weight so far
+            totals = logs.copy()
             for turn in range(1, sizes.max()):
-                variants = states.copy()
-                variants[rows, variables] = (currents.astype(np.int64) + turn) % sizes
-                weighed = np.where(turn < sizes, problem.log_weight(variants), -np.inf)
-                noisy = weighed + rng.gumbel(size=len(states))
-                taken, best = noisy > best, np.maximum(noisy, best)
-                states[taken], logs[taken] = variants[taken], weighed[taken]
+                variants, weighed = weighed_after(turn % sizes)
+                weighed = np.where(turn < sizes, weighed, -np.inf)
+                totals = np.logaddexp(totals, weighed)
+                taken = weighed > totals - rng.standard_exponential(len(states))
+                states[rows, variables] = np.where(taken, variants[rows, variables], states[rows, variables])
+                np.copyto(logs, weighed, where=taken)
         else:
-            variants = states.copy()
-            variants[rows, variables] = rng.integers(sizes)
-            weighed = problem.log_weight(variants)
+            variants, weighed = weighed_after((rng.random(len(states)) * sizes).astype(np.int64))
             taken = weighed > logs - rng.standard_exponential(len(states))
-            states[taken], logs[taken] = variants[taken], weighed[taken]
+            states[rows, variables] = np.where(taken, variants[rows, variables], currents)
+            np.copyto(logs, weighed, where=taken)
 
 
 @SAMPLERS.add
@@ -83,7 +90,7 @@ class Swaps(Chain):
         return int(super().sweep * np.clip(stretch, 1, _LONGEST_STRETCH))
 
     def update(self, states: Array, steps: int, stream: Stream) -> None:
-        self.moves.walk(states, steps, stream.generator(), self.problem.log_weight)
+        self.moves.walk(states, steps, stream.generator(), self.problem.weigh)
 
     def explain_move(self, state: Array, stream: Stream) -> Trial:
         problem, rng = self.problem, stream.generator()

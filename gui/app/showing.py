@@ -55,7 +55,7 @@ def show(problem: Problem, sampler: Any = None, *, seed: int | None = None, **op
         window.session.set_running(True)
         # Python handles an interrupt only while some of its own code runs, which this also sees to.
         timer = QTimer(window, interval=50)
-        timer.timeout.connect(lambda: window.isVisible() or loop.quit())
+        timer.timeout.connect(lambda: None if window.isVisible() else loop.quit())
         timer.start()
         window.show()
         loop.exec()

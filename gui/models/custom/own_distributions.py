@@ -35,9 +35,7 @@ class OwnDistributions(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         window.add_action("File", "New &distribution…", self.new_distribution)
-        window.toolbar.instance_extras.append(
-            lambda menu: menu.addMenu(live_menu("Write a distribution", self._fill, menu))
-        )
+        window.toolbar.instance_extras.append(self._offer)
         self._file, self._failed = "", False
         self._last_read: Distribution | None = None
         self._used: list[Distribution] = []
@@ -52,6 +50,9 @@ class OwnDistributions(Feature):
         self.session.close()  # first, or its runs would start the process again
         for instance in self._used:
             Remote.release(instance)
+
+    def _offer(self, menu: QMenu) -> None:
+        menu.addMenu(live_menu("Write a distribution", self._fill, menu))
 
     def _fill(self, menu: QMenu) -> None:
         add_choice(menu, "New distribution…", self.new_distribution, "Write a Python file for you to change.")

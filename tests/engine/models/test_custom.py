@@ -12,7 +12,9 @@ from support.oracles import MAKERS, Case, random_case
 from tallyscope.engine import InputError, OutOfReach, check, count, define, load, sample, study
 from tallyscope.engine.commands.cli import COMMANDS, run_command
 from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.estimator import METHODS, Context
 from tallyscope.engine.core.problem_checks import check_problem
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.exact.summary import exact_summary
 from tallyscope.engine.models.custom import definition, remote
 from tallyscope.engine.run.examples import RESOURCES
@@ -210,6 +212,21 @@ def test_annealing_spreads_from_one_state_where_few_are_possible():
     problem = define(bits(16), lambda states: np.where(states.sum(axis=1) == 2, states[:, 0], -np.inf))
     result = count(problem, "annealing", epsilon=0.2, seed=1)
     assert result.low_log10 < math.log10(105 + 15 * math.e) < result.high_log10
+
+
+@pytest.mark.parametrize(
+    ("log_weight", "total"),
+    [
+        (lambda s: 25.0 * s.all(axis=1), 2**18 + math.exp(25)),  # one heavy state, which no slope leads to
+        (lambda s: only(abs(s.sum(axis=1) - 9) >= 7), 2 * (1 + 18 + 153)),  # two islands
+    ],
+)
+def test_annealing_gives_only_bounds_where_it_misses_states(log_weight, total):
+    problem = define(bits(18), log_weight)
+    annealing = METHODS["annealing"](Context(problem, None, Stream(1), Budget()), {})
+    annealing.advance_to(1500)
+    estimate = annealing.estimate()
+    assert math.isnan(estimate.log) and estimate.low < math.log(total) < estimate.high
 
 
 def test_each_statistic_is_offered_in_its_own_name():
