@@ -187,10 +187,8 @@ class Stage:
             return
         if playback and (not playback.is_over if pace.running else playback.has_moves_left):
             return
-        self._problem, self.cell = (
-            frame.problem,
-            None if trial.accepted is False else frame.snapshot.trial_cell,
-        )
+        self._problem, self._told_at = frame.problem, 0.0  # the sentences change with the picture
+        self.cell = None if trial.accepted is False else frame.snapshot.trial_cell
         if pace.running or self._is_stepping:
             moves = None if pace.is_flat_out else trial.moves
             waits = self._is_stepping or pace.rate < (_FOLLOWABLE if moves else 1 / CALM_SECONDS)
@@ -243,6 +241,7 @@ class Stage:
         if is_cut:
             self._calm_at = time.monotonic() + CALM_SECONDS
         if self._plays_updates:
+            self._told_at = 0.0
             self._play(Playback(trial, trial.moves, trail=tuple(self._trail)))
         else:
             plain = replace(trial, variables=()) if running else trial

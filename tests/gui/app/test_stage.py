@@ -102,6 +102,8 @@ def test_nothing_large_flashes_more_than_three_times_a_second(open_window, clock
         play(session, clock, 1 / 30, 1 / 30)
         wait_until(lambda: not session.stage.chain.is_busy)
         time.sleep(0.002)  # for the worker
+        if sampler == "rejection":
+            assert session.stage.told.state is session.shown.state
         lights.append(int((session.shown.state == 1).sum()))
     changes = np.array([before != after for before, after in pairwise(lights)])
     assert changes.any() and np.convolve(changes, np.ones(30)).max() <= 6  # a flash is two changes
