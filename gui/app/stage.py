@@ -6,31 +6,29 @@ from collections import deque
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.sampler import Trial
 from tallyscope.engine.samplers.replica import Replica
 from tallyscope.gui.app.live_chain import LiveChain
 from tallyscope.gui.app.playback import Playback
+from tallyscope.gui.app.tempo import (
+    CALM_SECONDS,
+    FOLLOWABLE,
+    is_large_change,
+    moves_a_second,
+    updates_a_second,
+)
 from tallyscope.gui.pictures.layout import same_but_for_layout
 from tallyscope.gui.pictures.picture import Picture, Shown
 
 if TYPE_CHECKING:
     from tallyscope.gui.app.session import Session
 
-CALM_SECONDS = 0.35  # between changes of the whole picture, so that nothing flashes three times a second
 _REST_SECONDS = 0.8  # on a finished sample, where there is time
-_FOLLOWABLE = 10  # trials a second; a slower run waits while each trial's moves are played
-_MOVES_A_TRIAL = 2  # moves a second, for each trial a second that the slider asks
-_FEW_MOVES = 100
-_STEPPING_PACE = 2.5
+_STEPPING_PACE = 2.5  # moves a second
 _LONGEST_TICK = 0.1
-# A chain makes more sweeps a second the more variables it has, since each is then a smaller speck.
-_FEWEST_SWEEPS, _MOST_SWEEPS, _VARIABLES_A_SWEEP = 6, 180, 150
 _LONGEST_TRAIL = 150
-_PATCHES, _LARGE_CHANGE = 64, 0.1
 
 
 class Stage:
@@ -92,7 +90,7 @@ class Stage:
     def sets_the_pace(self) -> bool:
         """Whether the run is slow enough to wait while each trial's moves are played."""
         has_moves = self.playback and self.playback.trial.moves and not self.chain.kind
-        return bool(has_moves) and self._session.pace.rate < _FOLLOWABLE
+        return bool(has_moves) and self._session.pace.rate < FOLLOWABLE
 
     def step(self) -> bool:
         """Make one move. Says whether that takes a new trial."""
@@ -119,7 +117,7 @@ class Stage:
     def _follow_pace(self) -> None:
         running = self._session.pace.running
         self._is_stepping &= not running
-        self.travels &= not running or self._session.pace.rate < _FOLLOWABLE
+        self.travels &= not running or self._session.pace.rate < FOLLOWABLE
         if self.playback and running != self._was_running:
             self.playback.stop_after(math.inf if running else 0)
         self._was_running = running
@@ -148,19 +146,14 @@ class Stage:
         now, pace, playback = time.monotonic(), self._session.pace, self.playback
         elapsed, self._ticked_at = min(now - self._ticked_at, _LONGEST_TICK), now
         self._follow_chain()
-        if playback and playback.advance(elapsed, self._moves_a_second(playback)):
-            self._announce()
+        if playback:
+            speed = moves_a_second(playback.trial.moves, pace.rate) if pace.running else _STEPPING_PACE
+            if playback.advance(elapsed, speed):
+                self._announce()
         if pace.running:
             self._owed += elapsed * self._updates_a_second
             self._take_latest()
             self._drive_chain()
-
-    def _moves_a_second(self, playback: Playback) -> float:
-        """A long trial goes faster, or it would take an hour."""
-        pace, moves = self._session.pace, playback.trial.moves
-        if not pace.running:
-            return _STEPPING_PACE
-        return _MOVES_A_TRIAL * pace.rate * max(1.0, math.sqrt(len(moves) / _FEW_MOVES) if moves else 0.0)
 
     def _play(self, playback: Playback | None, travels: bool = False) -> None:
         self.playback, self.travels, self.cell = playback, travels, self.cell if playback else None
@@ -191,7 +184,7 @@ class Stage:
         self.cell = None if trial.accepted is False else frame.snapshot.trial_cell
         if pace.running or self._is_stepping:
             moves = None if pace.is_flat_out else trial.moves
-            waits = self._is_stepping or pace.rate < (_FOLLOWABLE if moves else 1 / CALM_SECONDS)
+            waits = self._is_stepping or pace.rate < (FOLLOWABLE if moves else 1 / CALM_SECONDS)
             rest = _REST_SECONDS if self._is_stepping or (moves and (waits or len(moves) > 2)) else 0.0
             rest = max(rest, CALM_SECONDS, _REST_SECONDS / pace.rate)
             self._play(Playback(trial, moves, rest, dissolves=True), travels=waits)
@@ -202,13 +195,8 @@ class Stage:
 
     @property
     def _updates_a_second(self) -> float:
-        """One at the slowest. The larger the picture, the more steeply it rises to its limit."""
-        if not self.chain.replica:
-            return 0.0
-        chain = self.chain.replica.chain
-        size = len(chain.problem.variables)
-        most = chain.sweep * min(max(size / _VARIABLES_A_SWEEP, _FEWEST_SWEEPS), _MOST_SWEEPS)
-        return min(most, self._session.pace.rate ** max(1.0, math.log10(most / _FEWEST_SWEEPS)))
+        replica = self.chain.replica
+        return updates_a_second(replica.chain, self._session.pace.rate) if replica else 0.0
 
     @property
     def _plays_updates(self) -> bool:
@@ -216,7 +204,7 @@ class Stage:
         if not pace.running:
             return self._is_stepping
         return not pace.is_flat_out and (
-            self._updates_a_second <= _FOLLOWABLE or bool(kind and kind.updates_all)
+            self._updates_a_second <= FOLLOWABLE or bool(kind and kind.updates_all)
         )
 
     def _drive_chain(self) -> None:
@@ -237,7 +225,7 @@ class Stage:
         self._problem, self.cell = chain.problem, None
         if before is not None and self.playback and not chain.problem.discrete:
             self._trail.append(self.playback.trial.state)
-        is_cut = chain.problem.discrete and (chain.updates_all or _is_large_change(before, trial.state))
+        is_cut = chain.problem.discrete and (chain.updates_all or is_large_change(before, trial.state))
         if is_cut:
             self._calm_at = time.monotonic() + CALM_SECONDS
         if self._plays_updates:
@@ -255,12 +243,3 @@ def _look_alike(one: Problem, other: Problem) -> bool:
         (one.name, len(one.variables), one.width) == (other.name, len(other.variables), other.width)
         and same_but_for_layout(one.instance, other.instance)
     )
-
-
-def _is_large_change(before: Array | None, after: Array) -> bool:
-    """Whether whole patches change together, which is a flash, and not just specks within them."""
-    if before is None or len(before) != len(after) or not len(after):
-        return False
-    firsts = np.arange(0, len(after), -(-len(after) // _PATCHES))
-    shifts = np.add.reduceat(np.sign(after - before), firsts, dtype=np.int32)
-    return bool(np.abs(shifts).sum() > _LARGE_CHANGE * len(after))

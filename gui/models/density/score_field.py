@@ -114,8 +114,7 @@ class ScoreField(DensityPanel):
             self._position = 0
         elif snapshot.trials > self._trials and not self.session.pace.running:
             self._position += 1
-        playback = self.session.stage.playback
-        self._trials, maps, trial = snapshot.trials, self.maps, playback.trial if playback else None
+        self._trials, maps, trial = snapshot.trials, self.maps, self.session.stage.trial
         latest = np.asarray(snapshot.watched.get(RecentPoints.name, np.empty((0, 2))))
         maps.picture, maps.clouds = frame.picture, [(f"The latest {plural(len(latest), 'sample')}", latest)]
         if self._film:
