@@ -1,4 +1,11 @@
-"""Intervals that hold at every moment of a run, so the user may stop whenever they like."""
+"""Confidence sequences: intervals that hold at every moment of a run, so the user may stop at any time.
+
+Each keeps the values whose e-value is below 1/α, so it ever misses with chance at most α. It is computed
+from totals, at a cost that does not grow with the run.
+
+Source, for bounded means: Waudby-Smith and Ramdas, "Estimating means of bounded random variables by
+betting" (arXiv 2010.09686).
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""Counts from how often a sampler accepts: count = P[accept] × a known scale."""
+"""Counts from how often a sampler accepts: count = P[accept] × a known scale.
+
+The interval is a confidence sequence for that chance p, so it is guaranteed whenever the run stops.
+Reaching a relative error ε takes on the order of ln(1/δ) / (p ε²) trials.
+"""
 
 import math
 from typing import ClassVar

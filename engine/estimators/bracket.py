@@ -1,4 +1,9 @@
-"""What can be guaranteed of a count that is out of exact reach, and the method that gives just that."""
+"""What can be guaranteed of a count that is out of exact reach, and the method that gives just that.
+
+The floor, from mean field, and the ceiling, from mini-buckets, always hold. The interval between them is
+from importance sampling, and ever misses with chance at most δ. The proposals that it needs grow with the
+ratio of the ceiling to the count.
+"""
 
 import math
 from collections.abc import Iterator

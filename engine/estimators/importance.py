@@ -1,4 +1,9 @@
-"""A count from the weights of a sequential importance sampler."""
+"""A count from the weights of a sequential importance sampler.
+
+The mean weight is unbiased and the lower bound is guaranteed. The interval is approximate, because the
+weights have no useful maximum. The proposals needed grow as their relative variance over ε², and that
+variance can be exponential in the instance's size.
+"""
 
 import math
 from dataclasses import replace

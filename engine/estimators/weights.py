@@ -1,4 +1,8 @@
-"""The mean of independent non-negative weights."""
+"""The running mean of independent non-negative weights, with its bounds, in constant memory.
+
+The lower bound is guaranteed for any weights, and the bounded interval for weights under a known ceiling.
+Both hold whenever the run stops. The remaining interval is a normal approximation.
+"""
 
 import math
 from dataclasses import dataclass

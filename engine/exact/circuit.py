@@ -3,6 +3,11 @@
 A node is a sum of arcs, and an arc is a weight times a product of items. An item below `leaves` is
 the leaf variable × width + value; the others are `leaves` + an earlier node. A node's arcs describe
 disjoint sets of states over the same variables, and an arc's items share no variable.
+
+The count, all the marginals and a pin are exact, and each takes one pass, linear in the circuit's size. A
+sample visits only the nodes that it passes through.
+
+Source: Darwiche, "A differential approach to inference in Bayesian networks" (2003).
 """
 
 import copy

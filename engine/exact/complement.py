@@ -1,4 +1,7 @@
-"""The circuit of the assignments that a searched circuit leaves out."""
+"""The circuit of the assignments that a searched circuit leaves out.
+
+It takes one pass, is larger by a constant factor, and subtracts nothing, so no precision is lost.
+"""
 
 from typing import Any
 

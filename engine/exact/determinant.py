@@ -1,4 +1,9 @@
-"""The determinant of any sparse square matrix: every digit for integers, or its logarithm."""
+"""The determinant of any sparse square matrix: every digit for integers, or its logarithm.
+
+The digits come from sparse LU factorisations modulo primes, joined by the Chinese remainder theorem, so
+they are exact. Each prime gives 31 bits and costs one factorisation: at most the order cubed, and far
+less with little fill-in. The logarithm is one factorisation in floating point, by SuperLU.
+"""
 
 import heapq
 import math

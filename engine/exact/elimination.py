@@ -2,6 +2,8 @@
 
 Time and memory are exponential in the number of variables that the order ties together, which is
 at least the tree width of what is left after pruning.
+
+Source: Dechter, "Bucket elimination: a unifying framework for reasoning" (1999).
 """
 
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""The truth as a list of every possible state."""
+"""The exact reference as a list of every possible state, and the routes that enumerate them.
+
+Making it weighs every candidate once. The count, the marginals and a pin each read the whole list, and a
+sample is a binary search of its cumulative chances.
+"""
 
 import math
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,8 @@
-"""Big integers from their remainders, so that kernels can count exactly in machine words."""
+"""Big integers from their remainders, so that kernels can count exactly in machine words.
+
+By the Chinese remainder theorem the result is exact, given a true upper bound. It takes one remainder for
+every 31 bits, and joining them is quadratic in their number.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator

@@ -1,4 +1,9 @@
-"""Elimination orders: how a problem's variables can be summed out while few are tied together."""
+"""Elimination orders: how a problem's variables can be summed out while few are tied together.
+
+It keeps the cheaper of a sweep across the graph and the greedy min-fill heuristic. Every order gives the
+right answer, and none is promised to be the narrowest. A step is polynomial in the width, which is
+capped.
+"""
 
 import random
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""An order in which to eliminate a sparse matrix so that it stays sparse."""
+"""An order in which to eliminate a sparse matrix so that it stays sparse.
+
+It is SuperLU's minimum degree heuristic, with no promise of the least fill-in. Listing the fill-in takes
+time in proportion to its size.
+"""
 
 from dataclasses import dataclass
 

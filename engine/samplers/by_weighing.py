@@ -1,4 +1,8 @@
-"""Markov chains for a problem that offers only its weights. Each update weighs all the replicas at once."""
+"""Markov chains for a problem that offers only its weights. Each update weighs all the replicas at once.
+
+They are Glauber dynamics and Metropolis, so they leave μ stationary, but may mix slowly or not reach
+every state. An update costs one call of the weight function, or for Glauber one for each other value.
+"""
 
 import math
 

@@ -1,4 +1,7 @@
-"""Samples from the exact reference itself."""
+"""Direct sampling: samples from the exact reference itself.
+
+They are exact. The cost is in finding the reference; from a circuit, a sample is then one walk down it.
+"""
 
 import math
 

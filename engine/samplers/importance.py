@@ -1,6 +1,9 @@
 """Sequential importance sampling: build a state piece by piece from guesses, and weigh the result.
 
 A proposal x has the weight μ(x)/q(x), or 0 at a dead end, and the weights' mean is the count.
+
+A trial keeps one of several candidates by weight (sampling importance resampling). That is approximate,
+with a bias that falls as the candidates grow in number, and costs one proposal for each.
 """
 
 import copy

@@ -1,4 +1,8 @@
-"""Rejection sampling: draw x from ν, and accept it with chance Cμ(x)/ν(x)."""
+"""Rejection sampling: draw x from ν, and accept it with chance Cμ(x)/ν(x).
+
+The samples are exact, as long as Cμ ≤ ν everywhere. A trial weighs one state, and a sample takes 1/(CZ)
+trials on average, which can be exponentially many.
+"""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,12 @@
-"""A counter from a sampler: Z = μ(w) / Π P[next values agree with w | the earlier ones do]."""
+"""A counter from a sampler: Z = μ(w) / Π P[next values agree with w | the earlier ones do].
+
+With an exact sampler the interval is guaranteed whenever the run stops, and otherwise it is approximate.
+A pass takes a few samples at each of up to n levels, and about ln(Z/μ(w)) ln(1/δ) / ε² passes are needed,
+up to a constant.
+
+Source of the reduction: Jerrum, Valiant and Vazirani, "Random generation of combinatorial structures from
+a uniform distribution" (1986).
+"""
 
 import math
 from collections.abc import Iterator, Mapping

@@ -1,6 +1,13 @@
 """Samplers that follow the score: x ← x + ε∇log μ(x) + √(2ε) × noise.
 
 ε is `step_size` × bandwidth², so that a setting means the same at any scale.
+
+MALA leaves μ stationary at any step size. Plain and annealed Langevin are biased at every step size. None
+has a bound on its mixing time here. A step visits every point of the mixture once.
+
+Sources: Roberts and Tweedie, "Exponential convergence of Langevin distributions and their discrete
+approximations" (1996); Song and Ermon, "Generative modeling by estimating gradients of the data
+distribution" (2019).
 """
 
 import math

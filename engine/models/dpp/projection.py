@@ -1,4 +1,10 @@
-"""Exact samples of a DPP: take some eigenvectors, then as many items, each square to those before."""
+"""Exact samples of a DPP: choose some eigenvectors, then as many items, one at a time.
+
+An item's odds are the squared length of its part orthogonal to the items before it. Given the
+eigenvectors, a set of k items costs about k³ operations.
+
+Source: Hough, Krishnapur, Peres and Virág, "Determinantal processes and independence" (2006).
+"""
 
 import math
 from itertools import count

@@ -1,4 +1,8 @@
-"""Deterministic bounds on a DNF's count."""
+"""Deterministic bounds on a DNF's count, by splitting on variables and bounding each branch's union.
+
+They always hold, and meet in the end, but that can take exponentially many splits. A split costs the
+formula's length, plus the pairs of clauses that share a variable.
+"""
 
 import heapq
 import math

@@ -1,4 +1,10 @@
-"""The lecture's FPRAS as it is proved: Chebyshev's inequality at a fixed budget, then the median trick."""
+"""The textbook FPRAS for #DNF: Chebyshev's inequality at a fixed budget, then the median trick.
+
+On m clauses, a run of 3m/ε² Karp–Luby trials is within a factor 1 ± ε with chance at least 2/3. The
+median of O(ln(1/δ)) runs is so with chance 1 − δ. The guarantee is for the end of the budget only.
+
+Source: the first lecture of Stanford's Counting & Sampling (CS 263).
+"""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,10 @@
-"""Karp–Luby: sample the disjoint union of the clauses' solution sets, and reject it into their union."""
+"""Karp–Luby: sample the disjoint union of the clauses' solution sets, and reject it into their union.
+
+The samples are exact. On m clauses at least 1/m of the trials are accepted. A trial costs at most the
+formula's length, and 64 trials share each machine word.
+
+Source: Karp, Luby and Madras, "Monte-Carlo approximation algorithms for enumeration problems" (1989).
+"""
 
 import math
 from typing import Any

@@ -1,4 +1,8 @@
-"""Counts of a DNF from how often the Karp–Luby samplers accept."""
+"""Counts of a DNF from how often the Karp–Luby samplers accept.
+
+Each is an FPRAS: on m clauses, O(m ln(1/δ) / ε²) trials give a guaranteed interval within a factor 1 ± ε.
+The samplers' modules give a trial's cost, and the source.
+"""
 
 from tallyscope.engine.core.estimator import METHODS
 from tallyscope.engine.estimators.acceptance import AcceptanceEstimator, lecture_budget

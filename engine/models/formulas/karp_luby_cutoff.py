@@ -1,4 +1,10 @@
-"""The lecture's FPAUS: Karp–Luby, given up after a fixed number of rounds."""
+"""An FPAUS for DNF: Karp–Luby, given up after a fixed number of rounds.
+
+On m clauses, t rounds all fail with chance at most (1 − 1/m)^t, which bounds the total variation. An
+attempt costs at most t of Karp–Luby's trials, and the samples that do come are exact.
+
+Source: the first lecture of Stanford's Counting & Sampling (CS 263).
+"""
 
 import math
 from collections.abc import Iterator

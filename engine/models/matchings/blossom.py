@@ -1,4 +1,10 @@
-"""Edmonds' blossom search: a perfect matching of any graph, and the edges that perfect matchings use."""
+"""Edmonds' blossom search: a perfect matching of any graph, and the edges that perfect matchings use.
+
+Both are exact. Each takes at most one search from every vertex, and a search is nearly linear in the
+edges.
+
+Source: Edmonds, "Paths, trees, and flowers" (1965).
+"""
 
 from typing import Any
 

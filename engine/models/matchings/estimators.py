@@ -1,4 +1,8 @@
-"""A guaranteed count of perfect matchings and permanents beyond exact reach."""
+"""A guaranteed count of perfect matchings and permanents beyond exact reach.
+
+It is the Huber–Law sampler's rate of acceptance times its bound. The trials needed grow as the ratio of
+that bound to the count, over ε².
+"""
 
 import math
 

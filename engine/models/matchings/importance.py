@@ -1,4 +1,8 @@
-"""Sequential importance sampling of perfect matchings: pair off one vertex at a time by a guess."""
+"""Sequential importance sampling of perfect matchings: pair off one vertex at a time by a guess.
+
+The weights' mean is an unbiased count, and the samples are approximate. A proposal is linear in the
+edges.
+"""
 
 import math
 from typing import Any

@@ -1,4 +1,10 @@
-"""The Jerrum–Sinclair chain on matchings: add, remove or slide one edge."""
+"""The Jerrum–Sinclair chain on matchings: add, remove or slide one edge.
+
+It is lazy and reversible, with μ stationary. An update takes constant time. The mixing time is polynomial
+in the graph's size and the fugacity, though the default number of steps is not that bound.
+
+Source: Jerrum and Sinclair, "Approximating the permanent" (1989).
+"""
 
 from collections.abc import Iterator
 

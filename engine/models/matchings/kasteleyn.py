@@ -1,4 +1,7 @@
-"""Kasteleyn's orientation, which gives every perfect matching of a planar graph the same sign."""
+"""Kasteleyn's orientation, which gives every perfect matching of a planar graph the same sign.
+
+Given an embedding in the plane, orienting it takes one pass over a spanning tree of the faces.
+"""
 
 import numpy as np
 

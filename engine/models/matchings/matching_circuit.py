@@ -1,4 +1,8 @@
-"""A circuit of matchings, by deciding one vertex at a time and remembering which later ones are covered."""
+"""A circuit of matchings, by deciding one vertex at a time and remembering which later ones are covered.
+
+This is dynamic programming on an elimination order. It is exact, and takes time linear in the vertices
+and exponential in the order's width.
+"""
 
 import numpy as np
 

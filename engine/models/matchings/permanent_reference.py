@@ -1,4 +1,8 @@
-"""The truth about a dense bipartite graph or matrix, from Glynn's formula on each of its blocks."""
+"""The exact reference of a dense bipartite graph or matrix, from Glynn's formula on each of its blocks.
+
+The cost is exponential in the order of the largest block. Samples are exact. They come from Huber and
+Law's rejection or from one column's marginals after another, whichever is quicker.
+"""
 
 import math
 from collections.abc import Mapping

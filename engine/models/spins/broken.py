@@ -1,3 +1,5 @@
+"""A faulty Glauber dynamics that halves the change in energy, so its stationary distribution is wrong."""
+
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.sampler import SAMPLERS, Kind

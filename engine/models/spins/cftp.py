@@ -1,4 +1,11 @@
-"""Coupling from the past (Propp and Wilson, 1996), for systems of two spins."""
+"""Coupling from the past, for systems of two spins.
+
+The samples are exact. One costs fewer than four times the sweeps from which the bounds first agree, and a
+sweep is linear in the edges. Past a phase transition, that can be exponentially many sweeps.
+
+Source: Propp and Wilson, "Exact sampling with coupled Markov chains and applications to statistical
+mechanics" (1996).
+"""
 
 import math
 from collections.abc import Iterator

@@ -1,6 +1,8 @@
 """Stable matchings as a circuit, by deciding one rotation after another.
 
 A node is a connected set of undecided rotations. Its variables are the people whom they move.
+
+It is exact, and exponential in the number of rotations at worst, since the count is #P-complete.
 """
 
 import numpy as np

@@ -1,7 +1,10 @@
 """The rotations of a marriage problem: the smallest steps from one stable matching to the next.
 
-Stable matchings pair off with the sets of rotations that hold everything before each member
-(Irving and Leather, 1986). A set of rotations is an integer with one bit for each.
+Stable matchings correspond one to one with the closed sets of rotations, which hold everything before
+each member. There are O(n²) rotations for n people a side, found in polynomial time from the matching of
+Gale and Shapley. A set of rotations is an integer with one bit for each.
+
+Source: Irving and Leather, "The complexity of counting stable marriages" (1986).
 """
 
 from collections.abc import Iterator

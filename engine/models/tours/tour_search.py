@@ -1,4 +1,8 @@
-"""One Hamiltonian cycle, by a SAT solver that is told of each short cycle that it tries."""
+"""One Hamiltonian cycle, by a SAT solver that is told of each short cycle that it tries.
+
+This is lazy subtour elimination. It finds a cycle or proves that there is none, in exponential time at
+worst.
+"""
 
 from collections.abc import Mapping
 

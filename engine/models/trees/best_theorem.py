@@ -1,4 +1,8 @@
-"""The BEST theorem: a circuit is a tree of last exits, and an order for each vertex's other exits."""
+"""The BEST theorem: a circuit is a tree of last exits, and an order for each vertex's other exits.
+
+So the count is the trees into one vertex, times Π (arcs out − 1)!. It is exact, and costs one sparse
+determinant. The marginals invert the whole Laplacian, in time cubic in the vertices.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,8 @@
-"""A Markov chain on spanning trees: add an edge, and drop one that it makes spare."""
+"""A Markov chain on spanning trees: add an edge, and drop one that it makes spare.
+
+This is the basis exchange walk. It leaves μ stationary, and an update takes time in proportion to the
+depth of the new edge's ends in the tree.
+"""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,7 @@
-"""Eulerian circuits by the proof of the BEST theorem."""
+"""Eulerian circuits by the proof of the BEST theorem.
+
+The samples are exact. Each costs one tree by Wilson's algorithm, and a shuffle of the arcs.
+"""
 
 import numpy as np
 

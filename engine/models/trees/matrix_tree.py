@@ -1,4 +1,8 @@
-"""The matrix-tree theorem: spanning trees are counted by a minor of the Laplacian."""
+"""Kirchhoff's matrix-tree theorem: spanning trees are counted by a minor of the Laplacian.
+
+The logarithm and the marginals come from one sparse elimination, in at most cubic time, and samples from
+undoing it. All are exact but for rounding. Every digit of a count takes an elimination for each prime.
+"""
 
 import math
 from collections.abc import Mapping

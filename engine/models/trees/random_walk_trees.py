@@ -1,4 +1,10 @@
-"""Wilson's algorithm and the Aldous–Broder algorithm."""
+"""Wilson's algorithm and the Aldous–Broder algorithm.
+
+Both give exact samples. On average, Wilson's takes the walk's mean hitting time, and Aldous–Broder its
+cover time, which is never less.
+
+Source: Wilson, "Generating random spanning trees more quickly than the cover time" (1996).
+"""
 
 from abc import abstractmethod
 from dataclasses import replace

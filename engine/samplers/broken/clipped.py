@@ -1,3 +1,5 @@
+"""A faulty rejection sampler whose C is too large, so its chance of acceptance is clipped at 1."""
+
 import numpy as np
 
 from tallyscope.engine.core.capabilities import factors_of

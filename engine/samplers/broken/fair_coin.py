@@ -1,3 +1,5 @@
+"""A faulty walk down the self-reduction tree, which does not weigh the branches by their counts."""
+
 import math
 from functools import lru_cache
 

@@ -1,3 +1,5 @@
+"""A faulty Metropolis chain that leaves out the Hastings correction for the number of legal moves."""
+
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""A faulty sampler that drops duplicates, so its samples are more even than independent ones."""
+
 import math
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""A faulty Karp–Luby that repeats its last sample at each rejection, so its samples are dependent."""
+
 from dataclasses import replace
 
 import numpy as np

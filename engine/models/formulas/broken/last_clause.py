@@ -1,3 +1,5 @@
+"""A faulty sampler that never tests a formula's last clause, so it gives impossible samples."""
+
 from dataclasses import replace
 
 from tallyscope.engine.core.arrays import Rows

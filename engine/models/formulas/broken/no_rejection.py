@@ -1,3 +1,5 @@
+"""A faulty Karp–Luby that never rejects, so a solution counts once for each clause that it satisfies."""
+
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array

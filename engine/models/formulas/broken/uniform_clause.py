@@ -1,3 +1,5 @@
+"""A faulty Karp–Luby that chooses its clauses uniformly, not by their numbers of solutions."""
+
 import numpy as np
 
 from tallyscope.engine.core.sampler import SAMPLERS
