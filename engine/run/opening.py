@@ -26,7 +26,7 @@ from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.instances.network import Network
 from tallyscope.engine.run.debugging.choices import names_code
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.lessons import scene_paths
+from tallyscope.engine.run.lessons import HANDOUT_SUFFIX, read_handout, scene_paths
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
 from tallyscope.engine.samplers.external.distributions import allow_instance
 
@@ -53,6 +53,8 @@ def open_experiment(
             path = scene_paths(path)[0]
         if suffix_of(path) == SUFFIX:
             return _overridden(read_experiment(path), model, settings or {})
+        if suffix_of(path) == HANDOUT_SUFFIX:
+            return _overridden(read_handout(path)[1][0], model, settings or {})
         if suffix_of(path) == EVIDENCE_SUFFIX:
             return _with_evidence(path, model, settings)
         reading = (

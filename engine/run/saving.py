@@ -17,7 +17,15 @@ _VALUES = SEPARATORS._replace(what="values", marks=",")
 
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
-    text = experiment_text(experiment)
+    _save_text(experiment_text(experiment), path)
+
+
+def save_json(document: Any, path: Path) -> None:
+    """Plain data, laid out as an experiment is."""
+    _save_text(_laid_out(document, "") + "\n", path)
+
+
+def _save_text(text: str, path: Path) -> None:
     with naming(path):  # or it could be saved, but never opened
         _check_size(text)
     with replacing(path) as file:
@@ -38,6 +46,11 @@ def experiment_text(experiment: Experiment) -> str:
 def parse_experiment(text: str) -> Experiment:
     from tallyscope.engine.run.saved_experiment import experiment_of
 
+    return experiment_of(parse_json(text))
+
+
+def parse_json(text: str) -> Any:
+    """Within the limits of an experiment's size."""
     _check_size(text)
     try:
         document = json.loads(text)
@@ -51,7 +64,7 @@ def parse_experiment(text: str) -> Experiment:
         ) from None
     except (RecursionError, ValueError):
         raise InputError("it is nested too deeply, or holds too long a number") from None
-    return experiment_of(document)
+    return document
 
 
 def _check_size(text: str) -> None:

@@ -1,6 +1,7 @@
 """The card along the top: the estimate, the exact answer and the verdict."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -63,6 +64,8 @@ class Answers(QFrame):
     def __init__(self, session: Session):
         super().__init__()
         self._session = session
+        self._wanted: Collection[str] = ("estimate", "exact", "verdict")
+        self._racing = False
         self.method = menu_button("Method", self.fill_methods, "link", "How Z is estimated, and how closely.")
         self.solving = button("", self._toggle_solving, "link")
         self.estimate = AnswerCard(
@@ -82,6 +85,18 @@ class Answers(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         session.figures_changed.connect(self.refresh)
         theme.changed.connect(self._fit)
+
+    def show_only(self, parts: Collection[str]) -> None:
+        """Some of "estimate", "exact" and "verdict"."""
+        self._wanted = parts
+        self.make_room(self._racing)
+
+    def make_room(self, racing: bool) -> None:
+        """In a race, the racers' own cards stand for the estimate and the verdict."""
+        self._racing, wanted = racing, self._wanted
+        self.estimate.setVisible("estimate" in wanted and not racing)
+        self.exact.setVisible("exact" in wanted)
+        self.verdict.setVisible("verdict" in wanted and not racing and not self._session.frame.hidden)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()

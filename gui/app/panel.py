@@ -1,6 +1,6 @@
 """A panel is one tab of one of the window's cards. Features add everything else."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -48,6 +48,7 @@ class Panel(QWidget):
         super().__init__()
         self.session = session
         self.busy = False  # waiting for background work
+        self.controls: Collection[str] | None = None  # the only ones that a scene asks for
         self.setAccessibleName(self.title)
         self.setAccessibleDescription(self.help)
         theme.changed.connect(self.invalidate)
@@ -67,6 +68,10 @@ class Panel(QWidget):
     def invalidate(self) -> None:
         """Ask for a refresh although there is no new frame."""
         self.invalidated.emit()
+
+    def offers(self, control: str) -> bool:
+        """Whether controls of this kind should show. Each refresh asks."""
+        return self.controls is None or control in self.controls
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.put_away.emit()

@@ -1,5 +1,6 @@
 """A card whose tabs are the panels that apply to the current frame."""
 
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -117,6 +118,7 @@ class TabCard(Card):
         super().__init__()
         self.session, self.slot = session, slot
         self.wanted = ""
+        self.controls: Collection[str] | None = None
         self.panel: Panel | None = None
         self._kinds = [kind for kind in PANELS if kind.slot is slot]
         self._panels: dict[str, Panel] = {}
@@ -150,6 +152,11 @@ class TabCard(Card):
     def select(self, name: str) -> None:
         self.wanted = name
         self.update_now()
+
+    def show_controls(self, controls: Collection[str] | None) -> None:
+        """Only these, as a scene asks, or with None all of them."""
+        self.controls = controls
+        self.invalidate()
 
     def invalidate(self) -> None:
         """Ask for the tabs and the panel to be brought up to date."""
@@ -197,6 +204,7 @@ class TabCard(Card):
             self._surveyed = frame.subject
             self._choose_panel(frame)
         if self.panel:
+            self.panel.controls = self.controls
             self.panel.refresh(frame)
         self._legend.display(self.panel.legend() if self.panel else ())
 
@@ -212,6 +220,8 @@ class TabCard(Card):
             self._stack.addWidget(self._panels[kind.name])
         self.panel = self._panels[kind.name] if kind else None
         self._stack.setCurrentWidget(self.panel or self._message)
+        if kind and self.controls is not None and "tabs" not in self.controls:
+            kinds = [kind]
         self.strip.display(
             [_Tab(each.name, each.title_for(frame), each.help, each.optional) for each in kinds],
             kind.name if kind else "",

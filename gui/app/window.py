@@ -14,7 +14,7 @@ from PySide6.QtGui import (
     QMoveEvent,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QWidget
 
 from tallyscope.engine.core.files import stamp_of
 from tallyscope.engine.formats.reading import Ambiguous
@@ -33,6 +33,7 @@ from tallyscope.gui.widgets.controls import column, row, scrolling
 from tallyscope.gui.widgets.theme import theme
 
 _GAP = 10
+_SIDE_OF_A_SCENE = 0.36  # of the width
 _LEAST_HEIGHT = 400
 _MILLISECONDS_UNNOTICED = 300
 
@@ -40,6 +41,8 @@ _MILLISECONDS_UNNOTICED = 300
 class Window(QMainWindow):
     rearranged = Signal()  # it has been resized or moved, or cards have come or gone
     file_opened = Signal(object)  # the Path
+    saved = Signal(object, object)  # the Path, and the experiment as it was written there
+    leaving = Signal()  # the open experiment may be about to be replaced
     file_is_ambiguous = Signal(object, object, object)  # the Path, its readings, and how it was to be opened
 
     def __init__(self, experiment: Experiment):
@@ -110,6 +113,7 @@ class Window(QMainWindow):
         return action
 
     def may_discard(self) -> bool:
+        self.leaving.emit()
         return all(feature.may_discard() for feature in self.features.values())
 
     def open_path(self, path: Path, **how: Any) -> None:
@@ -201,9 +205,12 @@ class Window(QMainWindow):
             self.sidebar.setMinimumWidth(0)
             self.sidebar.setMaximumWidth(self.width())
         else:
-            self.sidebar.setFixedWidth(
-                min(max(theme.px(320), round(0.255 * self.width())), round(0.33 * self.width()))
+            width = self.width() - sum(
+                each.width() for each in self.findChildren(QDockWidget) if each.isVisible()
             )
+            usual = min(max(theme.px(320), round(0.255 * width)), round(0.33 * width))
+            in_scene = self.cards[Slot.MAIN].controls is not None
+            self.sidebar.setFixedWidth(round(_SIDE_OF_A_SCENE * width) if in_scene else usual)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit_sidebar()

@@ -22,13 +22,22 @@ from tallyscope.gui.teaching.typesetting import Typeset, caption_text
 from tallyscope.gui.widgets.controls import row
 from tallyscope.gui.widgets.theme import theme
 
-_TEXT_SIZE, _FORMULA_SIZE = 14, 16
+_TEXT_SIZE = 14
+_SIZES_FOR_A_HALL = 20, 18, 16, _TEXT_SIZE  # a caption takes the first at which it has two lines
+_FORMULA_SCALE = 1.12
+_WORD_JOINER = "\u2060"
 _MOST_OF_THE_WINDOW = 0.22  # a longer caption scrolls
 
 
 class _SealedDocument(QTextDocument):
     def loadResource(self, kind: int, name: QUrl | str) -> None:
         """Qt would read any file that the text names."""
+
+
+def _joined(text: str) -> str:
+    """Qt would break a line on either side of a formula, and after the dash in Karp–Luby."""
+    text = re.sub(r"(?<=[^\s>])(?=<formula>)|(?<=</formula>)(?=[^\s<])", _WORD_JOINER, text)
+    return re.sub(r"(?<=\w[–/-])(?=\w)(?![^<]*>)", _WORD_JOINER, text)
 
 
 class RichText(QTextEdit):
@@ -40,26 +49,35 @@ class RichText(QTextEdit):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
 
-    def display(self, text: str, formulas: Sequence[Typeset] = (), ground: str = "transparent") -> None:
+    def display(
+        self, text: str, formulas: Sequence[Typeset] = (), ground: str = "transparent", size: int = _TEXT_SIZE
+    ) -> None:
         document = self.document()
         document.clear()
         self.setStyleSheet(
-            f"QTextEdit {{ background: {ground}; border: none; font-size: {theme.px(_TEXT_SIZE)}px; }}"
+            f"QTextEdit {{ background: {ground}; border: none; font-size: {theme.px(size)}px; }}"
         )
-        document.setDefaultFont(theme.font(_TEXT_SIZE))
+        document.setDefaultFont(theme.font(size))
         document.setDocumentMargin(0 if ground == "transparent" else theme.px(6))
         document.setDefaultStyleSheet("p, ul, ol { margin-top: 0; margin-bottom: 3px; }")
-        document.setHtml(re.sub(r"<formula>(\d+)</formula>", r"<img src='formula:\1'>", text))
+        document.setHtml(re.sub(r"<formula>(\d+)</formula>", r"<img src='formula:\1'>", _joined(text)))
         cursor = QTextCursor(document)
         while not (cursor := document.find("\ufffc", cursor)).isNull():
             if name := cursor.charFormat().toImageFormat().name():
-                cursor.setCharFormat(self._set(name, formulas[int(name.removeprefix("formula:"))]))
+                cursor.setCharFormat(self._set(name, formulas[int(name.removeprefix("formula:"))], size))
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
-    def _set(self, name: str, formula: Typeset) -> QTextImageFormat:
+    def lines(self) -> int:
+        """How many the text takes at the present width."""
+        self.document().setTextWidth(self.width())
+        self.document().size()  # which lays it out
+        blocks = map(self.document().findBlockByNumber, range(self.document().blockCount()))
+        return sum(block.layout().lineCount() for block in blocks)
+
+    def _set(self, name: str, formula: Typeset, text_size: int) -> QTextImageFormat:
         """Qt sinks a picture by its font's descent, so it gets a font that is just deep enough."""
-        em, ratio = theme.px(_FORMULA_SIZE), self.devicePixelRatioF()
-        fonts = map(theme.font, count(_TEXT_SIZE))
+        em, ratio = theme.px(_FORMULA_SCALE * text_size), self.devicePixelRatioF()
+        fonts = map(theme.font, count(text_size))
         font = next(
             each for each in fonts if QFontMetrics(each).descent() >= em * (formula.height - formula.ascent)
         )
@@ -84,7 +102,7 @@ class RichText(QTextEdit):
 
 
 class Caption(QWidget):
-    """As tall as its text."""
+    """As tall as its text, in the largest type that keeps it to two lines."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -107,20 +125,22 @@ class Caption(QWidget):
     def _restyle(self) -> None:
         self.setVisible(bool(self.text))
         if self.text:
-            parts = caption_text(self.text)
-            self.explanation.display(parts.explanation, parts.formulas)
-            self.invitation.display(parts.invitation, parts.formulas, theme.tint("accent", 0.1).name())
-            self.invitation.setVisible(bool(parts.invitation))
             self._fit()
 
     def _fit(self) -> None:
-        heights = []
+        parts, tint = caption_text(self.text), theme.tint("accent", 0.1).name()
+        self.invitation.setVisible(bool(parts.invitation))
         if layout := self.layout():
             layout.activate()
-        for part in (self.explanation, self.invitation):
-            if not part.isHidden():
-                part.document().setTextWidth(part.width())
-                heights.append(math.ceil(part.document().size().height()))
+        for size in _SIZES_FOR_A_HALL:
+            self.explanation.display(parts.explanation, parts.formulas, size=size)
+            if self.explanation.lines() <= 2:
+                break
+        self.invitation.display(parts.invitation, parts.formulas, tint)
+        shown = [part for part in (self.explanation, self.invitation) if not part.isHidden()]
+        for part in shown:
+            part.document().setTextWidth(part.width())
+        heights = [math.ceil(part.document().size().height()) for part in shown]
         needed, most = max(heights) + 1, int(_MOST_OF_THE_WINDOW * self.window().height())
         policies = Qt.ScrollBarPolicy
         for part in (self.explanation, self.invitation):

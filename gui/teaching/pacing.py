@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.gui.app.panel import FEATURES, Feature
@@ -26,9 +26,28 @@ class Pacing(Feature):
         super().__init__(window)
         self._run: Experiment | None = None
         self._is_new = False
+        self._by_hand = False  # whether the pace has been touched since the view set it
+        self.session.pace_changed.connect(self._touched)
         self.session.document.opened.connect(self._opened)
         self.session.document.changed.connect(self._changed)
         window.file_opened.connect(self._set_speed)
+
+    def as_set(self) -> dict[str, Any]:
+        """The view's keys for the present pace."""
+        session = self.session
+        if not self._by_hand and session.experiment.view.keys() & {"speed", "trials"}:
+            return self._opening
+        if session.pace.running:
+            return {"speed": session.speed, "trials": None}
+        made = session.frame.snapshot.trials if session.is_current and session.frame.snapshots else 0
+        return {"speed": None, "trials": min(made, MOST_TRIALS)}
+
+    @property
+    def _opening(self) -> dict[str, int | None]:
+        return {"speed": self._number("speed", FLAT_OUT), "trials": self._number("trials", MOST_TRIALS)}
+
+    def _touched(self) -> None:
+        self._by_hand = True
 
     def _number(self, key: str, most: int) -> int | None:
         value = self.session.experiment.view.get(key)
@@ -46,7 +65,9 @@ class Pacing(Feature):
         if is_new:
             session.restart()
         if trials and (is_new or (self._run != before and not session.pace.running)):
+            by_hand = self._by_hand
             session.step(trials)
+            self._by_hand = by_hand
         if is_new:
             self._set_speed()
 
@@ -58,3 +79,4 @@ class Pacing(Feature):
         elif (trials := self._number("trials", MOST_TRIALS)) is not None:
             self.session.set_speed(min(FLAT_OUT, round(_SPEED_A_DECADE * math.log10(1 + trials))))
             self.session.set_running(False)
+        self._by_hand = False

@@ -9,21 +9,32 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtWidgets import QFileDialog, QMenu
 
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.counts import listing
 from tallyscope.engine.core.files import stamp_of
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.lessons import LESSONS, Lesson, lessons, read_lesson, scene_paths
+from tallyscope.engine.run.lessons import (
+    HANDOUT_SUFFIX,
+    LESSONS,
+    Lesson,
+    Scene,
+    lessons,
+    read_lesson,
+    scene_paths,
+    unpack_handout,
+)
 from tallyscope.engine.run.saving import SUFFIX
-from tallyscope.gui.app.document import is_users_experiment
 from tallyscope.gui.app.features.enlarging import EVERYTHING, Enlarging, usual_cards
-from tallyscope.gui.app.features.saving import Answer, ask
 from tallyscope.gui.app.panel import FEATURES, Feature, feature_of
 from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.teaching.guessing import Guessing
+from tallyscope.gui.teaching.left_scenes import LeftScenes
+from tallyscope.gui.teaching.library import library, own_lessons, remember
+from tallyscope.gui.teaching.pacing import Pacing
+from tallyscope.gui.teaching.presenting import Presenting
 from tallyscope.gui.teaching.strip import LessonStrip
+from tallyscope.gui.teaching.trimming import Trimming
 from tallyscope.gui.teaching.typesetting import caption_text
-from tallyscope.gui.widgets.controls import add_choice, live_menu, menu_button
+from tallyscope.gui.widgets.controls import add_choice, button, live_menu, menu_button
 
 if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
@@ -33,6 +44,8 @@ LAST = -1
 
 @FEATURES.add
 class Player(Feature):
+    """`lesson` holds each scene as it was last saved."""
+
     name = "lessons"
     rank = 60
 
@@ -40,14 +53,18 @@ class Player(Feature):
         super().__init__(window)
         self.lesson: Lesson | None = None
         self.place = 0
-        self._edits: dict[Path, Experiment] = {}  # by scene, so that leaving a scene loses nothing
+        self.is_editing = False
+        self.left = LeftScenes(window)
+        self.menu_extras: list[Callable[[QMenu], None]] = []
+        self._enlarging, self._trimming = feature_of(window, Enlarging), feature_of(window, Trimming)
+        self._presenting = feature_of(window, Presenting)
         self._reading: Task | None = None
         self._moving = False
-        self._titles: dict[Path, str] = {}
+        self._built_in: dict[Path, str] = {}
         self._onward = ""
-        self.strip = LessonStrip(self._fill_scenes)
-        window.strips.addWidget(self.strip)
-        self.button = menu_button("Lessons", self._fill_lessons, help="Lecture 1 in thirteen short lessons.")
+        strip = self.strip = LessonStrip(window, self._fill_scenes)
+        window.strips.addWidget(strip)
+        self.button = menu_button("Lessons", self._fill_lessons, help="Play a lesson, or make your own.")
         window.toolbar.closing.insertWidget(0, self.button)
         menu = window.menus["Lesson"] = QMenu("&Lesson", window)
         window.menuBar().insertMenu(window.menus["Help"].menuAction(), menu)
@@ -60,72 +77,86 @@ class Player(Feature):
             window.add_action(menu, "&Restore this scene", self.restore),
             window.add_action(menu, "&Close the lesson", self.leave),
         ]
-        strip = self.strip
         for control, action in zip(
             (strip.forward, strip.back, strip.restore, strip.leave), self._actions, strict=True
         ):
             control.clicked.connect(action.trigger)
-        strip.everything.clicked.connect(lambda: self._enlarging.show_only(EVERYTHING))
-        window.openers.append(self._open_if_folder)
+        self._present = button("", self._presenting.toggle, "link", "Fill the screen, or stop (F5).")
+        strip.extras.addWidget(self._present)
+        strip.everything.clicked.connect(partial(self._show_cards, list(EVERYTHING)))
+        window.openers.append(self._open_if_lesson)
+        window.view_extras.append(lambda: self.looks() if self.lesson else {})
         window.file_opened.connect(self._join_lesson)
-        self.session.document.opened.connect(self._opened)
-        self.session.figures_changed.connect(self._show_controls)
+        window.saved.connect(self._note_saved)
         window.rearranged.connect(self._show_controls)
-        self.session.document.changed.connect(self._show_scene)
-        self._show_scene()
+        self.session.figures_changed.connect(self._show_controls)
+        self.session.document.opened.connect(self._opened)
+        self.session.document.changed.connect(self.refresh)
+        self.refresh()
 
-    @property
-    def _enlarging(self) -> Enlarging:
-        return feature_of(self.window, Enlarging)
+    def looks(self) -> dict[str, Any]:
+        """What a scene's view keeps beyond any experiment's: its cards, its controls and its pace."""
+        shown = {"controls": self._trimming.controls, "answers": self._trimming.answers}
+        return {"cards": self._enlarging.visible, **shown, **feature_of(self.window, Pacing).as_set()}
 
     # Opening
 
     def _fill_lessons(self, menu: QMenu) -> None:
-        self._titles = self._titles or {lesson.path: lesson.title for lesson in lessons()}
-        for number, (path, title) in enumerate(self._titles.items(), 1):
-            playing = self.lesson is not None and self.lesson.path == path
-            add_choice(menu, f"{number}. {title}", partial(self.open, path), checked=playing or None)
-        menu.addSeparator()
+        self._built_in = self._built_in or {
+            lesson.path: f"{number}. {lesson.title}" for number, lesson in enumerate(lessons(), 1)
+        }
+        for extra in self.menu_extras:
+            extra(menu)
         add_choice(menu, "Open a folder of scenes…", self.choose_folder)
+        for titles in (own_lessons(), self._built_in):
+            menu.addSeparator()
+            for path, title in titles.items():
+                playing = self.lesson is not None and self.lesson.path == path
+                add_choice(menu, title[:80], partial(self.open, path), checked=playing or None)
 
     def choose_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(self.window, "Open a folder of scenes"):
             self.open(Path(name))
 
-    def _open_if_folder(self, path: Path) -> bool:
-        if path.is_dir():
+    def _open_if_lesson(self, path: Path) -> bool:
+        if is_lesson := path.is_dir() or path.suffix.lower() == HANDOUT_SUFFIX:
             self.open(path)
-        return path.is_dir()
+        return is_lesson
 
-    def open(self, folder: Path, place: int = 0) -> None:
+    def open(self, path: Path, place: int = 0) -> None:
+        """A lesson's folder, or the file that it was handed out as."""
+
         def show(lesson: Lesson) -> None:
             if self.lesson or self.window.may_discard():
-                self._keep_edits()
-                self.lesson = lesson
-                self._play(place % len(lesson.scenes))
+                self._leave_scene()
+                self.play(lesson, place % len(lesson.scenes))
 
-        self._read(folder, show)
+        self.window.leaving.emit()
+        self._read(path, show)
 
     def _join_lesson(self, path: Path) -> None:
-        """Its folder, or one of its numbered scenes, has been opened as an ordinary file."""
+        """The lesson, or one of its numbered scenes, has been opened as an ordinary file."""
         experiment, path = self.session.experiment, path.resolve()
+        whole = path.is_dir() or path.suffix.lower() == HANDOUT_SUFFIX
         numbered = path.suffix.lower() == SUFFIX and path.name[0].isdecimal()
-        if not path.is_dir() and not (
-            numbered and experiment.caption and path.parent != RESOURCES / "examples"
-        ):
+        if not whole and not (numbered and experiment.caption and path.parent != RESOURCES / "examples"):
             return
 
         def join(lesson: Lesson) -> None:
-            paths = [scene.path for scene in lesson.scenes]
-            self.lesson, self.place = lesson, paths.index(path) if path in paths else 0
-            self.session.document.path = paths[self.place]
-            self._show_scene()
+            self.lesson, self.place = lesson, lesson.paths.index(path) if path in lesson.paths else 0
+            self.session.document.path = lesson.paths[self.place]
+            self._trimming.follow_view()
+            self.refresh()
 
-        self._read(path if path.is_dir() else path.parent, join)
+        self._read(path if whole else path.parent, join)
 
-    def _read(self, folder: Path, done: Callable[[Lesson], None]) -> None:
+    def _read(self, path: Path, done: Callable[[Lesson], None]) -> None:
+        home = library()
+
         def read(budget: Budget) -> tuple[Lesson, dict[Path, Any]]:
-            stamps = {path: stamp_of(path) for path in scene_paths(folder.resolve())}
+            is_handout = path.suffix.lower() == HANDOUT_SUFFIX and not path.is_dir()
+            folder = unpack_handout(path, home) if is_handout else path.resolve()
+            stamps = {scene: stamp_of(scene) for scene in scene_paths(folder)}
             lesson = read_lesson(folder)
             for scene in lesson.scenes:
                 budget.check()
@@ -134,10 +165,11 @@ class Player(Feature):
 
         def finish(found: tuple[Lesson, dict[Path, Any]]) -> None:
             document = self.session.document
-            kept = {*self._edits, *([document.path] if document.modified else [])}  # edits of older versions
+            kept = {*self.left.edits, *([document.path] if document.modified else [])}  # of older versions
             document.stamps |= {
                 path: stamp for path, stamp in found[1].items() if path not in kept & document.stamps.keys()
             }
+            remember(found[0].path)
             done(found[0])
 
         if self._reading:
@@ -150,41 +182,45 @@ class Player(Feature):
             if self._reading:
                 self._reading.cancel()
 
+    def _note_saved(self, path: Path, written: Experiment) -> None:
+        if self.lesson:
+            scenes = (Scene(path, written) if each.path == path else each for each in self.lesson.scenes)
+            self.lesson = replace(self.lesson, scenes=tuple(scenes))
+
     # Moving
 
     def go_to(self, place: int) -> None:
-        self._keep_edits()
-        self._play(place)
+        self._leave_scene()
+        assert self.lesson
+        self.play(self.lesson, place)
 
-    def _keep_edits(self) -> None:
-        if self.lesson and self.session.document.modified:
-            self._edits[self.lesson.scenes[self.place].path] = self.session.experiment
+    def _leave_scene(self) -> None:
+        self.window.leaving.emit()
+        if self.lesson:
+            self.left.keep(self.lesson.paths[self.place])
 
     def may_discard(self) -> bool:
-        """Saving asks about the open scene, and this about the user's others."""
-        unsaved = [path for path in self._edits if is_users_experiment(path)]
-        if not unsaved:
-            return True
-        text = f"Discard the unsaved changes to {listing([path.name for path in unsaved])}?"
-        answer = ask(self.window, "Unsaved scenes", text, Answer.Discard, Answer.Cancel)
-        if discarded := answer == Answer.Discard:
-            self._edits.clear()
-        return discarded
+        """Saving asks about the open scene, and this about the others."""
+        return self.left.may_discard()
 
-    def _play(self, place: int) -> None:
-        assert self.lesson
-        scene, document = self.lesson.scenes[place], self.session.document
-        self.place, self._moving = place, True
+    def play(self, lesson: Lesson, place: int) -> None:
+        """Put a scene in the place of what is open, without asking."""
+        scene, document = lesson.scenes[place], self.session.document
+        hidden_by_hand = self.lesson is None and not self.is_editing and self.session.hide_answer
+        self.lesson, self.place, self._moving = lesson, place, True
+        self.session.hide_answer = hidden_by_hand or scene.experiment.view.get("hide_answer") is True
         try:
             document.open(scene.experiment, scene.path)
         finally:
             self._moving = False
-        if edited := self._edits.pop(scene.path, None):
+        if edited := self.left.take(scene.path):
             document.edit(**vars(edited))
         if not scene.experiment.view.keys() & {"speed", "trials"}:
             self.session.run_gently()
+        self._trimming.follow_view()
+        self._show_controls()
 
-    def _neighbour(self, step: int) -> Path | None:
+    def neighbour(self, step: int) -> Path | None:
         """The built-in lessons run on into one another."""
         assert self.lesson
         folders = sorted(LESSONS.resolve().glob("[0-9]*"))
@@ -195,11 +231,15 @@ class Player(Feature):
         assert self.lesson
         if 0 <= self.place + step < len(self.lesson.scenes):
             self.go_to(self.place + step)
-        elif folder := self._neighbour(step):
+        elif folder := self.neighbour(step):
             self.open(folder, 0 if step > 0 else LAST)
 
+    @property
+    def _reveals(self) -> bool:
+        return self.session.hide_answer and not self.is_editing
+
     def go_forward(self) -> None:
-        if self.session.hide_answer:
+        if self._reveals:
             feature_of(self.window, Guessing).reveal()
         else:
             self._move(1)
@@ -208,49 +248,52 @@ class Player(Feature):
         self._move(-1)
 
     def restore(self) -> None:
-        self._play(self.place)
+        assert self.lesson
+        self.play(self.lesson, self.place)
 
     def leave(self) -> None:
+        self.window.leaving.emit()
         self.lesson = None
-        self._enlarging.show_only(usual_cards())
-        self._show_scene()
+        self._show_cards(usual_cards())
+        self.refresh()
 
     # Showing
 
+    def _show_cards(self, cards: list[str]) -> None:
+        self._trimming.show_only()
+        self._enlarging.show_only(cards)
+
     def _fill_scenes(self, menu: QMenu) -> None:
         for place, scene in enumerate(self.lesson.scenes if self.lesson else ()):
-            title = scene.experiment.title or scene.path.stem
-            add_choice(menu, title[:80], partial(self.go_to, place), checked=place == self.place)
+            add_choice(menu, scene.title[:80], partial(self.go_to, place), checked=place == self.place)
 
-    def _show_scene(self) -> None:
+    def refresh(self) -> None:
         lesson, strip, document = self.lesson, self.strip, self.session.document
         for action in self._actions:
             action.setEnabled(lesson is not None)
         strip.setVisible(lesson is not None)
         self.window.note_rearranging()
-        if lesson is None:
-            return
-        scene = lesson.scenes[self.place]
-        if (
-            document.path == scene.path
-            and not document.modified
-            and document.experiment is not scene.experiment
-        ):
-            scenes = list(lesson.scenes)  # it has been saved, so that is what Restore returns to
-            scenes[self.place] = replace(scene, experiment=document.experiment)
-            self.lesson = replace(lesson, scenes=tuple(scenes))
-        strip.heading.set_text(f"{lesson.title}  ·  {document.experiment.title or scene.path.stem}")
-        strip.caption.display(document.experiment.caption)
-        strip.place.setText(f"{self.place + 1} of {len(lesson.scenes)} ▾")
-        strip.restore.setVisible(document.modified)
-        strip.back.setEnabled(self.place > 0 or self._neighbour(-1) is not None)
-        beyond = "Next lesson ›" if self._neighbour(1) else ""
-        self._onward = "Next ›" if self.place + 1 < len(lesson.scenes) else beyond
+        if lesson:
+            title = document.experiment.title or lesson.paths[self.place].stem
+            strip.heading.set_text(f"{lesson.title}  ·  {title}")
+            strip.caption.display(document.experiment.caption)
+            strip.place.setText(f"{self.place + 1} of {len(lesson.scenes)} ▾")
+            strip.restore.setVisible(document.modified and not self.is_editing)
+            strip.back.setEnabled(self.place > 0 or self.neighbour(-1) is not None)
+            beyond = "Next lesson ›" if self.neighbour(1) else ""
+            self._onward = "Next ›" if self.place + 1 < len(lesson.scenes) else beyond
         self._show_controls()
 
     def _show_controls(self) -> None:
+        strip, controls = self.strip, self._trimming.controls
+        stands_in = controls is not None and not self.is_editing
+        self.window.toolbar.setVisible(not stands_in)
         if self.lesson:
-            onward = "Reveal ›" if self.session.hide_answer else self._onward
-            self.strip.forward.setText(onward or "The end")
-            self.strip.forward.setEnabled(bool(onward))
-            self.strip.everything.setVisible(len(self._enlarging.visible) < len(EVERYTHING))
+            onward = "Reveal ›" if self._reveals else self._onward
+            strip.forward.setText(onward or "The end")
+            strip.forward.setEnabled(bool(onward))
+            strip.offer(controls if controls and stands_in else ())
+            trimmed = controls is not None or len(self._enlarging.visible) < len(EVERYTHING)
+            strip.everything.setVisible(trimmed and not self.is_editing)
+            self._present.setVisible(stands_in)
+            self._present.setText(self._presenting.button.text())

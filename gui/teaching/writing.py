@@ -1,15 +1,9 @@
-"""Writing and showing an experiment's caption, and saving the scene into a lesson's folder."""
+"""Writing and showing an experiment's caption, such as a question for homework."""
 
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QLineEdit
 
-from tallyscope.engine.run.examples import RESOURCES
-from tallyscope.engine.run.experiment import Experiment
-from tallyscope.engine.run.lessons import add_scene
-from tallyscope.gui.app.features.enlarging import EVERYTHING, Enlarging
 from tallyscope.gui.app.panel import FEATURES, Feature, feature_of
 from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.typed_text import TypedText
@@ -28,11 +22,10 @@ _HINT = "Markdown, with $TeX$ for mathematics. Begin a line with > for something
 @FEATURES.add
 class Writing(Feature):
     name = "writing"
-    rank = 61
+    rank = 64
 
     def __init__(self, window: "Window"):
         super().__init__(window)
-        self.folder: Path | None = None
         self.title = QLineEdit(placeholderText="Title")
         self.title.setAccessibleName("Title")
         self.text = TypedText(self.session, "Caption", "caption", caption_text, self._accept)
@@ -41,12 +34,7 @@ class Writing(Feature):
         self._put_away = False
         self._typesetting: Task | None = None
         self._wanted = ""  # the caption that is on show, or soon will be
-        self.save_button = button(
-            "Save as a scene…", self.save_scene, help="Add it to a folder, as it looks now."
-        )
-        top = row(
-            label("Caption", "heading"), self.title, self.save_button, button("Done", self.close_editor)
-        )
+        top = row(label("Caption", "heading"), self.title, button("Done", self.close_editor))
         self.card = Card(column(top, self.text, self.text.message))
         away = button("✕", self._put_caption_away, "link", "Put the caption away.")
         away.setAccessibleName("Put the caption away")
@@ -58,8 +46,7 @@ class Writing(Feature):
             window.strips.addWidget(card)
         menu = window.menus["Lesson"]
         menu.addSeparator()
-        window.add_action(menu, "&Write the caption", self.open_editor)
-        window.add_action(menu, "&Save as a scene…", self.save_scene)
+        window.add_action(menu, "Write the c&aption", self.open_editor)
         self.title.textEdited.connect(self._retitle)
         self.session.document.opened.connect(self._opened)
         self.session.document.changed.connect(self._follow_document)
@@ -118,30 +105,3 @@ class Writing(Feature):
             self.caption.display(caption)
 
         self._typesetting = self.session.background(lambda _: caption_text(caption), show)
-
-    def scene(self) -> Experiment:
-        """The experiment with its tabs, its cards and its pace, so that it opens as it looks now."""
-        session, visible = self.session, feature_of(self.window, Enlarging).visible
-        looks = {
-            "speed": session.speed if session.pace.running else None,
-            "trials": None
-            if session.pace.running or not session.frame.snapshots
-            else session.frame.snapshot.trials,
-            "cards": visible if len(visible) < len(EVERYTHING) else None,
-        }
-        view = {key: value for key, value in (self.window.view_state() | looks).items() if value is not None}
-        return replace(session.experiment, view=view)
-
-    def save_scene(self) -> None:
-        self.session.document.settling.emit()
-        scene, lesson = self.scene(), feature_of(self.window, Player).lesson
-        own = lesson.path if lesson and not lesson.path.is_relative_to(RESOURCES.resolve()) else ""
-        name = QFileDialog.getExistingDirectory(self.window, "The lesson's folder", str(self.folder or own))
-        if name:
-            folder = self.folder = Path(name)
-            self.session.background(
-                lambda _: add_scene(scene, folder),
-                lambda path: self.session.tell(
-                    f"Saved {path.name}. Open the folder {folder.name} to play it."
-                ),
-            )

@@ -211,8 +211,7 @@ class Comparing(Feature):
         session, answers = self.session, self.window.answers
         samplers = session.experiment.samplers
         racing = min(len(samplers), MOST_RACERS) if samplers[1:] else 0
-        answers.estimate.setVisible(not racing)
-        answers.verdict.setVisible(not racing and not session.frame.hidden)
+        answers.make_room(racing > 0)
         for which in range(len(self.cards), racing):
             self.cards.append(RacerCard(partial(self._fill_racer, which)))
             self.cards[which].setProperty("follows", which > 0)

@@ -59,7 +59,8 @@ class Recovery(Feature):
         super().__init__(window)
         data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
         self._folder = Path(data) / "unsaved"
-        self._own = _Autosave(self._folder / f"{secrets.token_hex(8)}{SUFFIX}")
+        self._own = self._new_autosave()
+        self._aside: dict[Path, _Autosave] = {}
         self._orphan: _Autosave | None = None
         self._complained = False
         self._timer = QTimer(window, singleShot=True, interval=_MILLISECONDS_TO_AUTOSAVE)
@@ -81,9 +82,19 @@ class Recovery(Feature):
     def close(self) -> None:
         self._timer.stop()
         self._withdraw()
-        self._own.wanted = None
-        with suppress(InputError):
-            self._own.bring_up_to_date()
+        for autosave in (self._own, *self._aside.values()):
+            autosave.wanted = None
+            with suppress(InputError):
+                autosave.bring_up_to_date()
+
+    def set_aside(self, source: Path, experiment: Experiment | None) -> None:
+        """Autosave changes to a file that is not the open one. None forgets them."""
+        if source not in self._aside:
+            self._aside[source] = self._new_autosave()
+        self._write(self._aside[source], experiment)
+
+    def _new_autosave(self) -> _Autosave:
+        return _Autosave(self._folder / f"{secrets.token_hex(8)}{SUFFIX}")
 
     def _follow_document(self) -> None:
         if not self._timer.isActive():
@@ -94,10 +105,13 @@ class Recovery(Feature):
         if document.has_unsaved_work:
             caption = document.experiment.caption if document.caption_is_own else ""
             wanted = replace(document.experiment, view=self.window.view_state(), caption=caption)
-        if wanted is not self._own.wanted:
-            self._own.wanted = wanted
+        self._write(self._own, wanted)
+
+    def _write(self, autosave: _Autosave, wanted: Experiment | None) -> None:
+        if wanted is not autosave.wanted:
+            autosave.wanted = wanted
             self.session.background(
-                lambda _: self._own.bring_up_to_date(), lambda _: None, self._complain_once
+                lambda _: autosave.bring_up_to_date(), lambda _: None, self._complain_once
             )
 
     def _complain_once(self, reason: str) -> None:

@@ -44,7 +44,7 @@ class Saving(Feature):
         self.session.document.opened.connect(self._forget_document)
 
     def save(self) -> None:
-        self._finish()
+        self.finish()
         self.window.notice.hide()  # it may still say "Saved"
         document = self.session.document
         if (path := document.own_path) is None:
@@ -54,13 +54,20 @@ class Saving(Feature):
         elif ask(self.window, "Changed elsewhere", _CHANGED.format(path.name), Answer.Save) == Answer.Save:
             self.save_as(f"{path.stem}-mine")
 
+    def save_quietly(self) -> None:
+        """Save over the user's own file with no word, unless something else has changed it."""
+        self.finish()
+        document = self.session.document
+        if (path := document.own_path) and stamp_of(path) in (None, document.stamps.get(path)):
+            self._save_to(path, quiet=True)
+
     def save_as(self, stem: str = "") -> None:
         document = self.session.document
         kinds = {SUFFIX: "Tallyscope experiment"}
         path = choose_destination(self.window, "Save as", stem or suggested_stem(self.window), kinds)
         if path is None:
             return
-        self._finish()
+        self.finish()
         document.settling.emit()
         changes = {} if document.title_is_own else {"title": path.stem}
         # An example's caption is not true of an instance that was redrawn, and may give the answer away.
@@ -71,7 +78,7 @@ class Saving(Feature):
             changes["caption"] = ""
         self._save_to(path, **changes)
 
-    def _save_to(self, path: Path, **changes: Any) -> None:
+    def _save_to(self, path: Path, quiet: bool = False, **changes: Any) -> None:
         """In the background. Edits that are made meanwhile stay unsaved."""
         self.session.document.settling.emit()
         document, saved = self.session.document, self.session.experiment
@@ -83,14 +90,16 @@ class Saving(Feature):
 
         def done(stamp: object) -> None:
             document.stamps[path] = stamp
+            self.window.saved.emit(path, written)
             if self._still_open:
                 untouched = document.experiment is saved
                 if changes:
                     document.edit(**changes)
                 document.mark_saved(path, document.experiment if untouched else saved)
-            _remember(path)
-            remark = f", with the error in {saved.unfinished} still to mend" if saved.drafts else ""
-            self.session.tell(f"Saved {path.name}{remark}.")
+            if not quiet:
+                _remember(path)
+                remark = f", with the error in {saved.unfinished} still to mend" if saved.drafts else ""
+                self.session.tell(f"Saved {path.name}{remark}.")
 
         self._still_open = True
         self._writing = self.session.background(
@@ -98,9 +107,11 @@ class Saving(Feature):
             done,
             lambda reason: self.session.complain(f"Not saved. {reason}"),
         )
-        self.window.tell_if_slow(self._writing, f"Saving {path.name}…")
+        if not quiet:
+            self.window.tell_if_slow(self._writing, f"Saving {path.name}…")
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
+        """Wait for any save that has begun."""
         if self._writing:
             self._writing.finish()
 
@@ -108,10 +119,10 @@ class Saving(Feature):
         self._still_open = False
 
     def close(self) -> None:
-        self._finish()
+        self.finish()
 
     def may_discard(self) -> bool:
-        self._finish()
+        self.finish()
         if not self.session.document.has_unsaved_work:
             return True
         title = self.session.experiment.title or "Untitled"
@@ -119,7 +130,7 @@ class Saving(Feature):
         answer = ask(self.window, "Unsaved work", text, Answer.Save | Answer.Discard)
         if answer == Answer.Save:
             self.save()
-            self._finish()
+            self.finish()
         return answer == Answer.Discard or not self.session.document.has_unsaved_work
 
     def _fill_recent(self, menu: QMenu) -> None:
@@ -147,7 +158,12 @@ def suggested_stem(window: "Window") -> str:
     document = window.session.document
     if document.path and not is_shipped(document.path):
         return document.path.stem
-    return re.sub(r"\W+", "-", document.experiment.title.lower())[:60].strip("-") or "untitled"
+    return file_stem(document.experiment.title)
+
+
+def file_stem(title: str) -> str:
+    """A title as a file's name."""
+    return re.sub(r"\W+", "-", title.lower())[:60].strip("-") or "untitled"
 
 
 def _recent() -> list[Path]:
