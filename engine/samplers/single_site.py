@@ -266,7 +266,7 @@ class Glauber(SingleSiteChain):
     summary = "Picks a variable at random, and redraws it from its distribution given all the others."
     rank = 40
     rule = kernels.HEAT_BATH
-    rule_sentence = "Given all the others, its odds are"
+    rule_sentence = "Given all the others, its chances are"
 
 
 @SAMPLERS.add

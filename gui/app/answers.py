@@ -64,7 +64,7 @@ class Answers(QFrame):
     def __init__(self, session: Session):
         super().__init__()
         self._session = session
-        self._wanted: Collection[str] = ("estimate", "exact", "verdict")
+        self.wanted: Collection[str] = ("estimate", "exact", "verdict")
         self._racing = False
         self.method = menu_button("Method", self.fill_methods, "link", "How Z is estimated, and how closely.")
         self.solving = button("", self._toggle_solving, "link")
@@ -88,12 +88,12 @@ class Answers(QFrame):
 
     def show_only(self, parts: Collection[str]) -> None:
         """Some of "estimate", "exact" and "verdict"."""
-        self._wanted = parts
+        self.wanted = parts
         self.make_room(self._racing)
 
     def make_room(self, racing: bool) -> None:
         """In a race, the racers' own cards stand for the estimate and the verdict."""
-        self._racing, wanted = racing, self._wanted
+        self._racing, wanted = racing, self.wanted
         self.estimate.setVisible("estimate" in wanted and not racing)
         self.exact.setVisible("exact" in wanted)
         self.verdict.setVisible("verdict" in wanted and not racing and not self._session.frame.hidden)

@@ -41,3 +41,8 @@ class Frame:
         """What the window is given while a class guesses, so that no part of it can let the answer out."""
         snapshots = tuple(snapshot.without_answer() for snapshot in self.snapshots)
         return replace(self, truth=None, unpinned_count=None, snapshots=snapshots, hidden=True)
+
+    @property
+    def has_settled(self) -> bool:
+        """Whether its runs began after the exact answer was found or given up."""
+        return bool(self.snapshots) and not self.solving and self.snapshot.truth is self.truth

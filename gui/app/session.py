@@ -63,6 +63,10 @@ class Session(QObject):
         self._worker: Worker | None = None
         self._framed_by: Worker | None = None
         self._restarted_at = 0.0
+        self._prepared: tuple[Solver, Worker, int] | None = None  # and the trials that it was given
+        self._made_ahead = 0  # trials that the next step need not make
+        self._is_new = False
+        self.document.opened.connect(self._opened)
         self.document.changed.connect(self._follow_document)
         theme.changed.connect(self._forget_figures)
         self.stage = Stage(self)
@@ -83,8 +87,7 @@ class Session(QObject):
     @property
     def has_settled(self) -> bool:
         """Whether the runs on show began after the exact answer was found or given up."""
-        frame = self._whole_frame
-        return bool(frame.snapshots) and not frame.solving and frame.snapshot.truth is frame.truth
+        return self._whole_frame.has_settled
 
     @property
     def hide_answer(self) -> bool:
@@ -104,6 +107,7 @@ class Session(QObject):
     def close(self) -> None:
         self._timer.stop()
         self.stage.chain.forget()
+        self.drop_prepared()
         for job in (self._worker, self._solver, *self._tasks):
             if job:
                 job.cancel()
@@ -135,7 +139,8 @@ class Session(QObject):
         elif self.stage.step():
             trials = 1
         if self._worker and trials:
-            self._worker.step(trials)
+            self._worker.step(max(0, trials - self._made_ahead))
+            self._made_ahead = 0
 
     def reset(self) -> None:
         self.set_running(False)
@@ -151,7 +156,35 @@ class Session(QObject):
             self._worker.cancel()
         self._worker = Worker(experiment, solver, self.pace)
         self.threads.start(self._worker.run)
-        self._restarted_at = time.monotonic()
+        self._restarted_at, self._made_ahead = time.monotonic(), 0
+
+    def prepare(self, experiment: Experiment, trials: int) -> Worker:
+        """Solve it and make its first trials out of sight. If it is opened, that run is taken up."""
+        self.drop_prepared()
+        solver = Solver(experiment)
+        worker = Worker(experiment, solver, Pace())
+        worker.step(trials)
+        self._prepared = solver, worker, trials
+        for job in (solver, worker):
+            self.threads.start(job.run)
+        return worker
+
+    def drop_prepared(self) -> None:
+        for job in self._prepared[:2] if self._prepared else ():
+            job.cancel()
+        self._prepared = None
+
+    def _opened(self) -> None:
+        self._is_new = True
+
+    def _begin(self) -> None:
+        if not self._prepared or self._prepared[1].experiment is not self.experiment:
+            self.restart()
+            return
+        for job in filter(None, (self._solver, self._worker)):
+            job.cancel()
+        (self._solver, self._worker, self._made_ahead), self._prepared = self._prepared, None
+        self._worker.pace, self._restarted_at = self.pace, time.monotonic()
 
     def cancel_solving(self) -> None:
         """Not once the truth has come, since the run may still need its reference to compute."""
@@ -175,6 +208,9 @@ class Session(QObject):
         self.pace_changed.emit()
 
     def _follow_document(self) -> None:
+        if self._is_new:
+            self._is_new = False
+            self._begin()
         running = self._worker and replace(self._worker.experiment, **_PRESENTATION)  # type: ignore[arg-type]
         if running and same_but_for_layout(running.instance, self.experiment.instance):
             running = replace(running, instance=self.experiment.instance)

@@ -45,7 +45,7 @@ class Worker:
     def __init__(self, experiment: Experiment, solver: Solver, pace: Pace):
         self.frame = Frame(experiment)
         self.experiment = experiment
-        self._solver, self._pace = solver, pace
+        self._solver, self.pace = solver, pace
         self._budget, self._woken = Budget(), threading.Event()
         self._runs: list[Run] = []
         self._steps_asked = self._steps_taken = 0  # each has one writer
@@ -92,7 +92,7 @@ class Worker:
                 runs, self._runs = self._runs, []
                 for run in runs:
                     run.close()
-            if not self._pace.running:
+            if not self.pace.running:
                 self._steps_taken -= min(self._rounds, max(_MOST_TO_REPLAY, self._steps_taken))
             self._rounds = 0
 
@@ -133,12 +133,12 @@ class Worker:
     def _wanted(self, elapsed: float) -> float:
         if self._steps_asked > self._steps_taken:
             return self._steps_asked - self._steps_taken
-        if not self._pace.running:
+        if not self.pace.running:
             return 0
-        if self._pace.is_flat_out:
+        if self.pace.is_flat_out:
             return math.inf
-        self._owed = min(self._owed + elapsed * self._pace.rate, 1 + self._pace.rate / 10)
-        return 0 if self._pace.held else math.floor(self._owed)
+        self._owed = min(self._owed + elapsed * self.pace.rate, 1 + self.pace.rate / 10)
+        return 0 if self.pace.held else math.floor(self._owed)
 
     def _advance(self, race: Race, wanted: float) -> bool:
         """Make up to so many trials of each run, until a frame is asked for. Says whether any was made."""
@@ -154,7 +154,7 @@ class Worker:
     def _explanation_is_due(self) -> bool:
         if self._steps_asked > self._steps_taken:
             return False
-        return not self._pace.running or time.monotonic() > self._explained_at + _SECONDS_TO_READ
+        return not self.pace.running or time.monotonic() > self._explained_at + _SECONDS_TO_READ
 
     def _explain(self) -> None:
         self._explained_at = time.monotonic()

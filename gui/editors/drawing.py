@@ -52,6 +52,8 @@ class Drawing(Editor):
 
     def refresh(self, frame: Frame) -> None:
         self.canvas.refresh()
+        for tool in (self.hint, self.generate, self.tidy, self.undo, self.redo):
+            tool.setVisible(self.offers("editing"))
         self.undo.setEnabled(self.session.document.can_undo)
         self.redo.setEnabled(self.session.document.can_redo)
         self._show_hint()

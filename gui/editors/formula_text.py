@@ -83,7 +83,7 @@ class _MarkedText(TypedText):
 
     def _underlines_in_view(self, marks: FormulaMarks) -> tuple[Array, list[QRectF]]:
         """Kept from one sample to the next, since asking Qt where a literal stands is slow."""
-        subject = marks, self.viewport().size(), self.verticalScrollBar().value(), theme.scale
+        subject = marks, self.viewport().size(), self.verticalScrollBar().value(), self.font()
         if subject != self._viewed:
             corners = QPoint(0, 0), self.viewport().rect().bottomRight()
             places = [self.cursorForPosition(each).position() for each in corners]
@@ -124,7 +124,12 @@ class FormulaText(TextPanel):
         self._marking: Task | None = None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._heading.setVisible(self.height() >= theme.px(130))  # in a low card the clauses come first
+        super().resizeEvent(event)
+        self._show_tools()
+
+    def _show_tools(self) -> None:
+        self.chips.setVisible(editing := self.offers("editing"))
+        self._heading.setVisible(editing and self.height() >= theme.px(130))  # the clauses come first
 
     def length(self, formula: Formula) -> int:
         parts = formula.size + len(formula.clauses.items) + formula.clauses.size + sum(map(len, formula.xors))
@@ -161,6 +166,7 @@ class FormulaText(TextPanel):
         super().refresh(frame)
         if self.instance is None:  # the frame still shows a formula, but something else has been opened
             return
+        self._show_tools()
         self.chips.refresh()
         editor, problem = self.editor, frame.problem
         if (subject := (self.instance, editor.settled)) != self._marked:

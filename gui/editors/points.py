@@ -162,16 +162,18 @@ class PointsEditor(Editor):
 
     def __init__(self, session: Session):
         super().__init__(session)
-        self.canvas, hint = PointsCanvas(session), LiveText()
-        hint.set_text("Drag to draw · right-click to erase")
+        self.canvas, self.hint = PointsCanvas(session), LiveText()
+        self.hint.set_text("Drag to draw · right-click to erase")
         self.fit = button("Fit", self.canvas.fit, "link", "Bring every point into view.")
         self.clear = button("Clear", self.canvas.clear, "link", "Remove every point.")
-        tools = row(hint, self.fit, self.clear)
+        tools = row(self.hint, self.fit, self.clear)
         tools.setStretch(0, 1)
         self.setLayout(column(self.canvas, tools, spacing=2))
         self._drawn: tuple[object, ...] = ()
 
     def refresh(self, frame: Frame) -> None:
+        for tool in (self.hint, self.fit, self.clear):
+            tool.setVisible(self.offers("editing"))
         shown = self.session.shown
         subject = self.session.experiment.instance, frame.picture, shown.state is not None and shown
         if subject != self._drawn:

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import Any, ClassVar
 
+from PySide6.QtGui import QResizeEvent
+
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.reading import Reading
 from tallyscope.gui.app.frame import Frame
@@ -39,6 +41,9 @@ class TextPanel(Editor):
     def hasHeightForWidth(self) -> bool:
         return False  # or a message would make the whole card grow under the typist
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.editor.enlarge(self.controls is not None)
+
     def length(self, instance: Any) -> int:
         raise NotImplementedError
 
@@ -57,8 +62,11 @@ class TextPanel(Editor):
         if not isinstance(instance, self.instance_type):
             return
         changed, self.instance = not same_but_for_layout(instance, self.instance), instance
-        if not changed:
-            return
+        if changed:
+            self._show_instance(instance)
+        self.editor.enlarge(self.controls is not None)
+
+    def _show_instance(self, instance: Any) -> None:
         if self._writing:
             self._writing.cancel()
         length, self.busy = self.length(instance), False

@@ -6,8 +6,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QKeySequence, QTextCharFormat, QTextCursor
+from PySide6.QtCore import QMargins, QSignalBlocker, QTimer
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QFontMetrics,
+    QKeyEvent,
+    QKeySequence,
+    QTextCharFormat,
+    QTextCursor,
+)
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QTextEdit
 
 from tallyscope.engine.core.arrays import Array, offsets
@@ -20,6 +27,7 @@ from tallyscope.gui.widgets.controls import label, set_role, show_text
 from tallyscope.gui.widgets.theme import theme
 
 _PAUSE_MILLISECONDS = 220
+_USUAL_TYPE, _LARGEST_TYPE = 13, 26
 _LONGEST_MESSAGE = 150
 _MOST_READ_UNNOTICED = 20_000  # characters
 
@@ -46,6 +54,7 @@ class TypedText(QPlainTextEdit):
         self.settled = ""  # the text of what is in the document
         self._draft: str | None = None  # the one on show
         self._partial = False
+        self._type_size = _USUAL_TYPE
         self._reading: Task | None = None
         self._turn = threading.Lock()
         self._pause = QTimer(self, singleShot=True)
@@ -64,10 +73,23 @@ class TypedText(QPlainTextEdit):
         return self._pause.isActive() or (self._reading is not None and not self._reading.over)
 
     def restyle(self) -> None:
-        font = theme.font(13, fixed=True)
+        font = theme.font(self._type_size, fixed=True)
         self.setFont(font)
         self.document().setDocumentMargin(theme.px(5))
         self._mark_error()
+
+    def enlarge(self, wanted: bool) -> None:
+        """Use the largest type in which the text fits, or else the usual."""
+        room, size = self.size().shrunkBy(QMargins() + theme.px(12)), _LARGEST_TYPE if wanted else _USUAL_TYPE
+        while (
+            size > _USUAL_TYPE
+            and room.expandedTo(QFontMetrics(theme.font(size, fixed=True)).size(0, self.settled[:2000]))
+            != room
+        ):
+            size -= 1
+        if size != self._type_size:
+            self._type_size = size
+            self.restyle()
 
     def display(self, text: str, partial: bool = False) -> None:
         """Show the document's text, or the draft typed over it. A `partial` text cannot be edited."""

@@ -179,7 +179,8 @@ class MarginalMap(StudyPanel):
         is_empty = frame.truth and frame.truth.count.is_zero
         return not (is_empty or STUDIES[cls.study].why_not(frame.snapshot.problem))
 
-    def sampler(self, frame: Frame) -> Choice:
+    @classmethod
+    def sampler(cls, frame: Frame) -> Choice:
         return frame.experiment.samplers[0]
 
     def draw(self, result: Marginals, frame: Frame) -> None:

@@ -15,8 +15,8 @@ from tallyscope.gui.app.session import Session
 from tallyscope.gui.pictures.matrix_drawing import MatrixDrawing
 from tallyscope.gui.pictures.picture import Shown
 from tallyscope.gui.plots.results import Results
-from tallyscope.gui.widgets.controls import column, draw_text
-from tallyscope.gui.widgets.live_text import plot_caption
+from tallyscope.gui.widgets.controls import CENTRE, column, draw_text
+from tallyscope.gui.widgets.live_text import LiveText, plot_caption
 from tallyscope.gui.widgets.pixels import KeptPainting
 from tallyscope.gui.widgets.steering import SteeredCanvas, stepped
 from tallyscope.gui.widgets.theme import theme
@@ -96,7 +96,8 @@ class MatrixPanel(Panel):
         super().__init__(session)
         self.canvas, self._sentence = MatrixCanvas(session), plot_caption()
         self.results: Results[MatrixDrawing | None] = Results(self)
-        self.setLayout(column(self.canvas, self._sentence, spacing=3))
+        self.determinant = LiveText(20, "ink", bold=True, align=CENTRE)
+        self.setLayout(column(self.canvas, self.determinant, self._sentence, spacing=3))
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
@@ -112,6 +113,9 @@ class MatrixPanel(Panel):
                 drawing, "No determinant counts this instance." if found else self.results.error
             )
         self.canvas.update()
+        value = drawing.matrix.determinant if drawing and not frame.hidden else None
+        self.determinant.setVisible(value is not None)
+        self.determinant.set_text("" if value is None else f"det = {number(value, 6)}")
         if drawing is None:
             self._sentence.set_text("")
             return

@@ -10,7 +10,7 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.plotting.marks import Curve
-from tallyscope.engine.run.experiment import Choice
+from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.studies.study import STUDIES, Result, Setting
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import Slot
@@ -83,10 +83,11 @@ class StudyPanel(ChartPanel):
         """The study's options, as the form offers them."""
         return self._study.parameters
 
-    def sampler(self, frame: Frame) -> Choice:
+    @classmethod
+    def sampler(cls, frame: Frame) -> Choice:
         """The one that the study is given."""
         snapshot = frame.snapshot
-        return Choice(snapshot.sampler.name, snapshot.options) if self.of_the_sampler else Choice()
+        return Choice(snapshot.sampler.name, snapshot.options) if cls.of_the_sampler else Choice()
 
     def subject(self, frame: Frame) -> object:
         """What the result depends on, beside the seed, the sampler and the options."""
@@ -96,7 +97,7 @@ class StudyPanel(ChartPanel):
         job, result, roomy = self._results, self._follow(frame), self.slot is Slot.MAIN
         self.form.display(self.parameters(frame), self._options())
         self._beside.setFixedWidth(theme.px(184))
-        self._beside.setVisible(roomy and bool(self._study.parameters))
+        self._beside.setVisible(roomy and bool(self._study.parameters) and self.offers("options"))
         self.figure.setVisible(result is not None)
         self.conclusion.setVisible(self.concludes or result is None)
         if job.error:
@@ -115,25 +116,43 @@ class StudyPanel(ChartPanel):
                 self.draw(result, frame)
 
     def _follow(self, frame: Frame) -> Result | None:
-        snapshot, seed, options = frame.snapshot, frame.experiment.seed, self._options()
-        sampler = self.sampler(frame)
-        subject = self.subject(frame), seed, sampler
-
-        def work(budget: Budget) -> Iterator[Result]:
-            with Budget(parent=budget) as own:
-                yield from self._study.results(
-                    Setting(snapshot.problem, snapshot.truth, Stream(seed), own, sampler), options
-                )
-
-        found = self._results.follow((subject, options), work)
+        options = self._options()
+        subject = self.subject(frame), frame.experiment.seed, self.sampler(frame)
+        inputs, ready = self.session.shared_results.get(f"{self.study}, prepared", (None, None))
+        is_ready = inputs == self._inputs(frame, options)
+        found = self._results.follow(
+            (subject, options), (lambda _: ready) if is_ready else partial(self._work, frame, options)
+        )
         self.busy = self._results.busy
         if found or self._results.error or subject != self._latest[0]:
             self._latest = subject, found[-1] if found else None
         return self._latest[1]
 
     def _options(self) -> dict[str, Any]:
-        kept = self.kept_settings(self.study)
-        return {each.name: kept[each.name] for each in self._study.parameters if each.name in kept}
+        return self._options_in(self.session.experiment)
+
+    @classmethod
+    def _options_in(cls, experiment: Experiment) -> dict[str, Any]:
+        kept, names = experiment.view.get(cls.study), [each.name for each in STUDIES[cls.study].parameters]
+        return {name: kept[name] for name in names if isinstance(kept, dict) and name in kept}
+
+    @classmethod
+    def _inputs(cls, frame: Frame, options: dict[str, Any]) -> tuple[object, ...]:
+        return frame.snapshot.problem, frame.experiment.seed, cls.sampler(frame), options
+
+    @classmethod
+    def _work(cls, frame: Frame, options: dict[str, Any], budget: Budget) -> Iterator[Result]:
+        snapshot, stream = frame.snapshot, Stream(frame.experiment.seed)
+        with Budget(parent=budget) as own:
+            setting = Setting(snapshot.problem, snapshot.truth, stream, own, cls.sampler(frame))
+            yield from STUDIES[cls.study].results(setting, options)
+
+    @classmethod
+    def prepare(cls, session: Session, frame: Frame, budget: Budget) -> None:
+        """In a thread, work out the result for a frame that is not yet on show."""
+        options = cls._options_in(frame.experiment)
+        last = list(cls._work(frame, options, budget))[-1:]
+        session.shared_results[f"{cls.study}, prepared"] = cls._inputs(frame, options), last
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         return [mark.legend_entry for mark in self.chart.marks if isinstance(mark, Curve) and mark.label]

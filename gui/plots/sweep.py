@@ -85,7 +85,8 @@ class SweepPlot(StudyPanel):
         offered = (each for each in super().parameters(frame) if not idle.get(each.name))
         return [replace(each, choices=choices.get(each.name, ())) for each in offered]
 
-    def sampler(self, frame: Frame) -> Choice:
+    @classmethod
+    def sampler(cls, frame: Frame) -> Choice:
         return frame.experiment.samplers[0]
 
     def subject(self, frame: Frame) -> object:

@@ -94,7 +94,9 @@ class TreeDrawing(Canvas):
             taken,
         )
         text = path.count_text(fork.log_counts[child])
-        text = " · ".join(filter(None, [text, percent(fork.shares[child]) * (len(text) < 7)]))
+        if len(text) < 7:
+            share = percent(fork.shares[child])
+            text = f"{text} ({share})" if text else share
         size, line = 11 * self._zoom, theme.px(15 * self._zoom)
         # The first of two children is labelled above, clear of the edges.
         top = box.top() - line - 1 if (child, len(fork.values)) == (0, 2) else box.bottom() + 1

@@ -91,10 +91,10 @@ class ReplicaControls(QWidget):
             row(label("Start", "note"), self.random, self.ordered, self.exact, None, self.brush, spacing=4)
         )
 
-    def refresh(self) -> None:
+    def refresh(self, wanted: bool) -> None:
         """Only those that suit the replica are shown."""
         replica, picture = self._stage.chain.replica, self._stage.picture
-        self.setVisible(replica is not None)
+        self.setVisible(wanted and replica is not None)
         self.random.setVisible(bool(replica and replica.chain.problem.discrete))
         self.brush.setVisible(bool(picture and picture.takes_paint))
         self.brush.setChecked(self._stage.has_brush)
@@ -114,8 +114,8 @@ class TrialPanel(Panel):
     def __init__(self, session: Session):
         super().__init__(session)
         self.view, self.sentences = StateView(session), Sentences()
-        self.controls = ReplicaControls(session)
-        box = column(self.view, self.sentences, self.controls)
+        self.replica = ReplicaControls(session)
+        box = column(self.view, self.sentences, self.replica)
         box.setStretch(0, 57)
         box.setStretch(1, 43)
         self.setLayout(box)
@@ -127,7 +127,7 @@ class TrialPanel(Panel):
     def refresh(self, frame: Frame) -> None:
         snapshot, stage = frame.snapshot, self.session.stage
         self.busy = stage.chain.is_busy and not self.session.pace.running
-        self.controls.refresh()
+        self.replica.refresh(self.offers("options"))
         self.view.setVisible(bool(frame.picture and frame.picture.belongs_in_trial))
         self.view.refresh()
         invitation = (

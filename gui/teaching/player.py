@@ -54,6 +54,7 @@ class Player(Feature):
         self.lesson: Lesson | None = None
         self.place = 0
         self.is_editing = False
+        self.next_lesson: Lesson | None = None  # if it has been read ahead
         self.left = LeftScenes(window)
         self.menu_extras: list[Callable[[QMenu], None]] = []
         self._enlarging, self._trimming = feature_of(window, Enlarging), feature_of(window, Trimming)
@@ -231,6 +232,9 @@ class Player(Feature):
         assert self.lesson
         if 0 <= self.place + step < len(self.lesson.scenes):
             self.go_to(self.place + step)
+        elif self.next_lesson and self.next_lesson.path == self.neighbour(step) and step > 0:
+            self._leave_scene()
+            self.play(self.next_lesson, 0)
         elif folder := self.neighbour(step):
             self.open(folder, 0 if step > 0 else LAST)
 

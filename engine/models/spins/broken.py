@@ -14,7 +14,7 @@ class LostFactor(Glauber):
     summary = "Forgets that a flip changes the energy by twice the local field, so it runs twice as hot."
     kind = Kind.BROKEN
     rank = 121
-    rule_sentence = "With the gap in energy wrongly halved, its odds are"
+    rule_sentence = "With the gap in energy wrongly halved, its chances are"
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:

@@ -48,6 +48,7 @@ class RacerCard(Card):
             LiveText(19, "ink", bold=True),
         )
         self.interval, self.verdict = LiveText(spare_lines=1), LiveText(spare_lines=2)
+        self.leads_with_verdict = False  # in place of the estimate
         self.more = button("▾", role="link", help="Change or remove this one.")
         self.more.setAccessibleName("Change or remove")
         self.more.setMenu(live_menu("Racer", fill, self.more))
@@ -70,6 +71,10 @@ class RacerCard(Card):
         if verdict:
             self.verdict.setToolTip(tip(f"{self.verdict.text()}\n{verdict.detail}"))
         set_role(self, "alarm" if at_fault else "card")
+        if self.leads_with_verdict:
+            self.value.set_text(verdict.headline if verdict else "–", "bad" if at_fault else "ink")
+        for line in (self.interval, self.verdict):
+            line.setVisible(not self.leads_with_verdict)
 
 
 def _answer(snapshot: Snapshot) -> tuple[str, str]:
@@ -220,6 +225,7 @@ class Comparing(Feature):
         names = series_names(snapshots) if racing else []
         for which, card in enumerate(self.cards):
             card.setVisible(which < racing)
+            card.leads_with_verdict = "estimate" not in answers.wanted
             if which < racing:
                 name = names[which] if snapshots else samplers[which].name or "Automatic"
                 card.display(

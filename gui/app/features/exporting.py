@@ -21,6 +21,7 @@ from tallyscope.gui.app.card_images import PICTURE_KINDS, card_picture, view_pic
 from tallyscope.gui.app.features.saving import suggested_stem
 from tallyscope.gui.app.panel import FEATURES, Feature
 from tallyscope.gui.app.tabs import TabCard
+from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.widgets.controls import add_choice, live_menu
 from tallyscope.gui.widgets.file_dialog import choose_destination
 
@@ -61,11 +62,13 @@ class Exporting(Feature):
                     add_choice(tables, title, partial(self._export_table, card))
         tables.setEnabled(not tables.isEmpty())
 
-    def _ask(self, what: str, kinds: dict[str, str]) -> Path | None:
+    def ask(self, what: str, kinds: dict[str, str]) -> Path | None:
+        """For a file to export to."""
         stem = suggested_stem(self.window) + ("" if what == "instance" else f"-{what}")
         return choose_destination(self.window, "Export", stem, kinds)
 
-    def _write(self, path: Path, pieces: Callable[[Budget], Iterable[bytes]], remark: str = "") -> None:
+    def write(self, path: Path, pieces: Callable[[Budget], Iterable[bytes]], remark: str = "") -> Task:
+        """In the background."""
         experiment, source = self.session.experiment, self.session.document.path
 
         def write(budget: Budget) -> None:
@@ -76,7 +79,7 @@ class Exporting(Feature):
                     file.write(piece)
 
         self.session.tell(f"Exporting {path.name}…")
-        self.session.background(
+        return self.session.background(
             write,
             lambda _: self.session.tell(f"Exported {path.name}{remark}."),
             lambda reason: self.session.complain(f"Not exported: {reason}"),
@@ -94,12 +97,12 @@ class Exporting(Feature):
         titles = {
             suffix: each.title.removeprefix("an ").removeprefix("a ") for suffix, each in offered.items()
         }
-        if path := self._ask(
+        if path := self.ask(
             "instance", {suffix: text[0].upper() + text[1:] for suffix, text in titles.items()}
         ):
             export = offered[path.suffix.lower()]
             remark = f"; this format has no {export.loses}" if export.loses else ""
-            self._write(path, lambda _: [export.text().encode()], remark)
+            self.write(path, lambda _: [export.text().encode()], remark)
 
     def _export_samples(self) -> None:
         """A run keeps only tallies, so its samples are drawn again from its seed."""
@@ -112,23 +115,23 @@ class Exporting(Feature):
             sampler = snapshot.sampler(problem, options, reference, budget)
             return sample_lines(problem, sample_blocks(sampler, n, seed, 1, patient=True), as_csv=True)
 
-        if path := self._ask("samples", _CSV):
+        if path := self.ask("samples", _CSV):
             cut = f"the first {n:,} of {snapshot.samples:,} samples; `tallyscope sample` writes any number"
-            self._write(path, lines, f", with {cut if n < snapshot.samples else plural(n, 'sample')}")
+            self.write(path, lines, f", with {cut if n < snapshot.samples else plural(n, 'sample')}")
 
     def _export_view(self) -> None:
-        if path := self._ask("view", PICTURE_KINDS):
+        if path := self.ask("view", PICTURE_KINDS):
             picture = view_picture(self.window, path.suffix.lower())
-            self._write(path, lambda _: [picture()])
+            self.write(path, lambda _: [picture()])
 
     def _export_card(self, card: TabCard) -> None:
-        if card.panel and (path := self._ask(card.panel.name, PICTURE_KINDS)) and card.panel:
+        if card.panel and (path := self.ask(card.panel.name, PICTURE_KINDS)) and card.panel:
             picture = card_picture(card, path.suffix.lower())
-            self._write(path, lambda _: [picture()])
+            self.write(path, lambda _: [picture()])
 
     def _export_table(self, card: TabCard) -> None:
         if card.panel:
             rows = iter(card.panel.table() or ())
             first = list(islice(rows, _ROWS_AT_ONCE))  # before the run moves on
-            if path := self._ask(card.panel.name, _CSV):
-                self._write(path, lambda _: [csv_rows(chain(first, rows))])
+            if path := self.ask(card.panel.name, _CSV):
+                self.write(path, lambda _: [csv_rows(chain(first, rows))])

@@ -11,6 +11,7 @@ from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.capabilities import encoding_of
 from tallyscope.engine.core.counts import plural
 from tallyscope.engine.core.problem import Problem
+from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.models.formulas.parsimony import Pairing, pair_solutions
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import PANELS, Panel, Slot
@@ -84,7 +85,8 @@ class ParsimonyPanel(Panel):
         self.results: Results[Pairing] = Results(self)
         self.headline, self.pairs = LiveText(14, "ink", bold=True, align=CENTRE), Pairs()
         self.caption = plot_caption()
-        self.setLayout(column(self.headline, self.pairs, self.caption, spacing=2))
+        self.clauses = LiveText(13, "ink", align=CENTRE, lines=2)
+        self.setLayout(column(self.headline, self.clauses, self.pairs, self.caption, spacing=2))
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
@@ -103,10 +105,12 @@ class ParsimonyPanel(Panel):
             self.pairs.update()
         if pairing is None or frame.truth is None:
             self.headline.set_text(self.results.error, "muted")
+            self.clauses.set_text("")
             self.caption.set_text("")
             return
         counts = f"Solutions: {frame.truth.count} ↔ satisfying assignments: {pairing.count}"
         self.headline.set_text(counts, "ink")
+        self.clauses.set_text(_abridged(pairing.formula.instance))
         shown = (
             [f"{plural(len(pairing.states), 'pair')} shown"]
             if pairing.count.integer != len(pairing.states)
@@ -132,3 +136,9 @@ def _rows(bits: Array, problem: Problem) -> list[Array]:
 
 def _reading(problem: Problem) -> str:
     return "a bit for each vertex" if problem.width == 2 else "a row for each vertex, with a 1 at its colour"
+
+
+def _abridged(formula: Formula) -> str:
+    """Its first clauses and its last."""
+    clauses = [formula.clause_text(each).replace(" ", "\u00a0") for each in range(formula.clauses.size)]
+    return " ∧ ".join(clauses if len(clauses) < 8 else [*clauses[:4], "…", *clauses[-2:]])

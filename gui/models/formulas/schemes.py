@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tallyscope.engine.core.counts import number
 from tallyscope.engine.models.formulas.schemes import Fpaus, MedianTrick, Negation
 from tallyscope.engine.plotting.marks import Axis, Curve, Mark, Rule
 from tallyscope.engine.plotting.ticks import percent_power_ticks, power_ticks
@@ -25,12 +24,11 @@ class FpausPlot(StudyPanel):
         rounds = result.rounds
         marks = [
             Curve("(1 − 1/m)ᵗ", rounds, log10(result.bounds), "ink", dashed=True),
-            Curve("total variation", rounds, log10(result.distances), "current"),
-            Curve("exact failure", rounds, log10(result.exact_failure), "muted"),
-            Curve("measured", rounds, log10(result.failure_rates), dots=True),
+            Curve("total variation, exactly", rounds, log10(result.exact_failure), "muted"),
+            Curve("failures seen", rounds, log10(result.failure_rates), dots=True),
         ]
         up = Axis("chance", -np.log10(result.attempts) - 0.2, 0.1, power_ticks)
-        note = f"sampling noise keeps the measured total variation near {number(result.floor, 1)}"
+        note = "every sample is exact, so the total variation is the chance of failing"
         self.display(Axis("rounds t", 0.5, rounds[-1] + 0.5), up, marks, note)
 
 
