@@ -20,7 +20,13 @@ Encoder = Callable[
 ]  # gives the file's contents, in any thread: compressing takes longer than painting
 
 
-def view_picture(window: Window, suffix: str) -> Encoder:
+def slide_scale(width: int, height: int, alone: bool) -> float:
+    """The largest scale of type at which one card, or else the whole view, still has room."""
+    least_width, least_height = (560, 315) if alone else (1024, 576)
+    return max(1.0, min(width / least_width, height / least_height))
+
+
+def view_picture(window: Window, suffix: str, density: int = _PNG_SCALE) -> Encoder:
     """Everything under the toolbar."""
     window.refresh_now()
     ground = window.desk.widget()
@@ -28,10 +34,10 @@ def view_picture(window: Window, suffix: str) -> Encoder:
     if window.banner.isVisible():
         window.banner.hide()
         ground.layout().activate()  # type: ignore[union-attr]
-    return _picture(ground, suffix, lambda _: None)
+    return _picture(ground, suffix, lambda _: None, density)
 
 
-def card_picture(card: TabCard, suffix: str) -> Encoder:
+def card_picture(card: TabCard, suffix: str, density: int = _PNG_SCALE) -> Encoder:
     """The card's panel and legend, with its title in place of the tabs."""
     card.update_now()
     assert card.panel is not None
@@ -50,18 +56,18 @@ def card_picture(card: TabCard, suffix: str) -> Encoder:
         control.hide()
     card.layout().activate()  # type: ignore[union-attr]
     try:
-        return _picture(card, suffix, paint_title)
+        return _picture(card, suffix, paint_title, density)
     finally:
         for control in controls:
             control.show()
 
 
-def _picture(source: QWidget, suffix: str, over: Painting) -> Encoder:
+def _picture(source: QWidget, suffix: str, over: Painting, density: int) -> Encoder:
     if suffix == ".svg":
         return svg_of(source, over)
     output = QBuffer()
     output.open(QIODevice.OpenModeFlag.WriteOnly)
-    device = _device(source.size(), suffix, source.logicalDpiX(), output)
+    device = _device(source.size(), suffix, source.logicalDpiX(), output, density)
     with QPainter(device) as painter:
         painter.fillRect(source.rect(), theme.colour("card"))
         source.render(painter, QPoint())
@@ -77,7 +83,7 @@ def _as_png(image: QImage) -> bytes:
     return bytes(output.data().data())
 
 
-def _device(size: QSize, suffix: str, dots_an_inch: int, output: QBuffer) -> QPaintDevice:
+def _device(size: QSize, suffix: str, dots_an_inch: int, output: QBuffer, density: int) -> QPaintDevice:
     if suffix == ".pdf":
         document = QPdfWriter(output)
         document.setResolution(dots_an_inch)
@@ -86,6 +92,6 @@ def _device(size: QSize, suffix: str, dots_an_inch: int, output: QBuffer) -> QPa
         document.setPageMargins(QMarginsF())
         document.setCreator("Tallyscope")
         return document
-    image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
-    image.setDevicePixelRatio(_PNG_SCALE)
+    image = QImage(size * density, QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(density)
     return image

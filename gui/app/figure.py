@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from tallyscope.engine.core.problem import Problem
     from tallyscope.engine.run.experiment import Experiment
 
-_ENDINGS = (".png", ".svg", ".pdf", ".csv", ".html")
+_ENDINGS = (".png", ".svg", ".pdf", ".gif", ".csv", ".html")
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -31,13 +31,21 @@ def _size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def _seconds(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 30):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 30")
+    return int(text)
+
+
 def configure(parser: argparse.ArgumentParser) -> None:
     add_job_options(parser)
     add_source_options(parser)
-    about = "a picture (.png, .svg, .pdf), a plot's data (.csv) or the full report (.html)"
+    about = "a picture (.png, .svg, .pdf), the run (.gif), a plot's data (.csv) or the report (.html)"
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=about)
     parser.add_argument("--plot", metavar="NAME", help="one plot; default: the whole view")
     parser.add_argument("--size", type=_size, metavar="WxH", help="default: 1440x900, or 900x500 for a plot")
+    parser.add_argument("--slide", action="store_true", help="type and lines large enough for a slide")
+    parser.add_argument("--seconds", type=_seconds, default=6, help="how long a GIF lasts; default: 6")
     parser.add_argument("--dark", action="store_true", help="use the dark theme")
 
 
@@ -83,13 +91,15 @@ def _write_view(arguments: argparse.Namespace, experiment: "Experiment", _: "Pro
         Offscreen(experiment, arguments.dark, arguments.timeout) as window,
         progress_line("samples") as report,
     ):
-        window.prepare(arguments.plot, arguments.size)
+        window.prepare(arguments.plot, arguments.size, slide=arguments.slide)
         wanted = arguments.n or (math.inf if whole_files else window.usual_samples)
         most = math.inf if arguments.n else window.usual_trials
+        if (suffix := arguments.output.suffix.lower()) == ".gif":
+            window.film_growth(arguments.n or window.usual_samples, most, arguments.seconds)
         drawn = window.draw(wanted, lambda samples: report(samples, ""), most)
         if drawn < wanted < math.inf:
             more = "" if math.isinf(most) else " For a longer one, give -n."
             note(f"The run ended with {drawn:,} of the {wanted:,} samples.{more}")
-        content = window.capture(arguments.output.suffix.lower())
+        content = window.capture(suffix)
     with replacing(arguments.output) as file:
         file.write(content)

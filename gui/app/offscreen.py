@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 from PySide6.QtCore import QSettings
+from PySide6.QtGui import QImage
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import InputError, unknown_name
@@ -17,10 +18,11 @@ from tallyscope.engine.run.debugging.checking import DEFAULT_SAMPLES
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.samplers.external.code import CodeChain
 from tallyscope.gui.app.application import application, window_that_collects_garbage
-from tallyscope.gui.app.card_images import card_picture, view_picture
+from tallyscope.gui.app.card_images import card_picture, slide_scale, view_picture
 from tallyscope.gui.app.features.enlarging import LOWER_PLOTS
 from tallyscope.gui.app.panel import PANELS
 from tallyscope.gui.app.tabs import TabCard
+from tallyscope.gui.widgets.film import FRAMES_A_SECOND, Film
 from tallyscope.gui.widgets.theme import theme
 
 _MOST_TRIALS_A_SAMPLE = 200
@@ -47,6 +49,7 @@ class Offscreen:
         self._session = self.window.session
         self._plot: str | None = None
         self._size = 1440, 900
+        self._film = Film()
 
     def __enter__(self) -> Self:
         return self
@@ -57,9 +60,12 @@ class Offscreen:
             gc.enable()
         self._settings.cleanup()
 
-    def prepare(self, plot: str | None, size: tuple[int, int] | None, bars: bool = False) -> None:
+    def prepare(
+        self, plot: str | None, size: tuple[int, int] | None, bars: bool = False, slide: bool = False
+    ) -> None:
         self._plot = plot and PANELS[plot].name
         self._size = size or ((900, 500) if plot else self._size)
+        theme.apply(scale=slide_scale(*self._size, alone=bool(plot)) if slide else 1)
         for bar in (self.window.menuBar(), self.window.toolbar, self.window.status):
             bar.setVisible(bars)
         self.window.show()
@@ -111,9 +117,29 @@ class Offscreen:
             self.window.refresh_now()
             self._wait(lambda: not any(each.panel and each.panel.busy for each in cards))
 
-    def capture(self, suffix: str) -> bytes:
+    def film_growth(self, samples: int, most_trials: float, seconds: float) -> None:
+        """Take a GIF's frames up to the last. The samples grow by the same factor from each to the next."""
+        frames = round(seconds * FRAMES_A_SECOND)
+        for frame in range(frames - 1):
+            self.draw(round(samples ** (frame / frames)), lambda _: None, most_trials)
+            self._take_frame()
+
+    def _take_frame(self) -> None:
+        card = self._settled_card()
+        picture = card_picture(card, ".png", 1) if card else view_picture(self.window, ".png", 1)
+        self._film.add(QImage.fromData(picture()))
+
+    def _settled_card(self) -> TabCard | None:
         card = self._lone_card(self._plot) if self._plot else None
         self.settle(card)
+        return card
+
+    def capture(self, suffix: str) -> bytes:
+        """The contents of a file with this ending."""
+        if suffix == ".gif":
+            self._take_frame()
+            return self._film.gif(self._budget)
+        card = self._settled_card()
         if card is None:
             return view_picture(self.window, suffix)()
         if suffix != ".csv":

@@ -1,10 +1,11 @@
 """Asking for a file. Each dialog opens where the last one ended."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 
 def choose_source(parent: QWidget, caption: str, kinds: str = "") -> Path | None:
@@ -24,7 +25,11 @@ def choose_destination(parent: QWidget, caption: str, stem: str, kinds: Mapping[
     path = None
     while path is None and dialog.exec():
         path = Path(dialog.selectedFiles()[0])
-        if path.suffix.lower() not in kinds:  # as in "beta 0.4"
+        if path.suffix.lower() not in kinds and re.fullmatch(r"\.[A-Za-z][A-Za-z0-9]{1,3}", path.suffix):
+            text = f"This cannot be saved as {path.suffix}. It can be saved as {', '.join(kinds)}."
+            QMessageBox(QMessageBox.Icon.NoIcon, caption, text, parent=dialog).exec()
+            path = None
+        elif path.suffix.lower() not in kinds:  # as in "beta 0.4"
             path = path.with_name(f"{path.name}.{dialog.defaultSuffix()}")
             if path.exists():
                 dialog.selectFile(path.name)
