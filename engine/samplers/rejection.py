@@ -148,7 +148,7 @@ class Rejection(Sampler):
             states,
             np.exp(-self._depths(stream)[latest]),
             np.exp(np.minimum(self.log_chances(states), 0.0)),
-            self.draw(stream).accepted[latest],  # type: ignore[index]
+            self.draw(stream).accepted[latest].astype(bool),  # type: ignore[index]
         )
         state, chance, accepted = states[-1], float(darts.chances[-1]), bool(darts.accepted[-1])
         if fault := problem.why_impossible(state):

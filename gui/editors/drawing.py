@@ -51,6 +51,7 @@ class Drawing(Editor):
         self.canvas.changed.connect(self._show_hint)
 
     def refresh(self, frame: Frame) -> None:
+        self.canvas.fill(not self.offers("editing"))
         self.canvas.refresh()
         for tool in (self.hint, self.generate, self.tidy, self.undo, self.redo):
             tool.setVisible(self.offers("editing"))

@@ -43,6 +43,7 @@ class GraphView(Canvas):
         self._placement: Placement | None = None
         self._subject: tuple[object, ...] = ()
         self._shown = Shown()
+        self._fills = False
         self._painted: QPixmap | None = None
         self._dissolve = Dissolve(self, session.ticked)
         session.document.opened.connect(self.fit)
@@ -69,13 +70,19 @@ class GraphView(Canvas):
             self._placement = self.drawing.placed(*self._view(), QRectF(self.rect()))
         return self._placement
 
+    def fill(self, wanted: bool) -> None:
+        """Let a small graph take all the room, leaving none to draw in."""
+        if wanted != self._fills:
+            self._fills = wanted
+            self.fit()
+
     def position_at(self, point: QPointF) -> Array:
         zoom, origin = self._view()
         return (point.toTuple() - origin) / zoom
 
     def _view(self) -> tuple[float, Array]:
         assert self.drawing
-        return self._held or self.drawing.fitting(QRectF(self.rect()).adjusted(2, 2, -2, -2))
+        return self._held or self.drawing.fitting(QRectF(self.rect()).adjusted(2, 2, -2, -2), self._fills)
 
     def refresh(self) -> None:
         self.follow_document()

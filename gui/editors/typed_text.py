@@ -28,6 +28,7 @@ from tallyscope.gui.widgets.theme import theme
 
 _PAUSE_MILLISECONDS = 220
 _USUAL_TYPE, _LARGEST_TYPE = 13, 26
+_MOST_ENLARGED = 2000  # characters, more than would fit
 _LONGEST_MESSAGE = 150
 _MOST_READ_UNNOTICED = 20_000  # characters
 
@@ -55,6 +56,7 @@ class TypedText(QPlainTextEdit):
         self._draft: str | None = None  # the one on show
         self._partial = False
         self._type_size = _USUAL_TYPE
+        self._enlarged_for: object = False, False
         self._reading: Task | None = None
         self._turn = threading.Lock()
         self._pause = QTimer(self, singleShot=True)
@@ -79,17 +81,17 @@ class TypedText(QPlainTextEdit):
         self._mark_error()
 
     def enlarge(self, wanted: bool) -> None:
-        """Use the largest type in which the text fits, or else the usual."""
-        room, size = self.size().shrunkBy(QMargins() + theme.px(12)), _LARGEST_TYPE if wanted else _USUAL_TYPE
-        while (
-            size > _USUAL_TYPE
-            and room.expandedTo(QFontMetrics(theme.font(size, fixed=True)).size(0, self.settled[:2000]))
-            != room
-        ):
-            size -= 1
-        if size != self._type_size:
-            self._type_size = size
-            self.restyle()
+        """Use the largest type in which the text fits, halfway down, or else the usual type."""
+        if (subject := (wanted, wanted and (self.size(), self.settled, theme.scale))) == self._enlarged_for:
+            return
+        self._enlarged_for, self._type_size, above = subject, _USUAL_TYPE, 0
+        for size in range(_LARGEST_TYPE, _USUAL_TYPE, -1) if wanted else ():
+            needed = QFontMetrics(theme.font(size, fixed=True)).size(0, self.settled[:_MOST_ENLARGED])
+            if (spare := self.size() - needed.grownBy(QMargins() + theme.px(12))).isValid():
+                self._type_size, above = size, spare.height() // 2
+                break
+        self.setViewportMargins(0, above, 0, 0)
+        self.restyle()
 
     def display(self, text: str, partial: bool = False) -> None:
         """Show the document's text, or the draft typed over it. A `partial` text cannot be edited."""

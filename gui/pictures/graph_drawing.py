@@ -88,8 +88,8 @@ class GraphDrawing:
     def placed(self, zoom: float, origin: Array, window: QRectF | None = None) -> Placement:
         return Placement(self.positions * zoom + origin, self.radius_at(zoom), window)
 
-    def fitting(self, rect: QRectF) -> tuple[float, Array]:
-        """The zoom, and the pixel of the origin, that show all of it."""
+    def fitting(self, rect: QRectF, fills: bool = False) -> tuple[float, Array]:
+        """The zoom, and the pixel of the origin, that show all of it. Unless it `fills`, edges stay short."""
         if not len(self.positions):
             return theme.px(70), np.array(rect.center().toTuple())
         low, high = self.positions.min(axis=0), self.positions.max(axis=0)
@@ -97,10 +97,8 @@ class GraphDrawing:
         loose = float((room / (extent + 0.8 * self.spacing)).min())
         margin = 2 * self.radius_at(loose) * (2.6 if self._bends else 1.25)
         margin = min(margin, 0.3 * float(room.min()))  # or a thumbnail would be all margin
-        zoom = max(
-            1e-9,
-            min(float(((room - margin) / np.maximum(extent, 1e-12)).min()), theme.px(130) / self.spacing),
-        )
+        most = theme.px(300 if fills else 130) / self.spacing
+        zoom = max(1e-9, min(float(((room - margin) / np.maximum(extent, 1e-12)).min()), most))
         return zoom, rect.center().toTuple() - (low + high) / 2 * zoom
 
     def radius_at(self, zoom: float) -> float:

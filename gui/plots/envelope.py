@@ -151,8 +151,9 @@ class EnvelopePanel(Panel):
         problem, options = snapshot.problem, snapshot.options
         self.chart.setVisible(problem.discrete)
         self.curves.setVisible(not problem.discrete)
-        if self.session.is_current:
-            for parameter, form in self.sliders.items():
+        for parameter, form in self.sliders.items():
+            form.setVisible(self.offers("options"))
+            if self.session.is_current:
                 form.display((parameter,), options)
         found = self.results.follow(
             (problem, options, seed),

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from tallyscope.gui.widgets.controls import CENTRE, LEFT, WRAPPED, Canvas, draw_text, tip
+from tallyscope.gui.widgets.controls import CENTRE, LEFT, WRAPPED, Canvas, draw_text, tip, unbroken
 from tallyscope.gui.widgets.theme import theme
 
 _LINE = 1.24  # times the size of the type
@@ -67,7 +67,7 @@ class LiveText(Canvas):
         metrics = QFontMetricsF(theme.font(size, self._bold))
         if metrics.horizontalAdvance(self._text) <= self.width() or lines == 1:
             return metrics.horizontalAdvance(self._text) <= self.width()
-        needed = metrics.boundingRect(QRectF(self.rect()), WRAPPED, self._text)
+        needed = metrics.boundingRect(QRectF(self.rect()), WRAPPED, unbroken(self._text))
         return needed.width() <= self.width() and needed.height() <= self._height(lines) + 2
 
     def _choose_lines(self) -> None:
@@ -100,7 +100,9 @@ class LiveText(Canvas):
             if fits
             else painter.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, room)
         )
-        painter.drawText(rect, WRAPPED | int(self._align & Qt.AlignmentFlag.AlignHorizontal_Mask), text)
+        painter.drawText(
+            rect, WRAPPED | int(self._align & Qt.AlignmentFlag.AlignHorizontal_Mask), unbroken(text)
+        )
 
 
 def plot_caption() -> LiveText:

@@ -35,7 +35,7 @@ class Recording(Feature):
         self._taking: tuple[Film, QWidget, Path, float] | None = None  # and when it began
         self._timer = QTimer(window)
         self._timer.timeout.connect(self._take)
-        self.stop_button = button("", self.stop, "primary", "End the recording, and save it.")
+        self.stop_button = button("", self.stop, "link", "End the recording, and save it.")
         window.status.addPermanentWidget(self.stop_button)
         self.stop_button.hide()
         self.menu = live_menu("Record a &GIF", self._fill, window)

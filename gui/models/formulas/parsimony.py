@@ -141,4 +141,4 @@ def _reading(problem: Problem) -> str:
 def _abridged(formula: Formula) -> str:
     """Its first clauses and its last."""
     clauses = [formula.clause_text(each).replace(" ", "\u00a0") for each in range(formula.clauses.size)]
-    return " ∧ ".join(clauses if len(clauses) < 8 else [*clauses[:4], "…", *clauses[-2:]])
+    return " ∧ ".join(clauses if len(clauses) < 8 else [*clauses[:2], "…", *clauses[-2:]])

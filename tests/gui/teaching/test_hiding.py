@@ -119,7 +119,7 @@ def test_tabs_that_need_the_answer_are_put_away(open_window):
     offered = {kind.name for each in window.cards.values() for kind in each.available()}
     assert not offered & {"repeat", "distance", "union", "fpaus", "median-trick", "negation", "worst-event"}
     assert card.panel.name == "estimate"
-    assert window.features["writing"].scene().view["tabs"]["left"] == "repeat"
+    assert window.view_state()["tabs"]["left"] == "repeat"
     guessing.reveal()
     window.refresh_now()
     assert card.panel.name == "repeat"

@@ -1,4 +1,4 @@
-"""Plays every scene. Each figure in a caption's prose must be one that the scene gives, in the same order."""
+"""Plays every scene. Each figure in its notes and its caption must be one that the scene gives."""
 
 import math
 import re
@@ -15,7 +15,7 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.reference import find_reference
 from tallyscope.engine.instances.generators import GENERATORS
 from tallyscope.engine.instances.graph import Graph
-from tallyscope.engine.run.lessons import lessons
+from tallyscope.engine.run.lessons import lessons, notes_of
 from tallyscope.engine.studies import coupling, growth, sweep
 from tallyscope.engine.studies.study import study
 from tallyscope.engine.studies.worst_event import worst_event
@@ -150,6 +150,11 @@ def attained(s):
     return [event.members.sum(), s.count, s.distance_without_rejection()]
 
 
+def descent(s):
+    assert s.snapshot.trial.state[0] == 0, "the caption follows the branch that is taken"
+    return [s.count, s.count_with(pins={"x1": 0}), 100 * s.frame.truth.marginals[0, 0]]
+
+
 def counter_errors(s):
     assert s.snapshot.verdict.outcome is Outcome.BIASED
     return []
@@ -215,7 +220,7 @@ FIGURES = {
     "np-and-sharp-p": [
         lambda s: [len(s.problem.graph), s.count],
         parsimony,
-        lambda s: [s.count],
+        lambda s: [s.count_with(pins={"x1": value}) for value in (0, 1)],
         lambda s: [s.count, s.states, s.states - s.count],
     ],
     "the-poll": [
@@ -242,7 +247,7 @@ FIGURES = {
         lambda s: [100 * (1 - s.count / s.pairs), 1 / (1 - s.count / s.pairs)],
     ],
     "counting-and-sampling": [
-        lambda s: [s.count, s.count_with(pins={"x1": 1}), 100 * s.frame.truth.marginals[0, 1]],
+        descent,
         counter_errors,
         lambda s: [s.size, s.count],
         annealing,
@@ -274,6 +279,10 @@ FIGURES = {
 def stated_figures(caption):
     """Those in the prose, and in formulas that only give a value, such as $m=4$."""
     return re.findall(r"\d+(?:[,.]\d+)*", re.sub(r"\$(?:\\?[A-Za-z]+=([\d.]+)|.*?)\$", r" \1 ", caption))
+
+
+def is_rounded(text, value):
+    return abs(float(text.replace(",", "")) - value) <= 0.5001 * 10.0 ** -len(text.partition(".")[2])
 
 
 def play_out(window):
@@ -313,16 +322,18 @@ def test_every_scene_plays_and_its_figures_are_right(open_window, monkeypatch, l
     for place, (scene, figures) in enumerate(zip(lesson.scenes, FIGURES[lesson.name], strict=True)):
         while player.place < place:
             click(player.strip.forward)
-        caption, given = scene.experiment.caption, figures(play_out(window))
-        stated = stated_figures(caption)
-        assert len(stated) == len(given), scene.path.name
-        for text, value in zip(stated, given, strict=True):
-            rounding = 0.5001 * 10.0 ** -len(text.partition(".")[2])
-            assert float(text.replace(",", "")) == pytest.approx(value, abs=rounding), scene.path.name
-        parts = caption_text(caption)
-        assert parts.invitation and len(parts.formulas) == caption.count("$") / 2
+        caption, notes = scene.experiment.caption, notes_of(scene.experiment)
+        given = figures(play_out(window))
+        assert len(stated := stated_figures(notes)) == len(given), scene.path.name
+        assert all(map(is_rounded, stated, given)), (scene.path.name, stated, given)
+        for text in stated_figures(caption):
+            assert any(is_rounded(text, value) for value in given), (scene.path.name, text)
+        for text in (caption, notes):
+            assert len(caption_text(text).formulas) == text.count("$") / 2
+        assert caption_text(notes).invitation and not caption_text(caption).invitation
         assert window.size() == QSize(1280, 720) and not illegible(window)
-        assert not player.strip.caption.explanation.verticalScrollBar().isVisible()
+        assert sum(card.isVisible() for card in window.cards.values()) <= 2
+        assert player.strip.caption.explanation.lines() <= 2 and not window.toolbar.isVisible()
 
 
 def test_the_remote_runs_on_from_one_lesson_to_the_next_and_back(open_window):

@@ -5,13 +5,13 @@ import pytest
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QImage, QTextDocument
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QPlainTextEdit, QSlider
+from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QPlainTextEdit, QSlider
 
 from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.run.examples import RESOURCES
 from tallyscope.engine.run.experiment import Choice, Experiment
-from tallyscope.engine.run.lessons import add_scene, lessons, read_lesson
+from tallyscope.engine.run.lessons import add_scene, lessons, notes_of
 from tallyscope.gui.app import race
 from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.teaching import presenting
@@ -129,7 +129,8 @@ def test_the_remote_works_wherever_the_focus_is(open_window, folder):
 
 def test_every_term_that_a_lesson_introduces_is_in_the_glossary():
     glossary = (RESOURCES / "terms.toml").read_text("utf-8").casefold()
-    captions = [scene.experiment.caption for lesson in lessons() for scene in lesson.scenes]
+    scenes = [scene.experiment for lesson in lessons() for scene in lesson.scenes]
+    captions = [f"{scene.caption} {notes_of(scene)}" for scene in scenes]
     terms = {term.casefold() for caption in captions for term in re.findall(r"\*\*(.*?)\*\*", caption)}
     assert {term for term in terms if term.removesuffix("s") not in glossary} == {"try:", "open"}
 
@@ -272,25 +273,6 @@ def test_a_view_may_hold_anything(open_window, value):
     assert settle(window).hidden is (value is True)
     window.session.hide_answer = False
     assert window.session.frame.truth.count.integer == 26
-
-
-def test_a_lecturer_writes_a_caption_and_saves_a_scene(open_window, tmp_path, monkeypatch):
-    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
-    window = open_window(FOUR_CLAUSES)
-    writing = window.features["writing"]
-    settle(window, 30)
-    show_panel(window, "union")
-    choose(window.menus["Lesson"], "Write the caption")
-    QTest.keyClicks(writing.title, "Pairs")
-    QTest.keyClicks(writing.text, "There are $2^5$.")
-    click(writing.save_button)
-    wait_until(lambda: "Saved 01-pairs.tally" in window.notice.message.text())
-    saved = read_lesson(tmp_path).scenes[0].experiment
-    assert (saved.caption, saved.view["trials"], saved.view["tabs"]["main"]) == (
-        "There are $2^5$.",
-        30,
-        "union",
-    )
 
 
 def test_a_caption_sets_mathematics_and_loads_nothing(open_window, tmp_path):
