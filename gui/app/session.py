@@ -175,7 +175,7 @@ class Session(QObject):
         self._prepared = None
 
     def _opened(self) -> None:
-        self._is_new = True
+        self._is_new, self._framed_by = True, None
 
     def _begin(self) -> None:
         if not self._prepared or self._prepared[1].experiment is not self.experiment:

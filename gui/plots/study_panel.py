@@ -10,7 +10,7 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.plotting.marks import Curve
-from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.studies.study import STUDIES, Result, Setting
 from tallyscope.gui.app.frame import Frame
 from tallyscope.gui.app.panel import Slot
@@ -129,11 +129,11 @@ class StudyPanel(ChartPanel):
         return self._latest[1]
 
     def _options(self) -> dict[str, Any]:
-        return self._options_in(self.session.experiment)
+        return self._options_in(self.kept_settings(self.study))
 
     @classmethod
-    def _options_in(cls, experiment: Experiment) -> dict[str, Any]:
-        kept, names = experiment.view.get(cls.study), [each.name for each in STUDIES[cls.study].parameters]
+    def _options_in(cls, kept: object) -> dict[str, Any]:
+        names = [each.name for each in STUDIES[cls.study].parameters]
         return {name: kept[name] for name in names if isinstance(kept, dict) and name in kept}
 
     @classmethod
@@ -150,7 +150,7 @@ class StudyPanel(ChartPanel):
     @classmethod
     def prepare(cls, session: Session, frame: Frame, budget: Budget) -> None:
         """In a thread, work out the result for a frame that is not yet on show."""
-        options = cls._options_in(frame.experiment)
+        options = cls._options_in(frame.experiment.view.get(cls.study))
         last = list(cls._work(frame, options, budget))[-1:]
         session.shared_results[f"{cls.study}, prepared"] = cls._inputs(frame, options), last
 

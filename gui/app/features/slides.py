@@ -31,12 +31,12 @@ class Slides(Feature):
     """The choices last as long as the window."""
 
     name = "slides"
-    rank = 43
+    rank = 44
 
     def __init__(self, window: "Window"):
         super().__init__(window)
         self._chosen = {each.name: each.default for each in _CHOICES}
-        window.menus["File"].addMenu(live_menu("Picture for a sli&de", self._fill, window))
+        window.menus["File"].addMenu(live_menu("Picture for a s&lide", self._fill, window))
         for card in window.cards.values():
             card.addAction("Picture for a slide…").triggered.connect(partial(self._offer, card))
 
