@@ -38,7 +38,7 @@ class LiveChain:
         self._experiment: Experiment | None = None  # of the latest chain that was asked for
         self._prepared_kind: type[Chain] | None = None
         self._newest: Chain | None = None  # which the replica may not have taken up yet
-        self._prepared_at = 0.0
+        self._next_chain_at = 0.0
         self._fits = False  # that chain could be made
         self._orders: list[Order] = []
         self._preparing: Task | None = None
@@ -104,26 +104,30 @@ class LiveChain:
 
     def follow(self) -> None:
         """Keep up with the document. Of several quick edits, only the latest gets a chain."""
-        session, known = self._session, self._experiment
-        experiment, frame = session.experiment, self._frame
-        if known and not _has_same_variables(known, experiment):
+        experiment = self._session.experiment
+        if self._experiment and not _has_same_variables(self._experiment, experiment):
             self.forget()
-        kind = self._first_sampler()
-        if kind and not issubclass(kind, Chain):
-            return self.forget()
-        self.kind, known = kind, self._experiment
-        is_stale = not (known and kind is self._prepared_kind and _has_same_chain(known, experiment))
-        problem = frame.problem if frame else None
-        # The solver may not get to the end of a problem while a slider is dragged, so one is built here.
+        kind, known = self._first_sampler(), self._experiment
+        if kind is None:
+            self.kind = None
+        elif not issubclass(kind, Chain):
+            self.forget()
+        else:
+            self.kind = kind
+            is_ready = known and kind is self._prepared_kind and _has_same_chain(known, experiment)
+            is_too_soon = self._session.pace.running and time.monotonic() < self._next_chain_at
+            if not (is_ready or is_too_soon or self._preparing):
+                self._prepare(kind, experiment)
+
+    def _prepare(self, kind: type[Chain], experiment: Experiment) -> None:
+        """The solver may finish no problem during a drag, so one is built here, unless that runs code."""
+        frame = self._frame
+        problem, reference = frame and frame.problem, frame.truth.reference if frame and frame.truth else None
         can_build = self.replica and not self.replica.chain.problem.is_opaque
-        if not (kind and is_stale) or self._preparing or not (problem or can_build):
-            return None
-        reference = frame.truth.reference if frame and frame.truth else None
-        is_too_soon = session.pace.running and time.monotonic() < self._prepared_at + _SECONDS_BETWEEN_CHAINS
-        if is_too_soon or (kind.needs_reference and not reference):
-            return None
+        if not (problem or can_build) or (kind.needs_reference and not reference):
+            return
         self._experiment, self._prepared_kind, self._fits = experiment, kind, True
-        self._prepared_at = time.monotonic()
+        self._next_chain_at = time.monotonic() + _SECONDS_BETWEEN_CHAINS
 
         def prepare(budget: Budget) -> Chain:
             made = problem or experiment.without_drafts().problem()
@@ -136,8 +140,7 @@ class LiveChain:
             self._newest = chain
             return chain
 
-        self._preparing = session.background(prepare, self._adopt, self._give_up)
-        return None
+        self._preparing = self._session.background(prepare, self._adopt, self._give_up)
 
     def _first_sampler(self) -> type[Sampler] | None:
         """None if that is not known yet."""

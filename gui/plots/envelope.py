@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
+from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.counts import format_log, percent
 from tallyscope.engine.plotting.marks import Axis, Band, Curve
 from tallyscope.engine.samplers.rejection import Darts, Rejection
@@ -44,7 +45,8 @@ class EnvelopeChart(Canvas):
         self.labels: BarLabels = TextLabels([""])
         self.darts: Darts | None = None
         self.shown = Shown()
-        self._bars = self._aside = np.empty(0)
+        self._bars: Array = np.empty(0, np.int64)  # of each dart
+        self._aside: Array = np.empty(0)  # how far across its bar
         self._backdrop, self._landed = KeptPainting(), KeptPainting()
 
     def display(

@@ -37,10 +37,9 @@ def _is_square_lattice(graph: Graph) -> bool:
     degrees = neighbours.lengths
     if not size or degrees.max() != 4 or degrees.min() < 2:
         return False
-    firsts = [
-        (neighbours.starts[:-1][degrees > other], one, other) for one, other in combinations(range(4), 2)
-    ]
-    across = np.concatenate([neighbours.items[first[:, None] + (one, other)] for first, one, other in firsts])
+    starts, others = neighbours
+    around = ((starts[:-1][degrees > two], one, two) for one, two in combinations(range(4), 2))
+    across = np.concatenate([np.c_[others[first + one], others[first + two]] for first, one, two in around])
     pairs, pair_of = distinct_pairs(across)
     ways = np.bincount(pair_of)  # of two steps, between each pair
     if ways.max() > 2 or len(distinct_pairs(np.concatenate([pairs, graph.ends]))[0]) < len(pairs) + edges:
