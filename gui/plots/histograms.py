@@ -98,7 +98,8 @@ class HistogramPanel(Panel):
             self.caption.set_text(caption)
         (first, *others), chances = layout.histogram()
         current = self.current(snapshot) if self._is_followable else None
-        self.chart.display(Bars([self.arrived(first), *others], chances, self._labels, current))
+        bars = Bars([self.arrived(first), *others], chances, self._labels, current)
+        self.chart.display(bars, glide=self.session.pace.running)
 
     @property
     def _is_followable(self) -> bool:

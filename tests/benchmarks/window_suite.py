@@ -14,9 +14,10 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
-from measuring import peak_megabytes, seconds
+from measuring import isolated, peak_megabytes, seconds
 
 _SECONDS, _SECONDS_TO_WARM, _SECONDS_FOR_TRUTH = 1.0, 0.4, 8
+_CASES_A_WINDOW = 4  # which saves most of the starts, and leaves memory near that of one case
 _RACERS = "karp-luby", "rejection", "exact"
 _STUDIES = {
     "mixing": "small-ising",
@@ -38,6 +39,8 @@ class Bench:
             self.paints[canvas] += 1
             paint(canvas, event)
 
+        self._settings = tempfile.TemporaryDirectory()
+        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = self._settings.name
         self.paints, self.window = Counter(), None
         paint, Canvas.paintEvent = Canvas.paintEvent, counted
         application()
@@ -168,26 +171,25 @@ def _cases():
         yield f"study {study}", replace(opened[name], view={}), FLAT_OUT, study
 
 
+def _measure(names):
+    bench, found = Bench(), []
+    for name, experiment, speed, study in (case for case in _cases() if case[0] in names):
+        bench.start(experiment, speed)
+        if study:
+            bench.begin_study(study)
+        watched = bench.watch(bench.repeat_study if study else lambda: None)
+        comparable = bench.session.pace.is_flat_out and not study
+        stops, share = bench.pause_and_reset(), bench.throughput() if comparable else ""
+        found.append((name, *watched, *stops, share, f"{peak_megabytes():.0f} MB"))
+    bench.close()
+    return found
+
+
 def rows(seed, only):
     yield (
         *("Case", "Paints a second", "A frame", "99% of gaps", "Longest gap"),
-        *("Pause", "Reset", "Throughput", "Peak memory so far"),
+        *("Pause", "Reset", "Throughput", "The window's peak memory"),
     )
-    with tempfile.TemporaryDirectory() as settings:
-        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = settings
-        bench = Bench()
-        for name, experiment, speed, study in (case for case in _cases() if re.search(only, case[0])):
-            bench.start(experiment, speed)
-            if study:
-                bench.begin_study(study)
-            watched = bench.watch(bench.repeat_study if study else lambda: None)
-            comparable = bench.session.pace.is_flat_out and not study
-            stops = bench.pause_and_reset()
-            yield (
-                name,
-                *watched,
-                *stops,
-                bench.throughput() if comparable else "",
-                f"{peak_megabytes():.0f} MB",
-            )
-        bench.close()
+    names = [name for name, *_ in _cases() if re.search(only, name)]
+    for first in range(0, len(names), _CASES_A_WINDOW):
+        yield from isolated(_measure, names[first : first + _CASES_A_WINDOW])[0]
