@@ -20,6 +20,7 @@ from tallyscope.engine.core.sampler import SAMPLERS, Trial
 from tallyscope.engine.core.state_search import known_states
 
 FEWEST_REPLICAS = 1024  # with fewer, calling the weight function would cost more than running it
+_FEW_VARIABLES = 8
 _USUAL_MOBILITY, _LONGEST_STRETCH = 0.15, 10
 
 
@@ -69,7 +70,7 @@ class Swaps(Chain):
     title = "Metropolis with swaps"
     summary = "Proposes to redraw, swap or shift a few variables, and accepts with chance min(1, μ(y)/μ(x))."
     rank = 39
-    fewest_replicas = FEWEST_REPLICAS
+    fewest_replicas = FEWEST_REPLICAS // 4  # so that a long walk shows its first samples sooner
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
@@ -83,6 +84,8 @@ class Swaps(Chain):
 
     def prepare(self) -> None:
         self.step_work = update_work(self.problem)
+        if len(self.problem.variables) <= _FEW_VARIABLES:
+            self.fewest_replicas = FEWEST_REPLICAS
         known = known_states(self.problem, np.random.default_rng(0))
         self.moves = LocalMoves(self.problem, known if len(known) else self.some_state()[None])
         super().prepare()

@@ -26,40 +26,50 @@ class Remote:
     def __init__(self, distribution: Distribution):
         require_allowed(distribution)
         self._distribution, self._turn = distribution, threading.Lock()
-        self.outline = self._start()
-        with self._listing:
-            self._all.add(self)
+        self._host = self._new_host()
+        self._outline: Outline | None = None  # once the process has run the file
 
     @classmethod
     def of(cls, distribution: Distribution) -> "Remote":
         """One is used again while it lasts, since each move of a slider builds the problem afresh."""
-        return (cls._holding(distribution) or [cls(distribution)])[0]
+        with cls._listing:
+            remote = cls._holding(distribution) or cls(distribution)
+            cls._all.add(remote)
+        return remote
 
     @classmethod
     def release(cls, distribution: object) -> None:
         """End its process now, even in the middle of a call, rather than once nothing refers to it."""
-        for remote in cls._holding(distribution):
+        with cls._listing:
+            remote = cls._holding(distribution)
+        if remote:
             remote._host.child.close()
 
     @classmethod
-    def _holding(cls, distribution: object) -> list["Remote"]:
-        with cls._listing:
-            return [remote for remote in cls._all if remote._distribution is distribution]
+    def _holding(cls, distribution: object) -> "Remote | None":
+        return next((remote for remote in cls._all if remote._distribution is distribution), None)
 
-    def _start(self) -> Outline:
-        self._host = Host(self._distribution.file, f"{__package__}._child")
-        try:
-            return self._ask("load", self._distribution)
-        except BaseException:
-            self._host.child.close()
-            raise
+    @property
+    def outline(self) -> Outline:
+        """What the file declares."""
+        with self._turn:
+            return self._loaded()
 
     def call(self, method: str, *arguments: Any) -> Any:
         """Raises InputError, with the user's file and line."""
         with self._turn:
-            if self._host.child.process.poll() is not None:
-                self._start()
+            self._loaded()
             return self._ask(method, *arguments)
+
+    def _new_host(self) -> Host:
+        return Host(self._distribution.file, f"{__package__}._child")
+
+    def _loaded(self) -> Outline:
+        if self._host.child.process.poll() is not None:
+            self._host, self._outline = self._new_host(), None
+        if self._outline is None:
+            self._outline = self._ask("load", self._distribution)
+        return self._outline
 
     def _ask(self, method: str, *arguments: Any) -> Any:
         file, seconds = self._distribution.file, _SECONDS_TO_LIST if method == "states" else SECONDS_A_CALL
