@@ -113,6 +113,7 @@ class Offscreen:
     def settle(self, card: TabCard | None = None) -> None:
         """Wait until this card, or every card, shows all that it will."""
         cards = [card] if card else list(self.window.cards.values())
+        self._wait(lambda: not self._session.stage.chain.is_busy)
         for _ in range(2):  # what arrives from the background may itself ask for more
             self.window.refresh_now()
             self._wait(lambda: not any(each.panel and each.panel.busy for each in cards))

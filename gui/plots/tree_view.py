@@ -141,7 +141,7 @@ class TreeView(Panel):
         return issubclass(frame.snapshot.sampler, TreeSampler)
 
     def refresh(self, frame: Frame) -> None:
-        trial = frame.snapshot.trial
+        trial = self.session.stage.trial
         path = trial.details if trial and isinstance(trial.details, TreePath) else None
         self.drawing.subject = (frame.snapshot.problem, path) if path else None
         self.drawing.update()

@@ -96,11 +96,14 @@ class ReplicaControls(QWidget):
         replica, picture = self._stage.chain.replica, self._stage.picture
         self.setVisible(wanted and replica is not None)
         self.random.setVisible(bool(replica and replica.chain.problem.discrete))
-        self.brush.setVisible(bool(picture and picture.takes_paint))
+        has_spins = bool(picture and picture.takes_paint)
+        self.ordered.setText("Ordered" if has_spins else "Usual")
+        self.brush.setVisible(has_spins)
         self.brush.setChecked(self._stage.has_brush)
 
     def _take_brush(self) -> None:
         self._stage.has_brush = self.brush.isChecked()
+        self._stage.chain.order(lambda replica: replica.hurry_on(0))  # so that there is a state to paint on
 
 
 @PANELS.add
@@ -126,14 +129,13 @@ class TrialPanel(Panel):
 
     def refresh(self, frame: Frame) -> None:
         snapshot, stage = frame.snapshot, self.session.stage
-        self.busy = stage.chain.is_busy and not self.session.pace.running
         self.replica.refresh(self.offers("options"))
         self.view.setVisible(bool(frame.picture and frame.picture.belongs_in_trial))
         self.view.refresh()
         invitation = (
             f"{snapshot.halted}."
             if snapshot.halted
-            else f"{snapshot.sampler.summary}\n\nPress Step to see one move."
+            else f"{snapshot.sampler.summary}\n\nPress Step to see it work."
         )
         if self.view.isVisible() and (caption := self.session.shown.caption):
             self.sentences.display(None, f"{caption.rstrip('.')}, in place of the latest trial.")

@@ -149,7 +149,7 @@ def test_the_chain_can_be_started_anywhere_and_painted_and_a_click_still_pins(op
     settle(window)
     session, canvas = window.session, window.cards[Slot.INSTANCE].panel.canvas
     state_of(session)
-    controls = show_panel(window, "trial").controls
+    controls = show_panel(window, "trial").replica
     for start, sentence in ((controls.random, "random"), (controls.exact, "exact sample")):
         click(start)
         wait_until(lambda text=sentence: session.stage.told and text in session.stage.told.sentences[0])
