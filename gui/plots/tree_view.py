@@ -128,6 +128,7 @@ class TreeView(Panel):
     slot = Slot.MAIN
     rank = 40
     needs_answer = True
+    live = False
     title = "Tree"
     help = "The latest walk through the self-reduction tree, which fixes one variable at each level."
 
