@@ -101,7 +101,7 @@ class Sidebar(QWidget):
         elif not snapshot and not frame.experiment.samplers[0].options:
             self.options.display((), {})
         if frame.picture or frame.error:
-            options = len(snapshot.sampler.parameters) if snapshot else 0
+            options = len(snapshot.sampler.parameters) + bool(session.stage.chain.kind) if snapshot else 0
             share = 60 if frame.picture and frame.picture.belongs_in_trial else min(50, 31 + 5 * options)
             self._cards.setStretch(0, 100 - share)
             self._cards.setStretch(1, share)
