@@ -42,7 +42,7 @@ class LessonEditor(QDockWidget):
         self._session, self._trimming = session, feature_of(composing.window, Trimming)
         self.name, self.title = QLineEdit(maxLength=200), QLineEdit(placeholderText="The scene's title")
         self.scenes, self.hidden = QListWidget(), QCheckBox("Hide the answer")
-        self.caption = TypedText(session, "Caption", "caption", caption_text, self._accept_caption)
+        self.caption = TypedText(session, "Caption", "view/caption", caption_text, self._accept_caption)
         self.notes = TypedText(session, "Speaker's notes", "view/notes", caption_text, self._accept_notes)
         self.caption.setPlaceholderText("Caption: two lines for the hall. Mathematics goes in $…$.")
         self.notes.setPlaceholderText("Speaker's notes, which the hall does not see.")
