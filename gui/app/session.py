@@ -181,8 +181,9 @@ class Session(QObject):
         if not self._prepared or self._prepared[1].experiment is not self.experiment:
             self.restart()
             return
-        for job in filter(None, (self._solver, self._worker)):
-            job.cancel()
+        for job in (self._solver, self._worker):
+            if job:
+                job.cancel()
         (self._solver, self._worker, self._made_ahead), self._prepared = self._prepared, None
         self._worker.pace, self._restarted_at = self.pace, time.monotonic()
 
