@@ -1,6 +1,9 @@
 """Whether a Markov chain has forgotten where it began, judged by replicas from starts far apart.
 
 It is evidence and no proof: a mode that none of the starts lies in can still be missed.
+
+Groups are compared by t tests. It costs up to 256 replicas for each start, and doubles the steps until
+they agree.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""A few long runs of a chain: their traces, autocorrelation and effective sample size."""
+"""A few long runs of a chain: their traces, autocorrelation and effective sample size.
+
+These are diagnostics and no guarantee: they follow one quantity, and miss a mode that no run visits.
+R-hat is over the runs' halves, and the autocorrelations, found by FFT, are summed by the initial monotone
+sequence rule.
+"""
 
 import math
 from dataclasses import dataclass

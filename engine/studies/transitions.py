@@ -1,4 +1,9 @@
-"""A local chain's exact transition matrix, from the moves that its kernel makes."""
+"""A local chain's exact transition matrix, from the moves that its kernel makes.
+
+The states are found by breadth-first search, and a step of the exact distribution is linear in the moves.
+The spectral gap comes from ARPACK. The mixing time comes from repeated squaring, so it is cubic in the
+states.
+"""
 
 import math
 from dataclasses import dataclass

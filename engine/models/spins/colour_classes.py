@@ -4,6 +4,8 @@ Vertices are coloured in turn. The frontier is those coloured vertices that stil
 neighbour, and a node is a partition of it into colour classes. The next vertex joins a class, or takes any
 one of the colours that the frontier lacks. A colour that a pin or a field singles out keeps its name.
 With q colours that makes up to q! times fewer nodes than states, and clashing ones are never made.
+
+It is exact, and takes time linear in the vertices and exponential in the frontier's width.
 """
 
 import math
