@@ -1,8 +1,8 @@
 """The command line. Each command's module has `configure(parser)` and `run(arguments)`."""
 
 import argparse
+import errno
 import importlib
-import io
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -37,9 +37,6 @@ def run_command(
 
 
 def exit_code(job: Callable[[], int]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # Windows would write to a pipe in a code page
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         code = job()
         sys.stdout.flush()
@@ -55,13 +52,17 @@ def exit_code(job: Callable[[], int]) -> int:
         return UNDECIDED
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        _drop_output()
-        return DONE
     except OSError as error:  # such as a full disk
-        note(f"tallyscope: {error}")
         _drop_output()
+        if _is_broken_pipe(error):  # the reader, such as `head`, has all that it wants
+            return DONE
+        note(f"tallyscope: {error}")
         return BAD_INPUT
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    as_windows_says = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or as_windows_says
 
 
 def _drop_output() -> None:

@@ -16,6 +16,8 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +37,7 @@ _CHARACTERS_TO_RECOGNISE = 5_000_000
 _CHARACTERS_TO_OVERRULE = 6_000  # an ending, counted from the end of any comments at the top
 _TOP_COMMENTS = re.compile(r"(?:\s*+(?:c\b|[#%]|//).*+)*+")
 _UNMARKED: dict[type | None, str] = {Formula: "formula", Preferences: "prefs"}  # otherwise a table
+_PIECE = 1 << 20  # bytes
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -105,7 +108,9 @@ def read_bytes(path: Path) -> bytes:
     with naming(path):
         try:
             with OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-                data: bytes = file.read(MAX_CHARACTERS + 1)
+                # In pieces, since Windows takes half a second to set aside room for the longest file.
+                pieces = iter(partial(file.read, _PIECE), b"")
+                data = b"".join(islice(pieces, MAX_CHARACTERS // _PIECE + 1))
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             raise InputError(f"it cannot be read: {getattr(error, 'strerror', None) or error}") from None
         check_length(data)

@@ -1,12 +1,12 @@
 """How long exact counting takes as instances grow, timed on this computer."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.clock import work_clock
 from tallyscope.engine.core.counts import Count
 from tallyscope.engine.core.errors import OutOfReach
 from tallyscope.engine.core.problem import MODELS, build
@@ -74,10 +74,10 @@ def _time(family: Family, size: int, seed: int, patience: float, budget: Budget)
     """Twice, keeping the second, because the first may load or compile kernels."""
     instance, count, seconds = family.make(size, seed), None, 0.0
     for _ in range(2):
-        started = time.thread_time()
+        started = work_clock()
         try:
             count = find_reference(build(instance, family.model, {}), budget.limited(patience)).count
         except OutOfReach:
             return Timing(family, size, patience, None)
-        seconds = time.thread_time() - started
+        seconds = work_clock() - started
     return Timing(family, size, max(_LEAST_SECONDS, seconds), count)

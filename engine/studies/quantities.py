@@ -1,7 +1,6 @@
 """What a sweep can plot: how each quantity is worked out exactly, and how it is sampled."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +10,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.chain import LocalChain
+from tallyscope.engine.core.clock import work_clock
 from tallyscope.engine.core.errors import InputError, OutOfReach
 from tallyscope.engine.core.estimator import Context, methods_for
 from tallyscope.engine.core.intervals import chance_interval
@@ -206,9 +206,9 @@ def _sampled_seconds(setting: Setting, _: int | None) -> Sampled:
     sampler, seconds, samples = Source.of(setting).sampler, [], []
     for number in range(1 + GROUPS):
         setting.budget.check()
-        began = time.thread_time()
+        began = work_clock()
         samples.append(len(sampler.draw(setting.stream.child(2, number)).samples))
-        seconds.append(time.thread_time() - began)
+        seconds.append(work_clock() - began)
     spent, made = np.array(seconds[1:]), np.array(samples[1:])  # the first block may have compiled a kernel
     if not (made.sum() and spent.sum()):
         raise OutOfReach(f"{sampler.name} could not be timed")

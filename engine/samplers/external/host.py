@@ -18,7 +18,8 @@ class Host:
 
     def __init__(self, path: str, module: str = f"{__package__}.hosted"):
         self._path = path
-        words = [sys.executable, "-u", "-P", "-X", "utf8", "-m", module]
+        python = sys.executable.replace("pythonw.exe", "python.exe")  # which can have a hidden console
+        words = [python, "-u", "-P", "-X", "utf8", "-m", module]
         self.child = Child(words, subprocess.PIPE, subprocess.PIPE)
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._asked = 0

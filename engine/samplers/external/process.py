@@ -13,6 +13,9 @@ from typing import IO, Any
 from tallyscope.engine.samplers.external import windows_job
 
 _OUTPUT_KEPT = 20_000  # bytes
+_WINDOWS_CRASHES = 0xC0000000  # exit codes from here up
+# A hidden console, which the child hands on. Without one, each program would open its own on the screen.
+_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 class Child:
@@ -20,7 +23,12 @@ class Child:
 
     def __init__(self, words: Sequence[str], stdin: Any, stdout: Any):
         self.process = subprocess.Popen(
-            words, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE, start_new_session=True
+            words,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+            creationflags=_CONSOLE,
         )
         self._printed = bytearray()
         self._listener = threading.Thread(
@@ -39,6 +47,8 @@ class Child:
 
     def how_it_ended(self) -> str:
         code = self.process.wait()
+        if code >= _WINDOWS_CRASHES:
+            return f"crashed ({code:#x})"
         return f"exited with code {code}" if code >= 0 else f"crashed ({signal.strsignal(-code)})"
 
 

@@ -78,7 +78,7 @@ def test_a_report_stands_alone_and_its_experiment_reproduces_it(tmp_path, monkey
         )
         == 1
     )
-    first, page = json.loads(capsys.readouterr().out), (tmp_path / "report.html").read_text()
+    first, page = json.loads(capsys.readouterr().out), (tmp_path / "report.html").read_text(encoding="utf-8")
     assert first["findings"][0]["text"].partition(":")[0] in page
     assert "&lt;b&gt;.dnf" in page and "<b>.dnf" not in page
     assert not re.search(r'(src|href)="(?!data:)|<script', page)

@@ -200,4 +200,4 @@ def test_real_valued_samples_are_checked_and_reported(tmp_path):
     wide = check(problem, mixture(0.6), 20_000, seed=1)
     assert wide.verdict == "biased"
     write_report(tmp_path / "report.html", Experiment(problem.instance, "density"), [wide.snapshot])
-    assert "≤ x &lt;" in (tmp_path / "report.html").read_text()
+    assert "≤ x &lt;" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -110,7 +112,7 @@ def test_a_typed_command_runs(open_window):
     settle(window)
     choose(window.toolbar.sampler.menu(), "Command…")
     line = window.toolbar.sampler.findChild(QLineEdit)
-    QTest.keyClicks(line, "echo 1 -2 3 4 0")
+    QTest.keyClicks(line, f"""'{sys.executable}' -c 'print(1, -2, 3, 4, 0)'""")
     QTest.keyClick(line, Qt.Key.Key_Return)
     eventually(window, lambda snapshot: snapshot.halted == "No more samples")
     assert np.array_equal(window.session.frame.snapshot.views["marginals"].counts, [1, 0, 1, 1])
@@ -122,7 +124,8 @@ def test_shrink_and_save_report(open_window, pick, tmp_path):
     panel, report = show_panel(window, "findings"), pick(tmp_path / "report.html")
     click(panel.report)
     wait_until((tmp_path / "report.tally").exists)
-    assert "never seen" in report.read_text() and "data:image/png" in report.read_text()
+    page = report.read_text(encoding="utf-8")
+    assert "never seen" in page and "data:image/png" in page
     click(panel.shrink)
     eventually(window, lambda snapshot: len(snapshot.problem.variables) == 4 and snapshot.verdict.is_fault)
     window.session.document.undo()
