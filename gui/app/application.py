@@ -26,6 +26,7 @@ from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.precompiling import compiling_alongside
 from tallyscope.gui.app.session import FLAT_OUT
 from tallyscope.gui.app.window import Window
+from tallyscope.gui.desktop.systems import this_desktop
 from tallyscope.gui.widgets.theme import theme
 
 _SECONDS_TO_STOP = 0.15
@@ -37,11 +38,12 @@ def application() -> QApplication:
     """The one QApplication, in the product's style."""
     app = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(app, QApplication)
-    if app.applicationName() != "Tallyscope":
+    if app.organizationName() != "Tallyscope":
         app.setApplicationName("Tallyscope")
         app.setOrganizationName("Tallyscope")
         app.setStyle("Fusion")
         app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+        this_desktop().identify()
         theme.apply()
     return app
 

@@ -1,4 +1,4 @@
-"""The whole command line. Qt is imported only for the window and `figure`."""
+"""The whole command line. Qt is imported only for the window, `figure` and `desktop`."""
 
 import argparse
 from collections.abc import Sequence
@@ -8,7 +8,14 @@ from pathlib import Path
 from tallyscope.engine.commands import cli
 from tallyscope.engine.commands.options import add_problem_options
 
-COMMANDS = {**cli.COMMANDS, "figure": ("tallyscope.gui.app.figure", "save a picture or a report of a run")}
+COMMANDS = {
+    **cli.COMMANDS,
+    "figure": ("tallyscope.gui.app.figure", "save a picture or a report of a run"),
+    "desktop": (
+        "tallyscope.gui.desktop.command",
+        "add Tallyscope to the desktop's menu, or remove it",
+    ),
+}
 
 
 class _Version(argparse.Action):

@@ -171,3 +171,19 @@ def test_the_first_start_compiles_alongside_and_leaves_no_process(tmp_path):
     """
     done = run_python("-c", script, str(tmp_path), TALLYSCOPE_CACHE=str(tmp_path))
     assert done.stdout.split() == [b"1", b"True", b"False"] and not (tmp_path / "ran").exists()
+
+
+def test_help_is_piped_as_utf8_whatever_the_code_page():
+    done = run_command("study", "--help", PYTHONIOENCODING="cp1252")
+    assert done.returncode == 0 and not done.stdout.decode().isascii()
+
+
+def test_an_interruption_while_starting_prints_nothing():
+    script = """
+import signal, sys
+from tallyscope.gui.app.launch import main
+sys.addaudithook(lambda event, given: given[:1] == ("argparse",) and signal.raise_signal(signal.SIGINT))
+main()
+"""
+    done = run_python("-c", script, "--version")
+    assert done.returncode and not done.stdout + done.stderr

@@ -372,7 +372,7 @@ class Monkey:
             self._did("choose", action.text())
             if action.menu():
                 self._choose_from(action.menu())
-            else:
+            elif action is not self.window.features["menu-entry"].action:  # it changes the real desktop
                 action.trigger()
 
     def _type(self, field, enter=True):

@@ -1,0 +1,1 @@
+"""Being an application of the desktop: in its menu, and opening `.tally` files on a double click."""

@@ -1,0 +1,16 @@
+"""`tallyscope desktop`."""
+
+import argparse
+
+from tallyscope.engine.commands.cli import DONE
+from tallyscope.gui.desktop.systems import this_desktop
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=("add", "remove"), help="for this user alone")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    desktop = this_desktop()
+    print(desktop.add() if arguments.action == "add" else desktop.remove())
+    return DONE
