@@ -2,7 +2,7 @@
 
 An easy formula is done before anything is spent on simplifying it, and a hard one spends a fixed share.
 Eliminating every hidden variable that can go helps some formulas a hundredfold and hurts others as
-much, so the formula is searched both ways.
+much, and so does learning clauses. Where either matters, the formula is searched both ways.
 """
 
 import math
@@ -15,24 +15,27 @@ from tallyscope.engine.exact.search_state import WORK_A_ROUND, Search
 from tallyscope.engine.exact.simplification import shrunk, simplified
 
 _LEAST_TURN, _TURN_A_LITERAL, _GROWTH = 0.1, 1e-6, 3
-_SHARE_TO_PLAN, _SHARE_OF_SECOND = 0.3, 0.3
+_SHARE_TO_PLAN, _SHARE_OF_OTHERS = 0.3, 0.3
+_NARROW = 200  # table entries a variable, below which searching is sure to be quick
 _MUCH_LESS = 0.85
 
 
 class _Attempt:
-    """The search of one encoding. It starts again if a far better plan turns up."""
+    """One search of one encoding. It starts again if a far better plan turns up."""
 
-    def __init__(self, encoding: Encoding, budget: Budget):
-        self.encoding, self.branching, self._budget = encoding, Branching(encoding, budget), budget
-        self._search: Search | None = None
+    def __init__(self, encoding: Encoding, learns: bool, budget: Budget, branching: Branching | None = None):
+        self.encoding, self.learns, self._budget = encoding, learns, budget
+        self.branching = branching or Branching(encoding, budget)
+        self.search: Search | None = None
         self._cost = math.inf
 
     def advance(self, work: float) -> Circuit | None:
-        if not self._search or self.branching.cost < self._cost / 3:
-            self._search = Search(self.encoding, self.branching.priorities(), self._budget)
+        if not self.search or self.branching.cost < self._cost / 3:
+            self.search = Search(self.encoding, self.branching.priorities(), self.learns, self._budget)
             self._cost = self.branching.cost
-        rounds = (self._search.advance() for _ in range(math.ceil(work / WORK_A_ROUND)))
-        return next(filter(None, rounds), None)
+        while not (circuit := self.search.advance()) and (work := work - WORK_A_ROUND) > 0:
+            pass
+        return circuit
 
 
 class Compilation:
@@ -58,16 +61,20 @@ class Compilation:
         work = self.next_turn
         self._turns += 1
         if self._turns == 1:
-            self._attempts = [_Attempt(self.encoding, self._budget)]
-            # Hardly any projection is easy until it is simplified.
-            return self._attempts[0].advance(work if self.encoding.counted.all() else WORK_A_ROUND)
+            self._attempts = [first := _Attempt(self.encoding, False, self._budget)]
+            if not self.encoding.counted.all():  # hardly any projection is easy until it is simplified
+                return first.advance(WORK_A_ROUND)
+            return first.advance(math.inf if self.table_size < _NARROW * self.encoding.size else work)
         self._simplify(work if self._turns == 2 else work / 4)
+        first = self._attempts[0]
+        if first.search and first.search.often_fails and len({each.learns for each in self._attempts}) == 1:
+            self._attempts.append(_Attempt(first.encoding, not first.learns, self._budget, first.branching))
         for attempt in self._attempts if self._turns > 2 else ():
             attempt.branching.improve(_SHARE_TO_PLAN * work / len(self._attempts))
-        for attempt in sorted(self._attempts, key=lambda each: each.branching.cost):
-            if circuit := attempt.advance(work):
+        ranked = sorted(self._attempts, key=lambda each: (each.branching.cost, not each.learns))
+        for attempt in ranked:
+            if circuit := attempt.advance(work if attempt is ranked[0] else _SHARE_OF_OTHERS * work):
                 return circuit
-            work *= _SHARE_OF_SECOND
         return None
 
     def finish(self) -> Circuit:
@@ -79,12 +86,12 @@ class Compilation:
     def _simplify(self, effort: float) -> None:
         self.encoding = simplified(self.encoding, effort, self._budget)
         if _is_much_simpler(self.encoding, self._attempts[0].encoding):
-            self._attempts = [_Attempt(self.encoding, self._budget)]
+            self._attempts = [_Attempt(self.encoding, True, self._budget)]
         elif self._turns > 2:
             return
         smaller = shrunk(self.encoding, effort, self._budget)
         if smaller.size < self.encoding.size:
-            self._attempts.append(_Attempt(smaller, self._budget))
+            self._attempts.append(_Attempt(smaller, True, self._budget))
 
 
 def _is_much_simpler(new: Encoding, old: Encoding) -> bool:

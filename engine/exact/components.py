@@ -13,7 +13,7 @@ from tallyscope.engine.core.kernels import inline, kernel
 from tallyscope.engine.exact.dead_variables import Hidden, drop_dead
 from tallyscope.engine.exact.propagation import Assignment, Clauses
 
-TRUE, UNKNOWN = -1, -2  # results that are no node
+TRUE, FALSE, UNKNOWN = -1, -2, -3  # results that are no node
 STALE = -1  # in place of a variable to branch on: the component must be split again
 _ACTIVITY = 0.05  # what a recent conflict adds to a variable's score; a clause adds 2 or 3
 _COMPONENT = np.dtype(
@@ -44,7 +44,7 @@ class Components(NamedTuple):
 class Cache(NamedTuple):
     """A hash table whose newest entries can be taken back."""
 
-    table: Array  # a row holds the key, then the upper half of the check over the result + 2
+    table: Array  # a row holds the key, then the upper half of the check over the result + 3
     slots: Array  # in the order they were filled
     at: Any
 

@@ -16,11 +16,11 @@ def defined_by(rows: Rows, given: Array, most_work: float, budget: Budget) -> Ar
         return known
     shift = np.where(given[rows.items >> 1], 0, 2 * size)
     twin = Rows(rows.starts, rows.items + shift).chosen(np.bincount(rows.owners, shift, rows.size) > 0)
-    oracle = Oracle(rows.followed_by(twin), 2 * size, most_work, budget)
+    oracle = Oracle(rows.followed_by(twin), 2 * size, budget)
     undecided = ~given
     for conflicts in _CONFLICTS:
         for variable in np.flatnonzero(undecided).tolist():
-            if oracle.is_spent or not undecided[variable]:
+            if oracle.work > most_work or not undecided[variable]:
                 continue
             one, other = variable + 1, size + variable + 1
             answer = oracle.allows([one, -other], conflicts)
@@ -39,14 +39,14 @@ def redundant(rows: Rows, named: Array, candidates: Array, most_work: float, bud
     size, uses = len(named), np.bincount(rows.items >> 1, minlength=len(named))
     candidates = candidates & (uses > 0)
     twin = Rows(rows.starts, rows.items + np.where((named & ~candidates)[rows.items >> 1], 0, 2 * size))
-    oracle, found = Oracle(rows.followed_by(twin), 3 * size, most_work, budget), np.zeros(size, bool)
+    oracle, found = Oracle(rows.followed_by(twin), 3 * size, budget), np.zeros(size, bool)
     # The last is tried first. Those in few clauses are likely to be a circuit's outputs.
     waiting = (np.flatnonzero(candidates)[np.argsort(-uses[candidates], kind="stable")] + 1).tolist()
     switches = [2 * size + number for number in waiting]
     for number, switch in zip(waiting, switches, strict=True):
         oracle.add([-switch, number, -size - number])
         oracle.add([-switch, -number, size + number])
-    while waiting and not oracle.is_spent:
+    while waiting and oracle.work < most_work:
         number, switch = waiting.pop(), switches.pop()
         found[number - 1] = oracle.allows([*switches, number, -size - number], _CONFLICTS[1]) is False
         oracle.add([-switch if found[number - 1] else switch])

@@ -8,16 +8,18 @@ from tallyscope.engine.core.encoding import to_codes
 from tallyscope.engine.exact.oracle import Oracle
 from tallyscope.engine.exact.vivification import CONTRADICTION
 
-_CONFLICTS, _CONFLICTS_FOR_FIRST = 100, 1000
+_CONFLICTS_FOR_FIRST, _CONFLICTS_A_SECOND = 1000, 1000
 
 
 def with_equivalences(rows: Rows, size: int, most_work: float, budget: Budget) -> Rows:
     """Equivalent clauses of codes, with the units and equivalences that a solver soon proves."""
-    oracle, rng = Oracle(rows, size, most_work, budget), np.random.default_rng(0)
-    while (possible := oracle.allows([], _CONFLICTS_FOR_FIRST)) is None and not oracle.is_spent:
+    oracle, rng = Oracle(rows, size, budget), np.random.default_rng(0)
+    # A formula that is hard to satisfy at all is better left to the solver than to a search.
+    while (possible := oracle.allows([], _CONFLICTS_FOR_FIRST)) is None and oracle.work < 10 * most_work:
         pass
     if not possible:
         return rows if possible is None else CONTRADICTION
+    most_work, conflicts = oracle.work + most_work, int(np.clip(_CONFLICTS_A_SECOND * most_work, 100, 3000))
     first, numbers = oracle.model(), np.arange(1, size + 1)
     literals = np.where(first, numbers, -numbers).tolist()
     # A signature is a hash of the solutions in which a variable differs from the first, so 0 is the
@@ -26,12 +28,12 @@ def with_equivalences(rows: Rows, size: int, most_work: float, budget: Budget) -
     leaders: dict[int, int] = {}
     units = []
     for variable in np.unique(rows.items >> 1).tolist():
-        while not oracle.is_spent:
+        while oracle.work < most_work:
             signature = int(signatures[variable])
             ours, theirs = literals[variable], literals[leaders.setdefault(signature, variable)]
             if signature and ours == theirs:
                 break
-            proved = oracle.proves([[ours, -theirs], [-ours, theirs]] if signature else [[ours]], _CONFLICTS)
+            proved = oracle.proves([[ours, -theirs], [-ours, theirs]] if signature else [[ours]], conflicts)
             if proved and signature:
                 images[to_codes(np.array([ours, -ours]))] = to_codes(np.array([theirs, -theirs]))
             elif proved:

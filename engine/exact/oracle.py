@@ -12,16 +12,11 @@ from tallyscope.engine.core.encoding import solve_briefly, solver_for, to_litera
 class Oracle:
     """A SAT solver for clauses of codes. Its questions and new clauses are in signed numbers."""
 
-    def __init__(self, rows: Rows, size: int, most_work: float, budget: Budget):
+    def __init__(self, rows: Rows, size: int, budget: Budget):
         self._solver = solver_for(Rows(rows.starts, to_literals(rows.items)), budget)
-        self._size, self._work, self._most_work, self._budget = size, 0.0, most_work, budget
+        self._size, self.work, self._budget = size, 0.0, budget
         self._calls = 0
         self.add, self.prefer = self._solver.add_clause, self._solver.set_phases
-
-    @property
-    def is_spent(self) -> bool:
-        """Whether its allowance of work has gone."""
-        return self._work > self._most_work
 
     def allows(self, literals: Sequence[int], conflicts: int) -> bool | None:
         """Whether some solution has these literals, or None if so many conflicts do not tell."""
@@ -29,8 +24,8 @@ class Oracle:
         self._calls += 1 + len(literals) // 50 + (self._size // 50 if answer else 0)
         counts = self._solver.accum_stats()
         work = 8e-6 * self._calls + 5e-8 * counts["propagations"] + 5e-6 * counts["conflicts"]
-        self._budget.spend(work - self._work)
-        self._work = work
+        self._budget.spend(work - self.work)
+        self.work = work
         return answer
 
     def proves(self, clauses: list[list[int]], conflicts: int) -> bool | None:

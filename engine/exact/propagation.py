@@ -233,7 +233,6 @@ def learn(clauses: Clauses, state: Assignment, conflict: int) -> tuple[int, int]
     clauses.starts[at.clauses + 1], clauses.glue[at.clauses] = last, glue
     _watch(clauses, len(levels), at.clauses)
     at.clauses += 1
-    at.conflicts += 1
     at.bump *= _DECAY
     if at.bump > 1e100:
         for variable in range(len(levels)):

@@ -4,7 +4,8 @@ All its state is in arrays, so that it can stop after bounded work, or for more 
 
 A learned clause follows from the whole formula. It is true of one component only if the others have
 solutions, and otherwise may cut that component's count short. So whatever was remembered under a
-branch is taken back if the branch turns out to have no solution.
+branch is taken back if the branch turns out to have no solution. A search that does not learn keeps
+everything instead, impossible components too, which is far better on formulas like the pigeonhole's.
 """
 
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.kernels import inline, kernel
 from tallyscope.engine.exact.components import (
+    FALSE,
     STALE,
     TRUE,
     UNKNOWN,
@@ -38,13 +40,9 @@ from tallyscope.engine.exact.propagation import (
 )
 
 DONE, IMPOSSIBLE, PAUSED, FULL, LEARNED_ENOUGH = range(5)
-# One for each decision level. The sizes of things are those at the start of its current branch.
-FRAME = np.dtype(
-    [
-        (name, np.int32)
-        for name in ("component", "decision", "is_second", "first_arc", "held", "trail", "cached", "nodes")
-    ]
-)
+# One for each decision level. From `held` on, the sizes of things at the start of its current branch.
+_FIELDS = ("component", "decision", "is_second", "has_arc", "first_arc", "held", "trail", "cached", "nodes")
+FRAME = np.dtype([(name, np.int32) for name in _FIELDS])
 
 
 class Output(NamedTuple):
@@ -114,6 +112,7 @@ def _split(
     for index in range(bottom, parts.at.size):
         stack[index].result = look_up(cache, stack[index])
         unknown += stack[index].result == UNKNOWN
+        out.at.failed |= stack[index].result == FALSE
         _hold(out, np.int64(stack[index].result))
     if unknown:
         arrange(parts, whole, bottom)
@@ -141,15 +140,26 @@ def _branch(parts: Components, frame: Any, state: Assignment, cache: Cache, out:
 
 
 @inline
-def _finish(parts: Components, frame: Any, second: int, state: Assignment, cache: Cache, out: Output) -> None:
-    """Remember the frame's component, and add it to the arc of the level before."""
-    part = parts.stack[frame.component]
-    result = _add_node(out, np.int64(frame.first_arc), second) if out.counted[part.variable] else TRUE
+def _end_branch(
+    parts: Components, frame: Any, failed: bool, state: Assignment, cache: Cache, out: Output
+) -> bool:
+    """Start the other branch, or else remember the component. True if it has no solution."""
+    undo(state, np.int64(frame.trail))
+    part, counted = parts.stack[frame.component], out.counted[frame.decision >> 1]
+    if failed:
+        out.at.held = frame.held
+    if not frame.is_second and (failed or counted):
+        frame.decision, frame.is_second, frame.has_arc = frame.decision ^ 1, True, not failed
+        _branch(parts, frame, state, cache, out)
+        return False
+    result = FALSE if failed and not frame.has_arc else TRUE
+    if counted and result != FALSE:
+        result = _add_node(out, np.int64(frame.first_arc), frame.held if frame.has_arc and not failed else -1)
     remember(cache, part.key, part.check, result)
     _hold(out, result)
-    undo(state, np.int64(frame.trail))
     parts.at.size = frame.component
     state.at.level -= 1
+    return result == FALSE
 
 
 @inline
@@ -185,18 +195,10 @@ def search(
             return FULL
         if not can_learn(clauses, state):
             return LEARNED_ENOUGH
-        frame, conflict = frames[at.level], propagate(clauses, state)
-        if conflict != NO_CLAUSE:
-            if not at.level:
-                return IMPOSSIBLE
-            code, level = learn(clauses, state, conflict)
-            forget_since(cache, np.int64(frame.cached))
-            out.at.held, out.at.nodes = frame.held, frame.nodes
-            if frame.is_second:
-                _finish(parts, frame, np.int64(-1), state, cache, out)
-            else:
-                _back_jump(parts, frames, code, level, state, cache, out)
-        elif parts.at.size > frame.component + 1:
+        frame = frames[at.level]
+        conflict = NO_CLAUSE if out.at.failed else propagate(clauses, state)
+        failed = conflict != NO_CLAUSE or out.at.failed > 0
+        if not failed and parts.at.size > frame.component + 1:
             variable = parts.stack[parts.at.size - 1].variable
             # A learned clause may have assigned it since the component was found.
             if variable == STALE or state.truth[2 * variable] | state.truth[2 * variable + 1]:
@@ -205,15 +207,20 @@ def search(
             at.level += 1
             frame = frames[at.level]
             frame.component, frame.decision = parts.at.size - 1, 2 * variable + state.phases[variable]
-            frame.is_second, frame.first_arc, frame.trail = False, out.at.held, at.assigned
+            frame.is_second = frame.has_arc = False
+            frame.first_arc, frame.trail = out.at.held, at.assigned
             _branch(parts, frame, state, cache, out)
-        elif not at.level:
+            continue
+        if not at.level:
             _add_node(out, np.int64(0), np.int64(-1))
-            return DONE
-        elif frame.is_second or not out.counted[frame.decision >> 1]:
-            _finish(parts, frame, np.int64(frame.held if frame.is_second else -1), state, cache, out)
-        else:
-            undo(state, np.int64(frame.trail))
-            frame.decision, frame.is_second = frame.decision ^ 1, True
-            _branch(parts, frame, state, cache, out)
+            return IMPOSSIBLE if failed else DONE
+        at.conflicts += failed
+        if failed and out.at.learns:
+            code, level = learn(clauses, state, conflict)
+            forget_since(cache, np.int64(frame.cached))
+            out.at.nodes = frame.nodes
+            if not frame.is_second:
+                _back_jump(parts, frames, code, level, state, cache, out)
+                continue
+        out.at.failed = _end_branch(parts, frame, failed, state, cache, out)
     return PAUSED

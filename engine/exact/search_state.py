@@ -12,7 +12,7 @@ from tallyscope.engine.exact.propagation import forget_some, start_solving
 from tallyscope.engine.exact.search_kernel import DONE, FRAME, FULL, LEARNED_ENOUGH, PAUSED, Output, search
 
 WORK_A_ROUND, _STEPS_A_ROUND = 0.008, 1_000_000
-_LEARNED_AT_FIRST = 2000
+_LEARNED_AT_FIRST, _STEPS_A_CONFLICT = 2000, 20_000
 _NOT_COUNTED = (
     1e12  # taken from the priority of a variable that may be branched on only when no other is left
 )
@@ -21,7 +21,7 @@ _NOT_COUNTED = (
 class Search:
     """Sets up the kernel's arrays, and makes room when it asks."""
 
-    def __init__(self, encoding: Encoding, priorities: Array, budget: Budget):
+    def __init__(self, encoding: Encoding, priorities: Array, learns: bool, budget: Budget):
         self._budget, size, counted = budget, encoding.size, encoding.counted
         leaf_of = np.full(2 * size, -1, np.int32)
         leaves = np.flatnonzero(encoding.literals)
@@ -33,7 +33,7 @@ class Search:
             held=np.zeros(1, np.int32),
             leaf_of=leaf_of,
             counted=counted,
-            at=record(leaves=encoding.literals.size, nodes=size, held=0),
+            at=record(leaves=encoding.literals.size, nodes=size, held=0, learns=int(learns), failed=0),
         )
         rows = encoding.codes
         solver = start_solving(rows, size)
@@ -45,6 +45,11 @@ class Search:
             self._frames, self._cache = np.zeros(size + 2, FRAME), larger_cache()
             self._frames[0]["component"], self._frames[0]["decision"] = -1, 2 * size
             self._spare = _LEARNED_AT_FIRST
+
+    @property
+    def often_fails(self) -> bool:
+        """Whether so many branches have no solution that learning, or not learning, may matter."""
+        return _STEPS_A_CONFLICT * self._state.at["conflicts"] > self._state.at["steps"]
 
     def advance(self) -> Circuit | None:
         """One round of bounded work. Returns the circuit once it is whole."""

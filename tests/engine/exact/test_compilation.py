@@ -1,6 +1,6 @@
 import math
 import random
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -64,10 +64,8 @@ def _by_brute_force(formula):
     return states, table[np.arange(len(table)), states].prod(axis=1)
 
 
-def _searched(encoding, priorities=None):
-    search = search_state.Search(
-        encoding, np.zeros(encoding.size) if priorities is None else priorities, Budget()
-    )
+def _searched(encoding, learns=True, priorities=0):
+    search = search_state.Search(encoding, np.zeros(encoding.size) + priorities, learns, Budget())
     while not (circuit := search.advance()):
         pass
     return circuit
@@ -78,6 +76,7 @@ def _references(problem):
     budget, logs = Budget(), problem.site_logs()
     plain = problem.encoding().restricted(logs)
     simple = simplified(plain, 1, budget)
+    yield CircuitReference(problem, _searched(plain, learns=False), "", budget)
     for encoding in (plain, simple, shrunk(simple, 1, budget)):
         yield CircuitReference(problem, _searched(encoding), "", budget)
     smaller = on_support(plain, (logs == 0).all(axis=1), 1, budget)
@@ -133,7 +132,7 @@ def test_what_is_learned_beside_an_impossible_component_spoils_no_other(monkeypa
     monkeypatch.setattr(search_state, "_LEARNED_AT_FIRST", 20)
     for seed in range(100):
         problem, expected = _loosely_joined(seed)
-        circuit = _searched(problem.encoding(), 1000.0 * (np.arange(len(problem.sizes)) < 5))
+        circuit = _searched(problem.encoding(), True, 1000.0 * (np.arange(len(problem.sizes)) < 5))
         assert CircuitReference(problem, circuit, "", Budget()).count.integer == expected, seed
 
 
@@ -167,6 +166,7 @@ def test_an_independent_support_gives_counts_pins_and_samples_where_marginals_ar
 
 def test_marginals_beyond_a_support_are_compiled_when_they_are_wanted(monkeypatch):
     monkeypatch.setattr(compilation, "_LEAST_TURN", 0.004)
+    monkeypatch.setattr(compilation, "_NARROW", 0)
     monkeypatch.setattr(search_state, "_STEPS_A_ROUND", 1000)
     rng = random.Random(1)
     gates = [
@@ -212,3 +212,9 @@ def test_clauses_as_tables_give_what_the_search_gives(weights):
         )
         assert ours.marginals() == pytest.approx(theirs.marginals())
     assert dense.method != searched.method and (problem.log_weight(dense.draw(Stream(0), 50)) > -np.inf).all()
+
+
+def test_remembering_impossible_components_refutes_the_pigeonhole():
+    holes = np.arange(1, 111).reshape(11, 10)
+    apart = [(-a, -b) for hole in holes.T.tolist() for a, b in combinations(hole, 2)]
+    assert find_reference(load(Formula.of("cnf", 110, [*holes, *apart])), Budget(work=5)).count.is_zero
