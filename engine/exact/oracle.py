@@ -23,7 +23,7 @@ class Oracle:
         answer = solve_briefly(self._solver, literals, conflicts)
         self._calls += 1 + len(literals) // 50 + (self._size // 50 if answer else 0)
         counts = self._solver.accum_stats()
-        work = 8e-6 * self._calls + 5e-8 * counts["propagations"] + 5e-6 * counts["conflicts"]
+        work = 8e-6 * self._calls + 5e-8 * counts["propagations"] + 1.5e-5 * counts["conflicts"]
         self._budget.spend(work - self.work)
         self.work = work
         return answer

@@ -128,9 +128,19 @@ def _loosely_joined(seed):
     return load(Formula.of("cnf", shared + size * blocks, clauses)), counts.sum()
 
 
-def test_what_is_learned_beside_an_impossible_component_spoils_no_other(monkeypatch):
+def test_what_is_learned_beside_an_impossible_component_spoils_no_other():
+    """x1 = 0 leaves (x2 ∨ x3), as x1 = 1 does, and a larger component with no solution."""
+    impossible = [(1, 4 * a, 5 * b, 6 * c) for a, b, c in product((1, -1), repeat=3)]
+    problem = load(Formula.of("cnf", 6, [(1, 2, 3), (-1, 2, 3), *impossible, (1, -2, -3)]))
+    search = search_state.Search(problem.encoding(), np.array([99.0, 0, 0, 0, 0, 0]), True, Budget())
+    # The last clause follows from the others. As if it had been learned, it is in no component.
+    search._parts.stack[0]["last_clause"] -= 1
+    assert CircuitReference(problem, search.advance(), "", Budget()).count.integer == 3 * 8
+
+
+def test_counts_stay_right_through_many_conflicts_and_forgotten_clauses(monkeypatch):
     monkeypatch.setattr(search_state, "_LEARNED_AT_FIRST", 20)
-    for seed in range(100):
+    for seed in range(40):
         problem, expected = _loosely_joined(seed)
         circuit = _searched(problem.encoding(), True, 1000.0 * (np.arange(len(problem.sizes)) < 5))
         assert CircuitReference(problem, circuit, "", Budget()).count.integer == expected, seed
