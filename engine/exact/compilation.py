@@ -7,6 +7,8 @@ much, and so does learning clauses. Where either matters, the formula is searche
 
 import math
 
+import numpy as np
+
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.encoding import Encoding
 from tallyscope.engine.exact.branching import Branching
@@ -17,7 +19,7 @@ from tallyscope.engine.exact.simplification import shrunk, simplified
 _LEAST_TURN, _TURN_A_LITERAL, _GROWTH = 0.1, 1e-6, 3
 _SHARE_TO_PLAN, _SHARE_OF_OTHERS = 0.3, 0.3
 _NARROW = 200  # table entries a variable, below which searching is sure to be quick
-_MUCH_LESS = 0.85
+_MUCH_LESS, _FEW_HIDDEN = 0.85, 200
 
 
 class _Attempt:
@@ -61,19 +63,24 @@ class Compilation:
         work = self.next_turn
         self._turns += 1
         if self._turns == 1:
+            undefined = np.count_nonzero(~self.encoding.counted)
+            if undefined > _FEW_HIDDEN:  # hardly any projection is easy until it is simplified
+                return None
             self._attempts = [first := _Attempt(self.encoding, False, self._budget)]
-            if not self.encoding.counted.all():  # hardly any projection is easy until it is simplified
+            if undefined:
                 return first.advance(WORK_A_ROUND)
             return first.advance(math.inf if self.table_size < _NARROW * self.encoding.size else work)
         self._simplify(work if self._turns == 2 else work / 4)
         first = self._attempts[0]
         if first.search and first.search.often_fails and len({each.learns for each in self._attempts}) == 1:
             self._attempts.append(_Attempt(first.encoding, not first.learns, self._budget, first.branching))
-        for attempt in self._attempts if self._turns > 2 else ():
+        for attempt in self._attempts:
             attempt.branching.improve(_SHARE_TO_PLAN * work / len(self._attempts))
         ranked = sorted(self._attempts, key=lambda each: (each.branching.cost, not each.learns))
         for attempt in ranked:
-            if circuit := attempt.advance(work if attempt is ranked[0] else _SHARE_OF_OTHERS * work):
+            if circuit := attempt.advance(
+                work if attempt.encoding is ranked[0].encoding else _SHARE_OF_OTHERS * work
+            ):
                 return circuit
         return None
 
@@ -85,7 +92,7 @@ class Compilation:
 
     def _simplify(self, effort: float) -> None:
         self.encoding = simplified(self.encoding, effort, self._budget)
-        if _is_much_simpler(self.encoding, self._attempts[0].encoding):
+        if not self._attempts or _is_much_simpler(self.encoding, self._attempts[0].encoding):
             self._attempts = [_Attempt(self.encoding, True, self._budget)]
         elif self._turns > 2:
             return

@@ -15,7 +15,7 @@ def with_equivalences(rows: Rows, size: int, most_work: float, budget: Budget) -
     """Equivalent clauses of codes, with the units and equivalences that a solver soon proves."""
     oracle, rng = Oracle(rows, size, budget), np.random.default_rng(0)
     # A formula that is hard to satisfy at all is better left to the solver than to a search.
-    while (possible := oracle.allows([], _CONFLICTS_FOR_FIRST)) is None and oracle.work < 5 * most_work:
+    while (possible := oracle.allows([], _CONFLICTS_FOR_FIRST)) is None and oracle.work < 3 * most_work:
         pass
     if not possible:
         return rows if possible is None else CONTRADICTION

@@ -225,6 +225,6 @@ def test_clauses_as_tables_give_what_the_search_gives(weights):
 
 
 def test_remembering_impossible_components_refutes_the_pigeonhole():
-    holes = np.arange(1, 111).reshape(11, 10)
+    holes = np.arange(1, 73).reshape(9, 8)
     apart = [(-a, -b) for hole in holes.T.tolist() for a, b in combinations(hole, 2)]
-    assert find_reference(load(Formula.of("cnf", 110, [*holes, *apart])), Budget(work=5)).count.is_zero
+    assert find_reference(load(Formula.of("cnf", 72, [*holes, *apart])), Budget(work=0.15)).count.is_zero
