@@ -19,6 +19,7 @@ from tallyscope.gui.app.solver import Solver
 _FRAME_SECONDS = 1 / 60
 _LONGEST_REST = 0.05
 _SECONDS_TO_READ = 0.3  # between explanations of a fast run
+_SHARE_TO_EXPLAIN = 0.2  # of a run's time, at most
 _WAIT_FOR_TRUTH = 0.3
 _MOST_TO_REPLAY = 10_000  # trials, when the truth arrives while the run is paused
 
@@ -41,6 +42,19 @@ def drawing_threads() -> int:
     return max(1, thread_count(None) - 1)
 
 
+class _UntilTruth(Budget):
+    """Ends a run when the truth arrives, even in the middle of a long trial."""
+
+    def __init__(self, solver: Solver, known: Frame, parent: Budget):
+        super().__init__(parent=parent)
+        self._solver, self._known = solver, known
+
+    def check(self) -> None:
+        super().check()
+        if self._solver.frame.truth is not self._known.truth:
+            raise OutOfReach("the exact answer has arrived")
+
+
 class Worker:
     def __init__(self, experiment: Experiment, solver: Solver, pace: Pace):
         self.frame = Frame(experiment)
@@ -51,7 +65,7 @@ class Worker:
         self._steps_asked = self._steps_taken = 0  # each has one writer
         self._rounds = 0  # completed by the present runs, of which one may be further on
         self._owed = 0.0  # trials that a slow pace has earned
-        self._explained_at = 0.0
+        self._explain_after = 0.0
         self._rate_mark = time.monotonic(), 0
 
     def step(self, trials: int) -> None:
@@ -106,7 +120,8 @@ class Worker:
         if known.problem is None:
             return self._wait_with(known, known.error)
         threads = drawing_threads()
-        new_run = partial(Run, self.experiment, known.problem, known.truth, self._budget, threads=threads)
+        budget = _UntilTruth(self._solver, known, self._budget)
+        new_run = partial(Run, self.experiment, known.problem, known.truth, budget, threads=threads)
         for which in range(len(self.experiment.samplers)):
             self._runs.append(new_run(which))
         self._owed = 1.0
@@ -154,11 +169,12 @@ class Worker:
     def _explanation_is_due(self) -> bool:
         if self._steps_asked > self._steps_taken:
             return False
-        return not self.pace.running or time.monotonic() > self._explained_at + _SECONDS_TO_READ
+        return not self.pace.running or time.monotonic() > self._explain_after
 
     def _explain(self) -> None:
-        self._explained_at = time.monotonic()
+        began = time.monotonic()
         self._runs[0].explain()
+        self._explain_after = began + max(_SECONDS_TO_READ, (time.monotonic() - began) / _SHARE_TO_EXPLAIN)
 
     def _measured_rate(self) -> float:
         (then, trials), now = self._rate_mark, time.monotonic()
