@@ -88,6 +88,9 @@ class Sampler(ABC):
     block_size: int  # from the problem and options alone, so that a seed always gives the same trials
     log_scale: float | None = None  # where count = P[accept] × exp(log_scale)
     least_acceptance: float | None = None  # a proven lower bound on P[accept]
+    tolerance: float | None = None  # a proven bound on total variation, if it is not exact
+    caught_up = False  # it has no more samples for now
+    can_grow = False  # samples that are added to its file can be taken as they come
 
     def __init__(
         self, problem: Problem, options: Mapping[str, Any], reference: Reference | None, budget: Budget
@@ -114,6 +117,19 @@ class Sampler(ABC):
     def is_worthwhile(cls, problem: Problem) -> bool:
         """If not, a sampler of higher rank is the better default on this problem."""
         return True
+
+    @classmethod
+    def label(cls, options: Mapping[str, Any]) -> str:
+        """What a run of it with these options is called."""
+        return cls.title
+
+    @property
+    def output(self) -> str:
+        """What it printed, or how its first lines were read."""
+        return ""
+
+    def close(self) -> None:  # noqa: B027
+        """End any child process."""
 
     @abstractmethod
     def prepare(self) -> None:

@@ -90,9 +90,7 @@ class Run:
             SAMPLERS[choice.name] if choice.name else default_sampler(problem, truth is not None)
         )
         self._options = dict(choice.options)
-        self.label = self.sampler_type.title
-        if issubclass(self.sampler_type, External):
-            self.label = self.sampler_type.label(choice.options.get(self.sampler_type.subject))
+        self.label = self.sampler_type.label(choice.options)
         try:
             with self._surviving_failure():
                 self._start(experiment.method_for(which), Stream(experiment.seed), budget, threads)
@@ -107,7 +105,7 @@ class Run:
         reference = self.truth.reference if self.truth else None
         sampler = self._sampler = self.sampler_type(problem, self._options, reference, budget)
         self.sampler_type = type(sampler)
-        self._options, self._caution = sampler.options, sampler.caution(problem, reference)
+        self._options, self._caution = self._options | sampler.options, sampler.caution(problem, reference)
         if isinstance(sampler, Source):
             sampler.instance_title, sampler.wanted = experiment.title, self._limits.most_samples
             self._reader = SampleReader(sampler, stream.child(TRIALS), follow=self._limits.watched)
@@ -202,12 +200,12 @@ class Run:
         return samples, stop - start
 
     def _take(self, most: int) -> tuple[Array, int]:
-        assert self._reader and isinstance(self._sampler, Source)
+        assert self._reader
         self._budget.check()
         samples = self._reader.take(
             int(min(most, _MOST_TAKEN, self._limits.most_samples - self.tally.samples))
         )
-        if not len(samples) and (self._reader.ended or self._sampler.caught_up):
+        if not len(samples) and (self._reader.ended or self.caught_up):
             self.conclude()
         if self._reader.ended:
             self._halt("No more samples")
@@ -235,7 +233,7 @@ class Run:
 
     @property
     def caught_up(self) -> bool:
-        return isinstance(self._sampler, Source) and self._sampler.caught_up
+        return bool(self._sampler and self._sampler.caught_up)
 
     def conclude(self) -> None:
         """Weigh the samples since the last checkpoint too, because no more are coming."""
@@ -287,7 +285,7 @@ class Run:
 
     @property
     def _output(self) -> str:
-        return self._sampler.output if isinstance(self._sampler, External) else ""
+        return self._sampler.output if self._sampler else ""
 
     @property
     def _news(self) -> tuple[object, ...]:
@@ -335,7 +333,7 @@ class Run:
             impossible=self.tally.impossible,
             output=self._output,
             failure=self.failure,
-            follows_file=isinstance(sampler, Source) and sampler.can_grow and not self.halted,
+            follows_file=bool(sampler and sampler.can_grow and not self.halted),
             block_size=0 if sampler is None or isinstance(sampler, External) else sampler.block_size,
             exact_starts=stationarity.tally.samples if (stationarity := self.examination.stationarity) else 0,
         )

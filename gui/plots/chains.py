@@ -31,6 +31,10 @@ class ChainPanel(StudyPanel):
     def applies(cls, frame: Frame) -> bool:
         return issubclass(frame.snapshot.sampler, Chain) and not (frame.truth and frame.truth.count.is_zero)
 
+    def subject(self, frame: Frame) -> object:
+        """With the run from before the user's file was last saved, so that saving it repeats the study."""
+        return super().subject(frame), self.window().features["following"].before  # type: ignore[attr-defined]
+
 
 @PANELS.add
 class TracePlot(ChainPanel):

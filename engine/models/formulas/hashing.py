@@ -51,9 +51,10 @@ class Hashing(Sampler):
     summary = "Halves the solutions with random XORs until a SAT solver can list them, and picks one."
     kind = Kind.APPROXIMATE
     rank = 58
+    tolerance: float = 0.02
     parameters = (
         Parameter(
-            "tolerance", float, 0.02, "The most total variation from uniform.", 1e-4, 0.5, (0.001, 0.5)
+            "tolerance", float, tolerance, "The most total variation from uniform.", 1e-4, 0.5, (0.001, 0.5)
         ),
     )
     block_size = 1
@@ -68,7 +69,7 @@ class Hashing(Sampler):
         return isinstance(problem, Sat) and not problem.trial_costs()
 
     def prepare(self) -> None:
-        self.tolerance: float = self.options["tolerance"]
+        self.tolerance = self.options["tolerance"]
         self.cells = XorCells(self.problem, self.budget)
         mean = self.cells.most_mean
         self.slots = math.ceil(

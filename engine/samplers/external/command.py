@@ -7,12 +7,12 @@ import shlex
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
 from io import BufferedRandom
 from itertools import chain, repeat
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -53,8 +53,8 @@ class Command(Source):
     parameters = (ONE_CHAIN,)
 
     @classmethod
-    def label(cls, subject: object) -> str:
-        text = " ".join(Path(word).name or word for word in str(subject).split())
+    def label(cls, options: Mapping[str, Any]) -> str:
+        text = " ".join(Path(word).name or word for word in str(options.get(cls.subject)).split())
         return text if len(text) <= 32 else f"{text[:31]}…"
 
     def prepare(self) -> None:

@@ -77,17 +77,10 @@ class External(Sampler):
         settings = {name: value for name, value in options.items() if name != self.subject}
         super().__init__(problem, settings, reference, budget)
 
-    @property
-    def output(self) -> str:
-        """What it printed, or how its first lines were read."""
-        return ""
-
     @classmethod
-    def label(cls, subject: object) -> str:
+    def label(cls, options: Mapping[str, Any]) -> str:
+        subject = options.get(cls.subject)
         return Path(subject).name if isinstance(subject, str) else getattr(subject, "__name__", cls.title)
-
-    def close(self) -> None:
-        """End any child process."""
 
 
 def is_under_test(sampler: type[Sampler]) -> bool:
@@ -102,8 +95,6 @@ class Source(External):
     ordered = True  # the samples come in the order in which they were drawn
     weights_are_targets = False  # they have weights, which are in proportion to the states' own
     wanted = math.inf  # how many will be taken, where that is known
-    can_grow = False  # samples that are added later can be taken as they come
-    caught_up = False  # every sample so far has been read
     columns: Columns | None = None  # how they were read, once some have been
     instance_title = ""  # the experiment's, which names the file that the instance first came from
 

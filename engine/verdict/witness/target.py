@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.capabilities import statistics_of
 from tallyscope.engine.core.errors import InputError, OutOfReach
 from tallyscope.engine.core.problem import Problem
@@ -18,8 +19,8 @@ from tallyscope.engine.samplers.exact import Exact
 
 ENERGY = "energy"  # −ln weight
 _WORK_FOR_DRAWS, _WORK_FOR_A_PIN, _WORK_FOR_LISTING = 4.0, 0.1, 0.2
-_FEWEST_DRAWS, _MOST_DRAWS, _MOST_VALUES = 600, 1 << 22, 1 << 29
-_PILOT_BLOCKS, _MOST_BLOCKS = 8, 4000
+_FEWEST_DRAWS, _MOST_DRAWS, _MOST_VALUES = 300, 1 << 22, 1 << 29
+_PILOT_BLOCKS, _PILOT_SAMPLES, _MOST_BLOCKS, _WORK_FOR_PILOT = 256, 64, 4000, 4.0
 _MOST_LISTED = 1 << 19
 
 
@@ -51,7 +52,7 @@ class Target:
     def __init__(self, trusted: Sampler, truth: ExactSummary | None, stream: Stream, most: float):
         self.problem, self.truth, self._trusted, self._stream = trusted.problem, truth, trusted, stream
         self.source = "exact samples" if isinstance(trusted, Exact) else f"{trusted.title}'s samples"
-        self.tolerance: float = getattr(trusted, "tolerance", None) or 0.0
+        self.tolerance = trusted.tolerance or 0.0
         room = min(_MOST_DRAWS, _MOST_VALUES // len(self.problem.variables))
         self.most = int(max(_FEWEST_DRAWS, min(most, room)))
         self._held, self._blocks = np.empty((0, len(self.problem.variables)), self.problem.dtype), 0
@@ -66,16 +67,11 @@ class Target:
             most = _WORK_FOR_DRAWS / (truth.reference.draw_work + problem.weighing_work)
             return cls(Exact(problem, {}, truth.reference, budget), truth, stream.child(1), most)
         for kind in samplers_for(problem):
-            trusted = kind.kind is Kind.EXACT or any(each.name == "tolerance" for each in kind.parameters)
+            trusted = kind.kind is Kind.EXACT or kind.tolerance is not None
             if not trusted or kind.needs_reference or kind is type(doubted) or kind.caution(problem, None):
                 continue
-            with suppress(OutOfReach, InputError):
-                sampler = kind(problem, {}, None, budget)
-                if kind.kind is not Kind.EXACT:  # each of its samples costs calls of a solver
-                    return cls(sampler, truth, stream.child(1), _FEWEST_DRAWS)
-                pilot = sum(len(sampler.draw(stream.child(0, k)).samples) for k in range(_PILOT_BLOCKS))
-                if pilot >= _PILOT_BLOCKS:
-                    return cls(sampler, truth, stream.child(1), pilot * _MOST_BLOCKS / _PILOT_BLOCKS)
+            if (most := _affordable(kind, problem, budget, stream.child(0))) >= _FEWEST_DRAWS:
+                return cls(kind(problem, {}, None, budget), truth, stream.child(1), most)
         return None
 
     def draw(self, size: int) -> Samples:
@@ -115,3 +111,16 @@ class Target:
     def due(self, figure: str, exact: bool) -> str:
         """What a figure should be, in words that say whether it is itself from samples."""
         return f"exactly {figure}" if exact else f"about {figure} in {self.source}"
+
+
+def _affordable(kind: type[Sampler], problem: Problem, budget: Budget, stream: Stream) -> float:
+    """About how many samples it gives in _MOST_BLOCKS, or 0 if even a pilot takes too long."""
+    samples = blocks = 0
+    try:
+        sampler = kind(problem, {}, None, budget.limited(_WORK_FOR_PILOT))
+        while samples < _PILOT_SAMPLES and blocks < _PILOT_BLOCKS:
+            samples, blocks = samples + len(sampler.draw(stream.child(blocks)).samples), blocks + 1
+    except (OutOfReach, InputError):
+        budget.check()
+        return 0
+    return samples * _MOST_BLOCKS / blocks

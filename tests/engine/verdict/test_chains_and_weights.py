@@ -1,12 +1,14 @@
 """Samples that are not plain independent ones: a chain's states, a user's step, and weighted samples."""
 
+import re
 import sys
 
 import numpy as np
 import pytest
 
 from support.suspects import four_clauses, kinds, path
-from tallyscope.engine import check, sample
+from tallyscope.engine import check, sample, study
+from tallyscope.engine.core.errors import InputError
 
 
 def lazy_chain(drawn, seed=1):
@@ -129,5 +131,18 @@ def test_matchings_with_one_edge_on_each_line_are_refused(tmp_path):
     problem = path(7, "matchings")
     blocks = ("\n".join(np.array(problem.variables)[row > 0]) for row in sample(problem, 100, seed=1))
     (file := tmp_path / "edges.txt").write_text("\n\n".join(blocks), encoding="utf-8")
-    with pytest.raises(Exception, match="one edge on each line"):
+    with pytest.raises(InputError, match="one edge on each line"):
         check(problem, samples=file)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "words"),
+    [
+        ("trace", {"sweeps": 40}, "independent ones|Not mixed"),
+        ("mixing", {"steps": 30, "replicas": 200}, "still"),
+        ("coupling", {"steps": 30, "pairs": 20}, "pairs are apart"),
+    ],
+)
+def test_a_step_gets_the_studies_of_a_chain(name, options, words):
+    result = study(path(4, "ising", beta=0.0), name, skips_the_last, seed=1, **options)
+    assert re.search(words, str(result))
