@@ -59,6 +59,11 @@ class Panel(QWidget):
         return True
 
     @classmethod
+    def leads(cls, frame: Frame) -> bool:
+        """Whether it is shown in place of the first tab, until the user chooses one."""
+        return False
+
+    @classmethod
     def title_for(cls, frame: Frame) -> str:
         return cls.title
 

@@ -213,6 +213,7 @@ class TabCard(Card):
         kinds = self.available()
         # A tab that is kept in the menu does not stand in for those that hiding has put away.
         usual = next((each for each in kinds if not (each.optional and frame.hidden)), None)
+        usual = next((each for each in kinds if each.leads(frame)), usual)
         kind = next((each for each in kinds if each.name == self.wanted), usual)
         if kind and kind.name not in self._panels:
             self._panels[kind.name] = kind(self.session)

@@ -13,7 +13,7 @@ from tallyscope.engine.core.estimator import METHODS, methods_for
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.run.series import series_names
 from tallyscope.engine.run.snapshot import Snapshot
-from tallyscope.engine.verdict.verdict import Outcome
+from tallyscope.engine.verdict.verdict import Outcome, lower_bound_text
 from tallyscope.gui.app.panel import FEATURES, Feature
 from tallyscope.gui.app.toolbar import fill_sampler_menu
 from tallyscope.gui.widgets.controls import (
@@ -65,6 +65,8 @@ class RacerCard(Card):
         verdict = snapshot.verdict if snapshot and not hidden else None
         at_fault = bool(verdict and verdict.is_fault)
         words = [verdict.headline] if verdict else []
+        if verdict and verdict.tv_lower:
+            words.append(f"distance ≥ {lower_bound_text(verdict.tv_lower)}")
         words += [plural(snapshot.trials, "trial") + (" in equal time" if timed else "")] if snapshot else []
         reassuring = verdict and verdict.outcome is Outcome.NO_BIAS_FOUND
         self.verdict.set_text(" · ".join(words), "bad" if at_fault else "good" if reassuring else "muted")
