@@ -1,4 +1,8 @@
-"""Which variables others define, by Padoa's test: no two solutions agree on those and differ on it."""
+"""Which variables others define, by Padoa's test: no two solutions agree on those and differ on it.
+
+Each variable costs a few short calls to a SAT solver, on two copies of the formula. Only what is proved
+is reported, so some defined variables may be missed.
+"""
 
 import numpy as np
 

@@ -1,4 +1,8 @@
-"""The backbone and equivalent literals: variables that agree in every solution seen are put to a solver."""
+"""The backbone and equivalent literals: variables that agree in every solution seen are put to a solver.
+
+Only what the solver proves is used, so the formula stays equivalent. The calls are short, and end when
+the allowance of work is spent.
+"""
 
 import numpy as np
 

@@ -1,4 +1,8 @@
-"""XORs recovered from their clauses, and what Gaussian elimination makes of them."""
+"""XORs recovered from their clauses, and what Gaussian elimination makes of them.
+
+The elimination is over GF(2), on rows of bits, and takes a number of row operations quadratic in the
+XORs.
+"""
 
 from typing import NamedTuple
 

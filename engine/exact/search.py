@@ -1,4 +1,12 @@
-"""The routes that compile a CNF to a circuit, by a search whose cost follows the formula's structure."""
+"""The routes that compile a CNF to a circuit, by a search whose cost follows the formula's structure.
+
+The search is exhaustive DPLL with component caching and clause learning. It is exact, unless two
+components share a hash (see `components`). It takes exponential time at worst, and far less where the
+formula falls apart into small components.
+
+Source: Sang, Bacchus, Beame, Kautz and Pitassi, "Combining component caching and clause learning for
+effective model counting" (2004).
+"""
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.capabilities import HasNegation, encoding_of

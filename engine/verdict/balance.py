@@ -1,4 +1,8 @@
-"""For a chain that is known to drift: the pair of states between which it most breaks detailed balance."""
+"""For a chain that is known to drift: the pair of states between which it most breaks detailed balance.
+
+This is a heuristic search among a few dozen of the chain's moves. It describes a fault that is already
+shown, and has no guarantee of its own.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""One Markov chain's average against its true value. This is approximate, and good for one look."""
+"""One Markov chain's average against its true value. This is approximate, and good for one look.
+
+It is a t test on the means of 32 consecutive batches, which assumes that those are nearly independent and
+normal. It reads the series once.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""Weighs the evidence against independent samples at fixed checkpoints, and never takes it back."""
+"""The sequential test for bias, which weighs the evidence at fixed checkpoints and never takes it back.
+
+It accuses a sound sampler with chance at most 1%, however long the run. A checkpoint is linear in the
+number of events, whatever the number of samples.
+"""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,8 @@
-"""Total variation distance over cells: as seen, at most, and as a perfect sampler would show it."""
+"""Total variation distance over cells: as seen, at most, and as a perfect sampler would show it.
+
+The upper and lower bounds are guaranteed for the whole run. The noise floor is for one moment. Each costs
+one pass over the cells.
+"""
 
 import math
 

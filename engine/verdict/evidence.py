@@ -1,4 +1,9 @@
-"""Evidence that counts do not come from the stated probabilities."""
+"""E-values against the hypothesis that counts come from the stated probabilities.
+
+Each is a mixture of likelihood ratios, so if the hypothesis is true it ever reaches 1/α with chance at
+most α. The one for evenness is valid only at a total fixed in advance. Each is linear in the number of
+cells. `core/evalue` has the source.
+"""
 
 import math
 

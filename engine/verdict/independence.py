@@ -1,4 +1,8 @@
-"""Whether samples are independent. These tests share a false-alarm budget of 1% of their own."""
+"""Whether samples are independent. These tests share a false-alarm budget of 1% of their own.
+
+They are e-values, so that holds however long the run. The memory that they use is bounded, since only the
+first samples are followed.
+"""
 
 import math
 from dataclasses import replace

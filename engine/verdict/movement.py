@@ -1,4 +1,8 @@
-"""What a chain never does: variables that it never moves, and states that it never reaches."""
+"""What a chain never does: variables that it never moves, and states that it never reaches.
+
+These findings describe a chain that is already shown not to have mixed. They prove nothing, since a very
+slow chain can look the same.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,6 +1,9 @@
 """The successive states of one Markov chain, judged by their averages rather than as independent samples.
 
 The first quarter is burn-in, and chooses the marginals and pairs that the rest is tested on.
+
+The tests are by batch means, so the verdict is approximate, and good for one look. Memory is bounded by
+thinning the chain.
 """
 
 from collections.abc import Callable, Iterator

@@ -2,6 +2,8 @@
 
 Take the samples two at a time. If they are independent, then whatever came before, the first is as
 likely as the second to resemble a guess that was made from the past.
+
+A pair costs one pass over its variables, and a few look-ups in tables of fixed size.
 """
 
 import numpy as np

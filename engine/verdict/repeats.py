@@ -1,4 +1,8 @@
-"""How often states come up again, beside how often they should."""
+"""How often states come up again, beside how often they should.
+
+The e-values are mixtures of Poisson likelihood ratios, so they hold whenever the run stops. A sample
+costs one look-up of its fingerprint in a hash table.
+"""
 
 import math
 

@@ -1,4 +1,8 @@
-"""A chain's other replicas, which test its stationary distribution."""
+"""A chain's other replicas, which test its stationary distribution.
+
+Each makes one sweep from an exact sample, so bias among them cannot come from slow mixing. They face the
+usual test for bias, with a false-alarm budget of 1% of their own.
+"""
 
 from dataclasses import replace
 
