@@ -70,7 +70,11 @@ class Offscreen:
             bar.setVisible(bars)
         self.window.show()
         self.window.resize(*((1440, 900) if plot else self._size))
-        self._wait(lambda: self._session.has_settled)
+        self.wait_for_run()
+
+    def wait_for_run(self) -> None:
+        """Until the run on show is that of the latest edit."""
+        self._wait(lambda: self._session.is_current and self._session.has_settled)
 
     @property
     def usual_samples(self) -> int:

@@ -23,7 +23,7 @@ from tallyscope.engine.core.errors import InputError
 from tallyscope.gui.app.session import Session
 from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.editor import as_sentence
-from tallyscope.gui.widgets.controls import label, set_role, show_text
+from tallyscope.gui.widgets.controls import WRAPPED, label, set_role, show_text
 from tallyscope.gui.widgets.theme import theme
 
 _PAUSE_MILLISECONDS = 220
@@ -85,10 +85,13 @@ class TypedText(QPlainTextEdit):
         if (subject := (wanted, wanted and (self.size(), self.settled, theme.scale))) == self._enlarged_for:
             return
         self._enlarged_for, self._type_size, above = subject, _USUAL_TYPE, 0
+        room, text = self.rect().marginsRemoved(QMargins() + theme.px(12)), self.settled[:_MOST_ENLARGED]
+        wrapping = 0 if "\n" in text else WRAPPED  # the user's own lines stay whole
         for size in range(_LARGEST_TYPE, _USUAL_TYPE, -1) if wanted else ():
-            needed = QFontMetrics(theme.font(size, fixed=True)).size(0, self.settled[:_MOST_ENLARGED])
-            if (spare := self.size() - needed.grownBy(QMargins() + theme.px(12))).isValid():
-                self._type_size, above = size, spare.height() // 2
+            metrics = QFontMetrics(theme.font(size, fixed=True))
+            needed = metrics.boundingRect(room, wrapping, text)
+            if needed.width() <= room.width() and needed.height() <= room.height():
+                self._type_size, above = size, (room.height() - needed.height()) // 2
                 break
         self.setViewportMargins(0, above, 0, 0)
         self.restyle()

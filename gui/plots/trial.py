@@ -13,6 +13,8 @@ from tallyscope.gui.plots.state_view import StateView
 from tallyscope.gui.widgets.controls import WRAPPED, Canvas, button, column, draw_text, label, row, unbroken
 from tallyscope.gui.widgets.theme import theme
 
+_USUAL_TYPE, _TYPE_IN_A_SCENE = 14, 18
+
 
 class Sentences(Canvas):
     """Numbered sentences, in the largest type that fits."""
@@ -21,6 +23,7 @@ class Sentences(Canvas):
         super().__init__()
         self.trial: Trial | None = None
         self.invitation = ""
+        self.largest_type = _USUAL_TYPE
         self._to_come: tuple[str, ...] = ()
 
     def display(self, trial: Trial | None, invitation: str, whole: Trial | None = None) -> None:
@@ -37,9 +40,12 @@ class Sentences(Canvas):
             painter.setPen(theme.colour("muted"))
             painter.drawText(rect.adjusted(0, 6, 0, 0), WRAPPED, self.invitation)
             return
-        sentences, indent = list(map(unbroken, self.trial.sentences + self._to_come)), theme.px(30)
+        sentences, indent = (
+            list(map(unbroken, self.trial.sentences + self._to_come)),
+            theme.px(2.15 * self.largest_type),
+        )
         room = rect.adjusted(indent, 4, 0, 0)
-        for size in (14, 13, 12, 11, 10, 9, 8):
+        for size in range(self.largest_type, 7, -1):
             fonts = [
                 theme.font(size, bold=number == len(sentences)) for number in range(1, len(sentences) + 1)
             ]
@@ -132,6 +138,7 @@ class TrialPanel(Panel):
         self.replica.refresh(self.offers("options"))
         self.view.setVisible(bool(frame.picture and frame.picture.belongs_in_trial))
         self.view.refresh()
+        self.sentences.largest_type = _USUAL_TYPE if self.controls is None else _TYPE_IN_A_SCENE
         invitation = (
             f"{snapshot.halted}."
             if snapshot.halted

@@ -82,7 +82,7 @@ class ClauseTable(Picture):
         variables = sorted(islice(dict.fromkeys(wanted), columns))
         line = min(theme.px(37), height / (lines + 1.3))
         return _Table(
-            clauses, variables, rect, rect.left() + name_width, min(theme.px(40), room / columns), line
+            clauses, variables, rect, rect.left() + name_width, min(theme.px(64), room / columns), line
         )
 
     def paint(self, painter: QPainter, rect: QRectF, shown: Shown) -> None:
