@@ -11,8 +11,8 @@ from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.editors.typed_text import TypedText
 from tallyscope.gui.widgets.film import Film
 
-FIRST = "  (a & !b & c)"
-CLAUSES = "\n| (!a & b & d)", "\n| (c & d & !e)", "\n| (a & e & !f)"
+FIRST = "  (a & !b & c)\n| (!a & b & d)"
+CLAUSES = "\n| (c & d & !e)", "\n| (a & e & !f)"
 SAMPLES, FRAMES_TO_SETTLE = 200_000, 50
 SAMPLES_A_CLAUSE = 2, 5, 12, 30, 70, 160
 

@@ -35,8 +35,8 @@ class _SealedDocument(QTextDocument):
 
 
 def _joined(text: str) -> str:
-    """Qt would break a line on either side of a formula, and after the dash in Karp–Luby."""
-    text = re.sub(r"(?<=[^\s>])(?=<formula>)|(?<=</formula>)(?=[^\s<])", _WORD_JOINER, text)
+    """Qt would break a line just before a formula, and after the dash in Karp–Luby."""
+    text = re.sub(r"(?<=[^\s>])(?=<formula>)", _WORD_JOINER, text)
     return re.sub(r"(?<=\w[–/-])(?=\w)(?![^<]*>)", _WORD_JOINER, text)
 
 
@@ -67,12 +67,15 @@ class RichText(QTextEdit):
                 cursor.setCharFormat(self._set(name, formulas[int(name.removeprefix("formula:"))], size))
         self.moveCursor(QTextCursor.MoveOperation.Start)
 
-    def lines(self) -> int:
-        """How many the text takes at the present width."""
+    def line_starts(self) -> list[int]:
+        """The place in the text at which each line begins, at the present width."""
         self.document().setTextWidth(self.width())
         self.document().size()  # which lays it out
-        blocks = map(self.document().findBlockByNumber, range(self.document().blockCount()))
-        return sum(block.layout().lineCount() for block in blocks)
+        cursor, starts = QTextCursor(self.document()), [0]
+        while cursor.movePosition(QTextCursor.MoveOperation.Down):
+            cursor.movePosition(QTextCursor.MoveOperation.StartOfLine)
+            starts.append(cursor.position())
+        return starts
 
     def _set(self, name: str, formula: Typeset, text_size: int) -> QTextImageFormat:
         """Qt sinks a picture by its font's descent, so it gets a font that is just deep enough."""
@@ -134,7 +137,7 @@ class Caption(QWidget):
             layout.activate()
         for size in _SIZES_FOR_A_HALL:
             self.explanation.display(parts.explanation, parts.formulas, size=size)
-            if self.explanation.lines() <= 2:
+            if len(self.explanation.line_starts()) <= 2:
                 break
         self.invitation.display(parts.invitation, parts.formulas, tint)
         shown = [part for part in (self.explanation, self.invitation) if not part.isHidden()]

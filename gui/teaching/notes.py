@@ -52,7 +52,6 @@ class Notes(Feature):
         self._player.strip.extras.addWidget(self.link)
         self._action = window.add_action("Lesson", "Spea&ker's notes", self.toggle, "N")
         window.rearranged.connect(self._follow)
-        theme.changed.connect(self._show)
 
     def toggle(self) -> None:
         self.sheet = self.sheet or _NotesWindow(self.window, self._player)

@@ -68,6 +68,7 @@ class Presenting(Feature):
         window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state)
         self._enable()
         self._rescale()
+        window.note_rearranging()
 
     def _rescale(self) -> None:
         """The window may be resized, or moved to a projector, at any time."""

@@ -11,6 +11,7 @@ LONGEST_CAPTION = 5000
 _LONGEST_FORMULA = 400
 _LARGEST_FORMULA = 100  # in ems
 _EM = 100
+_TAIL = re.compile(r"(-[A-Za-z]+|[,.;:!?)])+")
 _typesetting = threading.Lock()  # ziamath keeps state in its modules
 
 
@@ -69,7 +70,15 @@ def caption_text(caption: str) -> CaptionText:
 
     def formula(_: object, tokens: Any, index: int, *rest: object) -> str:
         token = tokens[index]
-        made = typeset(token.content.strip(), token.type == "math_inline")
+        # Qt may break a line after any picture, so what must stay beside a formula is set with it.
+        following = (
+            tokens[index + 1] if index + 1 < len(tokens) and tokens[index + 1].type == "text" else None
+        )
+        tail = _TAIL.match(following.content) if following else None
+        tex = token.content.strip() + (f"\\text{{{tail[0]}}}" if tail else "")
+        made = typeset(tex, token.type == "math_inline")
+        if made and following and tail:
+            following.content = following.content[tail.end() :]
         shown = (
             f"<formula>{len(formulas)}</formula>" if made else f"<code>${html.escape(token.content)}$</code>"
         )

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import pytest
 from PIL import Image, ImageSequence
@@ -6,7 +8,6 @@ from PySide6.QtGui import QColor, QImage
 
 from support.dialogs import Answer, answer, saving_to
 from support.window import choose, click, settle, wait_until
-from tallyscope.engine.commands import cli
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.run.examples import examples
 from tallyscope.gui.app.panel import Slot
@@ -73,9 +74,10 @@ def test_an_unknown_ending_is_refused(open_window, tmp_path):
     assert not list(tmp_path.glob("a.*"))
 
 
-def test_the_figure_command_records_a_run(open_window, tmp_path):
+def test_the_figure_command_records_a_run(tmp_path):
     path = tmp_path / "a.gif"
     options = ["--plot", "histogram", "--size", "800x450", "--slide", "--seconds", "1", "-n", "1024"]
-    assert cli.run_command(cli.COMMANDS, ["figure", str(EXAMPLE), "-o", str(path), *options]) == 0
+    command = [sys.executable, "-m", "tallyscope.gui.app.launch", "figure", EXAMPLE, "-o", path, *options]
+    subprocess.run(command, check=True, capture_output=True)
     frames = frames_of(path)
     assert len(frames) == 10 and frames[0][0].size == (800, 450)

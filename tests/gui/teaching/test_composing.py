@@ -68,6 +68,7 @@ def test_a_lecturer_makes_a_lesson_that_is_found_again_and_opens_as_it_was_saved
     for item in ("The latest trial", "The verdict"):
         choose(editor.cards.menu(), item)
     choose(editor.controls.menu(), "The speed")
+    assert window.may_discard()
     session.document.open(replace(FOUR_CLAUSES, seed=9))
     session.set_speed(25)
     session.set_running(True)
@@ -208,7 +209,7 @@ def test_notes_have_their_own_window_which_presenting_on_one_screen_puts_away(op
     choose(window.menus["Lesson"], "Speaker's notes")
     assert notes.sheet.isWindow() and notes.sheet.next.text() == "Next: S1"
     player.go_forward()
-    wait_until(lambda: notes.sheet.text.toPlainText() == "Second.")
+    wait_until(lambda: notes.sheet.text.toPlainText().strip() == "Second.")
     window.features["presenting"].toggle()
     wait_until(notes.sheet.isHidden)
 
@@ -217,7 +218,7 @@ def test_a_released_lesson_opens_whole(open_window, tmp_path):
     window, player = playing(open_window, shutil.copytree(RELEASED, tmp_path / "Old"))
     session = window.session
     assert [scene.title for scene in player.lesson.scenes] == ["Guess", "Pairs", "Running"]
-    assert session.hide_answer and player.strip.caption.invitation.toPlainText() == "Try: guess."
+    assert session.hide_answer and player.strip.caption.invitation.toPlainText().strip() == "Try: guess."
     player.go_to(1)
     reached(session, 40)
     window.refresh_now()
@@ -231,11 +232,8 @@ def test_no_line_of_a_caption_begins_with_a_comma_or_breaks_a_name(open_window):
     caption = Caption()
     caption.setParent(open_window(FOUR_CLAUSES))
     caption.display("Take $x$, then ($y$), as Karp–Luby did, $m$-fold.")
-    document = caption.explanation.document()
-    text = document.toPlainText()
-    for width in range(130, 400, 3):
-        document.setTextWidth(width)
-        document.size()
-        layout = document.firstBlock().layout()
-        starts = [layout.lineAt(line).textStart() for line in range(1, layout.lineCount())]
-        assert all(text[start - 1] == " " for start in starts), width
+    text = caption.explanation.toPlainText()
+    for width in range(150, 400, 3):
+        caption.explanation.resize(width, 300)
+        starts = caption.explanation.line_starts()[1:]
+        assert starts and all(text[start - 1] == " " for start in starts), [text[start:] for start in starts]

@@ -333,7 +333,7 @@ def test_every_scene_plays_and_its_figures_are_right(open_window, monkeypatch, l
         assert caption_text(notes).invitation and not caption_text(caption).invitation
         assert window.size() == QSize(1280, 720) and not illegible(window)
         assert sum(card.isVisible() for card in window.cards.values()) <= 2
-        assert player.strip.caption.explanation.lines() <= 2 and not window.toolbar.isVisible()
+        assert len(player.strip.caption.explanation.line_starts()) <= 2 and not window.toolbar.isVisible()
 
 
 def test_the_remote_runs_on_from_one_lesson_to_the_next_and_back(open_window):
