@@ -11,7 +11,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array, record
 from tallyscope.engine.core.kernels import inline, kernel
 from tallyscope.engine.exact.dead_variables import Hidden, drop_dead
-from tallyscope.engine.exact.propagation import Assignment, Clauses
+from tallyscope.engine.exact.propagation import Assignment, Clauses, Integer
 
 TRUE, FALSE, UNKNOWN = -1, -2, -3  # results that are no node
 STALE = -1  # in place of a variable to branch on: the component must be split again
@@ -96,7 +96,7 @@ def remember(cache: Cache, key: int, check: int, result: int) -> None:
 
 
 @inline
-def forget_since(cache: Cache, size: int) -> None:
+def forget_since(cache: Cache, size: Integer) -> None:
     """Take back the newest entries, and leave `size`."""
     for entry in range(size, cache.at.size):
         cache.table[cache.slots[entry], 1] = 0
@@ -154,7 +154,7 @@ def join(parts: Components, whole: Any, clauses: Clauses, state: Assignment) -> 
         for item in range(clauses.starts[clause], clauses.starts[clause + 1]):
             code = found[size] = clauses.codes[item]
             size = np.uint32(size + 1 - truth[code ^ 1])
-        steps += 2 + size
+        steps += 2 + int(size)
         root, key, check = _root(forest, np.uint32(found[0] >> 1)), 0, 0
         for item in range(size):
             code = found[item]

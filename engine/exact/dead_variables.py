@@ -10,7 +10,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows, record
 from tallyscope.engine.core.kernels import inline, kernel
-from tallyscope.engine.exact.propagation import Assignment, Clauses
+from tallyscope.engine.exact.propagation import Assignment, Clauses, Integer
 
 _MOST_PAIRS, _MOST_IN_ALL = 1000, 4_000_000
 
@@ -78,7 +78,7 @@ def _is_needed(hidden: Hidden, variable: Any) -> bool:
 
 
 @inline
-def _enqueue(hidden: Hidden, variable: Any, state: Assignment, size: int) -> int:
+def _enqueue(hidden: Hidden, variable: Any, state: Assignment, size: Integer) -> Integer:
     is_open = not state.truth[2 * variable] | state.truth[2 * variable + 1]
     if hidden.may_die[variable] and is_open and not hidden.queued[variable]:
         hidden.queue[size], hidden.queued[variable] = variable, True

@@ -11,6 +11,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array, Rows, record
 from tallyscope.engine.core.kernels import inline, kernel
 
+Integer = Any  # callers widen it to np.int64, so that a step is compiled once
 NO_CLAUSE = -1
 IGNORED = 255  # the glue of a clause that takes no part
 _DECAY = 1.005
@@ -113,7 +114,7 @@ def can_learn(clauses: Clauses, state: Assignment) -> bool:
 
 
 @inline
-def assign(state: Assignment, code: int, reason: int) -> None:
+def assign(state: Assignment, code: Integer, reason: Integer) -> None:
     """Make a literal true at the current level."""
     state.truth[code] = 1
     state.levels[code >> 1], state.reasons[code >> 1] = state.at.level, reason
@@ -122,7 +123,7 @@ def assign(state: Assignment, code: int, reason: int) -> None:
 
 
 @inline
-def undo(state: Assignment, mark: int) -> None:
+def undo(state: Assignment, mark: Integer) -> None:
     """Shorten the trail to `mark` literals."""
     for place in range(mark, state.at.assigned):
         code = state.trail[np.uint32(place)]
@@ -159,7 +160,7 @@ def propagate(clauses: Clauses, state: Assignment) -> int:
                 continue
             before = row
             if truth[other ^ 1]:
-                conflict = np.int64(clause)
+                conflict = row // 2 - len(state.levels)
                 break
             if not truth[other]:
                 assign(state, np.int64(other), np.int64(clause))
@@ -168,7 +169,7 @@ def propagate(clauses: Clauses, state: Assignment) -> int:
 
 
 @inline
-def _resolve(clauses: Clauses, state: Assignment, conflict: int, first: int) -> int:
+def _resolve(clauses: Clauses, state: Assignment, conflict: int, first: Integer) -> int:
     """Write the first-UIP clause from codes[first], its one literal of this level first. Returns its end."""
     codes, seen, at = clauses.codes, state.seen, state.at
     clause, place, last, unresolved, pivot = conflict, at.assigned, first + 1, 0, -1
@@ -197,7 +198,7 @@ def _resolve(clauses: Clauses, state: Assignment, conflict: int, first: int) -> 
 
 
 @inline
-def _minimise(clauses: Clauses, state: Assignment, first: int, last: int) -> int:
+def _minimise(clauses: Clauses, state: Assignment, first: Integer, last: int) -> int:
     """Drop the literals that the others imply, and clear the marks. Returns the new end."""
     codes, end = clauses.codes, first + 1
     for place in range(first + 1, last):
@@ -215,7 +216,7 @@ def _minimise(clauses: Clauses, state: Assignment, first: int, last: int) -> int
 
 
 @inline
-def learn(clauses: Clauses, state: Assignment, conflict: int) -> tuple[int, int]:
+def learn(clauses: Clauses, state: Assignment, conflict: int) -> tuple[Integer, Integer]:
     """Add a clause that explains the conflict. Returns its first literal, and the level that forces it."""
     codes, levels, at = clauses.codes, state.levels, state.at
     first = np.int64(clauses.starts[at.clauses])

@@ -65,7 +65,8 @@ def eliminated(
             rows,
             Rows(np.append(0, np.cumsum(counts)), np.empty(len(rows.items), np.int32)),
             Rows(np.zeros(room + 1, np.int64), np.empty((LONGEST + 1) * room, np.int32)),
-            *np.zeros((2, rows.size), bool),
+            np.zeros(rows.size, bool),
+            np.zeros(rows.size, bool),
             named,
             gone,
             np.zeros(size, bool),
@@ -120,7 +121,7 @@ def _find_gate(work: _Round, output: int) -> bool:
 
 
 @inline
-def _add_resolvent(work: _Round, variable: int, one: int, other: int, length: int) -> bool:
+def _add_resolvent(work: _Round, variable: int, one: Any, other: Any, length: int) -> bool:
     """Unless it is always true. False if it is too long."""
     (starts, codes), (ends, out), at = work.clauses, work.resolvents, work.at
     at.stamp += 1

@@ -32,6 +32,7 @@ from tallyscope.engine.exact.propagation import (
     NO_CLAUSE,
     Assignment,
     Clauses,
+    Integer,
     assign,
     can_learn,
     learn,
@@ -64,7 +65,7 @@ def _hold(out: Output, item: Any) -> None:
 
 
 @inline
-def _add_node(out: Output, first: int, second: int) -> int:
+def _add_node(out: Output, first: Integer, second: Integer) -> int:
     """Make the held items from `first` a node, with another arc from `second` unless that is −1."""
     at = out.at
     arcs = out.arc_starts[at.nodes] + 1 + (second >= 0)

@@ -72,7 +72,7 @@ class HashingCount(Estimator):
         cells, delta = self._sizes.total(), self.context.delta
         if cells and (self._estimate is None or self._estimate.trials < cells):
             by_size = np.bincount(list(self._sizes), list(self._sizes.values()))
-            mean = by_size @ np.arange(len(by_size)) / cells
+            mean = float(by_size @ np.arange(len(by_size))) / cells
             # With no XOR, the one cell is every solution.
             ends = mean_size_interval(by_size, delta) if self._level else (mean - 1e-9, mean + 1e-9)
             log, low, high = (log_of([mean, *ends]) + self._log_scale).tolist()

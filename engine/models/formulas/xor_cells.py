@@ -55,7 +55,7 @@ class XorCells:
         self._hashed = np.flatnonzero(uses)[np.argsort(uses[uses > 0], kind="stable")]
         self._numbers, self._formula = numbers[self._hashed], XorFormula.of(encoding)
         self._completion = Completion(given, numbers > 0, budget)
-        self.loose = np.count_nonzero(numbers) - len(self._hashed)
+        self.loose = int(np.count_nonzero(numbers)) - len(self._hashed)
         self.level, self.most_mean = self._calibrate(self._highest_level_with_a_solution())
 
     def cell(self, stream: Stream, level: int, spared: int = 0, most: float = math.inf) -> Cell:
