@@ -13,6 +13,7 @@ from support.editing import count
 from support.window import choose, settle, show_panel, wait_until
 from tallyscope.engine.run.debugging.choices import samples_choice
 from tallyscope.engine.run.examples import examples
+from tallyscope.engine.run.experiment import Choice
 from tallyscope.gui.app.features.tab_menus import words_of
 from tallyscope.gui.app.panel import PANELS
 from tallyscope.gui.editors.chips import ConditionChips
@@ -116,6 +117,10 @@ def test_every_tab_has_named_controls_that_tab_reaches_and_menus_repeat(active_w
         window.open_path(path)
         wait_until(lambda path=path: window.session.document.path == path)
         check_new_tabs()
+    window.open_path(path := EXAMPLES["satisfying-assignments"])
+    wait_until(lambda: window.session.document.path == path)
+    window.session.choose_sampler(Choice("hashing"))
+    check_new_tabs()
     (tmp_path / "none.out").touch()
     window.session.choose_sampler(samples_choice(tmp_path / "none.out"))
     check_new_tabs(trials=0)
