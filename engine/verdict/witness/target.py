@@ -22,7 +22,7 @@ _WORK_FOR_DRAWS, _WORK_FOR_A_PIN, _WORK_FOR_LISTING = 4.0, 0.1, 0.2
 _FEWEST_DRAWS, _MOST_DRAWS, _MOST_VALUES = 300, 1 << 22, 1 << 29
 _PILOT_BLOCKS, _PILOT_SAMPLES, _MOST_BLOCKS = 256, 16, 4000
 _SECONDS_FOR_PILOT = 6.0  # by the clock, since a SAT solver's work cannot be foretold
-_MOST_LISTED = 1 << 19
+_MOST_LISTED, _MOST_COORDINATES = 1 << 19, 3
 
 
 class Samples:
@@ -37,10 +37,12 @@ class Samples:
 
     @cached_property
     def quantities(self) -> dict[str, Array]:
-        """By name: the energy if states have weights, and the problem's statistics."""
+        """By name: the energy if states have weights, the problem's statistics, and any real coordinates."""
         problem, states = self.problem, self.states
         named = {ENERGY: -problem.weigh(states)} if problem.weighted and problem.cheap_weights else {}
         named |= {problem.statistic.name: problem.measure(states)[1], **statistics_of(problem, states)}
+        if not problem.discrete:
+            named |= zip(problem.variables[:_MOST_COORDINATES], states.T, strict=False)
         return {
             name: np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0)
             for name, values in named.items()

@@ -28,7 +28,8 @@ _PARTNERS, _DRAWS_FOR_PARTNERS = 3, 20_000  # with fewer affordable, each sample
 _MOST_REMEMBERED, _VALUES_REMEMBERED, _VALUES_A_BATCH = 1 << 16, 1 << 25, 1 << 20
 _MOST_PILOT = 2000
 _PROMISING = 2.0  # the log wealth at which a family's guesses are followed
-_HANDICAP = 0.95
+# A fault in one variable also pays the families of several, so those must win by far to be its cause.
+_HANDICAPS = {"pairs": 0.6, "parities": 0.4, "small conjunctions": 0.4}
 _SEARCHES = {
     "single values": Training.marginals,
     "pairs": Training.pair,
@@ -50,7 +51,6 @@ class Witness:
         quantities = self._quantities()
         self._histograms = {QUANTITY + each.name: Histogram(each) for each in quantities}
         self._histograms.pop(QUANTITY + self._problem.statistic.name)  # the tally counts that one
-        # The simplest come first.
         self._families: dict[str, Callable[[Training], Guess | None]] = {
             **(_SEARCHES if searching and self._is_large and self._problem.tabulated else {}),
             **{each.name: partial(Training.quantity, split=each) for each in quantities},
@@ -149,11 +149,9 @@ class Witness:
                 self._rival = Histogram(split), self.samples // 2
 
     def _ranked(self, least: float) -> list[str]:
-        """The families with so much log wealth, richest first. A simpler one may be a little poorer."""
+        """The families with so much log wealth, richest first."""
         logs = {name: self._log_wealth(name) for name in self._families}
-        worth = {
-            name: log * _HANDICAP**place for place, (name, log) in enumerate(logs.items()) if log >= least
-        }
+        worth = {name: log * _HANDICAPS.get(name, 1) for name, log in logs.items() if log >= least}
         return sorted(worth, key=worth.__getitem__, reverse=True)
 
     def _log_wealth(self, name: str) -> float:
