@@ -48,7 +48,7 @@ class Examination(LawTest):
             return
         if self._is_one_chain:
             target = Target.find(sampler, truth, stream.child(0))
-            self.one_chain = target and OneChain(target, stream.child(1))
+            self.one_chain = OneChain(target, stream.child(1)) if target else None
             return
         if not isinstance(sampler, Chain):
             samples, values = _FOLLOWED[doubted]

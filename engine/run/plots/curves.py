@@ -40,8 +40,8 @@ def has_distance(snapshot: Snapshot) -> bool:
 def distance_figure(snapshots: Sequence[Snapshot], colours: Sequence[str] = ("accent",)) -> Figure:
     """Total variation as seen over the bars, and its lower bound over all states. The grey comes first."""
     longest = max(snapshots, key=lambda each: each.samples)
-    floor = (_logs(longest, column) for column in ("samples", "floor_low", "floor_high"))
-    marks: list[Mark] = [Band("", *floor, colour="muted", opacity=0.2)]
+    x, low, high = (_logs(longest, column) for column in ("samples", "floor_low", "floor_high"))
+    marks: list[Mark] = [Band("", x, low, high, "muted", 0.2)]
     ends = [-1.0, float(_logs(longest, "floor")[-1]) - 0.2]
     for name, each, colour in zip(series_names(snapshots), snapshots, colours, strict=True):
         across, seen, least = (_logs(each, column) for column in ("samples", "distance", "tv_lower"))

@@ -89,8 +89,8 @@ class Functions:
             raise self._misshapen(states, size, error.cause) from None
         except InputError as error:
             raise SamplerFailed(f"in what {self.role} returned, {error.cause}") from None
-        counted = batch.copies is not None and not are_weights(batch.copies)
-        if (found := np.sum(batch.copies) if counted else len(batch.states)) != size:
+        copies = batch.copies
+        if (found := len(batch.states) if copies is None or are_weights(copies) else copies.sum()) != size:
             raise self._misshapen(states, size, f"shape {(int(found), batch.states.shape[1])}")
         return batch
 

@@ -197,7 +197,7 @@ class Training:
         theirs = np.sort(fingerprints(self.trusted.states))
         trusted = np.searchsorted(theirs, prints, "right") - np.searchsorted(theirs, prints)
         evidence = self._surprise(own, trusted) * (own / len(self.own) > trusted / len(self.trusted))
-        if evidence.max() < luck(np.count_nonzero(own > 1)):
+        if evidence.max() < luck(int((own > 1).sum())):
             return None
         state, problem = self.own.states[firsts[evidence.argmax()]].copy(), self._problem
         split = ByState(self._target, state)

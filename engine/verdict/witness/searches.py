@@ -119,8 +119,8 @@ class Indicators:
         words = int(_WORDS_FOR_TRIPLES / 2 / max(1, triples))
         if not triples or words < 8:
             return None
-        best, sizes = np.zeros(3, np.int64), (min(size, 64 * words) for size in self._sizes)
-        score = _best_triple(self._own[:, :words].copy(), self._trusted[:, :words].copy(), *sizes, best)
+        best, (n, m) = np.zeros(3, np.int64), (min(size, 64 * words) for size in self._sizes)
+        score = _best_triple(self._own[:, :words].copy(), self._trusted[:, :words].copy(), n, m, best)
         return self.slots[best] if score > luck(triples) else None
 
 
