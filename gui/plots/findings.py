@@ -1,7 +1,6 @@
 """What is wrong with the sampler, worst first, and what it printed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QStyle, QStyledItemDe
 from tallyscope.engine.core.problem import UNKNOWN
 from tallyscope.engine.run.snapshot import Snapshot
 from tallyscope.engine.samplers.external.samples_file import SamplesFile
-from tallyscope.engine.samplers.external.source import ONE_CHAIN, External
+from tallyscope.engine.samplers.external.source import External
 from tallyscope.engine.verdict.finding import Finding
 from tallyscope.engine.verdict.verdict import Outcome
 from tallyscope.gui.app.frame import Frame
@@ -129,7 +128,7 @@ class FindingsPanel(Panel):
         )
         self.as_chain = button(
             "Test as one chain",
-            self._test_as_chain,
+            lambda: self._act("test_as_chain"),
             help="Take the samples as the successive states of one Markov chain, and test their law.",
         )
         box = column(self.view, self.entries, row(self.as_chain, self.shrink, self.report, None))
@@ -152,11 +151,6 @@ class FindingsPanel(Panel):
         getattr(self._diagnosis, action)()
         self.invalidate()
 
-    def _test_as_chain(self) -> None:
-        first, *others = self.session.experiment.samplers
-        chain = replace(first, options={**first.options, ONE_CHAIN.name: True})
-        self.session.document.edit(samplers=(chain, *others))
-
     def refresh(self, frame: Frame) -> None:
         snapshot = frame.snapshot
         self._findings, remarks = snapshot.findings, _remarks(snapshot)
@@ -172,9 +166,7 @@ class FindingsPanel(Panel):
         self.view.refresh()
         self.shrink.setText("Stop shrinking" if self._diagnosis.is_shrinking else "Shrink")
         self.shrink.setEnabled(self._diagnosis.can_shrink)
-        may_be_chain = (
-            snapshot.verdict.outcome is Outcome.DEPENDENT and ONE_CHAIN in snapshot.sampler.parameters
-        )
+        may_be_chain = self._diagnosis.may_be_chain
         self.as_chain.setVisible(may_be_chain)
         self.shrink.setVisible(self.shrink.isEnabled() or not may_be_chain)
         self.report.setEnabled(bool(snapshot.samples))

@@ -1,11 +1,14 @@
 """What can be done with findings: shrink the instance, and save a report."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer
 
 from tallyscope.engine.run.debugging.report import write_report
 from tallyscope.engine.run.debugging.shrinking import Shrunk, shrink, why_not_shrink
+from tallyscope.engine.samplers.external.source import ONE_CHAIN
+from tallyscope.engine.verdict.verdict import Outcome
 from tallyscope.gui.app.panel import FEATURES, Feature, Slot
 from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.widgets.file_dialog import choose_destination
@@ -27,6 +30,7 @@ class Diagnosis(Feature):
         self._reached = ""  # written by the task's thread
         window.menus["Run"].addSeparator()
         self._shrink = window.add_action("Run", "Shrin&k the instance", self.shrink)
+        self._as_chain = window.add_action("Run", "Test as &one chain", self.test_as_chain)
         self._report = window.add_action("Run", "Sa&ve report…", self.save_report)
         self.session.document.changed.connect(self._stop)
         self.session.figures_changed.connect(self._enable)
@@ -46,7 +50,22 @@ class Diagnosis(Feature):
         )
         return self.is_shrinking or bool(at_fault)
 
+    @property
+    def may_be_chain(self) -> bool:
+        """Whether the samples proved dependent, and come from a file or a command."""
+        return any(
+            each.verdict.outcome is Outcome.DEPENDENT and ONE_CHAIN in each.sampler.parameters
+            for each in self.session.frame.snapshots[:1]
+        )
+
+    def test_as_chain(self) -> None:
+        """Take the first sampler's samples as the successive states of one Markov chain."""
+        first, *others = self.session.experiment.samplers
+        chain = replace(first, options={**first.options, ONE_CHAIN.name: True})
+        self.session.document.edit(samplers=(chain, *others))
+
     def _enable(self) -> None:
+        self._as_chain.setEnabled(self.may_be_chain)
         self._shrink.setEnabled(self.can_shrink)
         self._report.setEnabled(bool(self.session.frame.snapshots))
 
