@@ -69,7 +69,7 @@ class Saving(Feature):
             return
         self.finish()
         document.settling.emit()
-        changes = {} if document.title_is_own else {"title": path.stem}
+        changes: dict[str, Any] = {} if document.title_is_own else {"title": path.stem}
         # An example's caption is not true of an instance that was redrawn, and may give the answer away.
         is_example = document.path and document.path.resolve().is_relative_to(
             RESOURCES.resolve() / "examples"

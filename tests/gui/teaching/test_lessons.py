@@ -181,6 +181,16 @@ def budget(s):
     return [s.experiment.epsilon, trials, s.count, 4 * trials]
 
 
+def glauber(s):
+    stage, states = s.window.session.stage, set()
+    for _ in range(5):
+        s.window.session.step(1)
+        wait_until(lambda: stage.trial and not stage.chain.is_busy)
+        states.add(stage.trial.state.tobytes())
+    assert len(states) > 3, "its first steps change something"
+    return [s.states]
+
+
 def mixing(s):
     colder = replace(s.experiment, settings={"beta": 1}).problem()
     times = [
@@ -264,7 +274,7 @@ FIGURES = {
         cut_off,
         budget,
     ],
-    "markov-chains": [lambda s: [s.states], lambda s: [], mixing, bottleneck],
+    "markov-chains": [glauber, lambda s: [], mixing, bottleneck],
     "phase-transitions": [peak, lambda s: []],
     "coupling": [lambda s: colours(s, "pairs met"), lambda s: colours(s, "does not show"), lambda s: []],
     "bottlenecks": [lambda s: [s.states], lambda s: [s.size], frozen],
