@@ -46,7 +46,7 @@ def distance_figure(snapshots: Sequence[Snapshot], colours: Sequence[str] = ("ac
     for name, each, colour in zip(series_names(snapshots), snapshots, colours, strict=True):
         across, seen, least = (_logs(each, column) for column in ("samples", "distance", "tv_lower"))
         is_alone = len(snapshots) == 1
-        marks.append(Curve("over the bars" if is_alone else name, across, seen, colour))
+        marks.append(Curve("over fixed bars" if is_alone else name, across, seen, colour))
         if each.now.tv_lower > 0:
             label, colour = ("at least", "bad") if is_alone else ("", colour)
             marks.append(Curve(label, across, least, colour, dashed=True))
