@@ -3,9 +3,6 @@
 If the hypothesised probabilities are true, an e-value ever reaches 1/α with chance at most α (Ville's
 inequality), and so does a fixed average of e-values. It costs one term a cell, however many samples there
 are. Everything here is a natural logarithm.
-
-Source: Ramdas, Grünwald, Vovk and Shafer, "Game-theoretic statistics and safe anytime-valid inference"
-(2023).
 """
 
 import math

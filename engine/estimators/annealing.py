@@ -3,8 +3,6 @@
 The rungs are sampled by parallel tempering, and each ratio is Bennett's acceptance ratio. The interval is
 approximate, since it assumes that the chains have mixed. A pass costs a few sweeps for every replica on
 every rung, and the passes needed grow as 1/ε².
-
-Source: Bennett, "Efficient estimation of free energy differences from Monte Carlo data" (1976).
 """
 
 import math

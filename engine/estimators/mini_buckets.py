@@ -4,8 +4,6 @@ This is weighted mini-bucket elimination. Where summing a variable out would mak
 tables are split into k groups, and Hölder's inequality bounds Σ Π f by Π (Σ f^k)^(1/k). Each group gives
 odds for the variable, and the proposal takes their mean. A mean is at least the geometric mean, which is
 why no weight passes the ceiling. Time and memory follow the number of groups times the size allowed.
-
-Source: Liu and Ihler, "Bounding the partition function using Hölder's inequality" (2011).
 """
 
 import heapq

@@ -6,8 +6,6 @@ disjoint sets of states over the same variables, and an arc's items share no var
 
 The count, all the marginals and a pin are exact, and each takes one pass, linear in the circuit's size. A
 sample visits only the nodes that it passes through.
-
-Source: Darwiche, "A differential approach to inference in Bayesian networks" (2003).
 """
 
 import copy

@@ -1,9 +1,7 @@
-"""The exact answer for a product of tables, by summing out one variable at a time.
+"""Bucket elimination: the exact answer for a product of tables, summing out one variable at a time.
 
 Time and memory are exponential in the number of variables that the order ties together, which is
 at least the tree width of what is left after pruning.
-
-Source: Dechter, "Bucket elimination: a unifying framework for reasoning" (1999).
 """
 
 from contextlib import suppress

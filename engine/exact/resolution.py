@@ -2,8 +2,6 @@
 
 The solutions over the other variables stay the same. A variable costs one resolution for each pair of
 clauses in which it has opposite signs, and is passed over if those are too many.
-
-Source: Eén and Biere, "Effective preprocessing in SAT through variable and clause elimination" (2005).
 """
 
 from typing import Any, NamedTuple

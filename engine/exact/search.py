@@ -3,9 +3,6 @@
 The search is exhaustive DPLL with component caching and clause learning. It is exact, unless two
 components share a hash (see `components`). It takes exponential time at worst, and far less where the
 formula falls apart into small components.
-
-Source: Sang, Bacchus, Beame, Kautz and Pitassi, "Combining component caching and clause learning for
-effective model counting" (2004).
 """
 
 from tallyscope.engine.core.budget import Budget

@@ -1,9 +1,7 @@
-"""Shorten each clause, or drop it, by propagating the negations of its literals through the others.
+"""Vivification: shorten or drop each clause, by propagating its negated literals through the others.
 
 The formula stays equivalent. Each literal costs one round of unit propagation, until the allowance of
 work is spent.
-
-Source: Piette, Hamadi and Saïs, "Vivifying propositional clausal formulae" (2008).
 """
 
 import numpy as np

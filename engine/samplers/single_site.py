@@ -2,9 +2,6 @@
 
 Both are reversible, with μ stationary. Neither is promised to mix soon, or under hard constraints to
 reach every state. An update reads only the tables or clauses that hold its variable.
-
-Sources: Glauber, "Time-dependent statistics of the Ising model" (1963); Metropolis, Rosenbluth,
-Rosenbluth, Teller and Teller, "Equation of state calculations by fast computing machines" (1953).
 """
 
 import copy

@@ -2,7 +2,7 @@
 
 Each is a mixture of likelihood ratios, so if the hypothesis is true it ever reaches 1/α with chance at
 most α. The one for evenness is valid only at a total fixed in advance. Each is linear in the number of
-cells. `core/evalue` has the source.
+cells.
 """
 
 import math

@@ -4,9 +4,7 @@ The walk down asks for one count a variable. It is exact with an exact counter, 
 its total variation otherwise. The walk up and down tends to the exact distribution whatever the counter's
 errors. Its default of about 2 (n × factor)² steps, on n variables, is not a proved bound.
 
-Sources: Jerrum, Valiant and Vazirani, "Random generation of combinatorial structures from a uniform
-distribution" (1986); Sinclair and Jerrum, "Approximate counting, uniform generation and rapidly mixing
-Markov chains" (1989).
+Source: the first lecture of Stanford's Counting & Sampling (CS 263).
 """
 
 import math

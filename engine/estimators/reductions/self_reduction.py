@@ -4,8 +4,7 @@ With an exact sampler the interval is guaranteed whenever the run stops, and oth
 A pass takes a few samples at each of up to n levels, and about ln(Z/μ(w)) ln(1/δ) / ε² passes are needed,
 up to a constant.
 
-Source of the reduction: Jerrum, Valiant and Vazirani, "Random generation of combinatorial structures from
-a uniform distribution" (1986).
+Source: the first lecture of Stanford's Counting & Sampling (CS 263).
 """
 
 import math

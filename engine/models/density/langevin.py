@@ -4,10 +4,6 @@
 
 MALA leaves μ stationary at any step size. Plain and annealed Langevin are biased at every step size. None
 has a bound on its mixing time here. A step visits every point of the mixture once.
-
-Sources: Roberts and Tweedie, "Exponential convergence of Langevin distributions and their discrete
-approximations" (1996); Song and Ermon, "Generative modeling by estimating gradients of the data
-distribution" (2019).
 """
 
 import math

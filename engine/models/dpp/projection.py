@@ -2,8 +2,6 @@
 
 An item's odds are the squared length of its part orthogonal to the items before it. Given the
 eigenvectors, a set of k items costs about k³ operations.
-
-Source: Hough, Krishnapur, Peres and Virág, "Determinantal processes and independence" (2006).
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The spectral sampler of a DPP. It is exact; `projection` has its method, cost and source."""
+"""The spectral sampler of a DPP. It is exact; `projection` has its method and cost."""
 
 from tallyscope.engine.core.counts import format_log, listing, plural
 from tallyscope.engine.core.problem import Problem

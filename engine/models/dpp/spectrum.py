@@ -2,8 +2,6 @@
 
 The count is Π (1 + λ) over the eigenvalues or, for sets of size k, their kth elementary symmetric
 polynomial. It is exact but for rounding. The decomposition costs items × rank², and each pin repeats it.
-
-Source: Kulesza and Taskar, "Determinantal point processes for machine learning" (2012).
 """
 
 import math

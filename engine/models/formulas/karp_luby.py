@@ -3,7 +3,7 @@
 The samples are exact. On m clauses at least 1/m of the trials are accepted. A trial costs at most the
 formula's length, and 64 trials share each machine word.
 
-Source: Karp, Luby and Madras, "Monte-Carlo approximation algorithms for enumeration problems" (1989).
+Source: the first lecture of Stanford's Counting & Sampling (CS 263).
 """
 
 import math

@@ -1,7 +1,7 @@
 """Counts of a DNF from how often the Karp–Luby samplers accept.
 
 Each is an FPRAS: on m clauses, O(m ln(1/δ) / ε²) trials give a guaranteed interval within a factor 1 ± ε.
-The samplers' modules give a trial's cost, and the source.
+The samplers' modules give a trial's cost.
 """
 
 from tallyscope.engine.core.estimator import METHODS

@@ -1,8 +1,6 @@
 """Karp–Luby–Madras: test clauses at random, so that a trial is short just where acceptance is rare.
 
 The samples are exact, and each costs m tests of a clause on average, on m clauses.
-
-Source: Karp, Luby and Madras, "Monte-Carlo approximation algorithms for enumeration problems" (1989).
 """
 
 from typing import Any

@@ -4,8 +4,6 @@ The XORs are over an independent support. XOR i sets variable i to a random bit 
 of the variables after the first m. So a solution is in the cell with chance 2^-m, and two or three
 solutions are all in it with no more than the product of their chances. A cell's size therefore has
 mean μ = count / 2^m and variance at most μ, and so has the number of others beside a given solution.
-
-For counting by random XORs, see Chakraborty, Meel and Vardi, "A scalable approximate model counter" (2013).
 """
 
 import math

@@ -2,8 +2,6 @@
 
 Both are exact. Each takes at most one search from every vertex, and a search is nearly linear in the
 edges.
-
-Source: Edmonds, "Paths, trees, and flowers" (1965).
 """
 
 from typing import Any

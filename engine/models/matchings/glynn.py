@@ -5,8 +5,6 @@ outer loop, and the rest from call to call. Each row's sum is the sum of one tab
 
 Order n costs n 2^(n−1) operations. A whole permanent is exact, and takes such a pass for every 50 bits. A
 real one is refused if rounding could touch its sixth figure.
-
-Source: Glynn, "The permanent of a square matrix" (2010).
 """
 
 import math

@@ -2,8 +2,6 @@
 
 The samples are exact. A trial costs at most the order squared, and is accepted with chance permanent /
 bound. That is high on dense matrices, and exponentially small on sparse ones.
-
-Source: Huber and Law, "Fast approximation of the permanent for very dense problems" (2008).
 """
 
 import numpy as np

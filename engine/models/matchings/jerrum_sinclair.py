@@ -2,8 +2,6 @@
 
 It is lazy and reversible, with μ stationary. An update takes constant time. The mixing time is polynomial
 in the graph's size and the fugacity, though the default number of steps is not that bound.
-
-Source: Jerrum and Sinclair, "Approximating the permanent" (1989).
 """
 
 from collections.abc import Iterator

@@ -4,8 +4,6 @@ The count is the Pfaffian of K, and an edge uv is used with chance K[u, v] K‚Åª¬
 
 The count costs a sparse LU factorisation, and the marginals a solve for each vertex. A whole count is
 exact. Floating-point results are checked against a second factorisation, and refused if they differ.
-
-Source: Kasteleyn, "The statistics of dimers on a lattice" (1961).
 """
 
 import math

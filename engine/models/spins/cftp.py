@@ -1,10 +1,7 @@
-"""Coupling from the past, for systems of two spins.
+"""Propp and Wilson's coupling from the past, for systems of two spins.
 
 The samples are exact. One costs fewer than four times the sweeps from which the bounds first agree, and a
 sweep is linear in the edges. Past a phase transition, that can be exponentially many sweeps.
-
-Source: Propp and Wilson, "Exact sampling with coupled Markov chains and applications to statistical
-mechanics" (1996).
 """
 
 import math

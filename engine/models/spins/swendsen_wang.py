@@ -2,8 +2,6 @@
 
 It leaves μ stationary, with no promise of how soon it mixes. An update finds the clusters by union-find,
 in time nearly linear in the edges.
-
-Source: Swendsen and Wang, "Nonuniversal critical dynamics in Monte Carlo simulations" (1987).
 """
 
 import math

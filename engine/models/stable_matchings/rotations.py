@@ -1,10 +1,8 @@
 """The rotations of a marriage problem: the smallest steps from one stable matching to the next.
 
-Stable matchings correspond one to one with the closed sets of rotations, which hold everything before
+By Irving and Leather, stable matchings correspond one to one with the closed sets of rotations, which hold everything before
 each member. There are O(n²) rotations for n people a side, found in polynomial time from the matching of
 Gale and Shapley. A set of rotations is an integer with one bit for each.
-
-Source: Irving and Leather, "The complexity of counting stable marriages" (1986).
 """
 
 from collections.abc import Iterator

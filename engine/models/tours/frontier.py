@@ -4,9 +4,6 @@ The edges taken so far form paths. What can follow depends only on the frontier,
 edges both decided and undecided, so choices that leave it the same share a node (Knuth's Simpath).
 
 It is exact, and takes time linear in the edges and exponential in the frontier's width.
-
-Source: Kawahara, Inoue, Iwashita and Minato, "Frontier-based search for enumerating all constrained
-subgraphs with compressed representation" (2017).
 """
 
 import numpy as np

@@ -2,8 +2,6 @@
 
 Both give exact samples. On average, Wilson's takes the walk's mean hitting time, and Aldous–Broder its
 cover time, which is never less.
-
-Source: Wilson, "Generating random spanning trees more quickly than the cover time" (1996).
 """
 
 from abc import abstractmethod
