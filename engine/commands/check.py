@@ -21,6 +21,7 @@ _LINES_ECHOED = 12
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Adds the command's options."""
     add_job_options(parser)
     add_source_options(parser)
     parser.add_argument(
@@ -35,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Tests each sampler and prints its verdict. The exit code is that of the worst."""
     from tallyscope.engine.run.debugging.report import write_report
     from tallyscope.engine.run.debugging.shrinking import SECONDS, shrink, why_not_shrink
     from tallyscope.engine.run.saving import save_experiment

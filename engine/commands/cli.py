@@ -37,6 +37,7 @@ def run_command(
 
 
 def exit_code(job: Callable[[], int]) -> int:
+    """Runs a command, and turns each way that it can end into a message and an exit code."""
     try:
         code = job()
         sys.stdout.flush()

@@ -11,6 +11,7 @@ from tallyscope.engine.core.errors import OutOfReach
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Adds the command's options."""
     add_job_options(parser)
     parser.add_argument(
         "--method", metavar="NAME", help="auto (default), exact, or see `tallyscope list methods`"
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints the count, or the best estimate so far if it is out of reach."""
     from tallyscope.engine.run.counting import CountResult, count_with
 
     def show(result: CountResult) -> None:

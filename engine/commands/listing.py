@@ -91,11 +91,13 @@ _KINDS: dict[str, Callable[[], Entries]] = {
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Adds the command's options."""
     parser.add_argument("kind", nargs="?", choices=list(_KINDS), help="default: all of them")
     parser.add_argument("--json", action="store_true", help="print a list of objects")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Prints the names of one kind, or of every kind."""
     found = {kind: _KINDS[kind]() for kind in ([arguments.kind] if arguments.kind else _KINDS)}
     if arguments.json:
         print(json.dumps(found.get(arguments.kind, found)))

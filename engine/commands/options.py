@@ -40,6 +40,7 @@ def _source(word: str) -> str:
 
 
 def add_problem_options(parser: argparse.ArgumentParser, optional_file: bool = False) -> None:
+    """Adds the options that choose a problem: its file, model, settings, pins and seed."""
     pairs: dict[str, Any] = {"action": "append", "type": _pair, "default": []}
     parser.add_argument(
         "file",
@@ -57,6 +58,7 @@ def add_problem_options(parser: argparse.ArgumentParser, optional_file: bool = F
 
 
 def add_job_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the problem's options, and those for threads, time and output."""
     add_problem_options(parser)
     parser.add_argument("--threads", type=int, help="default: all cores; results do not depend on it")
     parser.add_argument("--timeout", type=_seconds, metavar="SECONDS", help="give up, with exit code 3")
@@ -89,6 +91,7 @@ def open_from(
 
 
 def open_problem(arguments: argparse.Namespace) -> "tuple[Experiment, Problem]":
+    """The experiment and problem that the options name. The reader's notes go to standard error."""
     from tallyscope.engine.run.opening import allow_if_asked
 
     experiment, notes = open_from(arguments)

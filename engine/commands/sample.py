@@ -17,6 +17,7 @@ from tallyscope.engine.core.files import replacing
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Adds the command's options."""
     add_job_options(parser)
     parser.add_argument("-n", type=int, required=True, help="how many samples")
     parser.add_argument(
@@ -28,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Writes the samples to a file or to standard output."""
     from tallyscope.engine.core.chain import Chain
     from tallyscope.engine.formats.samples.writing import sample_lines
     from tallyscope.engine.run.sampling import advising, make_sampler, sample_blocks

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that name built-in samplers, Python files, commands and files of samples."""
     parser.add_argument(
         "--sampler",
         action="extend",
@@ -82,6 +83,7 @@ def _expanded(words: list[str]) -> list[str]:
 def examine_sources(
     arguments: argparse.Namespace, experiment: "Experiment", problem: "Problem"
 ) -> "list[CheckResult]":
+    """Tests each of the experiment's samplers, with a line of progress."""
     from tallyscope.engine.run.debugging.checking import examine
 
     limits = arguments.n, arguments.threads, arguments.timeout

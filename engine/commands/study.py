@@ -9,6 +9,7 @@ from tallyscope.engine.commands.progress import progress_line
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Adds the command's options, and lists the studies in its help."""
     from tallyscope.engine.studies.study import STUDIES
 
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
@@ -26,6 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Runs the study and prints its result."""
     from tallyscope.engine.run.debugging.checking import sampler_choice
     from tallyscope.engine.run.experiment import Choice
     from tallyscope.engine.studies.study import study_with

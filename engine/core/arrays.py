@@ -18,12 +18,14 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[int]]) -> "Rows":
+        """From a list for each row."""
         listed = list(rows)
         items = np.fromiter(chain.from_iterable(listed), np.int32)
         return cls(offsets([len(row) for row in listed]), items)
 
     @classmethod
     def of_table(cls, table: Array) -> "Rows":
+        """From a two-dimensional array, whose rows all have one length."""
         return cls(table.shape[1] * np.arange(len(table) + 1), table.ravel())
 
     @classmethod
@@ -34,10 +36,12 @@ class Rows(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of rows."""
         return len(self.starts) - 1
 
     @property
     def lengths(self) -> Array:
+        """The number of items in each row."""
         return np.diff(self.starts)
 
     @property
@@ -46,9 +50,11 @@ class Rows(NamedTuple):
         return np.repeat(np.arange(self.size), self.lengths)
 
     def row(self, index: int) -> Array:
+        """One row's items, without a copy."""
         return self.items[self.starts[index] : self.starts[index + 1]]
 
     def lists(self) -> Iterator[list[int]]:
+        """Each row as a Python list."""
         items = self.items.tolist()
         return (items[start:stop] for start, stop in pairwise(self.starts.tolist()))
 
@@ -69,11 +75,13 @@ class Rows(NamedTuple):
         return Rows(offsets(flags)[self.starts], self.items[flags])
 
     def followed_by(self, other: "Rows") -> "Rows":
+        """These rows, and then the other's."""
         starts = np.concatenate([self.starts, other.starts[1:] + self.starts[-1]])
         return Rows(starts, np.concatenate([self.items, other.items]))
 
 
 def offsets(lengths: Sequence[int] | Array) -> Array:
+    """Where each of a series of stretches starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -104,4 +112,5 @@ def log_of(weights: Array | Sequence[float] | float) -> Array:
 
 
 def log_sum(logs: Array, axis: int = -1) -> Array:
+    """The logarithm of a sum, from the logarithms of its terms."""
     return np.logaddexp.reduce(logs, axis=axis, initial=-np.inf)

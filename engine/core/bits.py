@@ -17,10 +17,12 @@ def pack(values: Array) -> Array:
 
 
 def unpack(bits: Array, size: int) -> Array:
+    """The first `size` trials of each row, as one byte each."""
     return np.unpackbits(bits.view(np.uint8), axis=-1, count=size, bitorder="little").view(np.int8)
 
 
 def column(bits: Array, trial: int) -> Array:
+    """The state of one trial."""
     return ((bits[:, trial >> 6] >> np.uint64(trial & 63)) & np.uint64(1)).astype(np.int8)
 
 

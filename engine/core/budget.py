@@ -37,9 +37,11 @@ class Budget:
         self.cancel()
 
     def limited(self, work: float) -> "Budget":
+        """A budget of so much work, which also ends when this one does."""
         return Budget(work=work, parent=self)
 
     def cancel(self) -> None:
+        """Ends the job at its next check. Any thread may call this."""
         self._cancelled.set()
 
     def check(self) -> None:
@@ -71,5 +73,6 @@ class Budget:
 
 
 def require_memory(size: float) -> None:
+    """Raises OutOfReach if a job would need more bytes than it may have."""
     if size > MEMORY_LIMIT:
         raise OutOfReach(f"it needs more than {MEMORY_LIMIT / 1e9:g} GB of memory")

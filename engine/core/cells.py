@@ -15,6 +15,8 @@ MOST_CELLS = 64
 
 
 class Cells(ABC):
+    """Disjoint sets of states that cover them all, each with its exact probability."""
+
     masses: Array
     states: Array | None = None  # the state of each cell, where cells are single states
 

@@ -23,18 +23,23 @@ class CacheLocator:
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _: str) -> "CacheLocator":
+        """The locator for a kernel."""
         return cls(function)
 
     def ensure_cache_path(self) -> None:
+        """Makes the cache's folder."""
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def get_cache_path(self) -> str:
+        """The cache's folder."""
         return str(self._folder)
 
     def get_source_stamp(self) -> str:
+        """What changes when the cached code goes stale."""
         return self._folder.name
 
     def get_disambiguator(self) -> str:
+        """What tells apart two kernels of one name."""
         return str(self._line)
 
 

@@ -18,14 +18,17 @@ class Count:
 
     @classmethod
     def of(cls, integer: int) -> "Count":
+        """A whole count, with every digit kept."""
         return cls(math.log(integer) if integer else -math.inf, integer)
 
     @property
     def is_zero(self) -> bool:
+        """Whether there is nothing to count."""
         return self.log == -math.inf
 
     @property
     def digits(self) -> str | None:
+        """Every digit of a whole count, even past Python's limit on printing integers."""
         if self.integer is None or self.integer < 10**4000:
             return None if self.integer is None else str(self.integer)
         from flint import fmpz  # str() refuses more than 4,300 digits, and Decimal takes quadratic time
@@ -46,6 +49,7 @@ def to_log10(log: float) -> float | None:
 
 
 def superscript(power: int) -> str:
+    """An exponent in raised digits."""
     return str(power).translate(_SUPERSCRIPT)
 
 
@@ -75,6 +79,7 @@ def number(value: float, figures: int = 4) -> str:
 
 
 def plural(count: int, noun: str, nouns: str = "") -> str:
+    """A number with its noun, as in "1 edge" and "1,200 edges"."""
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 

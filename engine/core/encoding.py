@@ -74,6 +74,7 @@ class Encoding:
         return self.with_clauses(Rows.of_table(units[:, None]))
 
     def solver(self) -> Any:
+        """A SAT solver that holds these clauses."""
         return solver_for(self.clauses, Budget())
 
     def solutions(self, site_logs: Array, budget: Budget) -> Iterator[Array]:

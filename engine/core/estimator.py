@@ -53,6 +53,7 @@ class Estimate:
         return math.tanh((self.high - self.low) / 2) if self.high > self.low else 0.0
 
     def is_within(self, epsilon: float) -> bool:
+        """Whether the interval has narrowed to a relative error of ε."""
         return self.relative_error <= epsilon * (1 + 1e-9)
 
     @property
@@ -67,6 +68,7 @@ class Estimate:
 
     @property
     def value_text(self) -> str:
+        """The estimate, to the figures that its interval supports."""
         if self.log == -math.inf:
             return f"at most {format_log(self.high, 3)}"
         if math.isnan(self.log):
@@ -80,6 +82,7 @@ class Estimate:
 
     @property
     def interval_text(self) -> str:
+        """The interval, with whether it is guaranteed or approximate."""
         promise = "guaranteed whenever you stop" if self.guaranteed else "approximate"
         ends = "bounds only" if math.isnan(self.log) else self._ends_text
         if self.log == -math.inf:
@@ -103,6 +106,8 @@ class Context:
 
 
 class Estimator(ABC):
+    """A method of counting. It is advanced in pieces, and can give its estimate after each."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]
@@ -119,6 +124,7 @@ class Estimator(ABC):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
+        """Why the method does not fit a problem, or None if it does."""
         return None
 
     @classmethod
@@ -133,6 +139,7 @@ class Estimator(ABC):
 
     @classmethod
     def wants_reference(cls, problem: Problem, options: Mapping[str, Any]) -> bool:
+        """Whether it needs the exact reference to run."""
         return False
 
     @classmethod
@@ -141,7 +148,8 @@ class Estimator(ABC):
         return False
 
     @abstractmethod
-    def prepare(self) -> None: ...
+    def prepare(self) -> None:
+        """Builds what the trials will need."""
 
     @abstractmethod
     def advance_to(self, trials: int) -> None:
@@ -172,4 +180,5 @@ METHODS: Registry[type[Estimator]] = Registry("method", "tallyscope.engine.estim
 
 
 def methods_for(problem: Problem) -> list[type[Estimator]]:
+    """The methods that fit a problem, in order of rank."""
     return [method for method in METHODS if method.why_not(problem) is None]

@@ -12,6 +12,7 @@ from tallyscope.engine.core.kernels import inline
 
 @inline
 def deviance(seen: float, expected: float) -> float:
+    """One cell's Poisson deviance, halved: seen × log(seen/expected) − seen + expected."""
     if seen <= 0.0:
         return expected
     gap = seen - expected
@@ -21,6 +22,7 @@ def deviance(seen: float, expected: float) -> float:
 
 @inline
 def stirling_error(x: float) -> float:
+    """log Γ(x) less Stirling's approximation to it."""
     if x < 15.0:
         return math.lgamma(x) - (x - 0.5) * math.log(x) + x - 0.5 * math.log(2.0 * math.pi)
     square = x * x
@@ -29,6 +31,7 @@ def stirling_error(x: float) -> float:
 
 @inline
 def remainder(seen: float, prior: float) -> float:
+    """What Stirling's approximation leaves out of one cell's term."""
     return stirling_error(seen + prior) - stirling_error(prior) - 0.5 * math.log1p(seen / prior)
 
 
@@ -53,5 +56,6 @@ def coin_evalue(
 
 @inline
 def log_add(first: float, second: float) -> float:
+    """log(eᵃ + eᵇ), without overflow."""
     high, low = max(first, second), min(first, second)
     return high if low == -math.inf or high == math.inf else high + math.log1p(math.exp(low - high))

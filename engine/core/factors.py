@@ -21,6 +21,7 @@ class Factors:
     logs: Array
 
     def log_weight(self, states: Array) -> Array:
+        """The sum of the tables' logarithms, for each state."""
         totals = np.zeros(len(states))
         places = np.empty(len(states), np.int64)
         _add_factors(*self.scopes, self.strides, self.offsets, self.logs, by_variable(states), places, totals)

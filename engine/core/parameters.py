@@ -26,6 +26,7 @@ class Parameter:
 
     @property
     def label(self) -> str:
+        """Its symbol, or else its name in words."""
         return self.symbol or self.name.replace("_", " ")
 
     def parse(self, given: Any) -> Any:

@@ -40,6 +40,7 @@ class Statistic:
 
     @classmethod
     def summing(cls, name: str, terms: Array) -> "Statistic":
+        """A statistic that adds up `terms[variable, value]` over the variables."""
         terms = np.ascontiguousarray(terms, np.int64)
         return cls(name, int(terms.min(axis=1).sum()), int(terms.max(axis=1).sum()), terms)
 
@@ -98,6 +99,7 @@ class Problem(ABC):
 
     @classmethod
     def takes(cls, instance: object) -> bool:
+        """Whether the model fits an instance."""
         return isinstance(instance, cls.instance_type)
 
     @abstractmethod
@@ -129,6 +131,7 @@ class Problem(ABC):
 
     @cached_property
     def width(self) -> int:
+        """The most values that any variable has."""
         return int(self.sizes.max(initial=2))
 
     @cached_property
@@ -143,9 +146,11 @@ class Problem(ABC):
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
+        """The smallest type that holds a state's values."""
         return np.dtype(np.int8 if self.width <= 127 else np.int32)
 
     def value_label(self, variable: int, value: int) -> str:
+        """A value as people read it, such as a colour's name."""
         return str(value)
 
     @cached_property
@@ -154,6 +159,7 @@ class Problem(ABC):
         return self.value_label(0, 1)
 
     def describe_values(self, values: Mapping[int, int]) -> str:
+        """Some variables' values in words, as in "a = 1, b = 0"."""
         return ", ".join(f"{self.variables[v]} = {self.value_label(v, x)}" for v, x in values.items())
 
     def index_of(self, variable: Hashable) -> int:
@@ -189,6 +195,7 @@ class Problem(ABC):
         return pinned
 
     def parse_value(self, variable: int, given: Any) -> int:
+        """A variable's value, from its number or its label."""
         if type(given) is int and 0 <= given < self.sizes[variable] and self.values[given] == given:
             return given
         allowed = self.values[: self.sizes[variable]].tolist()
@@ -205,6 +212,7 @@ class Problem(ABC):
         return np.fromiter(self.pins, np.int64), np.fromiter(self.pins.values(), np.int64)
 
     def unpinned_site_logs(self) -> Array | float:
+        """The log weight that each variable's value has on its own, before any pin."""
         return 0.0
 
     def site_logs(self) -> Array:
@@ -248,6 +256,7 @@ class Problem(ABC):
         )
 
     def obeys_pins(self, states: Array) -> Array:
+        """Whether each state gives every pinned variable its value."""
         variables, values = self._pinned()
         return (states[:, variables] == values).all(axis=1)
 
@@ -256,9 +265,11 @@ class Problem(ABC):
         return self.is_possible(states) & self.obeys_pins(states), self.statistic_of(states)
 
     def is_possible(self, states: Array) -> Array:
+        """Whether each state has positive weight."""
         return self.weigh(states) > -np.inf
 
     def statistic_of(self, states: Array) -> Array:
+        """The statistic's value for each state."""
         assert self.statistic.terms is not None
         return sum_terms(self.statistic.terms, states)
 
@@ -308,15 +319,18 @@ MODELS: Registry[type[Problem]] = Registry("model")
 
 
 def require_problem(given: object) -> None:
+    """Refuses anything but a problem, and says how to get one."""
     if not isinstance(given, Problem):
         raise InputError(f"this needs a problem, from load(…), not a {type(given).__name__}")
 
 
 def models_for(instance: object) -> list[type[Problem]]:
+    """The models that fit an instance, in order of rank."""
     return [model for model in MODELS if model.takes(instance)]
 
 
 def build(instance: object, model: str, settings: Mapping[str, Any]) -> Problem:
+    """The problem that a model, named with its settings, makes of an instance."""
     if not MODELS[model].takes(instance):
         fitting = ", ".join(other.name for other in models_for(instance))
         raise InputError(f"the model {model} does not fit this input; these do: {fitting}")

@@ -25,6 +25,7 @@ class Stream:
     path: tuple[int, ...] = ()
 
     def child(self, *numbers: int) -> "Stream":
+        """An independent stream, which is the same whenever the numbers are."""
         return Stream(self.seed, self.path + numbers)
 
     def key(self) -> Array:
@@ -33,15 +34,18 @@ class Stream:
         return np.frombuffer(bytearray(blake2b(name.encode(), digest_size=32).digest()), np.uint64)
 
     def generator(self) -> np.random.Generator:
+        """A numpy generator at the start of this stream."""
         return np.random.Generator(np.random.SFC64(self.key()))
 
 
 def fresh_seed() -> int:
+    """An unpredictable seed that is short enough to type."""
     return secrets.randbelow(10**6)
 
 
 @inline
 def start(key: Array) -> Rng:
+    """A kernel's generator, from a stream's key."""
     return key[0], key[1], key[2], key[3]
 
 

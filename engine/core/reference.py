@@ -33,7 +33,8 @@ class Reference(ABC):
 
     @property
     @abstractmethod
-    def count(self) -> Count: ...
+    def count(self) -> Count:
+        """The total weight of all states."""
 
     @property
     def log_count(self) -> float:
@@ -136,6 +137,7 @@ ROUTES: Registry[Route] = Registry("exact method", "tallyscope.engine.exact")
 
 
 def route(name: str, rank: int) -> Callable[[Attempt], Attempt]:
+    """Registers a way to find an exact reference. Lower ranks are tried first."""
     return lambda attempt: ROUTES.add(Route(name, rank, attempt)).attempt
 
 

@@ -23,6 +23,8 @@ _WORK_A_BLOCK = 2e-3
 
 
 class Kind(Enum):
+    """What a sampler promises about its output."""
+
     EXACT = "exact and independent"
     APPROXIMATE = "approximate"
     CHAIN = "Markov chain"
@@ -47,14 +49,17 @@ class Block:
 
     @property
     def samples(self) -> Array:
+        """The accepted states, in order. They are built when first asked for."""
         if callable(self._samples):
             self._samples = self._samples()
         return self._samples
 
     def accepted_before(self, trial: int) -> int:
+        """How many of the trials before this one were accepted."""
         return trial if self.accepted is None else int(np.count_nonzero(self.accepted[:trial]))
 
     def samples_between(self, first: int, last: int) -> Array:
+        """The states accepted from trial `first` up to, but not including, `last`."""
         return self.samples[self.accepted_before(first) : self.accepted_before(last)]
 
 
@@ -76,6 +81,8 @@ class Trial:
 
 
 class Sampler(ABC):
+    """A way to draw states. A block's trials depend only on its stream, so threads change nothing."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     summary: ClassVar[str]
@@ -149,6 +156,7 @@ class Sampler(ABC):
         return type(self)(self.problem.pin_at(values), self.options, reference, self.budget)
 
     def some_state(self) -> Array:
+        """Any possible state, such as a chain could start from."""
         state = self.problem.find_state(self.budget)
         if state is None:
             raise NoSolutions
@@ -161,6 +169,7 @@ SAMPLERS: Registry[type[Sampler]] = Registry(
 
 
 def samplers_for(problem: Problem) -> list[type[Sampler]]:
+    """The samplers that fit a problem, in order of rank."""
     return [sampler for sampler in SAMPLERS if sampler.offered and sampler.why_not(problem) is None]
 
 

@@ -13,6 +13,7 @@ _MOST_THREADS = 1024
 
 
 def thread_count(threads: int | None) -> int:
+    """The number of threads asked for, or one for each core."""
     if threads is not None and not 1 <= threads <= _MOST_THREADS:
         raise InputError(f"threads must be from 1 to {_MOST_THREADS}, not {threads}")
     return threads or os.cpu_count() or 1
@@ -57,6 +58,7 @@ class TrialBlocks:
             first += stop - start
 
     def explain(self, trial: int) -> Trial:
+        """The story of one trial, by its number in the run."""
         number, index = divmod(trial, self.sampler.block_size)
         return self.sampler.explain(self._stream.child(number), index)
 

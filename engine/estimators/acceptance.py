@@ -18,6 +18,8 @@ from tallyscope.engine.samplers.rejection import Rejection
 
 
 class AcceptanceEstimator(Estimator):
+    """Counts a sampler's accepted trials, and scales the interval on their rate."""
+
     sampler_type: ClassVar[type[Sampler]]
 
     @classmethod
@@ -75,6 +77,8 @@ class AcceptanceEstimator(Estimator):
 
 @METHODS.add
 class MonteCarloCount(AcceptanceEstimator):
+    """The lecture's naive estimator. Its cost grows as one over the chance of acceptance."""
+
     name = "monte-carlo"
     title = "Monte Carlo"
     summary = "Rejection sampling's rate of acceptance, divided by C."

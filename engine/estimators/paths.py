@@ -34,17 +34,20 @@ class Path(ABC):
 
     @classmethod
     @abstractmethod
-    def fits(cls, problem: Problem) -> bool: ...
+    def fits(cls, problem: Problem) -> bool:
+        """Whether a problem has a path of this kind."""
 
     @abstractmethod
     def chain_at(self, share: float) -> Chain | None:
         """None where the start is the only state."""
 
     @abstractmethod
-    def features(self, states: Array) -> Array: ...
+    def features(self, states: Array) -> Array:
+        """The quantities of each state whose weight changes along the path."""
 
     @abstractmethod
-    def couplings(self, share: float) -> Array: ...
+    def couplings(self, share: float) -> Array:
+        """Each feature's coefficient in the log weight, a share of the way along."""
 
     def walk_together(self, couplings: Array, states: Array, steps: int, stream: Stream) -> Array:
         """Where each state is after so many updates, each under its own row of couplings."""

@@ -20,4 +20,5 @@ class Product:
 
     @property
     def log_count(self) -> float:
+        """The logarithm of the count that the factors give."""
         return self.log_first + float(self.logs.sum()) * (-1 if self.chances else 1)

@@ -25,6 +25,7 @@ class Weights:
     squares: float = 0.0
 
     def adding(self, logs: Array) -> "Weights":
+        """These weights and some more, which are given as logarithms."""
         size, log_unit = self.size + logs.size, max(self.log_unit, float(logs.max(initial=-np.inf)))
         if log_unit == -math.inf or not logs.size:
             return Weights(size, log_unit, self.mean, self.squares)
@@ -35,6 +36,7 @@ class Weights:
 
     @property
     def log_mean(self) -> float:
+        """The logarithm of the mean weight."""
         return self.log_unit + math.log(self.mean) if self.mean else -math.inf
 
     @property

@@ -20,6 +20,7 @@ def weigh(
     logs: Array,
     shares: Array,
 ) -> None:
+    """Upwards: each node's log weight, and each arc's share of its node."""
     leaves = len(logs) - len(arc_starts) + 1
     for node in range(nodes[0], nodes[1]):
         first, last = np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])
@@ -85,6 +86,7 @@ def count_modulo(
 def flow_down(
     arc_starts: Array, item_starts: Array, items: Array, shares: Array, nodes: tuple[int, int], flows: Array
 ) -> None:
+    """Downwards: the chance that a sample passes through each node and leaf."""
     leaves = len(flows) - len(arc_starts) + 1
     for node in range(nodes[1] - 1, nodes[0] - 1, -1):
         flow = flows[leaves + node]
@@ -105,6 +107,7 @@ def expect(
     values: Array,
     tilted: Array,
 ) -> None:
+    """Upwards: the expected product of the leaves' values below each node."""
     leaves = len(values) - len(arc_starts) + 1
     for node in range(nodes[0], nodes[1]):
         first, last = np.uint32(arc_starts[node]), np.uint32(arc_starts[node + 1])
@@ -135,6 +138,7 @@ def draw(
     queue: Array,
     values: Array,
 ) -> None:
+    """Downwards: exact samples, each taking an arc by its share at every node that it reaches."""
     # Several samples descend abreast, so that their cache misses overlap. A task is (sample, node).
     rng, leaves = start(key), len(leaf_values)
     for first in range(0, values.shape[1], abreast):

@@ -96,6 +96,7 @@ class Determinant:
 
 
 def work_for_digits(order: SparseOrder, log_bound: float) -> float:
+    """About how many seconds every digit would take, by elimination modulo enough primes."""
     primes = log_bound / math.log(2**31) + _LANES
     each = 3e-10 * order.operations + 2e-8 * len(order.later.items) + 2e-7 * len(order.turns)
     return primes * (each + 1e-4 + 2e-8 * primes)
@@ -112,6 +113,7 @@ def _onto_diagonal(size: int, rows: Array, columns: Array) -> tuple[Array, int]:
 
 
 def permutation_sign(permutation: Array) -> int:
+    """1 for an even permutation, and −1 for an odd one."""
     images, sign = permutation.tolist(), 1
     for place in range(len(images)):
         while (image := images[place]) != place:

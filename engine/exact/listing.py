@@ -32,6 +32,8 @@ _LISTED_A_BATCH = 1 << 16
 
 
 class Listing(Reference):
+    """A reference that holds each possible state with its log weight."""
+
     def __init__(self, problem: Problem, candidates: Array, method: str, logs: Array | None = None):
         """The candidates are distinct and include every possible state."""
         logs = problem.log_weight(candidates) if logs is None else logs
@@ -109,6 +111,7 @@ class Listing(Reference):
 
 
 def no_states(problem: Problem, method: str) -> Listing:
+    """The reference of a problem whose count is zero."""
     return Listing(problem, np.empty((0, len(problem.variables)), problem.dtype), method, np.empty(0))
 
 

@@ -37,6 +37,7 @@ class Elimination:
 
     @cached_property
     def order(self) -> list[int]:
+        """The variables, in the order in which they are summed out."""
         return np.argsort(self.turns).tolist()
 
     @cached_property
@@ -47,6 +48,7 @@ class Elimination:
 
     @cached_property
     def width(self) -> int:
+        """The most variables that one is tied to when its turn comes."""
         return int(np.bincount(self.ties[:, 0]).max(initial=0))
 
 

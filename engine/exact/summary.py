@@ -15,6 +15,8 @@ from tallyscope.engine.exact.pairs import Pairs, exact_pairs
 
 @dataclass(frozen=True, eq=False)
 class ExactSummary:
+    """The count, and those of the exact distributions that were within reach."""
+
     reference: Reference
     count: Count
     cells: Cells | None = None
@@ -24,6 +26,7 @@ class ExactSummary:
 
     @property
     def statistic_mean(self) -> float | None:
+        """The statistic's exact mean, if it is known."""
         statistic = self.reference.problem.statistic
         if statistic.terms is not None and self.marginals is not None:
             return float((statistic.terms * self.marginals).sum())

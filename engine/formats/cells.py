@@ -15,10 +15,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 def is_number(cell: str) -> bool:
+    """Whether a cell is written as a number."""
     return bool(_NUMBER.fullmatch(cell))
 
 
 def number(word: object, line: int | None = None) -> float:
+    """A cell's finite value. One that would round to zero or infinity is refused."""
     try:
         value = float(str(word).replace("−", "-"))
     except ValueError:
@@ -32,6 +34,7 @@ def number(word: object, line: int | None = None) -> float:
 
 
 def whole_number(word: str, line: int | None = None) -> int:
+    """A cell's value, which must be a whole number from 0 up."""
     digits = word.removeprefix("+")
     if not (digits.isascii() and digits.isdigit() and len(digits) <= 18):
         raise InputError(f"{word[:30]!r} is not a whole number from 0 up", line=line)
@@ -39,14 +42,17 @@ def whole_number(word: str, line: int | None = None) -> int:
 
 
 def plain_number(value: float) -> str:
+    """The shortest text that reads back as this number, with no ".0"."""
     return repr(float(value)).removesuffix(".0")
 
 
 def quoted(text: str) -> str:
+    """Text in quotation marks, as CSV writes it."""
     return '"{}"'.format(text.replace('"', '""'))
 
 
 def unquoted(text: str) -> str:
+    """Text without its quotation marks, if it has them."""
     return text[1:-1].replace('""', '"') if QUOTED.fullmatch(text) else text
 
 
@@ -56,6 +62,7 @@ def as_cell(text: str) -> str:
 
 
 def from_cell(cell: str) -> str:
+    """A cell's text, without the apostrophe that kept a spreadsheet from running it."""
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 

@@ -146,6 +146,7 @@ def _sparse_graph(matrix: Any) -> Graph:
 
 
 def from_networkx(graph: Any) -> Graph:
+    """The same graph, with its vertices named by their text."""
     if len(set(map(str, graph))) < len(graph):
         raise InputError("two vertices have the same name when written as text")
     edges = list(graph.edges(data="weight", default=1))

@@ -43,6 +43,8 @@ OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 @dataclass(frozen=True)
 class Reading:
+    """An instance as it was read, with notes for the user and any other readings that fit."""
+
     instance: Any
     notes: tuple[str, ...] = ()  # anything the user might not expect about how it was read
     kind: str = ""  # what it was read as, where the format's title does not say
@@ -71,6 +73,7 @@ class Ceiling(NamedTuple):
     marks: Iterable[str]
 
     def check(self, text: str) -> None:
+        """Refuses text that has too many of the marks, before it is parsed."""
         if len(text) > self.most and sum(map(text.count, self.marks)) > self.most:
             raise InputError(f"it has more than the limit of {self.most:,} {self.what}")
 
@@ -82,6 +85,8 @@ SEPARATORS = Ceiling(40_000_000, "spaces and other separators", " \t\n,;|")
 
 @dataclass(frozen=True)
 class Format:
+    """A file format: how to recognise it, read it and write it."""
+
     name: str
     title: str  # completes "Read as …"
     rank: int  # lower is asked first
@@ -261,12 +266,15 @@ def _format_of(text: str, suffix: str, wanted: type | None) -> Format:
 
 
 def by_suffix_alone(_: object) -> bool:
+    """The test of content for a format that only its ending can identify."""
     return False
 
 
 def skipped_titles(lines: Iterable[int]) -> tuple[str, ...]:
+    """A note for each line that was taken as a title."""
     return tuple(f"Line {line} was skipped as a title." for line in lines)
 
 
 def only_the_first(graphs: int) -> tuple[str, ...]:
+    """A note that a file's other graphs were not read, if it has any."""
     return (f"Only the first of its {graphs:,} graphs was read.",) if graphs > 1 else ()

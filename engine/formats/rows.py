@@ -18,6 +18,8 @@ _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[,.][0-9]{3}")
 
 
 class Row(NamedTuple):
+    """A line's number, its cells and its text."""
+
     line: int
     cells: list[str]  # without any empty ones at the end
     text: str
@@ -74,9 +76,11 @@ class Table:
 
     @cached_property
     def last(self) -> Row:
+        """The last row."""
         return next(iter(self[-1:]))
 
     def without_first(self, columns: Array | int) -> "Table":
+        """The table without so many cells at the start of each row."""
         return replace(self, starts=self.starts + columns, widths=self.widths - columns)
 
     def column(self, place: int | None) -> Array:
@@ -102,6 +106,7 @@ class Table:
         return self[rows[(rows >= 0) & (places < self.starts[rows] + self.widths[rows])]]
 
     def refuse(self, faulty: Array, cause: str) -> None:
+        """Raises an error at the first row that is marked as faulty, if any is."""
         if faulty.any():
             raise InputError(cause, line=int(self.lines[faulty.argmax()]))
 
@@ -122,6 +127,7 @@ class Table:
         return values
 
     def whole_numbers(self, cells: Array) -> Array:
+        """A column as whole numbers, or an error at the first line that has none."""
         digits = "".join(cells.tolist())
         if digits.isascii() and digits.isdigit():
             with suppress(ValueError, OverflowError):

@@ -25,6 +25,8 @@ _WITH_FIELDS = ".coo"
 
 @dataclass(frozen=True)
 class Export:
+    """One format that an instance can be written in, and what it would lose."""
+
     suffix: str
     title: str
     text: Callable[[], str]
@@ -57,6 +59,7 @@ def _lost_with_fields(export: Export, graph: Graph) -> str:
 
 
 def usual_suffix(instance: object) -> str:
+    """The ending of the first format that can hold an instance."""
     return instance_exports(instance)[0].suffix
 
 

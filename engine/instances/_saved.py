@@ -27,10 +27,14 @@ Weight = Annotated[float, Field(ge=0)]
 
 
 class Saved(BaseModel):
+    """A saved record, which allows no unknown field and no infinite number."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
 class SavedFormula(Saved):
+    """The fields of a saved formula."""
+
     form: Literal["cnf", "dnf"]
     size: int = Field(ge=0, le=MAX_VARIABLES)
     clauses: Many[Many[Index]]
@@ -43,6 +47,7 @@ class SavedFormula(Saved):
     multiplier: str = "1"
 
     def instance(self) -> Formula:
+        """The formula, once its literals and names are checked."""
         clauses, xors = Rows.of(self.clauses), tuple(map(tuple, self.xors))
         _within(np.abs(clauses.items), 1, self.size, "a clause's variable")
         _within((abs(literal) for xor in xors for literal in xor), 1, self.size, "an XOR's variable")
@@ -61,6 +66,8 @@ class SavedFormula(Saved):
 
 
 class SavedGraph(Saved):
+    """The fields of a saved graph."""
+
     vertices: Many[Name] = Field(max_length=MAX_VERTICES)
     ends: Many[tuple[Index, Index]] = Field(max_length=MAX_EDGES)
     weights: Many[float] | None = None
@@ -70,6 +77,7 @@ class SavedGraph(Saved):
     offset: float = 0.0
 
     def instance(self) -> Graph:
+        """The graph, once its ends, names and lengths are checked."""
         ends = np.array(self.ends, np.int32).reshape(-1, 2)
         _within(ends.ravel(), 0, len(self.vertices) - 1, "an edge's end")
         _one_each(self.weights, ends, "weight for each edge")
@@ -83,10 +91,13 @@ class SavedGraph(Saved):
 
 
 class SavedMatrix(Saved):
+    """The fields of a saved matrix."""
+
     entries: Many[Many[float]] = Field(min_length=1, max_length=MAX_MATRIX_ROWS)
     names: Many[Name] | None = None
 
     def instance(self) -> Matrix:
+        """The matrix, once its shape and names are checked."""
         _require(len(set(map(len, self.entries))) == 1, "the matrix's rows differ in length")
         _one_each(self.names, self.entries, "name for each row")
         names = None if self.names is None else _distinct(self.names, "rows")
@@ -94,19 +105,25 @@ class SavedMatrix(Saved):
 
 
 class SavedPoints(Saved):
+    """The fields of saved points."""
+
     positions: Many[tuple[float, float]] = Field(max_length=MAX_POINTS)
 
     def instance(self) -> Points:
+        """The points."""
         return Points(np.array(self.positions, np.float64).reshape(-1, 2))
 
 
 class SavedPreferences(Saved):
+    """The fields of saved preference lists."""
+
     first: Many[Name] = Field(max_length=MAX_PEOPLE)
     second: Many[Name] = Field(max_length=MAX_PEOPLE)
     first_lists: Many[Many[Index]]
     second_lists: Many[Many[Index]]
 
     def instance(self) -> Preferences:
+        """The preferences, once their names and choices are checked."""
         _distinct(self.first + self.second, "people")
         _one_each(self.first_lists, self.first, "list for each person")
         _one_each(self.second_lists, self.second, "list for each person")
@@ -116,6 +133,8 @@ class SavedPreferences(Saved):
 
 
 class SavedNetwork(Saved):
+    """The fields of a saved network."""
+
     sizes: Many[Index] = Field(max_length=MAX_VERTICES)
     scopes: Many[Many[Index]]
     tables: Many[Many[Weight]]
@@ -123,6 +142,7 @@ class SavedNetwork(Saved):
     labels: Many[Many[Name]] | None = None
 
     def instance(self) -> Network:
+        """The network, once its scopes, tables and labels are checked."""
         _within(self.sizes, 1, MAX_VALUES, "a variable's size")
         scopes = _subsets(self.scopes, len(self.sizes), "a scope's variable")
         lengths = [math.prod(self.sizes[variable] for variable in scope) for scope in self.scopes]

@@ -41,15 +41,19 @@ class Formula(Instance):
     def of(
         cls, form: Literal["cnf", "dnf"], size: int, clauses: Iterable[Sequence[int]], **rest: Any
     ) -> "Formula":
+        """From a list of literals for each clause."""
         return cls(form, size, Rows.of(clauses), **rest)
 
     def name(self, number: int) -> str:
+        """A variable's name, by its number from 1."""
         return self.names.get(number) or f"x{number}"
 
     def literal_text(self, literal: int) -> str:
+        """A literal in symbols, as in "¬x3"."""
         return f"{'¬' if literal < 0 else ''}{self.name(abs(literal))}"
 
     def clause_text(self, index: int) -> str:
+        """A clause in symbols, with its brackets."""
         joint, empty = (" ∨ ", "false") if self.form == "cnf" else (" ∧ ", "true")
         return f"({joint.join(map(self.literal_text, self.clauses.row(index).tolist())) or empty})"
 

@@ -22,6 +22,8 @@ SEED = Parameter("seed", int, 1, "The same seed gives the same instance.", 0, 2*
 
 @dataclass(frozen=True)
 class Generator:
+    """A family of instances. Calling it checks the settings and makes one."""
+
     name: str
     title: str
     rank: int
@@ -67,11 +69,13 @@ def _circle(size: int) -> Array:
 
 @_generator("path", "Path", 0, Graph, _how_many("vertices", 6, 1, 100_000))
 def path(vertices: int) -> Graph:
+    """Vertices in a row."""
     return grid.make(1, vertices)
 
 
 @_generator("cycle", "Cycle", 1, Graph, _how_many("vertices", 6, 3, 100_000))
 def cycle(vertices: int) -> Graph:
+    """Vertices in a ring."""
     tails = np.arange(vertices)
     return _graph(vertices, np.column_stack([tails, np.roll(tails, -1)]), _circle(vertices))
 
@@ -80,6 +84,7 @@ def cycle(vertices: int) -> Graph:
     "grid", "Grid", 2, Graph, _how_many("rows", 4, 1, 1000), _how_many("columns", 4, 1, 1000), growing=2
 )
 def grid(rows: int, columns: int) -> Graph:
+    """A square lattice, numbered row by row."""
     places = np.arange(rows * columns).reshape(rows, columns)
     across = np.column_stack([places[:, :-1].ravel(), places[:, 1:].ravel()])
     down = np.column_stack([places[:-1].ravel(), places[1:].ravel()])
@@ -92,6 +97,7 @@ def grid(rows: int, columns: int) -> Graph:
     "torus", "Torus", 3, Graph, _how_many("rows", 4, 3, 1000), _how_many("columns", 4, 3, 1000), growing=2
 )
 def torus(rows: int, columns: int) -> Graph:
+    """A grid whose opposite sides are joined."""
     flat, places = grid.make(rows, columns), np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     seams = [np.column_stack([places[:, -1], places[:, 0]]), np.column_stack([places[-1], places[0]])]
     return replace(flat, ends=np.concatenate([flat.ends, *seams]))
@@ -99,6 +105,7 @@ def torus(rows: int, columns: int) -> Graph:
 
 @_generator("complete", "Complete", 4, Graph, _how_many("vertices", 5, 1, 2000))
 def complete(vertices: int) -> Graph:
+    """A graph with every pair joined."""
     return _graph(vertices, np.column_stack(np.triu_indices(vertices, 1)), _circle(vertices))
 
 
@@ -112,6 +119,7 @@ def complete(vertices: int) -> Graph:
     growing=2,
 )
 def bipartite(left: int, right: int) -> Graph:
+    """Two sides, with every vertex joined to all of the other side."""
     heights = np.concatenate([np.arange(side) - (side - 1) / 2 for side in (left, right)])
     across = np.repeat([0, max(2, max(left, right) / 2)], [left, right])
     ends = np.argwhere(np.ones((left, right), bool)) + np.array([0, left])
@@ -120,6 +128,7 @@ def bipartite(left: int, right: int) -> Graph:
 
 @_generator("hypercube", "Hypercube", 6, Graph, _how_many("dimensions", 3, 1, 16))
 def hypercube(dimensions: int) -> Graph:
+    """Strings of bits, joined where they differ in one place."""
     bits = np.arange(2**dimensions)[:, None] >> np.arange(dimensions) & 1
     tails, axes = np.nonzero(bits == 0)
     # Each axis has a direction and a length of its own, so that no two corners coincide.
@@ -159,6 +168,7 @@ def tree(depth: int, children: int) -> Graph:
     SEED,
 )
 def random_graph(vertices: int, chance: float, seed: int) -> Graph:
+    """G(n, p), in time that grows with its edges and not with its pairs."""
     rng, pairs = np.random.default_rng(seed), math.comb(vertices, 2)
     edges = int(rng.binomial(pairs, chance))
     check_graph_size(vertices, edges)
@@ -178,6 +188,7 @@ def random_graph(vertices: int, chance: float, seed: int) -> Graph:
     SEED,
 )
 def random_regular(vertices: int, degree: int, seed: int) -> Graph:
+    """A random graph in which every vertex has the same degree."""
     import networkx as nx
 
     if degree >= vertices or vertices * degree % 2:
@@ -217,9 +228,11 @@ def _formula_parameters(clauses: int) -> tuple[Parameter, ...]:
 
 @_generator("cnf", "Random CNF", 20, Formula, *_formula_parameters(12), growing=2)
 def random_cnf(**settings: int) -> Formula:
+    """A CNF of random clauses."""
     return _random_formula("cnf", **settings)
 
 
 @_generator("dnf", "Random DNF", 21, Formula, *_formula_parameters(4), growing=2)
 def random_dnf(**settings: int) -> Formula:
+    """A DNF of random clauses."""
     return _random_formula("dnf", **settings)

@@ -16,6 +16,7 @@ MAX_EDGES = 5_000_000
 
 
 def check_graph_size(vertices: int, edges: int = 0) -> None:
+    """Refuses a graph past the limit on vertices or on edges."""
     if vertices > MAX_VERTICES or edges > MAX_EDGES:
         raise InputError(f"a graph may have at most {MAX_VERTICES:,} vertices and {MAX_EDGES:,} edges")
 
@@ -53,10 +54,12 @@ class Graph(Instance):
         return cls(vertices, ends, weights_unless_all_one(entries[ends[:, 0], ends[:, 1]]), directed)
 
     def edge_name(self, edge: int) -> str:
+        """An edge by its ends, as in "a–b" or "a→b"."""
         tail, head = self.ends[edge]
         return f"{self.vertices[tail]}{'→' if self.directed else '–'}{self.vertices[head]}"
 
     def keeping(self, edges: Array) -> "Graph":
+        """The same vertices, with only these edges."""
         weights = None if self.weights is None else self.weights[edges]
         return replace(self, ends=self.ends[edges], weights=weights)
 
@@ -79,6 +82,7 @@ class Graph(Instance):
         return Rows.grouping(ends.ravel(), ends[:, ::-1].ravel(), len(self.vertices))
 
     def lists_every_edge_both_ways(self) -> bool:
+        """Whether each edge has a reverse of the same weight. Loops alone do not count."""
         tails, heads = self.ends.astype(np.int64).T
         if tails.sum() != heads.sum():
             return False
@@ -108,6 +112,7 @@ class Graph(Instance):
         return self.keeping(np.array([first_way.setdefault(frozenset(edge), edge) == edge for edge in ends]))
 
     def to_networkx(self) -> Any:
+        """The simplest kind of networkx graph that holds it."""
         import networkx as nx
 
         pairs = self.ends if self.directed else np.sort(self.ends, axis=1)
@@ -153,11 +158,13 @@ def distinct_pairs(ends: Array) -> tuple[Array, Array]:
 
 
 def weights_unless_all_one(weights: Array | list[float]) -> Array | None:
+    """The weights as an array, or None if they say nothing."""
     array = np.asarray(weights, np.float64)
     return None if (array == 1).all() else array
 
 
 def edge_names(graph: Graph) -> tuple[str, ...]:
+    """A name for each edge, with numbers to tell parallel edges apart."""
     joint, vertices = "→" if graph.directed else "–", graph.vertices
     names = [
         f"{vertices[tail]}{joint}{vertices[head]}" for tail, head in zip(*graph.ends.T.tolist(), strict=True)

@@ -22,10 +22,12 @@ class GraphProblem(Problem):
 
     @cached_property
     def graph(self) -> Any:
+        """The graph as the model reads it, for networkx."""
         return self.shape.to_networkx()
 
     @cached_property
     def edges(self) -> tuple[tuple[str, str], ...]:
+        """The names of each edge's two ends."""
         names = self.shape.vertices
         return tuple((names[tail], names[head]) for tail, head in self.shape.ends.tolist())
 

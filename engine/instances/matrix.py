@@ -16,6 +16,8 @@ MAX_SCOPE = 40  # variables in one table of a network
 @INSTANCES.add
 @dataclass(frozen=True, eq=False)
 class Matrix(Instance):
+    """Real entries, and perhaps a name for each row."""
+
     kind = "matrix"
 
     entries: Array  # rows × columns of finite floats

@@ -26,6 +26,7 @@ class Network(Instance):
     labels: tuple[tuple[str, ...], ...] | None = None  # of each variable's values, distinct
 
     def listed_tables(self) -> list[list[float]]:
+        """Each factor's table as a flat list."""
         starts = offsets([int(self.sizes[scope].prod()) for scope in self.scopes.lists()])
         return [self.tables[start:stop].tolist() for start, stop in pairwise(starts)]
 

@@ -13,6 +13,8 @@ MAX_POINTS = 1_000_000
 @INSTANCES.add
 @dataclass(frozen=True, eq=False)
 class Points(Instance):
+    """An x and a y for each point."""
+
     kind = "points"
 
     positions: Array  # points × 2, with y upwards

@@ -23,6 +23,7 @@ def random_preferences(size: int, seed: int) -> Preferences:
 
 
 def clustered_points(points: int, clusters: int, seed: int) -> Points:
+    """Points in Gaussian clusters, whose centres lie on a circle."""
     angles = 2 * np.pi * np.arange(points) / clusters
     centres = np.column_stack([np.sin(angles), np.cos(angles)]) * np.sqrt(clusters)
     return Points(Stream(seed).generator().normal(centres, 0.4).round(3))

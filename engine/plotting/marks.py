@@ -13,6 +13,8 @@ from tallyscope.engine.plotting.ticks import Ticks, linear_ticks, power_ticks
 
 @dataclass(frozen=True)
 class Axis:
+    """An axis's title, its range and how it is ticked."""
+
     title: str
     low: float
     high: float
@@ -38,11 +40,14 @@ class Curve:
 
     @property
     def legend_entry(self) -> tuple[str, str, str]:
+        """The style, colour and label of its key."""
         return "dots" if self.dots else "dashes" if self.dashed else "line", self.colour, self.label
 
 
 @dataclass(frozen=True, eq=False)
 class Band:
+    """The area between two curves, or a whisker at each point."""
+
     label: str
     x: Array
     low: Array
@@ -54,6 +59,8 @@ class Band:
 
 @dataclass(frozen=True)
 class Rule:
+    """A labelled line across the chart."""
+
     label: str
     at: float
     vertical: bool = False
@@ -89,6 +96,7 @@ class Series:
 
     @property
     def shares(self) -> Array:
+        """Each bar's share of the samples."""
         return self.counts / max(1, self.samples)
 
 

@@ -38,6 +38,7 @@ def round_values(low: float, high: float, most: int) -> list[float]:
 
 
 def linear_ticks(low: float, high: float, most: int) -> Ticks:
+    """Round values, labelled as short numbers."""
     return [(value, short_number(value)) for value in round_values(low, high, most)]
 
 
@@ -47,6 +48,7 @@ def whole_ticks(low: float, high: float, most: int) -> Ticks:
 
 
 def percent_ticks(low: float, high: float, most: int) -> Ticks:
+    """Round shares, labelled as percentages."""
     return [(value, f"{100 * value:.6g}%") for value in round_values(low, high, most)]
 
 
@@ -70,6 +72,7 @@ def power_ticks(low: float, high: float, most: int) -> Ticks:
 
 
 def percent_power_ticks(low: float, high: float, most: int) -> Ticks:
+    """Ticks for a logarithmic axis of shares, labelled as percentages."""
     return [(log, _percent(100 * 10.0 ** min(log, 300))) for log, _ in power_ticks(low, high, most)]
 
 
@@ -80,6 +83,7 @@ def _percent(number: float) -> str:
 
 
 def no_ticks(low: float, high: float, most: int) -> Ticks:
+    """For an axis whose values mean nothing."""
     return []
 
 

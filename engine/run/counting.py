@@ -64,6 +64,7 @@ class CountResult:
         return html_table(" · ".join(self.text.splitlines()), rows)
 
     def as_json(self) -> dict[str, Any]:
+        """What `count --json` prints."""
         return {each.name: getattr(self, each.name) for each in fields(self)[: 7 if self.exact else -1]}
 
 

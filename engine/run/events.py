@@ -39,6 +39,7 @@ class Event:
         self._expression = self._resolved(parse_expression(text))
 
     def holds(self, states: Array) -> Array:
+        """Whether the event holds in each state."""
         return _holds(self._expression, states)
 
     def chance(self, reference: Reference, budget: Budget) -> float:
@@ -142,6 +143,8 @@ class EventSummary:
 
 @WATCHERS.add
 class EventWatcher(Watcher):
+    """Counts the samples in which the experiment's event holds."""
+
     name = "event"
 
     def __init__(self, event: Event | None, blank: EventSummary, delta: float):

@@ -13,6 +13,8 @@ RESOURCES = Path(str(files("tallyscope.resources")))
 
 @dataclass(frozen=True)
 class Example:
+    """A shipped experiment, as a menu lists it."""
+
     name: str
     title: str
     summary: str

@@ -20,6 +20,8 @@ class Choice:
 
 @dataclass(frozen=True)
 class Experiment:
+    """An instance, a model, samplers, a method and a seed: all that a .tally file holds."""
+
     instance: Any
     model: str
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -47,6 +49,7 @@ class Experiment:
         return replace(self, drafts={}) if self.drafts else self
 
     def problem(self) -> Problem:
+        """The pinned problem. It is refused while typed text is still in error."""
         if self.drafts:
             raise InputError(
                 f"it was saved with an error in what was typed for {self.unfinished}; mend that in the "
@@ -56,14 +59,17 @@ class Experiment:
         return problem.pin(self.pins) if self.pins else problem
 
     def method_for(self, which: int) -> Choice:
+        """The method of counting that goes with one sampler of a race."""
         return self.rival_methods[which - 1] if 0 < which <= len(self.rival_methods) else self.method
 
     def same_problem(self, other: "Experiment") -> bool:
+        """Whether another experiment has this instance, model, settings and pins."""
         mine, theirs = ((each.model, each.settings, each.pins) for each in (self, other))
         return self.instance is other.instance and mine == theirs
 
 
 def checked_seed(seed: int) -> int:
+    """The seed, which is refused if it is out of range."""
     if not 0 <= seed < 2**63:
         raise InputError(f"the seed must be from 0 to 2^63 − 1, not {seed}")
     return seed

@@ -20,6 +20,8 @@ def next_checkpoint(trials: int) -> int:
 
 
 class History:
+    """The points of a run so far, at checkpoints that grow further apart."""
+
     def __init__(self, problem: Problem, truth: ExactSummary | None, examination: Examination, delta: float):
         self.checkpoint = 1  # the next
         self._lowest_statistic, self._cells = problem.statistic.low, truth.cells if truth else None
@@ -27,12 +29,15 @@ class History:
         self._points = np.empty(0, POINT)
 
     def record(self, point: Point) -> None:
+        """Keeps a point, and moves on to the next checkpoint."""
         self._points, self.checkpoint = self.ending_at(point), next_checkpoint(self.checkpoint)
 
     def ending_at(self, point: Point) -> Array:
+        """The kept points before this one, and then this one."""
         return np.append(self._points[self._points["trials"] < point.trials], np.array([point], POINT))
 
     def point(self, trials: int, estimate: Estimate | None, rejects: bool) -> Point:
+        """The run's figures as they stand."""
         tally, known = self._examination.tally, dict[str, float]()
         if estimate:
             known.update(estimate=estimate.log, estimate_low=estimate.low, estimate_high=estimate.high)

@@ -16,6 +16,7 @@ from tallyscope.engine.verdict import evidence
 
 @contextmanager
 def compiling_alongside() -> Iterator[None]:
+    """Keeps the second process at work while the body runs, unless the kernels are cached."""
     if is_cached(evidence.__name__) or os.cpu_count() == 1:
         yield
         return

@@ -233,6 +233,7 @@ class Run:
 
     @property
     def caught_up(self) -> bool:
+        """Whether a user's source has no more samples to give for now."""
         return bool(self._sampler and self._sampler.caught_up)
 
     def conclude(self) -> None:
@@ -297,6 +298,7 @@ class Run:
         return self._news != self._published
 
     def snapshot(self) -> Snapshot:
+        """The run as it stands, safe to hand to another thread."""
         self._published = self._news
         now, trial, cells = self._point(), self._told[1], self.truth.cells if self.truth else None
         sampler, estimator = self._sampler, self._estimator

@@ -20,11 +20,15 @@ Settings = dict[str, bool | int | float | str | None]
 
 
 class SavedChoice(Saved):
+    """The fields of a saved sampler or method."""
+
     name: str | None = None
     options: Settings = Field({})
 
 
 class SavedExperiment(Saved):
+    """The fields of a .tally file."""
+
     tallyscope: int
     title: str = ""
     caption: str = ""
@@ -63,6 +67,7 @@ def document_of(experiment: Experiment) -> dict[str, Any]:
 
 
 def experiment_of(document: object) -> Experiment:
+    """The experiment in a parsed file of this format or an earlier one."""
     version = document.get("tallyscope") if isinstance(document, dict) else None
     if not isinstance(version, int):
         raise InputError("it is not a Tallyscope experiment")

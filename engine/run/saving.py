@@ -17,6 +17,7 @@ _VALUES = SEPARATORS._replace(what="values", marks=",")
 
 
 def save_experiment(experiment: Experiment, path: Path) -> None:
+    """Writes a .tally file. The old one is replaced only once the new one is whole."""
     _save_text(experiment_text(experiment), path)
 
 
@@ -33,17 +34,20 @@ def _save_text(text: str, path: Path) -> None:
 
 
 def read_experiment(path: Path) -> Experiment:
+    """Reads a .tally file, without running any code that it names."""
     with naming(path):
         return parse_experiment(read_text(path))
 
 
 def experiment_text(experiment: Experiment) -> str:
+    """An experiment as the text of a .tally file."""
     from tallyscope.engine.run.saved_experiment import document_of
 
     return _laid_out(document_of(experiment), "") + "\n"
 
 
 def parse_experiment(text: str) -> Experiment:
+    """The experiment in the text of a .tally file."""
     from tallyscope.engine.run.saved_experiment import experiment_of
 
     return experiment_of(parse_json(text))

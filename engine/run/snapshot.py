@@ -49,6 +49,8 @@ POINT = np.dtype([(name, np.float64) for name in Point._fields])
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """A run's counts, estimate, verdict and latest trial at one moment."""
+
     problem: Problem
     truth: ExactSummary | None
     sampler: type[Sampler]
@@ -83,6 +85,7 @@ class Snapshot:
 
     @property
     def is_under_test(self) -> bool:
+        """Whether the sampler is one that may be faulty."""
         return is_under_test(self.sampler)
 
     @property

@@ -11,6 +11,8 @@ from tallyscope.engine.run.experiment import Experiment
 
 
 class Watcher(ABC):
+    """Sees each of a run's samples, and puts a summary in its snapshots."""
+
     name: ClassVar[str]
     rank: ClassVar[int] = 50
 
@@ -24,7 +26,8 @@ class Watcher(ABC):
         """The samples of the next so many trials. A run's pieces end at every checkpoint."""
 
     @abstractmethod
-    def reach_checkpoint(self) -> None: ...
+    def reach_checkpoint(self) -> None:
+        """Called at each of the run's checkpoints."""
 
     @abstractmethod
     def summary(self) -> object:

@@ -14,6 +14,8 @@ from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial
 
 @SAMPLERS.add
 class Exact(Sampler):
+    """Independent samples of μ, at whatever the reference's draws cost."""
+
     name = "exact"
     title = "Direct sampling"
     summary = "Draws from the exact reference, so each state has exactly its share of Z."

@@ -18,4 +18,5 @@ def word_at(seed: Any, place: int) -> Any:
 
 @inline
 def uniform_at(seed: Any, place: int) -> float:
+    """The number in [0, 1) at one place in a seed's sequence."""
     return float(np.int64(word_at(seed, place) >> np.uint64(11))) * 2.0**-53

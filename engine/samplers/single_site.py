@@ -41,6 +41,8 @@ _MOST_STATES_TO_EXPLORE = 2000
 
 
 class SingleSiteChain(LocalChain):
+    """A chain that changes at most one variable in each step."""
+
     most_changed = 1
     rule: ClassVar[int]
     rule_sentence: ClassVar[str]
@@ -258,6 +260,8 @@ def _islands(states: Array) -> int:
 
 @SAMPLERS.add
 class Glauber(SingleSiteChain):
+    """The heat-bath chain, also called Gibbs sampling. It is reversible for μ."""
+
     name = "glauber"
     title = "Glauber dynamics"
     summary = "Picks a variable at random, and redraws it from its distribution given all the others."
@@ -268,6 +272,8 @@ class Glauber(SingleSiteChain):
 
 @SAMPLERS.add
 class Metropolis(SingleSiteChain):
+    """Uniform proposals with the Metropolis filter. It is reversible for μ."""
+
     name = "metropolis"
     title = "Metropolis"
     summary = "Proposes a uniform value for a random variable, and accepts with chance min(1, μ(y)/μ(x))."

@@ -15,6 +15,8 @@ _MOST_STATES, _DRAWS, _SLICE_POINTS = 256, 96, 240
 
 
 class Extent(Enum):
+    """Which states the picture shows: all, some draws, or a line through a density."""
+
     EVERY_STATE = auto()
     DRAWS = auto()  # from ν, each in units of its own ν(x)
     SLICE = auto()  # along the first coordinate of a continuous problem
@@ -22,6 +24,8 @@ class Extent(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Envelope:
+    """For each state shown, its chance of being proposed, and of being proposed and accepted."""
+
     extent: Extent
     states: Array
     proposed: Array  # ν
@@ -40,6 +44,7 @@ class Envelope:
 
 
 def envelope_of(sampler: Rejection, seed: int) -> Envelope:
+    """The picture for a rejection sampler."""
     problem, nu = sampler.problem, sampler.nu
     if not problem.discrete:
         extent, states = Extent.SLICE, _slice(sampler)

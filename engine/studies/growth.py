@@ -21,6 +21,8 @@ _LEAST_SECONDS = 1e-4
 
 @dataclass(frozen=True)
 class Family:
+    """Instances of growing size, with the model that is counted on them."""
+
     title: str
     model: str
     is_hard: bool  # #P-complete, which is a theorem about the worst instances and no result of timing
@@ -53,6 +55,8 @@ FAMILIES = (
 
 @dataclass(frozen=True)
 class Timing:
+    """How long one instance took to count."""
+
     family: Family
     size: int
     seconds: float  # of this thread's processor time

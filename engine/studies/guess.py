@@ -31,6 +31,7 @@ def _read(word: str) -> float:
 
 
 def judge_guesses(logs: list[float], count: Count) -> str:
+    """A sentence that sets the median guess beside the count."""
     log = median_low(logs)
     whole = -1e-9 < log < 27 and abs(math.exp(log) - round(math.exp(log))) < 1e-3
     guess = f"{round(math.exp(log)):,}" if whole else format_log(log, 3)

@@ -36,6 +36,7 @@ class Interval(NamedTuple):
 
     @property
     def missed(self) -> bool:
+        """Whether the true count lies outside it."""
         return self.low > _ROUNDING or self.high < -_ROUNDING
 
 
@@ -50,6 +51,7 @@ class Repeater:
         self.trials = _trials_each(snapshot)
 
     def intervals(self, promise: "Promise") -> Iterator[Interval]:
+        """One interval for each repeat, from independent streams."""
         for repeat in range(REPEATS):
             self._budget.check()
             yield promise.interval(self, Stream(self._experiment.seed).child(_STREAM, repeat))
@@ -105,6 +107,8 @@ class Repeater:
 
 @dataclass(frozen=True)
 class Promise:
+    """A kind of interval, with the chance that it claims of missing."""
+
     name: str
     title: str
     help: str

@@ -40,6 +40,7 @@ class Result:
                 value.flags.writeable = False
 
     def as_json(self) -> dict[str, Any]:
+        """What `study --json` prints."""
         return {each.name: _plain(getattr(self, each.name)) for each in fields(self)} | {"text": str(self)}
 
     def _repr_html_(self) -> str:
@@ -78,6 +79,7 @@ class Setting:
     held: ExitStack = field(default_factory=ExitStack)  # closed when the study ends
 
     def required_truth(self) -> ExactSummary:
+        """The exact summary, for a study that cannot do without it."""
         if self.truth is None:
             raise NeedsReference("this study needs the exact reference")
         if self.truth.count.is_zero:
@@ -104,6 +106,8 @@ class Setting:
 
 @dataclass(frozen=True)
 class Study:
+    """A named study, with its options and the problems that it fits."""
+
     name: str
     title: str
     summary: str
@@ -113,6 +117,7 @@ class Study:
     rank: int = 50
 
     def checked(self, problem: Problem, options: Mapping[str, Any]) -> dict[str, Any]:
+        """The options with their defaults filled in. A problem that does not fit is refused."""
         if reason := self.why_not(problem):
             raise InputError(f"the study {self.name} does not fit this problem: {reason}")
         return resolve(self.parameters, options, self.name)
@@ -161,6 +166,7 @@ def study(
 def study_with(
     problem: Problem, choice: Choice, sampler: Choice, seed: int | None, timeout: float | None
 ) -> Result:
+    """Runs a study to its end, with the exact reference if that is within reach."""
     chosen, truth = STUDIES[choice.name or ""], None
     chosen.checked(problem, choice.options)
     stream = Stream(fresh_seed() if seed is None else checked_seed(seed))

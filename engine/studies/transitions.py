@@ -75,6 +75,7 @@ class Transitions:
 
     @property
     def step_work(self) -> float:
+        """About how many seconds one step of a distribution takes."""
         return 6e-6 + 1.5e-9 * self.matrix.nnz
 
     def drift(self, chances: Array) -> float:

@@ -8,12 +8,15 @@ from tallyscope.engine.verdict.views import View
 
 @dataclass(frozen=True, eq=False)
 class WorstEvent:
+    """The event's cells, with its share of the samples and its exact probability."""
+
     members: Array  # a flag for each cell
     sampled: float
     exact: float
 
     @property
     def gap(self) -> float:
+        """The total variation distance over the cells."""
         return self.sampled - self.exact
 
 

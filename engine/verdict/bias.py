@@ -22,6 +22,7 @@ _TREND_SHARE = 0.6  # of the misfit, which a straight line must explain
 def bias_findings(
     problem: Problem, truth: ExactSummary, tally: Tally, views: Mapping[str, View], flags: Mapping[str, Array]
 ) -> list[Finding]:
+    """The findings from the flagged events, the most telling first."""
     found = (
         {CELLS: [_cell(problem, truth, views[CELLS], k) for k in _worst(views, CELLS, flags[CELLS])]}
         if CELLS in flags
@@ -139,6 +140,7 @@ def _trends(problem: Problem, truth: ExactSummary, views: Mapping[str, View]) ->
 
 
 def trend(name: str, rises: bool, detail: str, seen: float, expected: float) -> Finding:
+    """The finding that frequency grows or falls with a quantity."""
     title = f"Frequency {'grows' if rises else 'falls'} with {_measure(name)}"
     return Finding(Fault.TREND, title, detail, seen=seen, expected=expected)
 

@@ -21,12 +21,15 @@ _GROSS = 0.5  # a total variation that must be ruled out before a sampler passes
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """A verdict, with the findings behind it and the tests that were run."""
+
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
     checks: tuple[str, ...] = ()  # what was tested, and what could still hide
 
 
 def diagnose(examination: Examination, views: dict[str, View]) -> Diagnosis:
+    """What a run's tests show so far."""
     return _Conclusions(examination, views).diagnosis()
 
 

@@ -64,6 +64,7 @@ class Examination(LawTest):
 
     @property
     def ordered(self) -> bool:
+        """Whether the samples come in the order in which they were drawn."""
         return not isinstance(self.sampler, Source) or self.sampler.ordered
 
     @property
@@ -124,6 +125,7 @@ class Examination(LawTest):
 
     @property
     def has_convicted(self) -> bool:
+        """Whether any test has found a fault."""
         tally, bias_test = (self.stationarity or self).tally, (self.stationarity or self).bias_test
         return bool(self.tally.impossible or tally.impossible or bias_test.convicted_at or self.is_dependent)
 

@@ -18,6 +18,8 @@ _MOST_MENDS = 2000
 
 
 class Fault(StrEnum):
+    """The kinds of finding, by their names in JSON."""
+
     IMPOSSIBLE = "impossible"
     TOO_FREQUENT = "too-frequent"
     TOO_RARE = "too-rare"
@@ -70,6 +72,7 @@ class Finding:
         return f"{self.title}: {self.detail}{'' if self.detail.endswith('…') else '.'}"
 
     def as_json(self, problem: Problem) -> dict[str, Any]:
+        """The finding as `check --json` prints it."""
         states = {"state": self.state, "other_state": self.other_state}
         known = {
             "kind": self.kind.value,
@@ -155,6 +158,7 @@ def _has_named_values(problem: Problem, state: Array) -> bool:
 
 
 def name_cell(problem: Problem, cells: Cells, cell: int) -> str:
+    """A histogram's bar in words: its state, or what its states share."""
     if not isinstance(cells, TreeCells):
         return f"{problem.noun}s with {cells.describe(cell)}"  # type: ignore[attr-defined]
     if cells.states is None:
@@ -173,4 +177,5 @@ def name_values(problem: Problem, values: Mapping[int, int]) -> str:
 
 
 def capitalised(text: str) -> str:
+    """Text with its first letter in capitals, and the rest unchanged."""
     return text[:1].upper() + text[1:]

@@ -30,6 +30,8 @@ _MOST_REMEMBERED = 1 << 20
 
 
 class Independence:
+    """Tests of the samples' order, their evenness and their repeats."""
+
     def __init__(self, problem: Problem, truth: ExactSummary | None, most: int, doubted: bool):
         """Order and repeats are followed through the first `most` samples; each variable too if `doubted`."""
         self._problem, self._truth, self.most = problem, truth, most
@@ -42,6 +44,7 @@ class Independence:
         self._linked = np.zeros(len(self._order.by_variable), bool)  # variables that follow their last value
 
     def add(self, states: Array, statistic: Array, ordered: bool) -> None:
+        """Takes the next samples. Their order is tested only if it is the order of drawing."""
         states = states[: self.most - self.samples]
         if not len(states):
             return
@@ -58,6 +61,7 @@ class Independence:
             self.repeats.add(prints[:room], np.exp(logs - self._truth.count.log))
 
     def weigh(self, tally: Tally) -> None:
+        """Records each test whose evidence has passed its limit."""
         evidence = np.append(
             coin_evidence(self._order.wins), [self._evenness(tally), self._too_few_repeats()]
         )
@@ -140,6 +144,7 @@ def _order_finding(title: str, wins_by: str, share: float) -> Finding:
 
 
 def repeats_finding(kind: Fault, title: str, repeats: Repeats) -> Finding:
+    """A finding that sets the repeats seen beside those that were due."""
     due = f"{repeats.expected:,.0f}" if repeats.expected >= 10 else f"{number(repeats.expected, 2)}"
     detail = (
         f"{plural(repeats.seen, 'repeat')} in the first {repeats.samples:,} samples; about {due} were due"

@@ -29,6 +29,7 @@ class OrderCounts:
         self._context = np.zeros(1, np.uint64)
 
     def add(self, states: Array, prints: Array, statistic: Array) -> None:
+        """Compares neighbouring samples. Those left over wait for the next batch."""
         parts = by_variable(states), prints, statistic.astype(np.int64, copy=False)
         if self._left:
             parts = tuple(np.concatenate(two, axis=-1) for two in zip(self._left, parts, strict=True))  # type: ignore[assignment]

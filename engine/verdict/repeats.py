@@ -26,21 +26,26 @@ class Repeats:
 
     @property
     def samples(self) -> int:
+        """How many samples have been looked at."""
         return int(self._totals[0])
 
     @property
     def seen(self) -> int:
+        """How many of them were repeats."""
         return int(self._totals[1])
 
     @property
     def expected(self) -> float:
+        """How many repeats a sampler of μ would be due."""
         return float(self._totals[2])
 
     @property
     def finished(self) -> bool:
+        """Whether so much of μ has been seen that repeats say no more."""
         return bool(self._totals[3] > _MOSTLY_SEEN)
 
     def add(self, prints: Array, chances: Array) -> None:
+        """Takes the fingerprints of the next samples, with their exact probabilities."""
         _note(prints, chances, self._table, self._totals)
 
     def evidence(self, too_many: bool) -> float:

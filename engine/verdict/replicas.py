@@ -61,12 +61,14 @@ class StationarityTest(LawTest):
         self._balance: list[Finding] | None = None
 
     def advance_to(self, trials: int, most: float) -> None:
+        """Moves more exact samples through the chain, to keep pace with the run."""
         for block, start, stop in self._blocks.spans(
             self.tally.samples, int(min(trials * self.replicas_a_trial, most))
         ):
             self.count(block.samples_between(start, stop))
 
     def weigh(self) -> None:
+        """Tests the moved samples against μ. If they fail, it looks for a broken balance."""
         self.weigh_bias()
         if self.bias_test.convicted_at and self._balance is None:
             self._balance = list(
@@ -74,6 +76,7 @@ class StationarityTest(LawTest):
             )
 
     def findings(self) -> list[Finding]:
+        """How the chain moves exact samples away from μ."""
         drift = self.bias_findings(self.views())
         detail = f"exact samples are no longer exact after {plural(self._chain.sweep, 'step')}"
         return [

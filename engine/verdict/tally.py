@@ -34,10 +34,12 @@ class Tally:
 
     @property
     def possible(self) -> int:
+        """How many samples have positive weight."""
         return self.samples - self.impossible
 
     @property
     def cell_counts(self) -> Array:
+        """How many samples fell in each of the histogram's bars."""
         return self._cell_counts[:-1]
 
     def add(self, states: Array) -> tuple[Array, Array]:

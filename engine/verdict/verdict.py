@@ -11,6 +11,8 @@ from tallyscope.engine.verdict.finding import capitalised
 
 
 class Outcome(StrEnum):
+    """The verdicts, by their names in JSON."""
+
     NO_BIAS_FOUND = "no-bias-found"
     BIASED = "biased"
     DEPENDENT = "dependent"
@@ -20,6 +22,8 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Verdict:
+    """An outcome, with a headline and a sentence for the user."""
+
     outcome: Outcome
     headline: str
     detail: str
@@ -29,6 +33,7 @@ class Verdict:
 
     @property
     def is_fault(self) -> bool:
+        """Whether the sampler has been shown to be wrong."""
         return self.outcome not in (Outcome.NO_BIAS_FOUND, Outcome.UNDECIDED)
 
     @property
@@ -38,6 +43,7 @@ class Verdict:
 
 
 def failure_verdict(failure: SamplerFailed) -> Verdict:
+    """The verdict on a sampler that failed, or was not allowed to run."""
     if isinstance(failure, NeedsPermission):
         return Verdict(
             Outcome.UNDECIDED, "Not run yet", "This experiment names code, which needs your permission."

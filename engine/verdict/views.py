@@ -33,6 +33,8 @@ class View:
 
 
 class Views:
+    """The events that are watched for a problem: bars, marginals, pairs and the statistic's values."""
+
     def __init__(self, problem: Problem, truth: ExactSummary | None):
         self._truth = truth
         self._statistic_values = np.arange(problem.statistic.low, problem.statistic.high + 1)
@@ -51,6 +53,7 @@ class Views:
             self._pair_chances = pairs.chances.ravel()[self._pair_places]
 
     def of(self, tally: Tally) -> dict[str, View]:
+        """Each view's counts in a tally, beside their exact chances where those are known."""
         truth, views = self._truth, {}
         if truth and truth.cells:
             masses = truth.cells.masses

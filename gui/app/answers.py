@@ -37,6 +37,8 @@ _WIDTH_FOR_ONE_LINE, _WIDTH_FOR_LONG_HEADINGS = 1030, 860
 
 
 class AnswerCard(Card):
+    """A heading, one large value and a line of detail."""
+
     def __init__(self, help: str, control: QPushButton | None = None):
         super().__init__()
         self.heading, self.value, self.detail = (
@@ -53,6 +55,7 @@ class AnswerCard(Card):
         self.setAccessibleDescription(help)
 
     def display(self, heading: str, value: str, detail: str, colour: str = "ink") -> None:
+        """Shows these texts, with the value in this colour."""
         self.heading.set_text(heading)
         self.value.set_text(value, colour)
         self.detail.set_text(detail)
@@ -107,6 +110,7 @@ class Answers(QFrame):
         self.refresh()
 
     def refresh(self) -> None:
+        """Shows the newest frame's answers."""
         frame = self._session.frame
         self._show_exact(frame)
         if frame.snapshots:
@@ -171,6 +175,7 @@ class Answers(QFrame):
             self._session.solve_without_limit()
 
     def fill_methods(self, menu: QMenu) -> None:
+        """Lists the counting methods that fit the problem."""
         document, problem = self._session.document, self._session.frame.problem
         chosen = document.experiment.method.name
         add_choice(menu, "The sampler's own", lambda: document.edit(method=Choice()), checked=chosen is None)

@@ -49,6 +49,7 @@ def application() -> QApplication:
 
 
 def open_window(arguments: argparse.Namespace) -> int:
+    """Runs the window until it is closed, and gives the exit code."""
     require_display()
     with compiling_alongside():
         window = _opened_window(arguments)
@@ -105,6 +106,7 @@ def _opened_window(arguments: argparse.Namespace) -> Window:
 
 
 def report_unexpected(window: Window, error: BaseException, trace: TracebackType | None) -> None:
+    """Prints an unexpected error, and says in the window that the work is still there."""
     details = "".join(traceback.format_exception(type(error), error, trace))
     print(details, file=sys.stderr)
     window.banner.announce(

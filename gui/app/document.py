@@ -23,6 +23,7 @@ _WRITTEN = "drafts", "event", "title", "caption"  # the fields, beside the insta
 
 @lru_cache(64)  # it is asked at every tick
 def is_shipped(path: Path) -> bool:
+    """Whether a file is one of the product's own examples or lessons."""
     return path.resolve().is_relative_to(RESOURCES.resolve())
 
 
@@ -32,6 +33,8 @@ def is_users_experiment(path: Path) -> bool:
 
 
 class Document(QObject):
+    """The experiment that is open, with undo and redo. Every edit goes through it."""
+
     changed = Signal()
     opened = Signal()  # before `changed`, when another experiment takes this one's place
     settling = Signal()  # asks every field to hand in its draft now, if that is valid
@@ -50,6 +53,7 @@ class Document(QObject):
 
     @property
     def modified(self) -> bool:
+        """Whether it differs from what was last opened or saved."""
         return self.experiment is not self._saved
 
     @property
@@ -59,6 +63,7 @@ class Document(QObject):
 
     @property
     def own_path(self) -> Path | None:
+        """The user's own .tally file that Save would write, if there is one."""
         return self.path if self.path and is_users_experiment(self.path) else None
 
     @property
@@ -86,6 +91,7 @@ class Document(QObject):
         self.stamps[path] = stamp_of(path)
 
     def open(self, experiment: Experiment, path: Path | None = None, notes: tuple[str, ...] = ()) -> None:
+        """Replaces the experiment, and forgets the history of edits."""
         self.experiment = self._saved = experiment
         self.path, self.notes, self._past, self._future, self._gesture = path, notes, [], [], ("", 0.0)
         if path and path not in self.stamps:
@@ -94,6 +100,7 @@ class Document(QObject):
         self.changed.emit()
 
     def mark_saved(self, path: Path, saved: Experiment) -> None:
+        """Notes that this version of the experiment is now in this file."""
         self.path, self._saved = path, saved
         self.changed.emit()
 
@@ -170,16 +177,20 @@ class Document(QObject):
 
     @property
     def can_undo(self) -> bool:
+        """Whether there is an edit to take back."""
         return bool(self._past)
 
     @property
     def can_redo(self) -> bool:
+        """Whether an edit has been taken back."""
         return bool(self._future)
 
     def undo(self) -> None:
+        """Takes back the last edit."""
         self._travel(self._past, self._future)
 
     def redo(self) -> None:
+        """Makes again the edit that was last taken back."""
         self._travel(self._future, self._past)
 
     def _travel(self, source: list[Experiment], destination: list[Experiment]) -> None:

@@ -38,6 +38,7 @@ def _seconds(text: str) -> int:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    """Adds the command's options."""
     add_job_options(parser)
     add_source_options(parser)
     about = "a picture (.png, .svg, .pdf), the run (.gif), a plot's data (.csv) or the report (.html)"
@@ -50,6 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """Runs the experiment, and writes what the output's ending asks for."""
     from tallyscope.engine.run.debugging.checking import check_number_of_samples
 
     suffix = arguments.output.suffix.lower()

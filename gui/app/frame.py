@@ -12,6 +12,8 @@ from tallyscope.gui.pictures.picture import Picture
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """The experiment, with as much of its problem, truth and runs as is known so far."""
+
     experiment: Experiment
     problem: Problem | None = None  # None while it is built, or if the model does not fit
     picture: Picture | None = None

@@ -35,6 +35,7 @@ class Banner(_Message):
         set_role(self, "alarm")
 
     def announce(self, text: str, details: str = "") -> None:
+        """Shows an error until it is dismissed. Its details can be copied."""
         self._details = details
         self.copy.setVisible(bool(details))
         self._say(text)
@@ -58,6 +59,7 @@ class Notice(_Message):
         self.place()
 
     def announce(self, text: str) -> None:
+        """Shows a message for long enough to read it. One that ends in "…" stays."""
         self._say(text)
         self.place()
         self.timer.stop()
@@ -65,6 +67,7 @@ class Notice(_Message):
             self.timer.start(_LEAST_MILLISECONDS + _MILLISECONDS_A_CHARACTER * len(self.message.text()))
 
     def place(self) -> None:
+        """Centres it near the bottom of the window."""
         room = self._over.size()
         wanted = self.message.fontMetrics().horizontalAdvance(self.message.text()) + theme.px(120)
         width = min(wanted, room.width() - 2 * _MARGIN)

@@ -63,6 +63,7 @@ class Offscreen:
     def prepare(
         self, plot: str | None, size: tuple[int, int] | None, bars: bool = False, slide: bool = False
     ) -> None:
+        """Sizes the window for its picture, and waits until it has settled."""
         self._plot = plot and PANELS[plot].name
         self._size = size or ((900, 500) if plot else self._size)
         theme.apply(scale=slide_scale(*self._size, alone=bool(plot)) if slide else 1)

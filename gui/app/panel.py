@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Slot(StrEnum):
+    """The window's five cards."""
+
     INSTANCE = "instance"  # top left
     TRIAL = "trial"  # bottom left
     MAIN = "main"
@@ -65,9 +67,11 @@ class Panel(QWidget):
 
     @classmethod
     def title_for(cls, frame: Frame) -> str:
+        """The tab's title for this frame."""
         return cls.title
 
     def refresh(self, frame: Frame) -> None:
+        """Shows this frame."""
         raise NotImplementedError
 
     def invalidate(self) -> None:
@@ -87,6 +91,7 @@ class Panel(QWidget):
         return kept if isinstance(kept, dict) else {}
 
     def keep_setting(self, name: str, key: str, value: object) -> None:
+        """Stores one of a tab's settings in the experiment's view."""
         view = {**self.session.experiment.view, name: {**self.kept_settings(name), key: value}}
         self.session.document.edit(key, view=view)
 
@@ -113,7 +118,7 @@ class Feature:
         return True
 
     def close(self) -> None:
-        pass
+        """Called as the window closes."""
 
 
 _PACKAGES = [f"tallyscope.gui.{name}" for name in ("editors", "plots", "app.features", "teaching", "models")]

@@ -37,6 +37,8 @@ def _pins_alone(problem: Problem | None) -> Shown:
 
 
 class Session(QObject):
+    """Starts the solver and the worker for each version of the document, and announces their frames."""
+
     ticked = Signal()  # sixty times a second, for animations
     frame_changed = Signal()
     figures_changed = Signal()  # the same, but during a run only as often as people can read
@@ -77,6 +79,7 @@ class Session(QObject):
 
     @property
     def experiment(self) -> Experiment:
+        """The document's experiment."""
         return self.document.experiment
 
     @property
@@ -105,6 +108,7 @@ class Session(QObject):
         self.frame_changed.emit()
 
     def close(self) -> None:
+        """Cancels all background work."""
         self._timer.stop()
         self.stage.chain.forget()
         self.drop_prepared()
@@ -115,13 +119,16 @@ class Session(QObject):
     # Running
 
     def set_running(self, running: bool) -> None:
+        """Runs or pauses."""
         self.pace.running = running
         self._pace_changed()
 
     def toggle(self) -> None:
+        """Pauses a run, or resumes it."""
         self.set_running(not self.pace.running)
 
     def set_speed(self, speed: int) -> None:
+        """Sets the rate of trials, from the slider's position."""
         self.speed = speed
         self.pace.rate = math.inf if speed >= FLAT_OUT else 10 ** (speed / _STEPS_A_DECADE)
         self._pace_changed()
@@ -143,6 +150,7 @@ class Session(QObject):
             self._made_ahead = 0
 
     def reset(self) -> None:
+        """Pauses, and goes back to before the first trial."""
         self.set_running(False)
         self.stage.reset()
         self.restart()
@@ -170,6 +178,7 @@ class Session(QObject):
         return worker
 
     def drop_prepared(self) -> None:
+        """Cancels any work that was begun ahead for another experiment."""
         for job in self._prepared[:2] if self._prepared else ():
             job.cancel()
         self._prepared = None
@@ -193,6 +202,7 @@ class Session(QObject):
             self._solver.cancel()
 
     def solve_without_limit(self) -> None:
+        """Seeks the exact answer again, for as long as it takes."""
         self._solve(Solver(self.experiment.without_drafts(), self._solver, math.inf))
         self.restart()
 
@@ -264,9 +274,11 @@ class Session(QObject):
         return task
 
     def tell(self, message: str) -> None:
+        """Shows a passing message."""
         self.told.emit(message, False)
 
     def complain(self, message: str) -> None:
+        """Shows an error."""
         self.told.emit(message, True)
 
     # Pointing
@@ -277,15 +289,18 @@ class Session(QObject):
         return self._pointer or self.stage.shown or _pins_alone(self.frame.problem)
 
     def point_at(self, shown: Shown | None) -> None:
+        """Shows a state on the instance in place of the latest trial, or with None stops."""
         self._pointer = shown
         self.pointed.emit()
 
     # Common edits
 
     def choose_sampler(self, choice: Choice, gesture: str = "") -> None:
+        """Replaces the first sampler."""
         self.document.edit(gesture, samplers=(choice, *self.experiment.samplers[1:]))
 
     def choose_model(self, model: str) -> None:
+        """Changes the model, and drops the settings, pins and built-in samplers of the last."""
         if model != self.experiment.model:
             own = (each for each in self.experiment.samplers if each.name and not SAMPLERS[each.name].offered)
             self.document.edit(
@@ -299,6 +314,7 @@ class Session(QObject):
             )
 
     def set_pin(self, variable: str, value: int | None) -> None:
+        """Pins a variable by its name, or with None releases it."""
         pins = {name: kept for name, kept in self.experiment.pins.items() if name != variable}
         self.document.edit(pins=pins if value is None else {**pins, variable: value})
 

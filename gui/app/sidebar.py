@@ -18,6 +18,8 @@ from tallyscope.gui.widgets.live_text import LiveText
 
 
 class Sidebar(QWidget):
+    """Holds the instance's card and the trial's, with the forms for their settings."""
+
     def __init__(self, session: Session):
         super().__init__()
         self._session = session

@@ -36,9 +36,11 @@ class Solver:
             self._unpinned = previous.frame.unpinned_count
 
     def cancel(self) -> None:
+        """Stops the search at its next check."""
         self._budget.cancel()
 
     def run(self) -> None:
+        """Does the work, and leaves the outcome or the error in `frame`."""
         try:
             self._solve()
         except NeedsPermission:

@@ -10,6 +10,8 @@ from tallyscope.gui.widgets.live_text import LiveText
 
 
 class StatusLine(QStatusBar):
+    """Shows the run's trials, samples and rate."""
+
     def __init__(self, session: Session):
         super().__init__(sizeGripEnabled=False)
         self._session = session
@@ -22,6 +24,7 @@ class StatusLine(QStatusBar):
         self.refresh()
 
     def refresh(self) -> None:
+        """Shows the newest frame's figures."""
         self.progress.set_text(" · ".join(_progress(self._session.frame, self._session.pace.running)))
 
 

@@ -143,6 +143,7 @@ class TabCard(Card):
         session.pointed.connect(self._pointed)
 
     def available(self) -> list[type[Panel]]:
+        """The panels that apply now, with the optional ones last."""
         frame = self.session.frame
         if not frame.snapshots and self.slot is not Slot.INSTANCE:
             return []
@@ -150,6 +151,7 @@ class TabCard(Card):
         return sorted((kind for kind in allowed if kind.applies(frame)), key=lambda kind: kind.optional)
 
     def select(self, name: str) -> None:
+        """Shows the tab of this name, now or whenever it applies."""
         self.wanted = name
         self.update_now()
 

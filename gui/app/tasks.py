@@ -17,6 +17,8 @@ class Threads:
         self.errors: list[Exception] = []
 
     def start(self, work: Callable[[], None]) -> None:
+        """Does the work in a new thread, and keeps any error that it raises."""
+
         def guarded() -> None:
             try:
                 work()
@@ -31,6 +33,7 @@ class Threads:
         thread.start()
 
     def join(self, seconds: float) -> bool:
+        """Waits up to so long for every thread. Says whether all have ended."""
         deadline = time.monotonic() + seconds
         for thread in self._threads:
             thread.join(max(0.0, deadline - time.monotonic()))
@@ -55,10 +58,12 @@ class Task:
         self.over = False
 
     def cancel(self) -> None:
+        """Stops the work, and drops its result."""
         self._budget.cancel()
         self.over = True
 
     def run(self) -> None:
+        """Does the work, and hands its result or its error to the GUI thread."""
         try:
             result = self._work(self._budget)
             self._report = lambda: self._done(result)

@@ -124,6 +124,7 @@ class Toolbar(QFrame):
             extra(menu)
 
     def fill_samplers(self, menu: QMenu) -> None:
+        """Lists the samplers that fit the problem, and then the user's own."""
         frame = self._session.frame
         current = frame.snapshot.sampler.name if frame.snapshots else frame.experiment.samplers[0].name
         fill_sampler_menu(menu, self._session, self._session.choose_sampler, current)
@@ -131,6 +132,7 @@ class Toolbar(QFrame):
             extra(menu)
 
     def open_seed(self) -> None:
+        """Opens a form for typing the seed, or drawing a new one."""
         document, form = self._session.document, ParameterForm()
         form.display((_SEED,), vars(document.experiment))
         form.edited.connect(lambda _, seed: document.edit(seed=seed))

@@ -39,6 +39,8 @@ _MILLISECONDS_UNNOTICED = 300
 
 
 class Window(QMainWindow):
+    """One session, with its cards, menus and features."""
+
     rearranged = Signal()  # it has been resized or moved, or cards have come or gone
     file_opened = Signal(object)  # the Path
     saved = Signal(object, object)  # the Path, and the experiment as it was written there
@@ -113,6 +115,7 @@ class Window(QMainWindow):
         return action
 
     def may_discard(self) -> bool:
+        """Whether the open work may be replaced. A feature may ask the user first."""
         self.leaving.emit()
         return all(feature.may_discard() for feature in self.features.values())
 
@@ -150,6 +153,7 @@ class Window(QMainWindow):
         self.tell_if_slow(self._opening, f"Opening {path.name}…")
 
     def tell_if_slow(self, task: Task, text: str) -> None:
+        """Shows a message if the task is still going after a moment."""
         QTimer.singleShot(
             _MILLISECONDS_UNNOTICED, self, lambda: None if task.over else self.notice.announce(text)
         )
@@ -200,6 +204,7 @@ class Window(QMainWindow):
         self.note_rearranging()
 
     def fit_sidebar(self) -> None:
+        """Sets the sidebar's width to suit the cards on show."""
         self.note_rearranging()
         if self.cards[Slot.MAIN].isHidden() and self.lower_cards.isHidden():
             self.sidebar.setMinimumWidth(0)

@@ -34,6 +34,7 @@ class Pace:
 
     @property
     def is_flat_out(self) -> bool:
+        """Whether it is running with no limit on its rate."""
         return self.running and math.isinf(self.rate)
 
 
@@ -56,6 +57,8 @@ class _UntilTruth(Budget):
 
 
 class Worker:
+    """Runs one experiment at the window's pace, until it is cancelled."""
+
     def __init__(self, experiment: Experiment, solver: Solver, pace: Pace):
         self.frame = Frame(experiment)
         self.experiment = experiment
@@ -69,6 +72,7 @@ class Worker:
         self._rate_mark = time.monotonic(), 0
 
     def step(self, trials: int) -> None:
+        """Asks for so many more trials."""
         self._steps_asked += trials
         self.wake()
 
@@ -77,10 +81,12 @@ class Worker:
         self._woken.set()
 
     def cancel(self) -> None:
+        """Stops it at its next check."""
         self._budget.cancel()
         self.wake()
 
     def run(self) -> None:
+        """Waits briefly for the truth and then runs, starting again if the truth comes later."""
         deadline = time.monotonic() + _WAIT_FOR_TRUTH
         while not self._solver.settled.wait(0.005):
             self._publish()

@@ -17,6 +17,8 @@ _GAP = 3
 
 
 class ConditionChips(QWidget):
+    """A row of variables that a click pins or releases."""
+
     def __init__(self, session: Session):
         super().__init__()
         self._session = session
@@ -54,6 +56,7 @@ class ConditionChips(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
+        """Lays out as many chips as fit."""
         frame = self._session.frame
         subject = frame.problem, frame.truth, self.size(), theme.scale
         if subject == self._subject:

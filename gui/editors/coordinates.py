@@ -12,6 +12,8 @@ from tallyscope.gui.editors.text_panel import PREVIEW_LINES, TextPanel
 
 @PANELS.add
 class Coordinates(TextPanel):
+    """The tab that lists the points."""
+
     name = "coordinates"
     rank = 30
     title = "Coordinates"

@@ -32,6 +32,8 @@ _MOST_IN_A_KEY = 12
 
 @PANELS.add
 class Drawing(Editor):
+    """The tab in which a graph is drawn."""
+
     name = "drawing"
     rank = 10
     instance_type = Graph
@@ -75,6 +77,8 @@ class Drawing(Editor):
 
 @PANELS.add
 class EdgeList(TextPanel):
+    """The tab in which a graph is typed."""
+
     name = "edge-list"
     rank = 30
     title = "Edge list"

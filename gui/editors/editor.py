@@ -16,6 +16,8 @@ QHeaderView::section:hover {{ color: {accent}; }}
 
 
 class Editor(Panel):
+    """A tab of the instance's card, for one type of instance."""
+
     slot = Slot.INSTANCE
     live = False  # it is refreshed besides whenever another state is shown
     instance_type: ClassVar[type]
@@ -29,8 +31,10 @@ class Editor(Panel):
 
 
 def table_style() -> str:
+    """The stylesheet of an editor's table, in the present palette."""
     return _TABLE_STYLE.format(**vars(theme.palette))
 
 
 def as_sentence(phrase: str) -> str:
+    """A phrase with a capital and a full stop."""
     return f"{phrase[:1].upper()}{phrase[1:]}{'' if phrase.endswith(('.', '?')) else '.'}"

@@ -76,6 +76,8 @@ class _EventField(TypedText):
 
 @PANELS.add
 class EventPlot(ChartPanel):
+    """A field for the event, above the chart of its share."""
+
     name = "event"
     slot = Slot.RIGHT
     rank = 45

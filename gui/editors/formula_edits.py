@@ -40,6 +40,7 @@ def cycled(formula: Formula, clause: int, number: int) -> Formula:
 
 
 def with_variable(formula: Formula) -> Formula:
+    """The formula with one more variable, named like the others."""
     if formula.size >= MAX_VARIABLES:
         raise InputError(f"a formula may have at most {MAX_VARIABLES:,} variables")
     number, taken = formula.size + 1, set(formula.names.values())
@@ -52,6 +53,7 @@ def with_variable(formula: Formula) -> Formula:
 
 
 def renamed(formula: Formula, number: int, text: str) -> Formula:
+    """The formula with a variable's name changed. The name must be one word, and new."""
     name = text.strip()
     if len(name.split()) != 1:
         raise InputError("a variable's name is one word")

@@ -114,6 +114,8 @@ class _Table(QTableView):
 
 @PANELS.add
 class FormulaGrid(Editor):
+    """The tab in which a formula is clicked together."""
+
     name = "grid"
     rank = 30
     instance_type = Formula
@@ -266,6 +268,7 @@ class FormulaGrid(Editor):
             self.fill_variable(menu.addMenu(menu_text(f"Variable {formula.name(place + 1)}")), place)
 
     def fill_clause(self, menu: QMenu, clause: int) -> None:
+        """Lists what can be done to a clause."""
         copy = self._formula.clauses.row(clause).tolist()
         add_choice(menu, "Remove", partial(self._apply, edits.spliced, clause, clause + 1, []))
         add_choice(menu, "Duplicate", partial(self._apply, edits.spliced, clause, clause, [copy]))
@@ -276,6 +279,7 @@ class FormulaGrid(Editor):
             )
 
     def fill_variable(self, menu: QMenu, place: int) -> None:
+        """Lists what can be done to a variable."""
         add_choice(menu, "Remove", partial(self._apply, edits.without_variable, place + 1))
         add_choice(menu, "Rename…", partial(self._rename, place + 1))
 

@@ -20,6 +20,8 @@ _IS_DIMACS = re.compile(r"^[ \t]*p\s+[cd]nf|\A\s*-?[1-9][0-9]*\s+-?[0-9]", re.I 
 
 @dataclass(frozen=True, eq=False)
 class FormulaMarks:
+    """The span of each literal and each clause, in Qt's positions."""
+
     starts: Array  # of the literals, as Qt counts
     stops: Array
     literals: Array  # signed as they are written, whatever brackets they stand in
@@ -27,6 +29,7 @@ class FormulaMarks:
 
     @classmethod
     def of(cls, formula: Formula, text: str) -> "FormulaMarks":
+        """Finds them in typed text or DIMACS."""
         found = _dimacs_literals(text) if _IS_DIMACS.search(text) else _typed_literals(formula, text)
         starts, stops, literals = (
             np.array([each for each in found if 0 < abs(each[2]) <= formula.size], np.int64).reshape(-1, 3).T

@@ -102,6 +102,8 @@ def _under(first: QRectF, last: QRectF) -> QRectF:
 
 @PANELS.add
 class FormulaText(TextPanel):
+    """The tab in which a formula is typed."""
+
     name = "formula"
     rank = 10
     title = "Formula"

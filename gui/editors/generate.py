@@ -20,6 +20,8 @@ _last_values: dict[str, dict[str, Any]] = {}  # by generator, so that a form ope
 
 
 class GeneratorForm(Popup):
+    """Asks for a family's parameters, and makes the instance in the background."""
+
     def __init__(self, session: Session, generator: Generator, anchor: QWidget):
         form, error = ParameterForm(), label(role="error", wrap=True)
         go = button("Generate", role="primary", help="Replace the instance. Undo brings it back.")
@@ -75,6 +77,7 @@ def fill_generators(session: Session, anchor: QWidget, menu: QMenu) -> None:
 
 
 def generate_button(session: Session, role: str = "") -> QPushButton:
+    """A button whose menu lists the families."""
     made: QPushButton = menu_button(
         "Generate",
         lambda menu: fill_generators(session, made, menu),

@@ -56,6 +56,8 @@ class _Drag(Enum):
 
 
 class GraphCanvas(GraphCommands):
+    """Turns clicks, drags and keys into commands on the graph."""
+
     def __init__(self, session: Session):
         super().__init__(session)
         self._pressed: _Spot | None = None

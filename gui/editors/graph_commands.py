@@ -28,6 +28,8 @@ def _names_of(graph: Graph, edges: list[int]) -> list[str]:
 
 
 class GraphCommands(GraphView):
+    """A view of the graph with a selection. Each command is one edit of the document."""
+
     changed = Signal()  # in what the mouse and the keys would do
 
     def __init__(self, session: Session):
@@ -40,6 +42,7 @@ class GraphCommands(GraphView):
 
     @property
     def tidying(self) -> bool:
+        """Whether a new layout is being worked out."""
         return self._tidying is not None and not self._tidying.over
 
     def refresh(self) -> None:
@@ -58,6 +61,7 @@ class GraphCommands(GraphView):
         self.field.dismiss()
 
     def select(self, vertices: set[int], edges: set[int]) -> None:
+        """Replaces the selection."""
         self.vertices, self.edges = vertices, edges
         self._react()
 
@@ -66,19 +70,23 @@ class GraphCommands(GraphView):
         self.changed.emit()
 
     def select_all(self) -> None:
+        """Selects every vertex."""
         self.select(set(range(len(self.graph.vertices))), set())
 
     def commit(self, graph: Graph, **how: Any) -> None:
+        """Puts an edited graph in the document, and keeps the view still."""
         self.hold()
         revise(self.session, graph, size=len(self.graph.vertices) + len(self.graph.ends), **how)
         self.refresh()
 
     def move_vertices(self, positions: Array) -> None:
+        """Changes the drawing alone, so the run goes on."""
         self.hold()
         self.session.document.edit(instance=replace(self.session.experiment.instance, positions=positions))
         self.refresh()
 
     def tidy(self) -> None:
+        """Lays the graph out afresh, in the background."""
         instance = self.session.experiment.instance
 
         def arrange(positions: Array) -> None:
@@ -92,18 +100,21 @@ class GraphCommands(GraphView):
             self.changed.emit()
 
     def delete_selection(self) -> None:
+        """Removes the selected vertices and edges."""
         if self.vertices or self.edges:
             # A parallel edge takes over a deleted one's name, but must not take over its pin.
             graph, edges = self.graph, sorted(self.edges)
             self.commit(edits.without(graph, self.vertices, edges), removed=partial(_names_of, graph, edges))
 
     def toggle_directed(self) -> None:
+        """Makes the edges arcs, or the arcs edges."""
         settings = {
             name: value for name, value in self.session.experiment.settings.items() if name != "directed"
         }
         self.commit(replace(self.graph, directed=not self.graph.directed), relabelled=True, settings=settings)
 
     def rename(self, vertex: int) -> None:
+        """Asks for a vertex's name."""
         place = QPointF(*self.placement.points[vertex])
         self._ask(
             place,
@@ -114,10 +125,12 @@ class GraphCommands(GraphView):
         )
 
     def set_field(self, vertex: int) -> None:
+        """Asks for a vertex's field."""
         place, text = QPointF(*self.placement.points[vertex]), edits.field_text(self.graph, vertex)
         self._ask(place, "Field", vertex, text, lambda answer: edits.with_field(self.graph, vertex, answer))
 
     def reweigh(self, edge: int) -> None:
+        """Asks for an edge's weight."""
         assert self.drawing
         place = self.drawing.edge_path(self.placement, edge).pointAtPercent(0.5)
         self._ask(
@@ -132,6 +145,7 @@ class GraphCommands(GraphView):
         self.field.ask(place, what, number, text, lambda answer: self.commit(edited(answer), relabelled=True))
 
     def retype_selection(self) -> None:
+        """Asks for the name or weight of the one part that is selected."""
         if len(self.vertices) + len(self.edges) == 1:
             self.rename(*self.vertices) if self.vertices else self.reweigh(*self.edges)
 

@@ -39,6 +39,7 @@ def next_name(graph: Graph) -> str:
 
 
 def with_vertex(graph: Graph, position: Array) -> Graph:
+    """The graph with a new vertex at this position."""
     assert graph.positions is not None
     check_graph_size(len(graph.vertices) + 1)
     positions = np.vstack([graph.positions, position])
@@ -47,12 +48,14 @@ def with_vertex(graph: Graph, position: Array) -> Graph:
 
 
 def with_edge(graph: Graph, tail: int, head: int) -> Graph:
+    """The graph with a new edge of weight 1."""
     check_graph_size(len(graph.vertices), len(graph.ends) + 1)
     weights = None if graph.weights is None else np.append(graph.weights, 1.0)
     return replace(graph, ends=np.vstack([graph.ends, [tail, head]]).astype(np.int32), weights=weights)
 
 
 def without(graph: Graph, vertices: Collection[int], edges: Collection[int]) -> Graph:
+    """The graph without these vertices, their edges and these other edges."""
     rest = graph.keeping(np.delete(np.arange(len(graph.ends)), list(edges)))
     return rest.on_vertices(np.delete(np.arange(len(graph.vertices)), list(vertices)))
 
@@ -66,6 +69,7 @@ def in_order_of(graph: Graph, earlier: Graph) -> Graph:
 
 
 def renamed(graph: Graph, vertex: int, text: str) -> Graph:
+    """The graph with a vertex's name changed. The name must be new."""
     name = " ".join(text.split())
     if not name:
         raise InputError("a vertex needs a name")
@@ -75,10 +79,12 @@ def renamed(graph: Graph, vertex: int, text: str) -> Graph:
 
 
 def weight_text(graph: Graph, edge: int) -> str:
+    """An edge's weight, as it is offered for editing."""
     return "1" if graph.weights is None else f"{graph.weights[edge]:.12g}"
 
 
 def field_text(graph: Graph, vertex: int) -> str:
+    """A vertex's field, as it is offered for editing."""
     return "0" if graph.fields is None else f"{graph.fields[vertex]:.12g}"
 
 
@@ -93,18 +99,21 @@ def _typed_number(text: str, what: str) -> float:
 
 
 def with_field(graph: Graph, vertex: int, text: str) -> Graph:
+    """The graph with a vertex's field as typed."""
     fields = np.zeros(len(graph.vertices)) if graph.fields is None else graph.fields.copy()
     fields[vertex] = _typed_number(text, "field")
     return replace(graph, fields=fields if fields.any() else None)
 
 
 def reweighted(graph: Graph, edge: int, text: str) -> Graph:
+    """The graph with an edge's weight as typed."""
     weights = np.ones(len(graph.ends)) if graph.weights is None else graph.weights.astype(np.float64)
     weights[edge] = _typed_number(text, "weight")
     return replace(graph, weights=weights_unless_all_one(weights))
 
 
 def turned(graph: Graph, edge: int) -> Graph:
+    """The graph with one arc reversed."""
     ends = graph.ends.copy()
     ends[edge] = graph.ends[edge, ::-1]
     return replace(graph, ends=ends)

@@ -50,6 +50,7 @@ class GraphView(Canvas):
 
     @property
     def graph(self) -> Graph:
+        """The graph that is drawn."""
         assert self.drawing
         return self.drawing.graph
 
@@ -65,6 +66,7 @@ class GraphView(Canvas):
 
     @property
     def placement(self) -> Placement:
+        """Where its vertices are, at the present pan and zoom."""
         assert self.drawing
         if self._placement is None:
             self._placement = self.drawing.placed(*self._view(), QRectF(self.rect()))
@@ -77,6 +79,7 @@ class GraphView(Canvas):
             self.fit()
 
     def position_at(self, point: QPointF) -> Array:
+        """The position in the graph's own plane under a pixel."""
         zoom, origin = self._view()
         return (point.toTuple() - origin) / zoom
 
@@ -85,6 +88,7 @@ class GraphView(Canvas):
         return self._held or self.drawing.fitting(QRectF(self.rect()).adjusted(2, 2, -2, -2), self._fills)
 
     def refresh(self) -> None:
+        """Repaints if the graph or the state on show has changed."""
         self.follow_document()
         picture, shown = self.picture, self.session.shown
         if (subject := (picture, *shown.subject)) != self._subject:
@@ -93,6 +97,7 @@ class GraphView(Canvas):
             self.update()
 
     def follow_document(self) -> None:
+        """Takes up the document's graph. A large one is laid out in the background."""
         experiment = self.session.experiment
         instance, reading = experiment.instance, (experiment.model, experiment.settings.get("directed"))
         if not isinstance(instance, Graph) or (instance is self._instance and reading == self._reading):
@@ -126,18 +131,22 @@ class GraphView(Canvas):
     # Panning and zooming
 
     def fit(self) -> None:
+        """Shows the whole graph, and keeps doing so."""
         self._held = None
         self.fit_button.hide()
         self.restyle()
 
     def hold(self) -> None:
+        """Keeps the present pan and zoom through edits."""
         self._held = self._view()
 
     def pan(self, shift: QPointF) -> None:
+        """Moves the view by so many pixels."""
         zoom, origin = self._view()
         self._look(zoom, origin + shift.toTuple())
 
     def magnify(self, factor: float, about: QPointF | None = None) -> None:
+        """Zooms about a point, or about the centre."""
         if self.drawing:
             zoom, origin = self._view()
             whole = self.drawing.fitting(QRectF(self.rect()))[0]
@@ -199,6 +208,7 @@ class GraphView(Canvas):
             self._dissolve.paint(painter)
 
     def paint_graph(self, painter: QPainter, at: Placement) -> None:
+        """Paints the model's picture, or the bare graph until there is one."""
         assert self.drawing
         picture = self.picture
         if picture and self._subject[:1] == (picture,):

@@ -42,6 +42,7 @@ class InlineField(QLineEdit):
                 self._submit()
 
     def ask(self, place: QPointF, what: str, number: int, text: str, accept: Callable[[str], object]) -> None:
+        """Opens at a place, with any unfinished text that was typed there before."""
         self._accept, self._part = accept, f"{what.lower()} {number}"
         self._draft = self._drafts.texts().get(self._part)
         self.setAccessibleName(what)
@@ -59,6 +60,7 @@ class InlineField(QLineEdit):
         self.changed.emit()
 
     def dismiss(self) -> None:
+        """Closes, and gives the focus back."""
         self._accept, self._draft, self._part, self.error = None, None, "", ""
         set_role(self, "")
         if self.hasFocus():

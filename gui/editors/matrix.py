@@ -29,11 +29,14 @@ Role = Qt.ItemDataRole
 
 
 class MatrixModel(QAbstractTableModel):
+    """A matrix's entries and names, for a table view."""
+
     def __init__(self) -> None:
         super().__init__()
         self.matrix = Matrix(np.empty((0, 0)))
 
     def display(self, matrix: Matrix) -> None:
+        """Shows this matrix, and keeps the selection if its shape is the same."""
         if matrix.entries.shape == self.matrix.entries.shape and matrix.names == self.matrix.names:
             self.matrix = matrix  # a reset would lose the cursor
             self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1))
@@ -49,6 +52,7 @@ class MatrixModel(QAbstractTableModel):
         return self.matrix.entries.shape[1]
 
     def flags(self, index: Index) -> Qt.ItemFlag:
+        """Every entry can be edited."""
         return super().flags(index) | Qt.ItemFlag.ItemIsEditable
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
@@ -56,6 +60,7 @@ class MatrixModel(QAbstractTableModel):
         return (names[section][:12] if names else str(section)) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        """An entry: rounded to be read, and in full to be edited."""
         value = float(self.matrix.entries[index.row(), index.column()])
         if role == Role.DisplayRole:
             return number(value, 3)
@@ -67,6 +72,8 @@ class MatrixModel(QAbstractTableModel):
 
 
 class MatrixTable(QTableView):
+    """The view of the entries, with its keys."""
+
     def __init__(self, editor: "MatrixEditor"):
         super().__init__()
         self._editor = editor
@@ -124,6 +131,8 @@ class _Order(QSpinBox):
 
 @PANELS.add
 class MatrixEditor(Editor):
+    """The tab in which a matrix is typed."""
+
     name = "entries"
     rank = 30
     instance_type = Matrix
@@ -149,6 +158,7 @@ class MatrixEditor(Editor):
 
     @property
     def entries(self) -> Array:
+        """The entries on show."""
         return self._model.matrix.entries
 
     def refresh(self, frame: Frame) -> None:
@@ -174,6 +184,7 @@ class MatrixEditor(Editor):
         self.put(top, left, np.array([[number]]))
 
     def paste(self, top: int, left: int, text: str) -> None:
+        """Puts a table of text in at this corner, or says why it cannot."""
         from tallyscope.engine.formats.plain.tables import read_matrix
 
         try:

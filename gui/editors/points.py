@@ -54,6 +54,7 @@ class PointsCanvas(Canvas):
 
     @property
     def plane(self) -> Plane:
+        """The part of the plane that is in view."""
         picture = self._picture
         if self._bounds is None and picture and picture.problem.instance is self._session.experiment.instance:
             self._bounds = picture.bounds
@@ -61,10 +62,12 @@ class PointsCanvas(Canvas):
         return Plane.fitted(bounds, QRectF(self.rect()))
 
     def fit(self) -> None:
+        """Shows all of the points."""
         self._bounds = None
         self.update()
 
     def clear(self) -> None:
+        """Removes every point."""
         self._hold_view()
         self._session.document.edit(instance=Points(np.empty((0, 2))), pins={})
 
@@ -154,6 +157,8 @@ class PointsCanvas(Canvas):
 
 @PANELS.add
 class PointsEditor(Editor):
+    """The tab in which points are drawn."""
+
     name = "points"
     rank = 10
     instance_type = Points

@@ -15,6 +15,8 @@ _PREVIEW_CHOICES = 8
 
 @PANELS.add
 class PreferencesEditor(TextPanel):
+    """The tab in which preference lists are typed."""
+
     name = "preferences"
     rank = 10
     title = "Preferences"

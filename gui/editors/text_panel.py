@@ -45,12 +45,15 @@ class TextPanel(Editor):
         self.editor.enlarge(self.controls is not None)
 
     def length(self, instance: Any) -> int:
+        """The instance's size, which decides whether all of it is shown."""
         raise NotImplementedError
 
     def write(self, instance: Any) -> str:
+        """The whole instance as text."""
         raise NotImplementedError
 
     def preview(self, instance: Any) -> str:
+        """The start of an instance that is too long to show."""
         raise NotImplementedError
 
     def read(self, text: str) -> Reading:

@@ -72,9 +72,11 @@ class TypedText(QPlainTextEdit):
 
     @property
     def waiting(self) -> bool:
+        """Whether something typed has yet to be read."""
         return self._pause.isActive() or (self._reading is not None and not self._reading.over)
 
     def restyle(self) -> None:
+        """Takes up the theme's font and colours."""
         font = theme.font(self._type_size, fixed=True)
         self.setFont(font)
         self.document().setDocumentMargin(theme.px(5))
@@ -138,12 +140,14 @@ class TypedText(QPlainTextEdit):
             self._pause.start(0)
 
     def show_error(self, error: InputError | None) -> None:
+        """Marks an error's place and says its cause, or with None clears both."""
         self.error = error
         self._mark_error()
         where = f"line {error.line}: " if error and error.line and self.blockCount() > 1 else ""
         self.say(as_sentence(where + error.cause) if error else "", "error")
 
     def say(self, text: str, role: str = "note") -> None:
+        """Shows a line under the text."""
         set_role(self.message, role)
         show_text(self.message, text if len(text) < _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…")
 
@@ -180,6 +184,7 @@ class TypedText(QPlainTextEdit):
             self._pause.start(_PAUSE_MILLISECONDS)
 
     def read_now(self) -> None:
+        """Reads the draft in the background, without waiting for a pause in typing."""
         self._stop()
         if (text := self._draft) is None:
             return self.show_error(None)
@@ -203,9 +208,11 @@ class TypedText(QPlainTextEdit):
         return None
 
     def undo(self) -> None:
+        """Takes back the document's last edit."""
         self.session.document.undo()
 
     def redo(self) -> None:
+        """Makes again the document's last undone edit."""
         self.session.document.redo()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -15,6 +15,8 @@ _MOST_LISTED = 200
 
 
 class VariableFinder(Popup):
+    """A search field above the variables that match it."""
+
     def __init__(self, session: Session, problem: Problem, anchor: QWidget):
         search, found = QLineEdit(placeholderText="A variable, or variable = value"), QListWidget()
         search.setAccessibleName("Find a variable")
@@ -54,6 +56,7 @@ class VariableFinder(Popup):
 
 
 def find_variable(session: Session, anchor: QWidget) -> None:
+    """Opens the finder, if there is a problem."""
     if problem := session.frame.problem:
         VariableFinder(session, problem, anchor)
 

@@ -46,6 +46,7 @@ class Placement:
         return int((self.sides == 0).sum()) <= _MOST_IN_DETAIL
 
     def vertex_at(self, point: QPointF) -> int | None:
+        """The vertex under a pixel, if there is one."""
         gaps = np.hypot(*(self.points - point.toTuple()).T)
         return int(gaps.argmin()) if len(gaps) and gaps.min() <= max(self.radius + 2, 6) else None
 
@@ -83,9 +84,11 @@ class GraphDrawing:
                 seen[pair] += 1
 
     def fitted(self, rect: QRectF) -> Placement:
+        """The placement that fills a rectangle."""
         return self.placed(*self.fitting(rect))
 
     def placed(self, zoom: float, origin: Array, window: QRectF | None = None) -> Placement:
+        """The placement at a zoom and an origin."""
         return Placement(self.positions * zoom + origin, self.radius_at(zoom), window)
 
     def fitting(self, rect: QRectF, fills: bool = False) -> tuple[float, Array]:
@@ -102,9 +105,11 @@ class GraphDrawing:
         return zoom, rect.center().toTuple() - (low + high) / 2 * zoom
 
     def radius_at(self, zoom: float) -> float:
+        """A vertex's radius in pixels, at a zoom."""
         return min(theme.px(15), max(1.0, 0.34 * self.spacing * zoom))
 
     def edge_path(self, at: Placement, edge: int) -> QPainterPath:
+        """An edge's line. Loops and parallel edges are curved."""
         tail, head = self.graph.ends[edge].tolist()
         start, end, bend = QPointF(*at.points[tail]), QPointF(*at.points[head]), self._bends.get(edge, 0.0)
         path = QPainterPath(start)
@@ -118,6 +123,7 @@ class GraphDrawing:
         return path
 
     def edge_at(self, at: Placement, point: QPointF) -> int | None:
+        """The edge near a pixel, if there is one."""
         if not len(self.graph.ends) or (len(self.graph.ends) > _MOST_TO_POINT_AT and not at.sparse):
             return None
         sides = _sides(at.points, QRectF(point, point), 6)[self.graph.ends]
@@ -140,6 +146,7 @@ class GraphDrawing:
         width: float,
         dashed: bool = False,
     ) -> None:
+        """Paints those of these edges that are in view, more plainly if they are many."""
         if not len(edges):
             return
         if not self.detailed and at.sides.any():
@@ -238,6 +245,7 @@ class GraphDrawing:
     def paint_rings(
         self, painter: QPainter, at: Placement, vertices: Sequence[int], colour: str, dashed: bool = False
     ) -> None:
+        """Paints a ring round each of these vertices."""
         painter.setPen(theme.pen(colour, 2.2, dashed))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for x, y in at.points[list(vertices)].tolist():

@@ -61,6 +61,7 @@ class GraphPicture(Picture):
         return self.variable_near(self.drawing.fitted(rect), point)
 
     def variable_near(self, at: Placement, point: QPointF) -> int | None:
+        """The variable whose vertex or edge is under a pixel."""
         return at.vertex_at(point)
 
     def thumbnail_height(self, width: float, partial: bool) -> float:
@@ -80,6 +81,7 @@ class GraphPicture(Picture):
         """Whatever a move lays on the edges, under the vertices."""
 
     def paint_at(self, painter: QPainter, at: Placement, shown: Shown) -> None:
+        """Paints a state at a placement. A fine lattice is painted as an image."""
         drawing, move, (choices, colours) = self.drawing, shown.move, self.fills(shown)
         if drawing.lattice and at.radius < 5 and len(choices) > 100:
             assert drawing.reading_order is not None

@@ -24,6 +24,7 @@ def same_but_for_layout(first: object, second: object) -> bool:
 
 
 def known_positions(graph: Graph) -> Array | None:
+    """A graph's own positions, or those already worked out for it."""
     return _known.get(graph) if graph.positions is None else graph.positions
 
 

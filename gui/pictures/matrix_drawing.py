@@ -29,6 +29,7 @@ class MatrixDrawing:
         self._strengths = np.sqrt(abs(self.entries) / (abs(self.entries).max(initial=0) or 1))
 
     def grid(self, rect: QRectF) -> Grid:
+        """Where the squares lie, leaving room for names if those fit."""
         rows, columns = self.entries.shape
         named = Grid.fitted(rect.adjusted(theme.px(34), theme.px(16), -2, -2), columns, rows, theme.px(64))
         return (
@@ -41,11 +42,13 @@ class MatrixDrawing:
         return self.block == 1 and grid.cell >= theme.px(_LEAST_FOR_NAMES)
 
     def entry_at(self, rect: QRectF, point: QPointF) -> tuple[int, int] | None:
+        """The row and column under a pixel, if single entries are drawn."""
         column, row = self.grid(rect).cell_at(point)
         inside = 0 <= row < self.entries.shape[0] and 0 <= column < self.entries.shape[1]
         return (row, column) if inside and self.block == 1 else None
 
     def variables_at(self, row: int, column: int) -> tuple[int, ...]:
+        """The variables that an entry comes from."""
         matrix = self.matrix
         if matrix.principal:
             return tuple(dict.fromkeys((row, column)))
@@ -97,6 +100,7 @@ class MatrixDrawing:
             self.outline(painter, rect, np.array(shown.variables, np.int64), shown.colour)
 
     def outline(self, painter: QPainter, rect: QRectF, variables: Array, colour: str) -> None:
+        """Outlines the entries that these variables give."""
         matrix, grid = self.matrix, self.grid(rect)
         if self.block > 1 or grid.cell < 3 or (matrix.variables is None and not matrix.principal):
             return

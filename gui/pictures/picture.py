@@ -38,10 +38,12 @@ class Shown:
 
     @property
     def colour(self) -> str:
+        """The colour of its marks: for a fault, a selection or the latest trial."""
         return "bad" if self.alarm else "accent" if self.caption else "current"
 
 
 def partial_state(problem: Problem, values: Mapping[int, int]) -> Array:
+    """A state with these values, and UNKNOWN elsewhere."""
     state = np.full(len(problem.variables), UNKNOWN, problem.dtype)
     state[list(values)] = list(values.values())
     return state
@@ -57,15 +59,18 @@ class Grid:
 
     @classmethod
     def fitted(cls, rect: QRectF, columns: int, rows: int, largest: float = 1e9) -> "Grid":
+        """The largest such grid that fits, centred in a rectangle."""
         cell = min(rect.width() / max(columns, 1), rect.height() / max(rows, 1), largest)
         return cls(rect.center().x() - cell * columns / 2, rect.center().y() - cell * rows / 2, cell)
 
     def rect(self, column: float, row: float, columns: float = 1, rows: float = 1) -> QRectF:
+        """The rectangle of one or more squares."""
         return QRectF(
             self.left + column * self.cell, self.top + row * self.cell, columns * self.cell, rows * self.cell
         )
 
     def cell_at(self, point: QPointF) -> tuple[int, int]:
+        """The column and row under a pixel, which may lie outside."""
         return int((point.x() - self.left) // self.cell), int((point.y() - self.top) // self.cell)
 
 
@@ -88,6 +93,7 @@ class Picture:
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:
+        """Whether it can draw this problem."""
         return True
 
     def paint(self, painter: QPainter, rect: QRectF, shown: Shown) -> None:
@@ -99,6 +105,7 @@ class Picture:
             )
 
     def variable_at(self, rect: QRectF, point: QPointF) -> int | None:
+        """The variable under a pixel, if there is one."""
         grid, columns, _ = self._squares(rect)
         column, row = grid.cell_at(point)
         variable = row * columns + column
@@ -109,6 +116,7 @@ class Picture:
         return 0
 
     def paint_thumbnail(self, painter: QPainter, rect: QRectF, state: Array) -> None:
+        """Paints a state small, as under a bar."""
         self.paint(painter, rect, Shown(state))
 
     def _squares(self, rect: QRectF) -> tuple[Grid, int, int]:
@@ -141,6 +149,7 @@ PICTURES.add(Picture)
 
 
 def picture_for(problem: Problem) -> Picture:
+    """The first picture, by rank, that can draw a problem."""
     return next(kind for kind in PICTURES if kind.fits(problem))(problem)
 
 

@@ -32,18 +32,22 @@ class Plane:
         return cls(rect, bounds.mean(axis=0), float((room / (bounds[1] - bounds[0])).min()))
 
     def pixels(self, places: Any) -> Array:
+        """The pixels of places in the plane."""
         # Clipped, because Qt is slow or wrong with lines that run very far off the page.
         offsets = np.clip((np.asarray(places) - self.centre) * (self.zoom, -self.zoom), -1e5, 1e5)
         return offsets + self.rect.center().toTuple()
 
     def place(self, point: QPointF) -> Array:
+        """The place in the plane under a pixel."""
         return self.centre + np.array((point - self.rect.center()).toTuple()) / (self.zoom, -self.zoom)
 
     def box(self, bounds: Array) -> QRectF:
+        """The rectangle between two opposite corners."""
         low, high = self.pixels(bounds).tolist()
         return QRectF(QPointF(*low), QPointF(*high)).normalized()
 
     def nearest(self, places: Array, point: QPointF, reach: float = _REACH) -> int | None:
+        """The nearest of some places to a pixel, if it is within reach."""
         gaps = np.hypot(*(self.pixels(places) - point.toTuple()).T)
         return int(gaps.argmin()) if len(gaps) and gaps.min() <= reach else None
 
@@ -58,12 +62,14 @@ def bounds_around(positions: Array) -> Array:
 
 
 def paint_dots(painter: QPainter, pixels: Array, colour: QColor, diameter: float) -> None:
+    """Paints a round dot at each pixel."""
     if len(pixels):
         painter.setPen(QPen(colour, diameter * theme.scale, c=Qt.PenCapStyle.RoundCap))
         painter.drawPointsNp(*np.ascontiguousarray(pixels.T))
 
 
 def paint_arrows(painter: QPainter, tails: Array, heads: Array, pen: QPen, barb: float = 4) -> None:
+    """Paints an arrow from each tail to its head."""
     along = heads - tails
     lengths = np.maximum(np.hypot(*along.T), 1e-9)[:, None]
     back = along / lengths * np.minimum(barb * theme.scale, lengths / 2)
@@ -102,4 +108,5 @@ class PointsPicture(Picture):
         return Plane.fitted(self.bounds, rect).nearest(self.positions, point)
 
     def paint_on(self, painter: QPainter, plane: Plane, shown: Shown) -> None:
+        """Paints a state on this view of the plane."""
         raise NotImplementedError

@@ -22,6 +22,8 @@ _LEAST_ROUNDED = 5  # pixels; the corners of a smaller square cannot be seen
 
 
 class BarLabels(ABC):
+    """A strip under a histogram, which says how tall it needs to be."""
+
     @abstractmethod
     def height(self, step: float, most: float) -> float:
         """Given each bar's width."""

@@ -27,6 +27,8 @@ _LEAST_FOR_RESIDUALS = 205  # in height; a shorter chart has only its bars
 
 @dataclass(frozen=True, eq=False)
 class Bars:
+    """All that a histogram shows. `current` is the bar of the latest sample."""
+
     series: Sequence[Series]
     chances: Array | None
     labels: BarLabels
@@ -34,6 +36,8 @@ class Bars:
 
 
 class BarChart(SteeredCanvas):
+    """Paints a histogram, and says which bar is pointed at."""
+
     hovered = Signal(object)  # a bar's index, or None
 
     def __init__(self) -> None:
@@ -89,6 +93,7 @@ class BarChart(SteeredCanvas):
         )
 
     def bar_rect(self, index: int) -> QRectF:
+        """The strip of the chart that belongs to one bar."""
         assert self.bars
         area = self._areas(self.bars)[0]
         step = area.width() / len(self.bars.series[0].counts)
@@ -221,6 +226,7 @@ def paint_levels(painter: QPainter, area: QRectF, top: float) -> None:
 def fill_bars(
     painter: QPainter, colour: QColor, lefts: Array, tops: Array, width: float, heights: Array | float
 ) -> None:
+    """Paints many bars of one colour."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour)
     boxes = np.empty((4, len(lefts)))

@@ -28,6 +28,8 @@ _FIRST_SHOWN = 0.15  # the share of the far side's mass that has arrived
 
 @PANELS.add
 class BottleneckPlot(ChainPanel):
+    """The tab for the study `bottleneck`."""
+
     name = study = "bottleneck"
     rank = 44
     optional = True

@@ -25,6 +25,8 @@ _MOST_POINTS = 400
 
 
 class ChainPanel(StudyPanel):
+    """A study of the sampler, which applies only to a Markov chain."""
+
     of_the_sampler = True
 
     @classmethod
@@ -38,6 +40,8 @@ class ChainPanel(StudyPanel):
 
 @PANELS.add
 class TracePlot(ChainPanel):
+    """The traces of the study `trace`."""
+
     name = study = "trace"
     rank = 40
     title = "Trace"
@@ -63,6 +67,8 @@ class TracePlot(ChainPanel):
 
 @PANELS.add
 class AutocorrelationPlot(ChainPanel):
+    """The autocorrelation of the study `trace`."""
+
     name = "autocorrelation"
     study = "trace"
     slot = Slot.RIGHT
@@ -86,6 +92,8 @@ class AutocorrelationPlot(ChainPanel):
 
 @PANELS.add
 class MixingPlot(ChainPanel):
+    """The distances of the study `mixing`."""
+
     name = study = "mixing"
     rank = 41
     title = "Mixing"
@@ -121,6 +129,8 @@ class MixingPlot(ChainPanel):
 
 @PANELS.add
 class ReplicaHistogram(ChainPanel):
+    """The histograms of the study `mixing`, one moment at a time."""
+
     name = "replicas"
     study = "mixing"
     rank = 42

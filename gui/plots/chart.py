@@ -23,6 +23,7 @@ class ChartPanel(Panel):
         self.setLayout(self.box)
 
     def display(self, across: Axis, up: Axis, marks: Sequence[Mark], note: str = "") -> None:
+        """Shows these marks, with a caption that names the axes."""
         self.chart.display(across, up, marks, glide=self.live and self.session.pace.running)
         self.caption.set_text(" · ".join(filter(None, [f"{up.title} against {across.title}", note])))
 

@@ -30,6 +30,7 @@ _SIGHT = 10  # a landmark comes into view when it is within so many times the tr
 
 
 def log10(values: Array | float) -> Array:
+    """Logarithms for an axis, with −inf for zero."""
     return log_of(values) / LN_10
 
 
@@ -61,6 +62,7 @@ class HistoryPanel(ChartPanel):
         super().display(across, up, marks, note)
 
     def across(self, frame: Frame) -> Axis:
+        """The axis of trials or samples, long enough for every run."""
         return Axis.of_counts(
             self.against, max(getattr(snapshot, self.against) for snapshot in frame.snapshots)
         )
@@ -68,6 +70,7 @@ class HistoryPanel(ChartPanel):
     def series(
         self, frame: Frame, name: str, scale: Callable[[Array], Array], banded: bool = True
     ) -> list[Mark]:
+        """A curve of one column of each run's history, and perhaps its band."""
         marks: list[Mark] = []
         for index, label in enumerate(series_names(frame.snapshots)):
             history, colour = frame.snapshots[index].history, theme.series(index)
@@ -109,6 +112,8 @@ def _funnel(frame: Frame, name: str) -> list[float]:
 
 @PANELS.add
 class RunningEstimate(HistoryPanel):
+    """The estimate of Z against the trials."""
+
     name = "estimate"
     slot = Slot.LEFT
     rank = 20
@@ -164,6 +169,8 @@ def _count_ticks(unit: float) -> Callable[[float, float, int], Ticks]:
 
 @PANELS.add
 class RunningMean(HistoryPanel):
+    """The statistic's mean against the samples."""
+
     name = "mean"
     slot = Slot.LEFT
     rank = 25
@@ -192,6 +199,8 @@ class RunningMean(HistoryPanel):
 
 @PANELS.add
 class IntervalWidth(HistoryPanel):
+    """The estimate's relative error against the trials."""
+
     name = "width"
     slot = Slot.LEFT
     rank = 30
@@ -219,6 +228,8 @@ class IntervalWidth(HistoryPanel):
 
 @PANELS.add
 class Distance(HistoryPanel):
+    """Total variation against the samples."""
+
     name = "distance"
     slot = Slot.RIGHT
     rank = 20
@@ -237,6 +248,8 @@ class Distance(HistoryPanel):
 
 @PANELS.add
 class Acceptance(HistoryPanel):
+    """The rate of acceptance against the trials."""
+
     name = "acceptance"
     slot = Slot.RIGHT
     rank = 30
@@ -269,6 +282,8 @@ class Acceptance(HistoryPanel):
 
 @PANELS.add
 class WithoutTruth(ChartPanel):
+    """Stands in for the distance where there is no exact reference, and says why."""
+
     name = "no-reference"
     slot = Slot.RIGHT
     rank = 99

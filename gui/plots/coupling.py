@@ -80,6 +80,8 @@ def _paint_copy(painter: QPainter, box: QRectF, picture: Picture, state: Array, 
 
 @PANELS.add
 class CouplingPlot(ChainPanel):
+    """The tab for the study `coupling`."""
+
     name = study = "coupling"
     rank = 43
     optional = True

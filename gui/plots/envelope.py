@@ -111,6 +111,8 @@ class EnvelopeChart(Canvas):
 
 @PANELS.add
 class EnvelopePanel(Panel):
+    """The tab with rejection's envelope and its darts."""
+
     name = "envelope"
     slot = Slot.MAIN
     rank = 45

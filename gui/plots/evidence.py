@@ -16,6 +16,8 @@ from tallyscope.gui.plots.convergence import Distance, HistoryPanel, log10, seri
 
 @PANELS.add
 class Evidence(HistoryPanel):
+    """The e-value against the samples."""
+
     name = "evidence"
     slot = Slot.LEFT
     rank = 22
@@ -41,6 +43,8 @@ def _distances(snapshot: Snapshot) -> tuple[Array, Array]:
 
 @PANELS.add
 class BeforeAndAfter(Distance):
+    """The distance, beside that of the sampler's last version."""
+
     name = "before-and-after"
     rank = 25
     title = "Before and after"

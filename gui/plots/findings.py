@@ -79,6 +79,7 @@ class _Entries(QStyledItemDelegate):
 
 
 def place_of(finding: Finding, snapshot: Snapshot) -> Shown | None:
+    """What to show on the instance for a finding, if it has a place there."""
     problem, state = snapshot.problem, finding.state
     if state is None and not finding.variables:
         return None
@@ -96,6 +97,8 @@ def place_of(finding: Finding, snapshot: Snapshot) -> Shown | None:
 
 @PANELS.add
 class FindingsPanel(Panel):
+    """The list of findings, with the buttons that act on them."""
+
     name = "findings"
     slot = Slot.TRIAL
     rank = 25
@@ -228,6 +231,8 @@ def _remarks(snapshot: Snapshot) -> list[str]:
 
 @PANELS.add
 class OutputPanel(Panel):
+    """The tab with a user's sampler's own output."""
+
     name = "output"
     slot = Slot.TRIAL
     rank = 26

@@ -23,6 +23,8 @@ STALL_SECONDS = 1.0  # seconds for one count
 
 @PANELS.add
 class GrowthPanel(Panel):
+    """The tab that times the families, and holds the poll."""
+
     name = "growth"
     slot = Slot.MAIN
     rank = 90

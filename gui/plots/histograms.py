@@ -61,6 +61,7 @@ class HistogramPanel(Panel):
         )
 
     def labels(self, frame: Frame) -> BarLabels:
+        """What stands under the bars."""
         labels = self.bar_layout.labels()
         return (
             RowLabels(labels)
@@ -73,6 +74,7 @@ class HistogramPanel(Panel):
         return None, ()
 
     def current(self, snapshot: Snapshot) -> int | None:
+        """The bar of the latest sample, if that is marked."""
         return None
 
     def arrived(self, series: Series) -> Series:
@@ -163,6 +165,8 @@ class HistogramPanel(Panel):
 
 @PANELS.add
 class FaultHistogram(HistogramPanel):
+    """The bars that the witness chose."""
+
     name = "fault"
     rank = 5
     title = "Where it differs"
@@ -182,6 +186,8 @@ class FaultHistogram(HistogramPanel):
 
 @PANELS.add
 class CellHistogram(HistogramPanel):
+    """The reference's own bars, each with a picture of its states."""
+
     name = "histogram"
     rank = 10
     title = "States"
@@ -250,6 +256,8 @@ class CellHistogram(HistogramPanel):
 
 @PANELS.add
 class MarginalHistogram(HistogramPanel):
+    """A bar for each variable's value."""
+
     name = "marginals"
     rank = 20
     title = "Marginals"
@@ -263,6 +271,8 @@ class MarginalHistogram(HistogramPanel):
 
 @PANELS.add
 class StatisticHistogram(HistogramPanel):
+    """A bar for each value of the problem's statistic."""
+
     name = "statistic"
     rank = 30
     title = "Statistic"

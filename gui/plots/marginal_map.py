@@ -159,6 +159,8 @@ class ShadedInstance(Canvas):
 
 @PANELS.add
 class MarginalMap(StudyPanel):
+    """The tab for the study `marginals`."""
+
     name = "marginal-map"
     study = "marginals"
     rank = 46

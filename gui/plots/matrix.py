@@ -32,6 +32,7 @@ class MatrixCanvas(SteeredCanvas):
         self._pointed: tuple[int, int] | None = None
 
     def display(self, drawing: MatrixDrawing | None, message: str = "") -> None:
+        """Shows a matrix, or a message in its place."""
         self.drawing, self._message, self._pointed = drawing, message, None
         self.update()
 
@@ -86,6 +87,8 @@ class MatrixCanvas(SteeredCanvas):
 
 @PANELS.add
 class MatrixPanel(Panel):
+    """The tab with the Laplacian, Kasteleyn matrix or kernel."""
+
     name = "matrix"
     slot = Slot.MAIN
     rank = 42

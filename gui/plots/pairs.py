@@ -128,6 +128,8 @@ class _Triangle(SteeredCanvas):
 
 @PANELS.add
 class PairsPanel(Panel):
+    """The tab with the pairs' residuals."""
+
     name = "pairs"
     slot = Slot.MAIN
     rank = 35

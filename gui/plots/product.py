@@ -25,6 +25,8 @@ _MOST_WRITTEN = 6
 
 @PANELS.add
 class ProductPlot(ChartPanel):
+    """The factors of self-reduction or annealing."""
+
     name = "product"
     slot = Slot.LEFT
     rank = 40

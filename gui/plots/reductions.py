@@ -16,11 +16,14 @@ from tallyscope.gui.plots.study_panel import StudyPanel
 
 
 def range_of(*logs: Array) -> tuple[float, float]:
+    """The ends of an axis that holds all of these logarithms."""
     return stepped_range(np.concatenate(logs).tolist(), 1, (-1, 0))
 
 
 @PANELS.add
 class AllOrNothingPlot(StudyPanel):
+    """The tab for the study `all-or-nothing`."""
+
     name = study = "all-or-nothing"
     rank = 63
     optional = True
@@ -46,6 +49,8 @@ class AllOrNothingPlot(StudyPanel):
 
 @PANELS.add
 class CounterErrorPlot(StudyPanel):
+    """The tab for the study `counter-error`."""
+
     name = study = "counter-error"
     rank = 41
     title = "Counter's error"

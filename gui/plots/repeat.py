@@ -32,6 +32,8 @@ _LARGEST_RATIO = 4.0
 
 @PANELS.add
 class RepeatPanel(ChartPanel):
+    """The tab that runs the repeats, and draws each one's interval."""
+
     name = "repeat"
     slot = Slot.LEFT
     rank = 40

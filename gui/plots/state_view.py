@@ -16,6 +16,8 @@ _MOST_VALUES_IN_A_MENU = 60
 
 
 class StateView(Canvas):
+    """Paints whichever state the session shows."""
+
     def __init__(self, session: Session):
         super().__init__()
         self._session = session
@@ -23,6 +25,7 @@ class StateView(Canvas):
         self.setAccessibleName("The current state")
 
     def refresh(self) -> None:
+        """Repaints if that state has changed."""
         picture, shown = self._session.stage.picture, self._session.shown
         if (subject := (picture, *shown.subject)) != self._drawn:
             self._drawn, self._kept = subject, shown  # kept alive, so that its id stays its own
@@ -56,6 +59,7 @@ class StateView(Canvas):
 
 
 def variable_help(session: Session, variable: int) -> str:
+    """A variable's tooltip: its name, its exact marginals and what a click does."""
     problem, truth = session.frame.problem, session.frame.truth
     assert problem
     lines = [problem.variables[variable]]
@@ -71,6 +75,7 @@ def variable_help(session: Session, variable: int) -> str:
 
 
 def pin_menu(session: Session, variable: int, parent: QWidget) -> QMenu:
+    """A menu of the values that a variable can be pinned to."""
     problem, menu = session.frame.problem, QMenu(parent)
     assert problem
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

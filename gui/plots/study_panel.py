@@ -72,6 +72,7 @@ class StudyPanel(ChartPanel):
         )
 
     def draw(self, result: Any, frame: Frame) -> None:
+        """Shows the study's latest result."""
         raise NotImplementedError
 
     def put_beside_chart(self, parts: QLayout, share: int, charts_share: int) -> None:

@@ -33,6 +33,8 @@ _REACH = 24  # pixels from a point, within which it is pointed at
 
 @PANELS.add
 class SweepPlot(StudyPanel):
+    """The tab for the study `sweep`."""
+
     name = study = "sweep"
     rank = 45
     optional = True

@@ -124,6 +124,8 @@ def _nearest(fork: Fork, most: int) -> range:
 
 @PANELS.add
 class TreeView(Panel):
+    """The tab with the tree's branches and their counts."""
+
     name = "tree"
     slot = Slot.MAIN
     rank = 40

@@ -114,6 +114,8 @@ class ReplicaControls(QWidget):
 
 @PANELS.add
 class TrialPanel(Panel):
+    """The tab with the trial's sentences, and a chain's controls."""
+
     name = "trial"
     slot = Slot.TRIAL
     rank = 20

@@ -15,6 +15,8 @@ from tallyscope.gui.widgets.live_text import LiveText
 
 @PANELS.add
 class WorstEventPanel(CellHistogram):
+    """The histogram, with the bars of the worst event marked."""
+
     name = "worst-event"
     rank = 60
     needs_answer = True

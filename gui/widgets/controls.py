@@ -30,6 +30,7 @@ _HANDLE = 16  # a slider's, in pixels, as the stylesheet has it
 
 
 def set_role(widget: QWidget, role: str) -> None:
+    """Gives a widget one of the stylesheet's looks."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
         widget.style().unpolish(widget)
@@ -52,6 +53,7 @@ def menu_text(text: str) -> str:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """A label of plain text."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     if wrap:
@@ -68,6 +70,7 @@ def show_text(target: QLabel, text: str) -> None:
 def button(
     text: str, clicked: Callable[[], object] | None = None, role: str = "", help: str = ""
 ) -> QPushButton:
+    """A button that a click does not give the focus."""
     made = QPushButton(text)
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click must not take Space away from Run
@@ -79,6 +82,7 @@ def button(
 
 
 def menu_button(text: str, fill: Callable[[QMenu], None], role: str = "", help: str = "") -> QPushButton:
+    """A button whose menu is filled each time that it opens."""
     made = button(f"{text} ▾", role=role, help=help)
     made.setAccessibleName(text)
     made.setMenu(live_menu(text, fill, made))
@@ -104,6 +108,7 @@ def live_menu(title: str, fill: Callable[[QMenu], None], parent: QWidget) -> QMe
 def add_choice(
     menu: QMenu, text: str, chosen: Callable[[], object], help: str = "", checked: bool | None = None
 ) -> None:
+    """Adds an item to a menu. It can be ticked unless `checked` is None."""
     action = menu.addAction(menu_text(text))
     action.triggered.connect(lambda: chosen())
     action.setMenuRole(action.MenuRole.NoRole)  # macOS would move "Preferences" to the application's menu
@@ -134,6 +139,7 @@ def row(*parts: QWidget | QLayout | None, spacing: int = 8) -> QBoxLayout:
 
 
 def column(*parts: QWidget | QLayout | None, spacing: int = 6) -> QBoxLayout:
+    """Widgets and layouts from top to bottom."""
     return _box(QBoxLayout.Direction.TopToBottom, parts, spacing)
 
 
@@ -195,6 +201,8 @@ class Slider(QSlider):
 
 
 class Card(QFrame):
+    """A rounded panel, padded to suit the theme's scale."""
+
     def __init__(self, content: QLayout | None = None):
         super().__init__()
         self.setProperty("role", "card")
@@ -203,6 +211,7 @@ class Card(QFrame):
             self.fill(content)
 
     def fill(self, content: QLayout) -> None:
+        """Gives it its content."""
         self.setLayout(content)
         self._pad()
 
@@ -258,6 +267,7 @@ class Canvas(QWidget):
         theme.changed.connect(self.restyle)
 
     def restyle(self) -> None:
+        """Called when the theme changes."""
         self.update()
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:

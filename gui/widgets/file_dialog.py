@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 
 def choose_source(parent: QWidget, caption: str, kinds: str = "") -> Path | None:
+    """Asks for a file to read. None if the user cancels."""
     name = QFileDialog.getOpenFileName(parent, caption, str(QSettings().value("folder", "")), kinds)[0]
     return _remembered(Path(name)) if name else None
 

@@ -42,6 +42,7 @@ class ParameterForm(QWidget):
             drafts.document.settling.connect(self._hand_in_all)
 
     def display(self, parameters: Sequence[Parameter], values: Mapping[str, Any]) -> None:
+        """Shows these parameters with their values, and rebuilds only if they differ."""
         if tuple(parameters) != self._parameters:
             self._rebuild(tuple(parameters))
         self._fields.setVisible(bool(parameters))
@@ -67,6 +68,7 @@ class ParameterForm(QWidget):
             slider.setToolTip(tip(parameter.help + note))
 
     def values(self) -> dict[str, Any]:
+        """Each parameter's present value."""
         return dict(self._values)
 
     def drop_stray_drafts(self) -> None:

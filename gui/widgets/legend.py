@@ -83,6 +83,7 @@ class Legend(LegendRows):
         self._all: Sequence[Entry] = ()
 
     def display(self, entries: Sequence[Entry]) -> None:
+        """Shows these entries."""
         if entries != self._all:
             self._all = entries
             self.restyle()

@@ -35,13 +35,16 @@ class LiveText(Canvas):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def set_lines(self, lines: int) -> None:
+        """Keeps room for so many lines."""
         self._lines = self._least_lines = lines
         self.restyle()
 
     def text(self) -> str:
+        """The whole text, even if less is shown."""
         return self._text
 
     def set_text(self, text: str, colour: str | None = None) -> None:
+        """Shows this text, and repaints only if it is new."""
         if (text, colour or self._colour) != (self._text, self._colour):
             self._text, self._colour = text, colour or self._colour
             self.setAccessibleName(text)

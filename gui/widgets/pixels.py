@@ -18,6 +18,7 @@ def is_on_screen(painter: QPainter) -> bool:
 
 
 def painted_pixels(like: QPainter, window: QRectF, paint: Callable[[QPainter], None]) -> QPixmap:
+    """A painting of this part of the page, as sharp as another painter's device."""
     ratio = like.device().devicePixelRatioF()
     pixels = QPixmap(window.size().toSize() * ratio)
     pixels.setDevicePixelRatio(ratio)

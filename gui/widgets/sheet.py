@@ -17,6 +17,7 @@ class Sheet(Card):
         self.fill(column(row(label(title, "heading"), None, button("Close", self.hide, "link")), content))
 
     def open(self) -> None:
+        """Shows it over the window."""
         whole = QRect(self._window.mapToGlobal(self._window.rect().topLeft()), self._window.size())
         self.setGeometry(whole.marginsRemoved(QMargins(34, 70, 34, 30)))
         self.show()

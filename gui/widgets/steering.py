@@ -24,6 +24,7 @@ class SteeredCanvas(Canvas):
         self.setMouseTracking(True)
 
     def steer(self, across: int, down: int, shifted: bool) -> None:
+        """Moves what is pointed at by one step."""
         raise NotImplementedError
 
     def point_away(self) -> None:

@@ -12,6 +12,8 @@ from tallyscope.gui.widgets.stylesheet import STYLESHEET
 
 @dataclass(frozen=True)
 class Palette:
+    """The colours, by what they are used for."""
+
     ground: str
     card: str
     field: str
@@ -49,6 +51,7 @@ class Theme(QObject):
         self.scale = 1.0
 
     def apply(self, dark: bool | None = None, scale: float | None = None) -> None:
+        """Changes the palette or the scale, and restyles the whole application."""
         if dark is not None:
             self.palette = DARK if dark else LIGHT
         self.scale = scale or self.scale
@@ -75,9 +78,11 @@ class Theme(QObject):
 
     @property
     def is_dark(self) -> bool:
+        """Whether the dark palette is in use."""
         return self.palette is DARK
 
     def px(self, size: float) -> int:
+        """A size in pixels at the present scale."""
         return round(size * self.scale)
 
     def gap(self, size: float) -> int:
@@ -108,12 +113,14 @@ class Theme(QObject):
         return QColor.fromHsvF(0.18 + 0.78 * (value * 0.382 % 1), 0.6, 0.9 - 0.25 * (value % 2))
 
     def pen(self, name: str, width: float = 1.0, dashed: bool = False) -> QPen:
+        """A pen of a named colour. Thick lines grow faster than the scale, to carry across a hall."""
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
         pen = QPen(self.colour(name), width * self.scale ** (2 if width > 1 else 0), style)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap if dashed else Qt.PenCapStyle.RoundCap)
         return pen
 
     def font(self, size: float, bold: bool = False, fixed: bool = False) -> QFont:
+        """The product's font, at a size in pixels before scaling."""
         return QFont(_font(max(1, self.px(size)), bold, fixed))
 
 

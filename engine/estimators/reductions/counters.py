@@ -25,6 +25,8 @@ def _digest(pins: Mapping[int, int], variable: int, size: int) -> bytes:
 
 
 def exact_counter(reference: Reference) -> Counter:
+    """A counter that asks the exact reference."""
+
     def counts(pins: Mapping[int, int], variable: int) -> Array:
         pinned = reference.pin(pins) if pins else reference
         marginals = pinned.marginals()
@@ -36,6 +38,7 @@ def exact_counter(reference: Reference) -> Counter:
 
 
 def remembered(counter: Counter) -> Counter:
+    """The same counter, which works out each answer only once."""
     answer = cache(lambda pins, variable: counter(dict(pins), variable))
     return lambda pins, variable: answer(tuple(pins.items()), variable)
 
@@ -54,6 +57,8 @@ def spoilt(counter: Counter, factor: float) -> Counter:
 def estimating_counter(
     problem: Problem, method: type[Estimator], epsilon: float, delta: float, budget: Budget
 ) -> Counter:
+    """A counter that runs an estimator to a relative error of ε for each value."""
+
     def estimate(pins: Mapping[int, int], stream: Stream) -> float:
         try:
             estimator = method(Context(problem.pin_at(pins), None, stream, budget, epsilon, delta), {})

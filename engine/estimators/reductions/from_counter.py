@@ -51,6 +51,7 @@ class TreePath:
     depths: tuple[int, ...] = ()
 
     def count_text(self, log: float) -> str:
+        """A count on the path, short enough to label a branch."""
         if (power := math.floor(log / LN_10 + 1e-3)) >= 6:
             return f"{math.exp(log - power * LN_10):.2f}×10{superscript(power)}"
         return f"{round(math.exp(log)):,}" if self.whole_counts else format_log(log, 3)
@@ -62,6 +63,7 @@ def descent_bound(levels: int, error: Array | float) -> Array:
 
 
 def usual_steps(levels: int, factor: float) -> int:
+    """The default length of a walk on the tree, for counts that are right to within a factor."""
     return levels + 2 * math.ceil((levels * factor) ** 2)
 
 
@@ -83,6 +85,7 @@ class TreeSampler(Sampler):
 
     @property
     def levels(self) -> int:
+        """The tree's depth: the number of variables that are not pinned."""
         return len(self.problem.variables) - len(self.problem.pins)
 
     def _plant(self, counter: Counter, exact: bool, steps: int, log_states: float, count_work: float) -> None:
@@ -134,6 +137,8 @@ class TreeSampler(Sampler):
 
 @SAMPLERS.add
 class FromCounter(TreeSampler):
+    """Sampling from counting: one walk down the tree, with a count for each branch."""
+
     name = "from-counter"
     title = "From a counter"
     summary = "Fixes one variable at a time by the ratio of counts, which are exact or spoilt on purpose."
@@ -147,6 +152,8 @@ class FromCounter(TreeSampler):
 
 @SAMPLERS.add
 class FromEstimates(TreeSampler):
+    """Sampling from approximate counting: the same walk, with each count estimated."""
+
     name = "from-estimates"
     title = "From an FPRAS"
     summary = "Fixes one variable at a time by the ratio of estimated counts, with no exact reference."

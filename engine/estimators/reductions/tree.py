@@ -47,6 +47,7 @@ class Tree:
         self.clear()
 
     def clear(self) -> None:
+        """Forgets every node but the root."""
         self._nodes, self.size = np.zeros(64, _NODE), 1
         self._nodes[0] = (0, 0, 0, _UNGROWN if self.variables else 0, -np.inf, 1.0, 0.0)
 
@@ -84,9 +85,11 @@ class Tree:
         return self.states(leaves), law[leaves] / law[leaves].sum()
 
     def is_leaf(self, nodes: Array) -> Array:
+        """Whether each node fixes every variable."""
         return self._nodes["children"][nodes] == 0
 
     def depths(self, nodes: Array) -> Array:
+        """How many variables each node fixes."""
         depths = np.zeros(len(nodes), np.int64)
         while nodes.any():
             depths += nodes > 0
@@ -94,6 +97,7 @@ class Tree:
         return depths
 
     def states(self, leaves: Array) -> Array:
+        """The state that each leaf stands for."""
         states = np.tile(self._pinned, (len(leaves), 1))
         for variable in reversed(self.variables):
             states[:, variable] = self._problem.values[self._nodes["column"][leaves]]
@@ -107,6 +111,7 @@ class Tree:
         return state
 
     def forks(self, node: int) -> tuple[Fork, ...]:
+        """The choices on the way from the root to a node."""
         forks = []
         for variable, child in zip(self.variables, self._path(node), strict=False):
             parent = self._nodes[self._nodes["parent"][child]]

@@ -13,6 +13,8 @@ _LINES_AT_ONCE = 10_000
 
 
 class Scan(NamedTuple):
+    """A file's numbers in order, and where its other lines lie."""
+
     numbers: Array  # of every line that holds only whole numbers
     line_ends: Array  # how many numbers there are up to the end of each line
     data: bytes
@@ -26,10 +28,12 @@ class Scan(NamedTuple):
                     yield line + 1, text
 
     def line_of(self, number: int) -> int:
+        """The line that holds the number at this place."""
         return int(np.searchsorted(self.line_ends, number, side="right")) + 1
 
 
 def scan(text: str) -> Scan:
+    """Splits DIMACS text into its numbers and its other lines."""
     data = (text + "\n").encode()
     lines = data.count(b"\n")
     numbers, ends = np.empty(len(data) // 2 + 1, np.int32), np.empty(lines, np.int64)

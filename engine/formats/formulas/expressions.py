@@ -60,6 +60,8 @@ def _lexer(kinds: dict[str, str]) -> Callable[[str, int], Any]:
 
 
 class Atom(NamedTuple):
+    """A name, or a test such as `a = red`, with its place in the text."""
+
     name: str  # in its usual spelling: x_1, x_{1} and x₁ are all x1
     written: str
     value: str | None  # after an equals sign
@@ -67,6 +69,7 @@ class Atom(NamedTuple):
     start: int
 
     def error(self, cause: str) -> InputError:
+        """An error that points at this atom."""
         return _error_at(self.text, self.start, cause)
 
 
@@ -89,6 +92,7 @@ class Expression(NamedTuple):
         return self._replace(operator="or" if self.operator == "and" else "and", parts=parts)
 
     def atoms(self) -> Iterator[Any]:
+        """Every atom, from left to right."""
         if self.operator == "atom":
             yield self.atom
         for part in self.parts:
@@ -102,6 +106,7 @@ class Expression(NamedTuple):
 
 
 def joined(operator: Any, parts: list[Expression]) -> Expression:
+    """An operator applied to its parts. Nesting past the limit is refused."""
     depth = 1 + max((part.depth for part in parts), default=0)
     if depth > MAX_NESTING:
         first = next((atom for part in parts for atom in part.atoms()), Atom("", "", None, "", 0))
@@ -116,6 +121,7 @@ def check_typed_length(text: str) -> None:
 
 
 def parse_expression(text: str) -> Expression:
+    """The tree of an expression, or an error with its line and column."""
     check_typed_length(text)
     return _Parser(text).group(None, 0)
 

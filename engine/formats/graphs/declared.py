@@ -36,6 +36,7 @@ class Declared:
         self._arcs: list[bool] = []
 
     def add_vertex(self, key: str | None, label: str | None = None, line: int | None = None) -> None:
+        """Declares a vertex. Its id must be new."""
         if not key:
             raise InputError("a vertex has no id", line=line)
         if key in self._labels:
@@ -68,6 +69,7 @@ class Declared:
         directed: bool | None = None,
         line: int | None = None,
     ) -> None:
+        """Declares an edge between two ids, with the weight that its attributes give."""
         if not tail or not head:
             raise InputError("an edge lacks one of its ends", line=line)
         self._edges.append((tail, head))

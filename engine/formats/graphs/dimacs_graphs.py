@@ -19,6 +19,7 @@ _HEADER = re.compile(
 
 
 def read_dimacs_graph(text: str) -> Reading:
+    """The graph under a `p` line."""
     table = from_header_on(text, _HEADER, "p edge 3 2", r"c(?![a-z])|[#%]")
     header, body = table.top[0], table[1:]
     vertices, edges = (whole_number(word, header.line) for word in header.cells[2:])

@@ -43,6 +43,7 @@ _NOT_NAMES = {
 
 
 def read_dot(text: str) -> Reading:
+    """The graph that DOT text describes."""
     _check_vertices(text)
     opening = _OPENING.search(text)
     above = text[: opening.start()] if opening else ""

@@ -100,6 +100,7 @@ def _real(value: float) -> str:
 
 
 def gml_text(graph: Graph) -> str:
+    """A graph as GML, in ASCII."""
     lines = ["graph [", f"  directed {int(bool(graph.directed))}", "  multigraph 1"]
     for vertex, name, data in vertices_to_write(graph):
         # igraph knows only the entities that have names, and networkx only ASCII.

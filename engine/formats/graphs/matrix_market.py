@@ -141,6 +141,7 @@ class _Market:
 
 
 def read_market(text: str) -> Reading:
+    """A graph if the matrix is square, and otherwise the matrix."""
     market = _Market(text)
     return market.graph() if market.height == market.width else market.matrix()
 

@@ -50,6 +50,7 @@ class Numbered(Declared):
         self._edge_count = 0
 
     def vertices_in(self, table: Table, column: int) -> Array:
+        """A column of vertex numbers. The graph grows to hold the largest."""
         found = table.whole_numbers(table.column(column))
         table.refuse(found == 0, "vertices are numbered from 1, not 0")
         self._size = int(found.max(initial=self._size))
@@ -57,12 +58,14 @@ class Numbered(Declared):
         return found
 
     def add_rows(self, table: Table, arcs: Array | bool) -> None:
+        """Adds an edge for each row of two vertices and perhaps a weight."""
         check_graph_size(0, self._edge_count + len(table))
         table.refuse((table.widths < 2) | (table.widths > 3), "expected two vertices and perhaps a weight")
         tails, heads = self.vertices_in(table, 0), self.vertices_in(table, 1)
         self.add_edges(tails, heads, table.numbers(table.column(2), empty=1.0), arcs)
 
     def add_edges(self, tails: Array, heads: Array, weights: Array, arcs: Array | bool) -> None:
+        """Adds edges between vertices that are numbered from 1."""
         self._edge_count += len(tails)
         check_graph_size(0, self._edge_count)
         ends = np.column_stack([tails, heads]).astype(np.int32) - 1

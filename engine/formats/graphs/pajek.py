@@ -24,6 +24,7 @@ _ARE_ARCS = {"edges": False, "edgeslist": False, "arcs": True, "arcslist": True,
 
 
 def read_pajek(text: str) -> Reading:
+    """The graph under a `*Vertices` line."""
     EDGE_LINES.check("".join(_EDGE_SECTION.findall(text)))
     table = from_header_on(text, _HEADER, "*Vertices 3", r"[#%]|\*network")
     header = table.top[0]
@@ -77,6 +78,7 @@ def _without_styles(table: Table) -> Table:
 
 
 def pajek_text(graph: Graph) -> str:
+    """A graph as a Pajek network, with its drawing scaled into the unit square."""
     lines = [f"*Vertices {len(graph.vertices)}"]
     drawn = np.zeros((1, 2)) if graph.positions is None or not graph.vertices else graph.positions
     corner, span = drawn.min(axis=0), np.ptp(drawn, axis=0).max() or 1.0

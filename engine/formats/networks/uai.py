@@ -31,6 +31,7 @@ class Words:
 
     @property
     def left(self) -> int:
+        """How many words are still unread."""
         return len(self._words) - self._place
 
     def lines(self) -> Iterator[list[str]]:
@@ -38,11 +39,13 @@ class Words:
         return filter(None, map(str.split, self._text.split("\n")))
 
     def error(self, cause: str, ahead: int = -1) -> InputError:
+        """An error at the line of the next word, or of one further ahead."""
         totals = np.cumsum([len(row.split()) for row in self._text.split("\n")])
         place = min(self._place + ahead, len(self._words) - 1)
         return InputError(cause, line=self._first_line + int(np.searchsorted(totals, place, side="right")))
 
     def whole(self, what: str, low: int, high: int) -> int:
+        """Reads a whole number, which must lie between the bounds."""
         if not self.left:
             raise self.error(f"the file ends before {what}")
         self._place += 1
@@ -56,6 +59,7 @@ class Words:
         return value
 
     def weights(self, size: int) -> Array:
+        """Reads a table of so many non-negative numbers."""
         if size > self.left:
             raise self.error("the file ends within a table", self.left)
         values = np.empty(size)
@@ -71,6 +75,7 @@ class Words:
 
 
 def read_uai(text: str) -> Reading:
+    """The network under a MARKOV or BAYES line."""
     header = _HEADER.search(text)
     if not header:
         raise InputError("it must begin with MARKOV or BAYES, and then the number of variables")
@@ -97,6 +102,7 @@ def read_uai(text: str) -> Reading:
 
 
 def uai_text(network: Network) -> str:
+    """A network as a UAI Markov network."""
     lines = [
         "MARKOV",
         str(len(network.sizes)),

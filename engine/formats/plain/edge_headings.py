@@ -37,6 +37,7 @@ class Body(NamedTuple):
 
 
 def could_head_a_column(name: str) -> bool:
+    """Whether a name is a usual heading for the edges' first ends, such as "source"."""
     return bool(_TAIL.fullmatch(_key(name)))
 
 

@@ -108,6 +108,7 @@ def read_counted_edges(table: Table) -> Reading:
 
 
 def edges_in(body: Body) -> Reading:
+    """The graph that a list's rows give, once its header and titles are set apart."""
     table, columns, notes, _ = body
     if not len(table):
         raise InputError("it has a header but no edges")

@@ -18,6 +18,8 @@ _ATTRIBUTE_WEIGHT = re.compile(r"""(?<!\w)["']?weight["']?:\s*(?:np\.\w+\()?([^\
 
 
 class Columns(NamedTuple):
+    """Which column holds each part of an edge."""
+
     tail: int
     head: int
     weight: int | None

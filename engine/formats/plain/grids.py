@@ -31,10 +31,12 @@ class Grid(NamedTuple):
 
     @property
     def is_square(self) -> bool:
+        """Whether it has as many rows as columns."""
         return self.entries.shape[0] == self.entries.shape[1]
 
 
 def check_grid_size(rows: int, columns: int) -> None:
+    """Refuses a table past the limit for points or for a matrix."""
     if columns <= 2 and rows > MAX_POINTS:
         raise InputError(f"there may be at most {MAX_POINTS:,} points")
     if columns > 2 and max(rows, columns) > MAX_MATRIX_ROWS:
@@ -88,6 +90,7 @@ def grid_of(table: Table) -> Grid:
 
 
 def distinct(names: tuple[str, ...] | None, what: str = "rows") -> tuple[str, ...] | None:
+    """The names, which are refused if any comes twice."""
     for name, uses in Counter(names).most_common(1):
         if uses > 1:
             raise InputError(f"{uses} {what} are named {name!r}; give each its own name")

@@ -27,6 +27,7 @@ _CHOICE = re.compile(r'"((?:[^"]|"")+)"|([^\s,;>]+)')
 
 
 def read_preferences(text: str) -> Reading:
+    """The lists of both sides. Who lists whom decides the sides."""
     written, lines, titles = _people(text)
     places = {person: place for place, person in enumerate(written)}
     lists = [_choices(rest, places, lines[person]) for person, rest in written.items()]
@@ -45,6 +46,7 @@ def read_preferences(text: str) -> Reading:
 
 
 def preferences_text(preferences: Preferences) -> str:
+    """The lists as text, with an empty line between the sides."""
     first, second = (
         [name if re.fullmatch(r"\w+", name) else quoted(name) for name in side]
         for side in (preferences.first, preferences.second)

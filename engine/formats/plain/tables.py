@@ -36,6 +36,7 @@ def read_matrix(text: str) -> Reading:
 
 
 def read_points(text: str) -> Reading:
+    """The points in a table's text."""
     return as_points(grid) if (grid := plain_grid(text)) else points_in(split_table(text))
 
 
@@ -58,6 +59,7 @@ def grid_as(grid: Grid, wanted: type | None) -> Reading:
 
 
 def as_matrix(grid: Grid) -> Reading:
+    """A grid as a matrix, with its columns in the order of its rows if their names agree."""
     rows, columns = grid.entries.shape
     check_grid_size(rows, max(columns, 3))
     names = grid.row_names or (grid.column_names if grid.is_square else None)
@@ -67,6 +69,7 @@ def as_matrix(grid: Grid) -> Reading:
 
 
 def as_points(grid: Grid) -> Reading:
+    """A grid of two columns as points."""
     if grid.entries.shape[1] != 2:
         raise InputError("points need two columns of numbers, or a header that names x and y")
     check_grid_size(*grid.entries.shape)
@@ -88,6 +91,7 @@ def as_graph(grid: Grid) -> Reading:
 
 
 def as_adjacency(grid: Grid) -> Reading:
+    """A square grid as a graph, which is directed unless the grid is symmetric."""
     entries, names = grid.entries, distinct(grid.row_names or grid.column_names)
     check_grid_size(*entries.shape)
     if not grid.is_square:
@@ -136,6 +140,7 @@ def column_order(grid: Grid) -> list[int]:
 
 
 def coordinate_header(table: Table) -> int | None:
+    """The place of a row that names the columns x and y, if there is one."""
     for place, row in enumerate(table.top):
         keys = [cell.lower() for cell in row.cells]
         if "x" in keys and "y" in keys:
@@ -147,6 +152,7 @@ def coordinate_header(table: Table) -> int | None:
 
 
 def points_in(table: Table) -> Reading:
+    """The points in the columns named x and y, or in the only two."""
     place = coordinate_header(table)
     if len(table) > MAX_POINTS + (0 if place is None else place + 1):
         raise InputError(f"there may be at most {MAX_POINTS:,} points")
@@ -167,6 +173,7 @@ def points_in(table: Table) -> Reading:
 
 
 def matrix_text(matrix: Matrix) -> str:
+    """A matrix as CSV, with its names if it has any."""
     rows = matrix.entries.tolist()
     if matrix.names is None:
         return csv_text(rows)
@@ -175,4 +182,5 @@ def matrix_text(matrix: Matrix) -> str:
 
 
 def points_text(points: Points) -> str:
+    """Points as CSV."""
     return csv_text([["x", "y"], *points.positions.tolist()])

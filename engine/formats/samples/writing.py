@@ -14,6 +14,7 @@ from tallyscope.engine.instances.formula import Formula
 
 
 def csv_rows(rows: Iterable[Iterable[object]]) -> bytes:
+    """Rows as UTF-8 CSV, with text guarded so that a spreadsheet cannot run it."""
     text = io.StringIO()
     guarded = ([as_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     csv.writer(text, lineterminator="\n").writerows(guarded)

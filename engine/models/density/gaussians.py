@@ -47,6 +47,7 @@ class GridCells(Cells):
         return cells
 
     def describe(self, cell: int) -> str:
+        """A square, by its ranges of x and y."""
         ranges = []
         for name, edges, place in zip("xy", self.edges, (cell % _SIDE, cell // _SIDE), strict=True):
             digits = 9 - math.floor(math.log10(np.ptp(edges)))  # or rounding error would show in place of 0
@@ -66,6 +67,8 @@ def _locate(edges: Array, at: Array, cells: Array) -> None:
 
 
 class MixtureReference(Reference):
+    """Exact masses and samples of a mixture of Gaussians."""
+
     method = "the Gaussian integral"
     pin_work = 1e-4
     draw_work = 3e-8
@@ -113,4 +116,5 @@ class MixtureReference(Reference):
 
 @route("Gaussian integrals", rank=10)
 def integrate_mixture(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to a density's exact reference."""
     return MixtureReference(problem) if isinstance(problem, Density) else None

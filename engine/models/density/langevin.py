@@ -34,6 +34,8 @@ _ABREAST = 16  # fewer replicas than this waste the processor's vectors
 
 
 class ScoreSampler(Sampler):
+    """A sampler that moves points along the gradient of log μ."""
+
     problem: Density
 
     @classmethod
@@ -63,6 +65,8 @@ class ScoreSampler(Sampler):
 
 @SAMPLERS.add
 class Langevin(ScoreSampler, Chain):
+    """The unadjusted Langevin algorithm, whose bias shrinks with its step."""
+
     name = "langevin"
     title = "Langevin"
     summary = "Follows the score and adds noise. It never weighs μ, so any step above zero leaves a bias."
@@ -113,6 +117,8 @@ class Langevin(ScoreSampler, Chain):
 
 @SAMPLERS.add
 class Mala(Langevin):
+    """The Metropolis-adjusted Langevin algorithm."""
+
     name = "mala"
     title = "MALA"
     summary = "Langevin's step as a Metropolis proposal, which makes μ stationary at any step size."

@@ -15,6 +15,8 @@ _KEPT = 500
 
 @WATCHERS.add
 class RecentPoints(Watcher):
+    """Keeps a fixed number of a run's samples."""
+
     name = "cloud"
 
     def __init__(self, variables: int):

@@ -16,5 +16,6 @@ class StepRatios(NamedTuple):
 
 
 def step_ratios(problem: Density, start: Array, step: Array, shares: Array) -> StepRatios:
+    """The true and the predicted log ratio, at each share of a step."""
     true = problem.log_weight(start + np.outer(shares, step)) - problem.log_weight(start)
     return StepRatios(true, shares * float(problem.score(start)[0] @ step))

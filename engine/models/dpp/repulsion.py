@@ -12,11 +12,14 @@ from tallyscope.engine.models.dpp.dpp import Dpp, spacing
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
+    """A set of points, and the pairs of them that lie close."""
+
     items: Array
     close_pairs: Array  # rows of two items that are much nearer than an even spread would put them
 
     @classmethod
     def of(cls, problem: Dpp, items: Array) -> "Scatter":
+        """Finds the pairs that are much nearer than even spacing would put them."""
         assert problem.positions is not None
         x, y = problem.positions[items].T
         close = np.hypot(x - x[:, None], y - y[:, None]) < 0.7 * spacing(problem.positions, len(items))

@@ -11,6 +11,8 @@ from tallyscope.engine.samplers.exact import Exact
 
 @SAMPLERS.add
 class Spectral(Exact):
+    """Exact samples: a random projection from the mixture, and then its items one by one."""
+
     name = "spectral"
     title = "Spectral"
     summary = "Takes some of the kernel's eigenvectors, then as many items, each unlike those before it."

@@ -107,6 +107,7 @@ class Spectrum(Determinantal):
 
     @cached_property
     def projections(self) -> Projections:
+        """The mixture, in the form that samples are drawn from."""
         return Projections(
             self.vectors, self._takes, self.wanted or 0, self.free, self._inside, len(self.problem.variables)
         )

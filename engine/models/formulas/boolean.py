@@ -58,6 +58,7 @@ class BooleanProblem(Problem):
 
     @cached_property
     def clauses(self) -> tuple[tuple[int, ...], ...]:
+        """Each clause as a tuple of DIMACS literals."""
         return tuple(map(tuple, self.instance.clauses.lists()))
 
     @abstractmethod

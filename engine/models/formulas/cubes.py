@@ -27,11 +27,13 @@ class Cubes(NamedTuple):
         return cls(Rows(starts[: size + 1], codes[: starts[size]]), clauses[:size])
 
     def any_holds(self, bits: Array) -> Array:
+        """A bit for each trial: whether some conjunction holds."""
         covered = np.zeros(bits.shape[1], np.uint64)
         _cover(*self.rows, bits, np.empty_like(covered), covered)
         return covered
 
     def count_holding(self, bits: Array, trials: int) -> Array:
+        """How many conjunctions hold in each trial."""
         planes = np.zeros((self.rows.size.bit_length(), bits.shape[1]), np.uint64)
         counts = np.zeros((bits.shape[1], 64), np.int64)
         _count(*self.rows, bits, np.empty(bits.shape[1], np.uint64), planes, counts)

@@ -19,6 +19,8 @@ from tallyscope.engine.models.formulas.cubes import Cubes
 
 @MODELS.add
 class Dnf(BooleanProblem):
+    """A union of cubes: hard to count exactly, but easy to sample and to estimate."""
+
     name = "dnf"
     title = "#DNF"
     summary = "Assignments that satisfy at least one clause of a formula in disjunctive normal form."

@@ -33,6 +33,8 @@ def runs_for(delta: float) -> int:
 
 @METHODS.add
 class FixedBudget(AcceptanceEstimator):
+    """Runs as many trials as the proof asks for, however soon the estimate settles."""
+
     name = "fixed-budget"
     title = "Fixed budget, median trick"
     summary = "The median of enough Karp–Luby runs of t = 3m/ε² trials each. It answers only at the end."
@@ -72,6 +74,8 @@ class FixedBudget(AcceptanceEstimator):
 
 @METHODS.add
 class OneSided(FixedBudget):
+    """The same estimate, scaled down so that it errs on one side only."""
+
     name = "one-sided"
     title = "Fixed budget, one-sided"
     summary = "The fixed budget in the lecture's form: a Z with the count in [Z, (1 + ε)Z]."

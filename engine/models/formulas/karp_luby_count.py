@@ -12,6 +12,8 @@ from tallyscope.engine.models.formulas.karp_luby_madras import KarpLubyMadras
 
 @METHODS.add
 class KarpLubyCount(AcceptanceEstimator):
+    """An FPRAS for #DNF: at least one trial in m is accepted, for m clauses."""
+
     name = "karp-luby"
     title = "Karp–Luby"
     summary = "Karp–Luby's rate of acceptance, times the sum of the clauses' sizes."
@@ -26,6 +28,8 @@ class KarpLubyCount(AcceptanceEstimator):
 
 @METHODS.add
 class KarpLubyMadrasCount(KarpLubyCount):
+    """The same FPRAS, on a sampler that tests one random clause at a time."""
+
     name = "karp-luby-madras"
     title = "Karp–Luby–Madras"
     summary = "Karp–Luby with clauses tested at random, whose time does not grow with their overlap."

@@ -30,6 +30,7 @@ class Pairing:
 
 
 def pair_solutions(problem: Problem, budget: Budget) -> Pairing:
+    """Reduces a problem to #SAT, and pairs the formula's solutions with the problem's states."""
     encoding = encoding_of(problem)
     if encoding is None or not encoding.determined or problem.weighted:
         raise OutOfReach("this model has no reduction that keeps its count")

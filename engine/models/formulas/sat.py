@@ -27,6 +27,8 @@ _LEAST_ACCEPTANCE = 1e-6
 
 @MODELS.add
 class Sat(BooleanProblem):
+    """The solutions of a formula, perhaps weighted, and perhaps projected onto some variables."""
+
     name = "sat"
     title = "#SAT"
     summary = "Assignments that satisfy a formula, such as one in conjunctive normal form."

@@ -19,6 +19,8 @@ _PILOT_BLOCKS, _LONGEST_WORTH_A_GUARANTEE = 16, 5.0
 
 @METHODS.add
 class HuberLawCount(AcceptanceEstimator):
+    """An estimate of a permanent with a guaranteed interval, quick on dense matrices."""
+
     name = "huber-law"
     title = "Huber–Law"
     summary = "The Huber–Law sampler's rate of acceptance, times its upper bound on the permanent."

@@ -32,6 +32,7 @@ def pass_work(order: int) -> float:
 
 
 def gradient_work(order: int) -> float:
+    """About how many seconds the permanent's gradient takes."""
     return 5 * pass_work(order)
 
 

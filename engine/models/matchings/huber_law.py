@@ -19,6 +19,8 @@ from tallyscope.engine.models.matchings.pairing import PairingProblem, why_not_p
 
 @SAMPLERS.add
 class HuberLaw(Sampler):
+    """Exact samples. A trial is accepted with chance permanent ÷ upper bound."""
+
     name = "huber-law"
     title = "Huber–Law"
     summary = "Pairs off one column at a time under an upper bound on the permanent. Quick on dense matrices."

@@ -22,6 +22,8 @@ from tallyscope.engine.samplers.importance import ImportanceSampler
 
 @SAMPLERS.add
 class Importance(ImportanceSampler):
+    """Approximate samples, by resampling among weighted guesses."""
+
     name = "importance"
     summary = (
         "Builds several matchings by guesswork, and keeps one with odds μ(x)/q(x). More leave less bias."

@@ -41,6 +41,7 @@ def eliminate_if_small(problem: Problem, budget: Budget) -> Reference | None:
 
 @route("matching circuit", rank=35)
 def eliminate(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to an exact reference for matchings of a narrow graph."""
     if not isinstance(problem, PairingProblem):
         return None
     pairing = problem.open_pairing()

@@ -23,6 +23,8 @@ _MOST_VERTICES_SHOWN = 5000
 
 
 class MatchingProblem(EdgeSet, PairingProblem):
+    """What the two models of matchings share. A variable says whether an edge is taken."""
+
     noun = "matching"
 
     def __init__(self, instance: Graph, **settings: Any):
@@ -83,6 +85,8 @@ class MatchingProblem(EdgeSet, PairingProblem):
 
 @MODELS.add
 class Matchings(MatchingProblem):
+    """Matchings of any size, weighted by their fugacity."""
+
     name = "matchings"
     title = "Matchings"
     summary = "Sets of edges with no vertex in common, each with weight λ^size: the monomer–dimer model."
@@ -98,6 +102,8 @@ class Matchings(MatchingProblem):
 
 @MODELS.add
 class PerfectMatchings(MatchingProblem):
+    """Matchings that cover every vertex."""
+
     name = "perfect-matchings"
     title = "Perfect matchings"
     summary = "Ways to pair off every vertex along the edges. On a grid, they are tilings by dominoes."

@@ -31,6 +31,7 @@ class Pairing:
     positions: Array | None = None  # of the vertices, if they are drawn
 
     def keeping(self, edges: Array) -> Self:
+        """The same vertices, with only these edges."""
         if edges.dtype == bool and edges.all():  # what has been worked out stays good
             return self
         parts = {name: getattr(self, name)[edges] for name in ("ends", "logs", "variables", "values")}
@@ -124,7 +125,8 @@ class PairingProblem(Problem):
         """site_logs as plain numbers, pins aside."""
 
     @abstractmethod
-    def vertex_name(self, vertex: int) -> str: ...
+    def vertex_name(self, vertex: int) -> str:
+        """A vertex as the user knows it."""
 
     @cached_property
     def whole_weights(self) -> Array | None:
@@ -135,6 +137,7 @@ class PairingProblem(Problem):
 
     @property
     def is_bipartite(self) -> bool:
+        """Whether the graph has two sides with every edge between them."""
         return self.pairing.parts[1] is not None
 
     def open_pairing(self) -> Pairing:

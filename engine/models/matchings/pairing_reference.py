@@ -12,6 +12,8 @@ from tallyscope.engine.models.matchings.pairing import Pairing, PairingProblem
 
 
 class PairingReference(Reference):
+    """An exact reference that works on the edges that the pins leave open."""
+
     def __init__(self, problem: PairingProblem, trimmed: Pairing, budget: Budget):
         self.problem: PairingProblem = problem
         self._pairing, self._budget = trimmed, budget
@@ -38,4 +40,5 @@ class PairingReference(Reference):
 
 
 def no_perfect_matching(problem: PairingProblem) -> Reference:
+    """The reference of a graph whose vertices cannot all be paired."""
     return no_states(problem, "a search for a perfect matching")

@@ -41,6 +41,7 @@ def sum_if_dense(problem: Problem, budget: Budget) -> Reference | None:
 
 @route("permanent", rank=36)
 def sum_over_signs(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to an exact reference by Glynn's formula."""
     return _glynn(problem, glynn.LARGEST_ORDER, budget) if isinstance(problem, PairingProblem) else None
 
 
@@ -59,6 +60,8 @@ def _glynn(problem: PairingProblem, largest: int, budget: Budget) -> Reference |
 
 
 class PermanentReference(PairingReference):
+    """The product of the blocks' permanents, in time exponential in the largest block."""
+
     method = "Glynn's formula"
 
     def __init__(self, problem: PairingProblem, trimmed: Pairing, blocks: list[Biadjacency], budget: Budget):

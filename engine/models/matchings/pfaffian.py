@@ -44,6 +44,7 @@ def orient_if_sound(problem: Problem, budget: Budget) -> Reference | None:
 
 @route("pfaffian count", rank=37)
 def orient_for_the_count(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to a weighted planar graph's count, refused if rounding could spoil it."""
     reference = _orient(problem, budget) if problem.weighted else None
     if isinstance(reference, Pfaffian) and reference.problem.whole_weights is None and not reference.is_sound:
         raise OutOfReach(LOST_PRECISION)

@@ -49,6 +49,7 @@ class Dissection:
             ]
 
     def draw(self, stream: Stream, states: Array) -> None:
+        """Fills the states with exact samples, or raises OutOfReach if precision is lost."""
         pairing, edges = self._pairing, self._pairing.incident.items
         error = _draw(
             stream.key(),

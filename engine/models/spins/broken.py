@@ -9,6 +9,8 @@ from tallyscope.engine.samplers.single_site import Glauber
 
 @SAMPLERS.add
 class LostFactor(Glauber):
+    """Glauber dynamics at half the inverse temperature that was asked for."""
+
     name = "broken-glauber-lost-factor"
     title = "Glauber with a lost factor of 2"
     summary = "Forgets that a flip changes the energy by twice the local field, so it runs twice as hot."

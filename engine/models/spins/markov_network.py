@@ -26,6 +26,8 @@ _ENTRY = Parameter("each weight", float, 1.0, "", 0, 1e300)
 
 @MODELS.add
 class MarkovNetwork(TableProblem):
+    """A weight that is a product of tables, each on a few variables."""
+
     name = "markov-network"
     title = "Markov network"
     summary = "A product of tables: those of a UAI or BIF file, or a typed table φ on each edge of a graph."

@@ -126,6 +126,8 @@ class SpinSystem(TableProblem):
 
 @MODELS.add
 class Ising(SpinSystem):
+    """Two spins, with a coupling on each edge and a field on each vertex."""
+
     name = "ising"
     title = "Ising model"
     summary = "A spin of − or + on each vertex, with weight exp(β Σ w_uv s_u s_v + h Σ s_v)."
@@ -162,6 +164,8 @@ class Coloured(SpinSystem):
 
 @MODELS.add
 class Potts(Coloured):
+    """q spins, with a weight for each edge whose ends agree."""
+
     name = "potts"
     title = "Potts model"
     summary = "One of q colours on each vertex, with weight exp(β Σ w_uv) over agreeing edges."
@@ -175,6 +179,8 @@ class Potts(Coloured):
 
 @MODELS.add
 class Colorings(Coloured):
+    """Proper colourings, all of one weight."""
+
     name = "colorings"
     title = "Colourings"
     summary = "Ways to give each vertex one of q colours so that neighbours differ."
@@ -194,6 +200,8 @@ class Colorings(Coloured):
 
 @MODELS.add
 class IndependentSets(SpinSystem):
+    """The hard-core model at fugacity λ."""
+
     name = "independent-sets"
     title = "Independent sets"
     summary = "Sets of vertices with no edge inside, each with weight λ^size: the hard-core model."

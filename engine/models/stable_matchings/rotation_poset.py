@@ -41,6 +41,7 @@ def list_by_rotations(problem: Problem, budget: Budget) -> Reference | None:
 
 @route("rotations", rank=35)
 def compile_rotations(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to an exact reference: the closed sets of the rotation poset."""
     if not isinstance(problem, StableMatchings):
         return None
     return CircuitReference(problem, _Compiler(problem, budget).circuit(), _METHOD, budget)

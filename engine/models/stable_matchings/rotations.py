@@ -1,8 +1,8 @@
 """The rotations of a marriage problem: the smallest steps from one stable matching to the next.
 
-By Irving and Leather, stable matchings correspond one to one with the closed sets of rotations, which hold everything before
-each member. There are O(n²) rotations for n people a side, found in polynomial time from the matching of
-Gale and Shapley. A set of rotations is an integer with one bit for each.
+By Irving and Leather, stable matchings correspond one to one with the closed sets of rotations, which hold
+everything before each member. There are O(n²) rotations for n people a side, found in polynomial time from
+the matching of Gale and Shapley. A set of rotations is an integer with one bit for each.
 """
 
 from collections.abc import Iterator
@@ -25,6 +25,7 @@ class Side:
 
     @classmethod
     def of(cls, lists: Rows, others: Rows) -> "Side":
+        """One side's lists, without the choices that are not returned."""
         listed_back = np.zeros((lists.size, others.size), bool)
         listed_back[others.items, others.owners] = True
         kept = listed_back[lists.owners, lists.items]
@@ -56,6 +57,7 @@ def deferred_acceptance(proposers: Side, receivers: Side) -> tuple[list[int], li
 
 
 def members(rotations: int) -> Iterator[int]:
+    """The numbers in a set of rotations, which is held as the bits of an integer."""
     while rotations:
         lowest = rotations & -rotations
         yield lowest.bit_length() - 1
@@ -121,4 +123,5 @@ class Rotations:
         return next((self.before[rotation] for other, rotation in steps if other == partner), 0)
 
     def partner_after(self, person: int, rotations: int) -> int:
+        """A person's partner once a closed set of rotations has been applied."""
         return self.partners[person][(self.moving[person] & rotations).bit_count()]

@@ -24,6 +24,8 @@ MOST_A_SIDE = 1000
 
 @MODELS.add
 class StableMatchings(Problem):
+    """The stable matchings of a marriage problem, all of one weight."""
+
     name = "stable-matchings"
     title = "Stable matchings"
     summary = "Ways to pair two sides so that no two people would both rather have each other."
@@ -69,6 +71,7 @@ class StableMatchings(Problem):
 
     @cached_property
     def rotations(self) -> Rotations:
+        """The rotations, whose closed sets are the stable matchings."""
         return Rotations(self._first, self._second)
 
     def value_label(self, variable: int, value: int) -> str:

@@ -27,6 +27,7 @@ _BYTES_A_NODE = 72  # its children, then its arcs, their shares and a query's va
 
 @route("frontier", rank=35)
 def search_frontier(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to an exact reference for the tours of a narrow graph."""
     if not isinstance(problem, Hamiltonian):
         return None
     circuit = None if problem.obstacle else _compile(problem, budget)

@@ -18,6 +18,8 @@ from tallyscope.engine.models.tours.tour_search import find_cycle
 
 
 class Hamiltonian(EdgeSet):
+    """What cycles and paths share. A variable says whether an edge is used."""
+
     closed: ClassVar[bool]
     log_ceiling = 0.0
     parameters = (DIRECTED,)
@@ -111,6 +113,8 @@ class Hamiltonian(EdgeSet):
 
 @MODELS.add
 class HamiltonianCycles(Hamiltonian):
+    """Cycles through every vertex."""
+
     name = "hamiltonian-cycles"
     title = "Hamiltonian cycles"
     summary = "Round trips that visit every vertex once. Each set of edges counts once."
@@ -121,6 +125,8 @@ class HamiltonianCycles(Hamiltonian):
 
 @MODELS.add
 class HamiltonianPaths(Hamiltonian):
+    """Paths through every vertex."""
+
     name = "hamiltonian-paths"
     title = "Hamiltonian paths"
     summary = "Paths that visit every vertex once, between any two ends. Each set of edges counts once."

@@ -52,6 +52,8 @@ class _Partial(NamedTuple):
 
 @SAMPLERS.add
 class TourImportance(ImportanceSampler):
+    """Approximate samples of tours, by resampling among weighted guesses."""
+
     name = "importance-tours"
     summary = "Builds several tours by guesswork, and keeps one with odds 1/q(x). More leave less bias."
     manner = "a vertex at a time, guessing its edges and following what they force"

@@ -27,6 +27,8 @@ _METHOD = "the BEST theorem"
 
 
 class BestTheorem(Determinantal):
+    """The count of arborescences, times (out-degree − 1)! for each vertex."""
+
     problem: EulerianCircuits
     method = _METHOD
 
@@ -94,4 +96,5 @@ def _reference(problem: EulerianCircuits, budget: Budget) -> Reference:
 
 @route("BEST", rank=10)
 def by_last_exits(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to an exact reference for Eulerian circuits."""
     return _reference(problem, budget) if isinstance(problem, EulerianCircuits) else None

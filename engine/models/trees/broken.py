@@ -42,6 +42,8 @@ class _QuickTree(Sampler):
 
 @SAMPLERS.add
 class MinimumSpanningTree(_QuickTree):
+    """Kruskal's algorithm on random weights."""
+
     name = "broken-minimum-spanning-tree"
     title = "Minimum tree on random weights"
     summary = "Takes the minimum spanning tree on random weights, which favours star-like trees."
@@ -78,6 +80,8 @@ def _kruskal(ends: Array, orders: Array, parents: Array, trees: Array) -> None:
 
 @SAMPLERS.add
 class DepthFirstTree(_QuickTree):
+    """The tree of a depth-first search that takes neighbours in random order."""
+
     name = "broken-depth-first-tree"
     title = "Random depth-first search"
     summary = (

@@ -35,6 +35,7 @@ class Trails:
 
     @cached_property
     def exits(self) -> Rows:
+        """The arcs that leave each vertex."""
         return Rows.grouping(self.ends[:, 0], np.arange(len(self.ends)), len(self.vertices))
 
     @cached_property
@@ -45,6 +46,7 @@ class Trails:
 
     @cached_property
     def root(self) -> int:
+        """The vertex with the most exits, where circuits are taken to start."""
         return int(self.exits.lengths.argmax())
 
     def circuits(self, trees: Array, stream: Stream, dtype: np.dtype[Any]) -> Array:
@@ -59,6 +61,8 @@ class Trails:
 
 @MODELS.add
 class EulerianCircuits(EdgeProblem):
+    """The Eulerian circuits of a directed graph, all of one weight."""
+
     name = "eulerian-circuits"
     title = "Eulerian circuits"
     summary = "Closed walks that use every arc once. Where the walk starts makes no difference."

@@ -19,6 +19,8 @@ _MOST_NAMED = 17
 
 @SAMPLERS.add
 class LastExits(Sampler):
+    """Exact samples, at the cost of one arborescence and a shuffle at each vertex."""
+
     name = "last-exits"
     title = "Tree of last exits"
     summary = (

@@ -29,6 +29,8 @@ _WORK_FOR_DIGITS = 3.5
 
 
 class MatrixTree(Determinantal):
+    """The count is a determinant, and the edges' marginals come from the inverse."""
+
     problem: SpanningTrees
     method = _METHOD
 
@@ -109,4 +111,5 @@ def _reference(problem: SpanningTrees, budget: Budget, vertex_turns: Array | Non
 
 @route("matrix-tree", rank=10)
 def by_laplacian(problem: Problem, budget: Budget) -> Reference | None:
+    """The route to an exact reference for spanning trees."""
     return _reference(problem, budget) if isinstance(problem, SpanningTrees) else None

@@ -27,6 +27,8 @@ _MOST_NAMED = 9
 
 
 class RandomWalkTree(Sampler):
+    """An exact sampler of spanning trees that is driven by a random walk."""
+
     kind = Kind.EXACT
     covering: ClassVar[bool]
     problem: SpanningTrees
@@ -83,6 +85,8 @@ class RandomWalkTree(Sampler):
 
 @SAMPLERS.add
 class Wilson(RandomWalkTree):
+    """Loop-erased walks, which take the graph's mean hitting time."""
+
     name = "wilson"
     title = "Wilson's algorithm"
     summary = "Walks at random from each vertex until it meets the tree, erases the loops, and adds the rest."
@@ -116,6 +120,8 @@ class Wilson(RandomWalkTree):
 
 @SAMPLERS.add
 class AldousBroder(RandomWalkTree):
+    """One walk, which takes the graph's cover time."""
+
     name = "aldous-broder"
     title = "Aldous–Broder"
     summary = (

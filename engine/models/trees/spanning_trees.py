@@ -22,6 +22,8 @@ _WIDEST_WEIGHTS = 1e100
 
 @MODELS.add
 class SpanningTrees(EdgeSet):
+    """Spanning trees, each weighted by the product of its edges' weights."""
+
     name = "spanning-trees"
     title = "Spanning trees"
     summary = "Sets of edges that join all vertices with no cycle. Arcs must point away from some root."

@@ -44,14 +44,17 @@ class Links:
 
     @property
     def root(self) -> int:
+        """The last node, which takes no link."""
         return self.parents.size - 1
 
     @cached_property
     def children(self) -> Array:
+        """The node that each link leads from."""
         return self.parents.owners
 
     @cached_property
     def root_is_free(self) -> bool:
+        """Whether the root is an added node, so that any vertex may be the tree's own root."""
         return bool((self.edges < 0).any())
 
     @cached_property

@@ -16,6 +16,7 @@ class StallTimeout(Budget):
         self.renew()
 
     def renew(self) -> None:
+        """Starts the wait again, since the sampler has made progress."""
         self._given_up_at = time.monotonic() + STALL_SECONDS
 
     def check(self) -> None:

@@ -113,6 +113,7 @@ def assert_no_fault(
 
 
 def check_number_of_samples(n: int | None) -> None:
+    """Refuses fewer than one sample."""
     if n is not None and n < 1:
         raise InputError(f"the number of samples must be at least 1, not {n}")
 
@@ -143,6 +144,7 @@ def examine(
 
 
 def optional_truth(problem: Problem, work: float, seconds: float | None = None) -> ExactSummary | None:
+    """The exact summary, or None if it needs more work or time than this."""
     budget = SetUpBudget(seconds, work)
     try:
         return exact_summary(problem, budget)

@@ -18,14 +18,17 @@ def code_choice(path: str | Path, /, **options: Any) -> Choice:
 
 
 def command_choice(command: str, chain: bool = False) -> Choice:
+    """A command that prints samples."""
     return allowed(Choice("command", {"command": command.strip(), **({"chain": True} if chain else {})}))
 
 
 def samples_choice(path: str | Path, chain: bool = False) -> Choice:
+    """A file of samples, which may be the successive states of one chain."""
     return Choice("samples", {"file": str(Path(path).absolute()), "chain": chain})
 
 
 def names_code(word: str | Path) -> bool:
+    """Whether a sampler's name is a Python file's."""
     return Path(word).suffix.lower() == ".py"
 
 

@@ -29,22 +29,27 @@ class CheckResult:
 
     @property
     def verdict(self) -> str:
+        """The outcome's name, such as "biased" or "no-bias-found"."""
         return self.told.outcome.value
 
     @property
     def tv_upper(self) -> float | None:
+        """An upper confidence bound on the total variation distance, if there is one."""
         return self.told.tv_upper
 
     @property
     def tv_lower(self) -> float:
+        """A lower confidence bound on the total variation distance, or 0."""
         return self.told.tv_lower
 
     @property
     def findings(self) -> list[Finding]:
+        """What is wrong with the sampler."""
         return list(self.snapshot.findings) if self.snapshot else []
 
     @property
     def checks(self) -> list[str]:
+        """The tests that were run, in words."""
         return list(self.snapshot.checks) if self.snapshot else []
 
     @property
@@ -71,6 +76,7 @@ class CheckResult:
         return notebook_html(self.snapshot) if self.snapshot else None
 
     def as_json(self) -> dict[str, Any]:
+        """What `check --json` prints."""
         snapshot = self.snapshot
         return {
             "sampler": self.sampler,

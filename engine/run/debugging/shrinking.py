@@ -24,12 +24,15 @@ _MARGIN = 4  # a smaller instance may take this many times the samples that the 
 
 @dataclass(frozen=True)
 class Shrunk:
+    """The smallest experiment found that still shows the fault, with its check."""
+
     experiment: Experiment
     result: CheckResult  # on the smaller instance
     summary: str
 
 
 def why_not_shrink(experiment: Experiment) -> str | None:
+    """Why an experiment cannot be shrunk, or None if it can."""
     choice = experiment.samplers[0]
     if choice.name == "samples":
         return "a file of samples cannot be drawn again for a smaller instance"

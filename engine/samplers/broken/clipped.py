@@ -11,6 +11,8 @@ from tallyscope.engine.samplers.rejection import Rejection
 
 @SAMPLERS.add
 class Clipped(Rejection):
+    """Rejection sampling with a constant that is too large to be a bound."""
+
     name = "broken-clipped-acceptance"
     title = "Rejection with a clipped chance"
     summary = "Fits C to typical draws and clips Cμ(x)/ν(x) at 1, so the heaviest states come up too rarely."

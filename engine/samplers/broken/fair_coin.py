@@ -18,6 +18,8 @@ Path = tuple[tuple[int, int], ...]
 
 @SAMPLERS.add
 class FairCoin(BrokenSampler):
+    """A walk down the self-reduction tree that ignores the branches' counts."""
+
     name = "broken-fair-coin"
     title = "A fair coin at each branch"
     summary = "Tosses a fair coin wherever both values can succeed, so sparse branches come up too often."

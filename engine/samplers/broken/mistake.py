@@ -25,6 +25,7 @@ class BrokenSampler(Exact):
 
 
 def every_state(name: str, reference: Reference, budget: Budget) -> Array:
+    """All possible states, for the sampler of this name. Too many are refused."""
     states = reference.states(_MOST_LISTED, budget)
     if states is None:
         raise InputError(f"the sampler {name} lists the states, so it takes at most {_MOST_LISTED:,}")

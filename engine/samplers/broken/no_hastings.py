@@ -21,6 +21,8 @@ _LAZINESS = 0.5
 
 @SAMPLERS.add
 class NoHastings(LocalChain):
+    """Metropolis with an asymmetric proposal, and no correction for it."""
+
     name = "broken-metropolis-no-hastings"
     title = "Metropolis without Hastings"
     summary = "Proposes only legal moves but ignores how many there are, so it favours states with many."

@@ -12,6 +12,8 @@ from tallyscope.engine.samplers.broken.mistake import BrokenSampler
 
 @SAMPLERS.add
 class NoRepeats(BrokenSampler):
+    """Exact samples, with the duplicates in each batch dropped."""
+
     name = "broken-no-repeats"
     title = "Duplicates removed"
     summary = "Drops any sample that its batch already holds, so the output is more even than chance allows."

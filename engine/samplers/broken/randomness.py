@@ -13,6 +13,8 @@ _SEEDS, _VALUES_KEPT = 1 << 15, 1 << 24
 
 @SAMPLERS.add
 class Modulo(BrokenSampler):
+    """An index into the list of states, taken as a remainder."""
+
     name = "broken-modulo"
     title = "Modulo bias"
     summary = (
@@ -36,6 +38,8 @@ class Modulo(BrokenSampler):
 
 @SAMPLERS.add
 class ReusedSeed(BrokenSampler):
+    """Exact samples, from the same stream in every batch."""
+
     name = "broken-reused-seed"
     title = "A reused seed"
     summary = (
@@ -54,6 +58,8 @@ class ReusedSeed(BrokenSampler):
 
 @SAMPLERS.add
 class ShortSeed(BrokenSampler):
+    """Exact samples, each from one of too few seeds."""
+
     name = "broken-short-seed"
     title = "A short seed"
     summary = "Draws each sample from a seed of 15 bits or fewer, so most of a large space can never come up."

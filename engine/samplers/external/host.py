@@ -27,6 +27,7 @@ class Host:
         threading.Thread(target=_relay, args=(self.child.process.stdout, self._replies), daemon=True).start()
 
     def ask(self, method: str, *arguments: Any) -> None:
+        """Sends a request, without waiting for its answer."""
         requests = self.child.process.stdin
         assert requests
         self._asked += 1
@@ -57,6 +58,7 @@ class Host:
         raise SamplerFailed.described(cause, line, traceback, self._path)
 
     def call(self, budget: Budget, method: str, *arguments: Any) -> Any:
+        """Sends a request and waits for its answer, within the budget."""
         with self._turn:
             self.ask(method, *arguments)
             while (result := self.answer()) is None:

@@ -23,6 +23,7 @@ class HostedCode:
     path = ""
 
     def load(self, path: str, python: str, options: Any, definition: Any) -> str:
+        """Builds the problem, runs the user's file, and says which function it defines."""
         instance, model, settings, pins = definition
         self.path, problem = path, build(loaded_here(instance), model, settings).pin_at(pins)
         if python:
@@ -32,14 +33,17 @@ class HostedCode:
         return self._functions.role
 
     def begin(self, stream: Stream) -> Batch:
+        """Starts drawing from a stream, and gives the first batch."""
         _seed_global_generators(stream)
         self._pieces = self._functions.pieces(stream)
         return self.more()
 
     def more(self) -> Batch:
+        """The next batch from the same stream."""
         return next(self._pieces)
 
     def walk(self, states: Array, steps: int, stream: Stream) -> Array:
+        """Moves each state on by so many calls of the user's `step`."""
         _seed_global_generators(stream)
         return self._functions.walk(states, steps, stream)
 

@@ -39,13 +39,16 @@ class Child:
 
     @property
     def output(self) -> str:
+        """What it has printed."""
         return bytes(self._printed).decode(errors="replace")
 
     def close(self) -> None:
+        """Ends the process."""
         self._end()
         self._listener.join(0.5)
 
     def how_it_ended(self) -> str:
+        """Waits for it to end, and gives its exit code or signal in words."""
         code = self.process.wait()
         if code >= _WINDOWS_CRASHES:
             return f"crashed ({code:#x})"

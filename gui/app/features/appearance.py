@@ -16,6 +16,8 @@ _ROOM_FOR_A_FRAME = QSize(8, 48)
 
 @FEATURES.add
 class Appearance(Feature):
+    """Switches between light and dark, and restores the window's last place."""
+
     name = "appearance"
     rank = 90
 

@@ -41,6 +41,8 @@ Racer = tuple[Choice, Choice]  # a sampler and a method
 
 
 class RacerCard(Card):
+    """One racer's estimate, interval and verdict."""
+
     def __init__(self, fill: Callable[[QMenu], None]):
         super().__init__()
         self.heading, self.value = (
@@ -58,6 +60,7 @@ class RacerCard(Card):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def display(self, name: str, colour: str, snapshot: Snapshot | None, hidden: bool, timed: bool) -> None:
+        """Shows a racer's latest snapshot, if it has one."""
         self.heading.set_text(name)
         value, interval = _answer(snapshot) if snapshot else ("–", "")
         self.value.set_text(value, colour)
@@ -94,6 +97,8 @@ def _answer(snapshot: Snapshot) -> tuple[str, str]:
 
 @FEATURES.add
 class Comparing(Feature):
+    """Adds and removes racers, and puts their cards in place of the usual answers."""
+
     name = "comparing"
     rank = 30
 
@@ -123,6 +128,7 @@ class Comparing(Feature):
         self._race([*racers[:which], *racer, *racers[which + 1 :]], gesture)
 
     def add_sampler(self, sampler: Choice) -> None:
+        """Enters another sampler in the race."""
         self._race([*self._racers(), (sampler, Choice())])
 
     def add_method(self, method: Choice) -> None:
@@ -215,6 +221,7 @@ class Comparing(Feature):
             self.session.restart()
 
     def refresh(self) -> None:
+        """Brings the racers' cards up to the newest frame."""
         session, answers = self.session, self.window.answers
         samplers = session.experiment.samplers
         racing = min(len(samplers), MOST_RACERS) if samplers[1:] else 0

@@ -20,6 +20,8 @@ Keys = QKeySequence.StandardKey
 
 @FEATURES.add
 class Controls(Feature):
+    """Adds the menu items, and enables those that apply."""
+
     name = "controls"
     rank = 11
 

@@ -21,6 +21,8 @@ _SHARE_FOR_FINDINGS, _MOST_FOR_FINDINGS = 0.46, 380
 
 @FEATURES.add
 class Diagnosis(Feature):
+    """Runs shrinking and reports in the background."""
+
     name = "diagnosis"
     rank = 41
 
@@ -40,10 +42,12 @@ class Diagnosis(Feature):
 
     @property
     def is_shrinking(self) -> bool:
+        """Whether a smaller instance is being sought."""
         return bool(self._task and not self._task.over)
 
     @property
     def can_shrink(self) -> bool:
+        """Whether there is a fault to shrink, or a search to stop."""
         frame = self.session.frame
         at_fault = (
             frame.snapshots and frame.snapshot.verdict.is_fault and not why_not_shrink(frame.experiment)
@@ -128,6 +132,7 @@ class Diagnosis(Feature):
             self.window.cards[Slot.TRIAL].invalidate()
 
     def save_report(self) -> None:
+        """Asks for a file, and writes the report on the runs as they stand."""
         frame = self.session.frame
         picture = QBuffer()
         self.window.cards[Slot.INSTANCE].grab().save(picture, "PNG")

@@ -73,6 +73,8 @@ for _starter in _STARTERS:
 
 @FEATURES.add
 class Editing(Feature):
+    """Begins new instances, and opens the tab in which each is edited."""
+
     name = "editing"
     rank = 12
 
@@ -127,6 +129,7 @@ class Editing(Feature):
         return panel if isinstance(panel, kind) else None
 
     def watch_event(self) -> None:
+        """Shows the Event tab, ready for typing."""
         if panel := self._show(EventPlot):
             panel.field.setFocus()
 

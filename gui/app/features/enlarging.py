@@ -75,6 +75,7 @@ class Enlarging(Feature):
 
     @property
     def visible(self) -> list[str]:
+        """The parts that are on screen now."""
         return [self.enlarged.value] if self.enlarged else list(self.shown)
 
     def _follow_view(self) -> None:
@@ -105,10 +106,12 @@ class Enlarging(Feature):
         self.window.cards[kind.slot].select(kind.name)
 
     def show_only(self, parts: Collection[str]) -> None:
+        """Shows these parts, with none enlarged."""
         self.shown, self.enlarged = parts, None
         self._arrange()
 
     def toggle(self, slot: Slot) -> None:
+        """Gives one card the whole window, or brings the others back."""
         if self.visible != [slot]:
             self.enlarged = slot
         elif self.enlarged and list(self.shown) != [slot]:

@@ -35,6 +35,8 @@ _CSV = {".csv": "CSV table"}
 
 @FEATURES.add
 class Exporting(Feature):
+    """Asks where each export goes, and writes it in the background."""
+
     name = "exporting"
     rank = 14
 
@@ -44,6 +46,7 @@ class Exporting(Feature):
         window.menus["File"].addMenu(self.menu)
 
     def fill(self, menu: QMenu) -> None:
+        """Lists what can be exported now."""
         frame = self.session.frame
         add_choice(menu, "Instance…", self._export_instance, "In a format that other programs read.")
         add_choice(

@@ -41,6 +41,8 @@ class _Stamp(NamedTuple):
 
 @FEATURES.add
 class Following(Feature):
+    """Watches the sampler's file, and keeps its last run for comparison."""
+
     name = "following"
     rank = 40
 

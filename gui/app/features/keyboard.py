@@ -153,6 +153,8 @@ def _table_edited_by(control: QWidget) -> QTableView | None:
 
 @FEATURES.add
 class Keyboard(Feature):
+    """Gives the window its order of focus, and a ring round the control that has it."""
+
     name = "keyboard"
 
     def __init__(self, window: "Window"):

@@ -35,6 +35,8 @@ _TOPICS = {  # by the example that each begins with
 
 @FEATURES.add
 class Opening(Feature):
+    """Offers files and examples in the File and Instance menus."""
+
     name = "opening"
     rank = 10
 
@@ -53,6 +55,7 @@ class Opening(Feature):
         menu.addSeparator()
 
     def choose_file(self) -> None:
+        """Asks for a file, and opens it."""
         if path := choose_source(self.window, "Open"):
             self.window.open_path(path)
 

@@ -31,6 +31,8 @@ _SAMPLE_SUFFIXES = (".samples", ".valid", ".out")
 
 @FEATURES.add
 class OwnSamplers(Feature):
+    """Offers the user's own samplers in the Sampler menu."""
+
     name = "own-samplers"
     rank = 40
 
@@ -64,6 +66,7 @@ class OwnSamplers(Feature):
             add_choice(menu, text, act, help)
 
     def use(self, choice: Choice) -> None:
+        """Runs this sampler flat out, from the start."""
         session = self.session
         if choice == session.experiment.samplers[0]:
             session.restart()
@@ -73,6 +76,7 @@ class OwnSamplers(Feature):
         session.set_running(True)
 
     def new_sampler(self) -> None:
+        """Writes a working sampler for the open problem, and runs it."""
         frame = self.session.frame
         if frame.problem is None:
             self.session.complain("A sampler needs a problem to be written for.")
@@ -87,14 +91,17 @@ class OwnSamplers(Feature):
             self.session.tell(f"Wrote {path}. Change it in any editor: each save runs it again.")
 
     def choose_code(self) -> None:
+        """Asks for a Python file, and runs it."""
         if path := choose_source(self.window, "Run a sampler", "Python (*.py)"):
             self.use(code_choice(path))
 
     def choose_samples(self, chain: bool) -> None:
+        """Asks for a file of samples, and checks it."""
         if path := choose_source(self.window, "Check samples"):
             self.use(samples_choice(path, chain))
 
     def choose_command(self) -> None:
+        """Asks for a command, and runs it."""
         current = self.session.experiment.samplers[0]
         line = QLineEdit((current.name == "command" and subject_of(current)) or "")
         line.setPlaceholderText("./sampler {file} --samples {n} --seed {seed}")

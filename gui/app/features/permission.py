@@ -51,6 +51,8 @@ class _Question(Card):
 
 @FEATURES.add
 class Permission(Feature):
+    """Shows the code, and runs it only if the user agrees."""
+
     name = "permission"
     rank = 40
 

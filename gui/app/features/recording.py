@@ -77,6 +77,7 @@ class Recording(Feature):
             self.stop()
 
     def stop(self) -> None:
+        """Ends the recording, and writes its file."""
         if self._taking:
             (film, _, path, _), self._taking = self._taking, None
             self._timer.stop()

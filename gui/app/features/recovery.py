@@ -52,6 +52,8 @@ class _Autosave:
 
 @FEATURES.add
 class Recovery(Feature):
+    """Writes autosaves as the user works, and offers any that an earlier window left."""
+
     name = "recovery"
     rank = 13
 

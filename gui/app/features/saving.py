@@ -29,6 +29,8 @@ Answer = QMessageBox.StandardButton
 
 @FEATURES.add
 class Saving(Feature):
+    """Writes the document in the background, and guards against losing it."""
+
     name = "saving"
     rank = 12
 
@@ -44,6 +46,7 @@ class Saving(Feature):
         self.session.document.opened.connect(self._forget_document)
 
     def save(self) -> None:
+        """Writes to the document's own file, or asks for one if it has none or that has changed."""
         self.finish()
         self.window.notice.hide()  # it may still say "Saved"
         document = self.session.document
@@ -62,6 +65,7 @@ class Saving(Feature):
             self._save_to(path, quiet=True)
 
     def save_as(self, stem: str = "") -> None:
+        """Asks for a file, and writes to it."""
         document = self.session.document
         kinds = {SUFFIX: "Tallyscope experiment"}
         path = choose_destination(self.window, "Save as", stem or suggested_stem(self.window), kinds)
@@ -155,6 +159,7 @@ def ask(window: "Window", title: str, text: str, answers: Answer, default: Answe
 
 
 def suggested_stem(window: "Window") -> str:
+    """A name for files that are made from the open experiment."""
     document = window.session.document
     if document.path and not is_shipped(document.path):
         return document.path.stem

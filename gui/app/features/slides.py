@@ -55,6 +55,7 @@ class Slides(Feature):
         save.clicked.connect(lambda: self.session.soon(partial(self.save, card)))
 
     def save(self, card: TabCard) -> None:
+        """Asks for a file, and writes the card to it at the chosen size."""
         exporting = feature_of(self.window, Exporting)
         if card.panel and (path := exporting.ask(card.panel.name, PICTURE_KINDS)) and card.panel:
             picture = _resized_picture(card, path.suffix.lower(), **self._chosen)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @FEATURES.add
 class TabMenus(Feature):
+    """Lists each visible button in a menu, so that the keyboard can reach it."""
+
     name = "tab-menus"
     rank = 42
 
@@ -51,6 +53,7 @@ class TabMenus(Feature):
 
 
 def words_of(control: QAction | QAbstractButton) -> str:
+    """A control's text, without its shortcut or marks."""
     return control.text().partition("\t")[0].replace("&", "").strip(" ▾…")
 
 

@@ -32,6 +32,8 @@ def _lattice(bounds: Array, side: int) -> tuple[Array, float]:
 
 @PICTURES.add
 class DensityPicture(PointsPicture):
+    """The density, its points and the latest sample."""
+
     name = "density"
     rank = 60
     title = "Density"
@@ -56,12 +58,14 @@ class DensityPicture(PointsPicture):
         return isinstance(problem, Density)
 
     def paint_density(self, painter: QPainter, plane: Plane) -> None:
+        """Shades the plane by μ."""
         if theme.palette not in self._images:
             self._images[theme.palette] = shaded(0.55 * self._heights, "muted")
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(plane.box(self.bounds), self._images[theme.palette])
 
     def paint_score(self, painter: QPainter, plane: Plane) -> None:
+        """Draws ∇log μ as a grid of arrows."""
         tails, heads = map(plane.pixels, self._arrows)
         paint_arrows(painter, tails, heads, theme.pen("muted"))
 

@@ -18,6 +18,8 @@ _FLATTEST = 2.5  # a map is at most this many times as long as it is wide
 
 
 class DensityPanel(Panel):
+    """A tab of the main card that applies to densities alone."""
+
     slot = Slot.MAIN
 
     @classmethod

@@ -77,6 +77,7 @@ class CellMaps(Canvas):
         draw_segments(painter, np.tile(centres[flagged & (excess > 0)], 2) + np.array([0, -arm, 0, arm]))
 
     def help_at(self, point: QPointF) -> str:
+        """The sampled and exact shares of the square under a point."""
         cells = self.cells
         plane = cells and next((each for each in self._planes(cells) if each.rect.contains(point)), None)
         if not cells or not plane:
@@ -104,6 +105,8 @@ def _paint_cells(painter: QPainter, plane: Plane, cells: GridCells, strengths: A
 
 @PANELS.add
 class PlaneHistogram(DensityPanel):
+    """The tab with the histogram of a density's samples."""
+
     name = "histogram-2d"
     rank = 10
     title = "Histogram"

@@ -41,6 +41,8 @@ def _film_of(snapshot: Snapshot, seed: int, budget: Budget) -> Film:
 
 
 class ScoreMaps(Canvas):
+    """The map of the score, and beside it a map for each cloud of points."""
+
     def __init__(self) -> None:
         super().__init__()
         self.picture: DensityPicture | None = None

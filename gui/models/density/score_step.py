@@ -43,6 +43,7 @@ class StepMap(SteeredCanvas):
         self.setMouseTracking(False)
 
     def display(self, picture: DensityPicture) -> None:
+        """Shows this density, and moves the step onto it if it lies outside."""
         self.picture, problem = picture, picture.problem
         if not ((picture.bounds[0] <= self.ends) & (self.ends <= picture.bounds[1])).all():
             outermost = problem.points[problem.points[:, 0].argmin()]
@@ -51,6 +52,7 @@ class StepMap(SteeredCanvas):
 
     @property
     def plane(self) -> Plane:
+        """The part of the plane that is in view."""
         assert self.picture
         return side_by_side(self.picture.bounds, QRectF(self.rect()), 1)[0]
 
@@ -92,6 +94,8 @@ class StepMap(SteeredCanvas):
 
 @PANELS.add
 class ScoreStep(DensityPanel):
+    """The tab with the step's map beside the chart of its ratios."""
+
     name = "score-step"
     rank = 14
     title = "One step"

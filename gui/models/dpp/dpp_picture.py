@@ -24,6 +24,8 @@ def paint_chosen(painter: QPainter, pixels: Array, chosen: Array, colour: str, s
 
 @PICTURES.add
 class ChosenPoints(PointsPicture):
+    """A set, as the points that it takes."""
+
     name = "chosen points"
     rank = 50
 
@@ -58,6 +60,8 @@ class ChosenPoints(PointsPicture):
 
 @PICTURES.add
 class ChosenMinor(Picture):
+    """A set, as the rows and columns of the kernel that it takes."""
+
     name = "minor"
     rank = 51
     title = "Kernel"

@@ -21,6 +21,8 @@ _SIDES = ("DPP", "Independent")
 
 
 class ScatterPair(Canvas):
+    """Two sets of points side by side, with their close pairs marked."""
+
     def __init__(self) -> None:
         super().__init__()
         self.picture: ChosenPoints | None = None
@@ -53,6 +55,8 @@ class ScatterPair(Canvas):
 
 @PANELS.add
 class Repulsion(Panel):
+    """The tab that shows how a DPP's points keep apart."""
+
     name = "repulsion"
     slot = Slot.MAIN
     rank = 40

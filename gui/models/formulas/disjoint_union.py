@@ -27,6 +27,8 @@ from tallyscope.gui.widgets.theme import theme
 
 
 class UnionTable(SteeredCanvas):
+    """A row for each clause, and a column for each solution."""
+
     def __init__(self, session: Session):
         super().__init__("Clauses by solutions")
         self._session = session
@@ -134,6 +136,8 @@ def _paint_pair(painter: QPainter, cell: QRectF, colour: str, accepted: bool) ->
 
 @PANELS.add
 class UnionPanel(Panel):
+    """The tab with the table of the disjoint union."""
+
     name = "union"
     slot = Slot.MAIN
     rank = 45

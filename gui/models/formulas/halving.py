@@ -105,6 +105,8 @@ class HalvingBoxes(SteeredCanvas):
 
 @PANELS.add
 class HalvingPanel(Panel):
+    """The tab that follows one trial of hashing."""
+
     name = "halving"
     slot = Slot.MAIN
     rank = 45

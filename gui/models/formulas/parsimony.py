@@ -70,6 +70,8 @@ class Pairs(Canvas):
 
 @PANELS.add
 class ParsimonyPanel(Panel):
+    """The tab that shows a parsimonious reduction."""
+
     name = "parsimony"
     slot = Slot.MAIN
     rank = 62

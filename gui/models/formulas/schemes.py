@@ -14,6 +14,8 @@ from tallyscope.gui.plots.study_panel import StudyPanel
 
 @PANELS.add
 class FpausPlot(StudyPanel):
+    """The tab for the study `fpaus`."""
+
     name = study = "fpaus"
     rank = 60
     optional = True
@@ -34,6 +36,8 @@ class FpausPlot(StudyPanel):
 
 @PANELS.add
 class MedianTrickPlot(StudyPanel):
+    """The tab for the study `median-trick`."""
+
     name = study = "median-trick"
     rank = 61
     optional = True
@@ -54,6 +58,8 @@ class MedianTrickPlot(StudyPanel):
 
 @PANELS.add
 class NegationPlot(StudyPanel):
+    """The tab for the study `negation`."""
+
     name = study = "negation"
     rank = 62
     optional = True

@@ -17,6 +17,8 @@ _SMALLEST_OUTLINED = 15  # a square's side in pixels; a larger one holds a numbe
 
 @PICTURES.add
 class PermutationPicture(Picture):
+    """The matrix, with one entry marked in each row and column."""
+
     name = "permutation"
     rank = 60
     title = "Permutation"

@@ -25,6 +25,8 @@ _HINT = "Rows: the value at an edge's first end. Columns: at its second. 0 forbi
 
 @PANELS.add
 class PhiTable(Editor):
+    """The tab in which φ and ψ are typed."""
+
     name = "phi"
     rank = 40
     title = "Table φ"

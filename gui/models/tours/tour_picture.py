@@ -21,6 +21,8 @@ _RADIUS_WITHOUT_DISCS = 8
 
 @PICTURES.add
 class TourPicture(EdgePicture):
+    """The graph, with the tour drawn over it."""
+
     name = "tours"
     rank = 60
 

@@ -20,6 +20,8 @@ _LEAST_FOR_A_DRAWING, _LETTER = 34, 9  # pixels
 
 @PICTURES.add
 class CircuitPicture(EdgePicture):
+    """The graph, with each arc's place in the circuit."""
+
     name = "circuit"
     rank = 50
     problem: EulerianCircuits

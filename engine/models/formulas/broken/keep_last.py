@@ -11,6 +11,8 @@ from tallyscope.engine.models.formulas.broken.mistake import BrokenKarpLuby
 
 @SAMPLERS.add
 class KeepLast(BrokenKarpLuby):
+    """Karp–Luby that gives its last sample again in place of a rejection."""
+
     name = "broken-karp-luby-keep-last"
     title = "Karp–Luby that repeats on rejection"
     summary = "Repeats the last sample when it rejects, as Metropolis would, so samples are not independent."

@@ -12,6 +12,8 @@ from tallyscope.engine.samplers.broken.mistake import BrokenSampler
 
 @SAMPLERS.add
 class LastClause(BrokenSampler):
+    """A sampler of solutions that forgets the last clause."""
+
     name = "broken-off-by-one"
     title = "Off by one"
     summary = "Its loop over the clauses stops one short, so some samples break the last clause."

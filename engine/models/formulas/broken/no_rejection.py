@@ -9,6 +9,8 @@ from tallyscope.engine.models.formulas.broken.mistake import BrokenKarpLuby
 
 @SAMPLERS.add
 class NoRejection(BrokenKarpLuby):
+    """Karp–Luby that never corrects for the clauses' overlap."""
+
     name = "broken-karp-luby-no-rejection"
     title = "Karp–Luby without rejection"
     summary = "Keeps every draw, so an assignment that satisfies k clauses comes up k times too often."

@@ -8,6 +8,8 @@ from tallyscope.engine.models.formulas.broken.mistake import BrokenKarpLuby
 
 @SAMPLERS.add
 class UniformClause(BrokenKarpLuby):
+    """Karp–Luby that ignores the clauses' sizes."""
+
     name = "broken-karp-luby-uniform-clause"
     title = "Karp–Luby with uniform clauses"
     summary = (
