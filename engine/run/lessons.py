@@ -30,6 +30,7 @@ class Scene:
 
     @property
     def title(self) -> str:
+        """Its experiment's title, or else its file's name."""
         return self.experiment.title or self.path.stem
 
 
@@ -43,10 +44,12 @@ class Lesson:
 
     @property
     def name(self) -> str:
+        """Its name, without the number that orders it."""
         return re.sub(r"^\d+-", "", self.path.name)
 
     @property
     def paths(self) -> list[Path]:
+        """The scenes' files, in order."""
         return [scene.path for scene in self.scenes]
 
 

@@ -52,6 +52,7 @@ class RichText(QTextEdit):
     def display(
         self, text: str, formulas: Sequence[Typeset] = (), ground: str = "transparent", size: int = _TEXT_SIZE
     ) -> None:
+        """Shows a caption's text with its formulas typeset."""
         document = self.document()
         document.clear()
         self.setStyleSheet(
@@ -121,6 +122,7 @@ class Caption(QWidget):
         theme.changed.connect(self._restyle)
 
     def display(self, text: str) -> None:
+        """Shows this caption."""
         if text != self.text:
             self.text = text
             self._restyle()

@@ -116,6 +116,7 @@ class Composing(Feature):
         return self._player.place if playing and self.lesson and playing.path == self.lesson.path else None
 
     def go_to(self, place: int) -> None:
+        """Opens the lesson's scene at this place."""
         if self.place is not None:
             self._player.go_to(place)
         elif self.lesson and self.window.may_discard():
@@ -137,6 +138,7 @@ class Composing(Feature):
         self._attempt(insert)
 
     def move(self, step: int) -> None:
+        """Moves the present scene earlier or later."""
         self.save_now()
         assert self.lesson and self.place is not None
         scenes, place = list(self.lesson.scenes), self.place + step
@@ -144,6 +146,7 @@ class Composing(Feature):
         self._attempt(lambda: self._take_up(self._rearranged(scenes), place))
 
     def delete(self) -> None:
+        """Deletes the present scene, once the user agrees."""
         self.save_now()
         lesson, place = self.lesson, self.place
         assert lesson and place is not None
@@ -161,6 +164,7 @@ class Composing(Feature):
             self.finish()
 
     def rename(self, title: str) -> None:
+        """Gives the lesson a new title."""
         assert self.lesson
         lesson = self.lesson = replace(self.lesson, title=title.strip() or "My lesson")
         if self.place is not None:
@@ -169,6 +173,7 @@ class Composing(Feature):
         self._attempt(lambda: save_contents(lesson))
 
     def hand_out(self, with_notes: bool = False) -> None:
+        """Asks for a file, and writes the whole lesson to it."""
         self.save_now()
         self.session.document.settling.emit()
         lesson, player = self.lesson or self._player.lesson, self._player
@@ -236,6 +241,7 @@ class Composing(Feature):
             self._timer.start()
 
     def save_now(self) -> None:
+        """Saves the present scene as it looks, and waits for that."""
         if self.place is not None:
             self.session.document.settling.emit()
             self._saving.finish()

@@ -50,6 +50,8 @@ def pictured(example: Example, budget: Budget) -> tuple[Picture, Shown]:
 
 @FEATURES.add
 class Gallery(Feature):
+    """Offers the wall of examples, and opens the one that is chosen."""
+
     name = "gallery"
     rank = 65
 
@@ -67,6 +69,7 @@ class Gallery(Feature):
         menu.addSeparator()
 
     def open(self) -> None:
+        """Shows the wall, and draws its thumbnails in the background."""
         if self.sheet is None:
             self.sheet = self._build()
         self.sheet.open()

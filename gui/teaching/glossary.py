@@ -21,6 +21,8 @@ Entries = Iterable[tuple[str, str]]
 
 @FEATURES.add
 class Glossary(Feature):
+    """A sheet of terms and keys that can be searched."""
+
     name = "glossary"
     rank = 70
 
@@ -30,6 +32,7 @@ class Glossary(Feature):
         window.add_action("Help", "&Terms and keys", self.open, "F1")
 
     def open(self) -> None:
+        """Shows the sheet, ready for a search."""
         if self.sheet is None:
             self.search, self.terms, self.keys = QLineEdit(placeholderText="Search"), RichText(), RichText()
             for widget, name in ((self.search, "Search"), (self.terms, "Terms"), (self.keys, "Keys")):

@@ -18,6 +18,8 @@ _INVITATION = "The class's guess at the answer"
 
 @FEATURES.add
 class Guessing(Feature):
+    """Takes the class's guesses, and sets them beside the answer."""
+
     name = "guessing"
     rank = 40
 
@@ -64,6 +66,7 @@ class Guessing(Feature):
             self.set_hidden(True)
 
     def set_hidden(self, hidden: bool) -> None:
+        """Hides the answer and asks for guesses, or shows it."""
         self._waiting = []
         self.session.hide_answer = hidden
         self.action.setChecked(hidden)
@@ -77,6 +80,7 @@ class Guessing(Feature):
             self.card.setVisible(hidden)
 
     def reveal(self) -> None:
+        """Shows the answer, unless the guesses cannot be read."""
         try:
             guesses = read_guesses(self.guess.text())
         except InputError as error:

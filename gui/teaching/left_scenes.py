@@ -36,12 +36,14 @@ class LeftScenes:
             self._recovery.set_aside(path, replace(document.experiment, view=self._window.view_state()))
 
     def take(self, path: Path) -> Experiment | None:
+        """Gives back a scene's changes, if it has any, and forgets them."""
         if path in self._work:
             self._work.remove(path)
             self._recovery.set_aside(path, None)
         return self.edits.pop(path, None)
 
     def may_discard(self) -> bool:
+        """Asks about any unsaved changes. Says whether none are left."""
         if not self._work:
             return True
         paths, stamps = sorted(self._work), self._window.session.document.stamps

@@ -54,6 +54,7 @@ class Notes(Feature):
         window.rearranged.connect(self._follow)
 
     def toggle(self) -> None:
+        """Shows or hides the notes, on another screen if one is free."""
         self.sheet = self.sheet or _NotesWindow(self.window, self._player)
         own = self.window.screen()
         others = [screen for screen in own.virtualSiblings() if screen is not own]

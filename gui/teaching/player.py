@@ -116,6 +116,7 @@ class Player(Feature):
                 add_choice(menu, title[:80], partial(self.open, path), checked=playing or None)
 
     def choose_folder(self) -> None:
+        """Asks for a folder of scenes, and plays it."""
         if name := QFileDialog.getExistingDirectory(self.window, "Open a folder of scenes"):
             self.open(Path(name))
 
@@ -191,6 +192,7 @@ class Player(Feature):
     # Moving
 
     def go_to(self, place: int) -> None:
+        """Opens the scene at this place, keeping any changes to the last."""
         self._leave_scene()
         assert self.lesson
         self.play(self.lesson, place)
@@ -243,19 +245,23 @@ class Player(Feature):
         return self.session.hide_answer and not self.is_editing
 
     def go_forward(self) -> None:
+        """Reveals a hidden answer, or else goes to the next scene."""
         if self._reveals:
             feature_of(self.window, Guessing).reveal()
         else:
             self._move(1)
 
     def go_back(self) -> None:
+        """Goes to the scene before."""
         self._move(-1)
 
     def restore(self) -> None:
+        """Opens the present scene again, as it was saved."""
         assert self.lesson
         self.play(self.lesson, self.place)
 
     def leave(self) -> None:
+        """Ends the lesson, and leaves its experiment open."""
         self.window.leaving.emit()
         self.lesson = None
         self._show_cards(usual_cards())
@@ -272,6 +278,7 @@ class Player(Feature):
             add_choice(menu, scene.title[:80], partial(self.go_to, place), checked=place == self.place)
 
     def refresh(self) -> None:
+        """Brings the strip and the menu up to the present scene."""
         lesson, strip, document = self.lesson, self.strip, self.session.document
         for action in self._actions:
             action.setEnabled(lesson is not None)

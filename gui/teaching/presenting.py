@@ -20,12 +20,15 @@ _COMPACT_SCALE = 0.85
 
 
 def scale_for(screen: QSize) -> float:
+    """How much larger everything can be on a screen of this size."""
     room = min(screen.width() / _LEAST_ROOM.width(), screen.height() / _LEAST_ROOM.height())
     return min(_LARGEST_SCALE, max(0.9, room))
 
 
 @FEATURES.add
 class Presenting(Feature):
+    """Full screen with larger type, and a curtain to blank it."""
+
     name = "presenting"
     rank = 55
 
@@ -58,6 +61,7 @@ class Presenting(Feature):
         self._back.setEnabled(self.is_on or self._enlarging.enlarged is not None)
 
     def toggle(self) -> None:
+        """Begins or ends presenting."""
         window, self.is_on = self.window, not self.is_on
         self._present.setChecked(self.is_on)
         self.button.setText("Leave" if self.is_on else "Present")

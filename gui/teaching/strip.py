@@ -49,6 +49,7 @@ class LessonStrip(Card):
         self._show_pace()
 
     def offer(self, controls: Collection[str]) -> None:
+        """Shows only these of its controls."""
         for control in (self.run, self.step, self.reset):
             control.setVisible("run" in controls)
         self.speed.setVisible("speed" in controls)

@@ -36,13 +36,16 @@ class Trimming(Feature):
         self.session.document.opened.connect(self.show_only)
 
     def follow_view(self) -> None:
+        """Takes the controls and answers that the experiment's view names."""
         view = self.session.experiment.view
         self.show_only(_known(view.get("controls"), CONTROLS), _known(view.get("answers"), ANSWERS))
 
     def offers(self, control: str) -> bool:
+        """Whether a control is on show."""
         return self.controls is None or control in self.controls
 
     def show_only(self, controls: list[str] | None = None, answers: list[str] | None = None) -> None:
+        """Shows these controls and answers, or with None all of them."""
         if (controls, answers) == (self.controls, self.answers):
             return
         self.controls, self.answers, window = controls, answers, self.window

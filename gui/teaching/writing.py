@@ -21,6 +21,8 @@ _HINT = "Markdown, with $TeX$ for mathematics. Begin a line with > for something
 
 @FEATURES.add
 class Writing(Feature):
+    """Edits the title and caption, and shows them above the cards."""
+
     name = "writing"
     rank = 64
 
@@ -53,6 +55,7 @@ class Writing(Feature):
         window.rearranged.connect(self._show_caption)
 
     def open_editor(self) -> None:
+        """Shows the fields, ready for typing."""
         self.text.setFixedHeight(theme.px(66))
         self._put_away = False
         self.card.show()
@@ -60,6 +63,7 @@ class Writing(Feature):
         self.text.setFocus()
 
     def close_editor(self) -> None:
+        """Takes what was typed, and puts the fields away."""
         self.text.settle()
         self.window.setFocus()
         self.card.hide()

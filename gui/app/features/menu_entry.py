@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 @FEATURES.add
 class MenuEntry(Feature):
+    """One item of the Help menu, which does whichever applies."""
+
     name = "menu-entry"
     rank = 80
 
