@@ -32,7 +32,7 @@ class OrderCounts:
         """Compares neighbouring samples. Those left over wait for the next batch."""
         parts = by_variable(states), prints, statistic.astype(np.int64, copy=False)
         if self._left:
-            parts = tuple(np.concatenate(two, axis=-1) for two in zip(self._left, parts, strict=True))  # type: ignore[assignment]
+            parts = tuple(np.concatenate(two, axis=-1) for two in zip(self._left, parts, strict=True))
         pairs = (len(parts[1]) - 1) // 2
         _compare(*parts, np.zeros(pairs, np.float32), self._memory, self._context, self.wins)
         if len(self.by_variable):

@@ -1,5 +1,6 @@
 """Windows, where the Start menu is a folder of shortcuts, and the registry says what opens each file."""
 
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, QStandardPaths
@@ -8,6 +9,8 @@ from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.run.saving import SUFFIX
 from tallyscope.gui.desktop import windows_shell
 from tallyscope.gui.desktop.desktop import FILE_KIND, NAME, Desktop, data_folder, remove_empty, write_icon
+
+assert sys.platform == "win32"
 
 CLASSES = r"HKEY_CURRENT_USER\Software\Classes"
 _TYPE = f"{NAME}.Experiment"
