@@ -6,7 +6,6 @@ which still removes its half-written files. One that is stuck in a library ends 
 
 import _thread
 import math
-import os
 import signal
 import sys
 import threading
@@ -15,6 +14,7 @@ from collections.abc import Callable
 
 from tallyscope.engine.commands.progress import STATUS, note
 from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.waiting import exit_at_once
 
 UNDECIDED, INTERRUPTED = 3, 130
 _TICK, _INTERRUPT_AFTER, _EXIT_AFTER = 0.05, 0.4, 0.6  # seconds
@@ -72,7 +72,7 @@ class Watchdog:
                 STATUS.show(elapsed)
             time.sleep(_TICK)
         self._give_up()
-        os._exit(self._code)
+        exit_at_once(self._code)
 
     def _give_up(self) -> None:
         with self._leaving:

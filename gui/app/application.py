@@ -19,6 +19,7 @@ from tallyscope.engine.commands.options import open_from, overridden
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.parameters import resolve
 from tallyscope.engine.core.sampler import SAMPLERS
+from tallyscope.engine.core.waiting import exit_at_once
 from tallyscope.engine.formats.reading import Ambiguous
 from tallyscope.engine.run.debugging.choices import code_choice, names_code
 from tallyscope.engine.run.examples import RESOURCES
@@ -58,7 +59,7 @@ def open_window(arguments: argparse.Namespace) -> int:
     if not window.session.threads.join(_SECONDS_TO_STOP):
         # A kernel is being compiled. Tearing the interpreter down under it could crash.
         sys.stdout.flush()
-        os._exit(code)
+        exit_at_once(code)
     return code
 
 

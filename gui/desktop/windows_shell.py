@@ -54,4 +54,5 @@ def write_shortcut(path: Path, program: Path, icon: Path, identity: str) -> None
 
 def _call(interface: ctypes.c_void_p, place: int, *arguments: Any) -> None:
     """Call a COM method. A failure is raised as OSError."""
-    ctypes.WINFUNCTYPE(ctypes.HRESULT)(place, "method")(interface, *arguments)
+    prototype = ctypes.WINFUNCTYPE(ctypes.HRESULT, *[ctypes.c_void_p] * len(arguments))
+    prototype(place, "method")(interface, *arguments)

@@ -105,7 +105,7 @@ def test_a_command_may_write_its_samples_to_dev_stdout():
     assert check(small_cnf(), command=f"{PYTHON} -c {shlex.quote(script)}").samples == 3
 
 
-@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="it lists open files")
+@pytest.mark.skipif(sys.platform != "linux", reason="it lists open files")
 def test_a_followed_file_is_not_held_open(tmp_path):
     problem, file = small_cnf(), tmp_path / "out"
     file.write_text("1011\n0100\n")
