@@ -18,6 +18,7 @@ from tallyscope.engine.exact.dense_passes import ENTRY_WORK
 from tallyscope.engine.exact.long_clauses import has_long_clause, negated, shortened
 from tallyscope.engine.exact.simplification import on_support
 from tallyscope.engine.exact.support import SupportReference
+from tallyscope.engine.exact.xor_solver import HAS_XOR_SOLVER
 
 _METHOD = "a compiled circuit"
 _TURNS_FOR_TABLES = 4
@@ -34,7 +35,7 @@ def compile_encoding(problem: Problem, budget: Budget) -> Reference | None:
     encoding = shortened(encoding).restricted(logs)
     whole = Compilation(encoding, budget)
     circuit = whole.take_turn() or whole.take_turn()
-    if not circuit and encoding.is_boolean:
+    if not circuit and encoding.is_boolean and HAS_XOR_SOLVER:
         smaller = on_support(whole.encoding, (logs == 0).all(axis=1), whole.next_turn, budget)
         if smaller.named.sum() < _WORTH_HIDING * len(logs):
             part = CircuitReference(problem, Compilation(smaller, budget).finish(), _METHOD, budget)

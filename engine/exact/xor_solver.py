@@ -1,6 +1,7 @@
 """CryptoMiniSat, which reasons about XORs by Gaussian elimination, under a Budget."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.encoding import Encoding
 from tallyscope.engine.exact.parities import recovered
 
+HAS_XOR_SOLVER = find_spec("pycryptosat") is not None  # it has no builds for the newest Pythons
 _CONFLICTS_A_ROUND = 1000
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from tallyscope.engine.exact.xor_solver import HAS_XOR_SOLVER
 from tallyscope.gui.app.launch import main
 
 ROOT = Path(__file__).parents[2]
@@ -82,6 +83,8 @@ def write_inputs(folder, text):
 def test_command(line, shown, tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     write_inputs(tmp_path, line)
+    if "hashing" in line and not HAS_XOR_SOLVER:
+        pytest.skip("pycryptosat has no build for this Python")
     if "--python" in line:
         (tmp_path / "mine.py").write_text(FOREIGN_SAMPLER)
     if "./sampler" in line:

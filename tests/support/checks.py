@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.exact.xor_solver import HAS_XOR_SOLVER
 
 
 def chi_square_tail(case, samples):
@@ -58,3 +59,6 @@ def assert_reference(case, reference, samples=2000):
         if variable not in problem.pins:
             pins = {variable: int(problem.values[(variable // 3) % problem.sizes[variable]])}
             assert_count(case.pinned(pins), reference.pin(pins))
+
+
+needs_xor_solver = pytest.mark.skipif(not HAS_XOR_SOLVER, reason="pycryptosat has no build for this Python")

@@ -17,6 +17,7 @@ from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial
+from tallyscope.engine.exact.xor_solver import HAS_XOR_SOLVER
 from tallyscope.engine.models.formulas.sat import Sat
 from tallyscope.engine.models.formulas.xor_cells import XorCells
 
@@ -62,7 +63,9 @@ class Hashing(Sampler):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        return None if isinstance(problem, Sat) and not problem.weights else "it needs a CNF without weights"
+        if not isinstance(problem, Sat) or problem.weights:
+            return "it needs a CNF without weights"
+        return None if HAS_XOR_SOLVER else "it needs pycryptosat, which is built for Python 3.13 and earlier"
 
     @classmethod
     def is_worthwhile(cls, problem: Problem) -> bool:

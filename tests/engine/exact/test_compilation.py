@@ -5,6 +5,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
+from support.checks import needs_xor_solver
 from tallyscope.engine import load
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.randomness import Stream
@@ -85,6 +86,7 @@ def _references(problem):
 
 
 @pytest.mark.parametrize("first", range(0, 90, 30))
+@needs_xor_solver
 def test_every_stage_keeps_the_count_the_marginals_and_the_samples(first):
     for seed in range(first, first + 30):
         formula = _random_formula(seed)
@@ -160,6 +162,7 @@ def _dense_xors():
 
 
 @pytest.mark.parametrize("make", [_dangling_circuit, _dense_xors])
+@needs_xor_solver
 def test_an_independent_support_gives_counts_pins_and_samples_where_marginals_are_out_of_reach(
     make, monkeypatch
 ):
@@ -174,6 +177,7 @@ def test_an_independent_support_gives_counts_pins_and_samples_where_marginals_ar
     assert sum(reference.pin({35: value}).count.integer for value in (0, 1)) == expected
 
 
+@needs_xor_solver
 def test_marginals_beyond_a_support_are_compiled_when_they_are_wanted(monkeypatch):
     monkeypatch.setattr(compilation, "_LEAST_TURN", 0.004)
     monkeypatch.setattr(compilation, "_NARROW", 0)

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from support.checks import needs_xor_solver
 from tallyscope.engine import count, load, sample
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.errors import InputError
@@ -47,6 +48,7 @@ def test_the_interval_holds_at_every_look_and_narrows(sizes):
     assert misses <= 8
 
 
+@needs_xor_solver
 def test_a_cell_has_the_promised_mean_and_no_more_than_the_promised_variance():
     problem = _random(14, 22, shown=tuple(range(1, 12)))
     sampler = Hashing(problem, {}, None, Budget())
@@ -56,6 +58,7 @@ def test_a_cell_has_the_promised_mean_and_no_more_than_the_promised_variance():
     assert sizes.mean() == pytest.approx(mean, abs=0.3) and sizes.var() < 1.15 * mean
 
 
+@needs_xor_solver
 def test_a_count_with_xors_pins_a_projection_and_free_variables_is_within_epsilon():
     problem = _random(30, 20, xors=((1, 2, 3, 4, 5, 6, 7),), shown=tuple(range(1, 27))).pin_at({8: 1})
     exact, result = count(problem, "exact"), count(problem, "hashing", epsilon=0.2, seed=1, threads=1)
@@ -64,6 +67,7 @@ def test_a_count_with_xors_pins_a_projection_and_free_variables_is_within_epsilo
     assert count(problem, "hashing", epsilon=0.2, seed=1, threads=2) == result
 
 
+@needs_xor_solver
 def test_samples_are_uniform_over_the_shown_variables():
     problem = _random(9, 14, shown=tuple(range(1, 8)))
     states, drawn = _states(problem), sample(problem, 400, "hashing", seed=2, threads=1, tolerance=0.1)
@@ -72,6 +76,7 @@ def test_samples_are_uniform_over_the_shown_variables():
     assert ((times - times.mean()) ** 2 / times.mean()).sum() < len(states) + 4 * math.sqrt(2 * len(states))
 
 
+@needs_xor_solver
 def test_a_smaller_tolerance_has_the_slots_that_cantelli_asks_for():
     for tolerance in (0.3, 0.001):
         sampler = Hashing(_random(20, 40), {"tolerance": tolerance}, None, Budget())
@@ -79,6 +84,7 @@ def test_a_smaller_tolerance_has_the_slots_that_cantelli_asks_for():
         assert tolerance / 2 < mean / (mean + (sampler.slots - mean) ** 2) <= sampler.tolerance == tolerance
 
 
+@needs_xor_solver
 def test_an_explanation_halves_the_solutions_down_to_the_trial():
     problem = _random(20, 40)
     sampler, accepted = Hashing(problem, {"tolerance": 0.3}, None, Budget()), 0
@@ -92,13 +98,22 @@ def test_an_explanation_halves_the_solutions_down_to_the_trial():
     assert 0 < accepted < 12
 
 
+@needs_xor_solver
 def test_count_falls_back_on_hashing_unless_plain_trials_would_do():
     hard, loose = _random(110, 300, shown=tuple(range(1, 31))), _random(300, 300, width=8)
     assert count(hard, epsilon=0.9, delta=0.3, seed=1).method == "hashing"
     assert [default_sampler(each, False).name for each in (hard, loose)] == ["hashing", "rejection"]
 
 
+@needs_xor_solver
 def test_no_solutions_and_weights():
     assert count(load(Formula.of("cnf", 2, [[1, 2], [-1], [-2]])), "hashing").count == "0"
     with pytest.raises(InputError, match="without weights"):
         count(_random(20, 40, weights={1: 0.3, -1: 0.7}), "hashing")
+
+
+def test_without_its_solver_it_says_why_and_another_sampler_is_chosen(monkeypatch):
+    monkeypatch.setattr("tallyscope.engine.models.formulas.hashing.HAS_XOR_SOLVER", False)
+    with pytest.raises(InputError, match="needs pycryptosat"):
+        count(_random(20, 40), "hashing")
+    assert default_sampler(_random(110, 300), False).name != "hashing"

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAccessible, QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView
 
+from support.checks import needs_xor_solver
 from support.editing import count
 from support.window import choose, settle, show_panel, wait_until
 from tallyscope.engine.run.debugging.choices import samples_choice
@@ -102,6 +103,7 @@ def check_tab(window, panel):
             assert chip or {words_of(each), name_of(each)} & items, (panel.name, each.text())
 
 
+@needs_xor_solver
 def test_every_tab_has_named_controls_that_tab_reaches_and_menus_repeat(active_window, tmp_path):
     window, seen = active_window("four-clauses"), set()
 
