@@ -119,7 +119,7 @@ with replacing(pathlib.Path(sys.argv[1])) as file:
     assert run_python("-c", script, path).returncode == 9 and path.read_bytes() == b"old"
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs a device that is always full")
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs a device that is always full")
 def test_output_to_a_full_disk_is_explained():
     with Path("/dev/full").open("wb") as full:
         done = run_command("count", FIRST, stdout=full)

@@ -1,4 +1,6 @@
+import html
 import json
+import os
 import re
 from xml.etree import ElementTree
 
@@ -69,18 +71,17 @@ def test_every_cut_is_an_instance_and_some_have_fewer_variables(model):
 
 def test_a_report_stands_alone_and_its_experiment_reproduces_it(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "<b>.dnf").write_text(FOUR_CLAUSES)
+    name = "&amp.dnf" if os.name == "nt" else "<b>.dnf"  # markup that a file can be named
+    (tmp_path / name).write_text(FOUR_CLAUSES)
     (tmp_path / "report.tally").write_text("mine")
     words = ["--sampler", "broken-fair-coin", "-n", "5000", "--json"]
     assert (
-        run_command(
-            COMMANDS, ["check", "<b>.dnf", *words, "--report", "report.html", "--shrink", "small.tally"]
-        )
+        run_command(COMMANDS, ["check", name, *words, "--report", "report.html", "--shrink", "small.tally"])
         == 1
     )
     first, page = json.loads(capsys.readouterr().out), (tmp_path / "report.html").read_text(encoding="utf-8")
     assert first["findings"][0]["text"].partition(":")[0] in page
-    assert "&lt;b&gt;.dnf" in page and "<b>.dnf" not in page
+    assert html.escape(name) in page and name not in page
     assert not re.search(r'(src|href)="(?!data:)|<script', page)
     assert len([ElementTree.fromstring(svg) for svg in re.findall(r"<svg.*?</svg>", page)]) == 5
     assert (tmp_path / "report.tally").read_text() == "mine"
