@@ -30,7 +30,7 @@ class OrderCounts:
 
     def add(self, states: Array, prints: Array, statistic: Array) -> None:
         """Compares neighbouring samples. Those left over wait for the next batch."""
-        parts = by_variable(states), prints, statistic.astype(np.int64, copy=False)
+        parts: tuple[Array, ...] = by_variable(states), prints, statistic.astype(np.int64, copy=False)
         if self._left:
             parts = tuple(np.concatenate(two, axis=-1) for two in zip(self._left, parts, strict=True))
         pairs = (len(parts[1]) - 1) // 2
