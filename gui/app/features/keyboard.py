@@ -87,6 +87,7 @@ class _Focus(QObject):
             focused.setAccessibleName(table.accessibleName())
         if (table or focused) is not self._reached:
             self._reached = None
+            self.ring.hide()
             # Qt hands the focus on when its holder goes, and a button would then take Space from Run.
             orphaned = left is None or not (left.isVisible() and left.isEnabled())
             if orphaned and isinstance(focused, QAbstractButton | QSlider | QComboBox):

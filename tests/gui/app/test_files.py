@@ -249,8 +249,8 @@ def test_a_long_table_is_not_built_for_the_menu_and_is_exported_whole(open_windo
     window = open_window(Experiment(Matrix(np.ones((80, 80))), "permanent"))
     settle(window, 5)
     panel, names = show_panel(window, "marginals"), []
-    name = panel.bar_layout.span_name
-    monkeypatch.setattr(panel.bar_layout, "span_name", lambda *given: names.append(1) or name(*given))
+    name = (layout := type(panel.bar_layout)).span_name
+    monkeypatch.setattr(layout, "span_name", lambda *given: names.append(1) or name(*given))
     window.features["exporting"].menu.aboutToShow.emit()
     assert not names
     path = tmp_path / "long.csv"

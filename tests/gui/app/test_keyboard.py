@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtGui import QAccessible, QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTableView
@@ -94,7 +94,10 @@ def menu_items(menu):
 
 
 def check_tab(window, panel):
-    stops = tab_stops(window)
+    window.session.tick()
+    QApplication.processEvents()
+    with QSignalBlocker(window.session._timer):  # or a late frame could move the controls under the keys
+        stops = tab_stops(window)
     items = {item for title in ("Edit", "Run") for item in menu_items(window.menus[title])}
     for each in panel.findChildren(QAbstractButton):
         if each.isVisible() and each.isEnabled() and each.text():
@@ -112,9 +115,7 @@ def test_every_tab_has_named_controls_that_tab_reaches_and_menus_repeat(active_w
         for card in window.cards.values():
             for kind in (kind for kind in card.available() if kind.name not in seen):
                 seen.add(kind.name)
-                card.select(kind.name)
-                QApplication.processEvents()
-                check_tab(window, card.panel)
+                check_tab(window, show_panel(window, kind.name))
 
     for path in map(EXAMPLES.get, WITH_EVERY_TAB):
         window.open_path(path)

@@ -20,6 +20,7 @@ from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.instances.graph import Graph
 from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Choice, Experiment
+from tallyscope.engine.run.saving import read_experiment
 from tallyscope.gui.app import solver
 from tallyscope.gui.app.panel import Slot
 from tallyscope.gui.pictures.layout import automatic_layout, lattice_shape
@@ -174,6 +175,11 @@ def test_rivals_get_equal_trials(open_window):
     assert [each.trials for each in settle(window, 1234).snapshots] == [1234, 1234]
 
 
+# Optional studies take seconds each, so they run on each model's first example, and on two chains.
+WITH_EVERY_STUDY = {read_experiment(each.path).model: each.name for each in reversed(examples())}
+WITH_EVERY_STUDY = {*WITH_EVERY_STUDY.values(), "mixing", "langevin-bias"}
+
+
 @pytest.mark.parametrize("example", examples(), ids=lambda example: example.name)
 def test_every_example_runs_and_every_tab_draws(open_window, example):
     window = open_window(example.path, (1280, 720))
@@ -181,7 +187,7 @@ def test_every_example_runs_and_every_tab_draws(open_window, example):
     assert not frame.error
     for card in window.cards.values():
         for kind in card.available():
-            if not (kind.optional and example.name == "magnet"):  # whose studies take minutes
+            if not kind.optional or example.name in WITH_EVERY_STUDY:
                 assert_drawn(show_panel(window, kind.name))
     assert (window.width(), window.height()) == (1280, 720)
 

@@ -65,7 +65,8 @@ def test_samplers_and_methods_race_and_can_be_removed(open_window):
         "monte-carlo",
         "self-reduction",
     ]
-    wait_until(lambda: comparing.cards[1].verdict.text() == "Biased · 5,000 trials")
+    told = re.compile(r"Biased · distance ≥ 0\.\d+ · 5,000 trials")
+    wait_until(lambda: told.fullmatch(comparing.cards[1].verdict.text()))
     assert float(comparing.cards[2].value.text()) == pytest.approx(26, rel=0.1)
     assert not window.answers.estimate.isVisible() and window.size() == QSize(1280, 720)
     choose(comparing.cards[0].more.menu(), "Remove")
