@@ -8,7 +8,7 @@ from pathlib import Path
 from tallyscope.engine.core.errors import UnknownName
 from tallyscope.engine.run.saving import SUFFIX, read_experiment
 
-RESOURCES = Path(str(files("tallyscope.resources")))
+RESOURCES = Path(str(files("tallyscope.resources"))).resolve()  # as opened paths are
 
 
 @dataclass(frozen=True)

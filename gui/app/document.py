@@ -24,7 +24,7 @@ _WRITTEN = "drafts", "event", "title", "caption"  # the fields, beside the insta
 @lru_cache(64)  # it is asked at every tick
 def is_shipped(path: Path) -> bool:
     """Whether a file is one of the product's own examples or lessons."""
-    return path.resolve().is_relative_to(RESOURCES.resolve())
+    return path.resolve().is_relative_to(RESOURCES)
 
 
 def is_users_experiment(path: Path) -> bool:

@@ -75,9 +75,7 @@ class Saving(Feature):
         document.settling.emit()
         changes: dict[str, Any] = {} if document.title_is_own else {"title": path.stem}
         # An example's caption is not true of an instance that was redrawn, and may give the answer away.
-        is_example = document.path and document.path.resolve().is_relative_to(
-            RESOURCES.resolve() / "examples"
-        )
+        is_example = document.path and document.path.resolve().is_relative_to(RESOURCES / "examples")
         if not document.caption_is_own and (document.instance_modified or is_example):
             changes["caption"] = ""
         self._save_to(path, **changes)
