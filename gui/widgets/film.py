@@ -39,6 +39,10 @@ class Film:
         seconds = len(self._frames) / FRAMES_A_SECOND if seconds is None else seconds
         self._frames.append((seconds, self._packer.submit(self._packed, image)))
 
+    def end(self) -> None:
+        """There are no more frames. The thread ends once it has packed these, even if no GIF is made."""
+        self._packer.shutdown(wait=False)
+
     def _packed(self, image: QImage) -> bytes:
         image = image.scaled(self._size, mode=Qt.TransformationMode.SmoothTransformation)
         image = image.convertToFormat(QImage.Format.Format_RGBX8888)
@@ -48,7 +52,7 @@ class Film:
         """In any thread. All frames share one palette, so that only what moves is stored."""
         from PIL import Image
 
-        self._packer.shutdown()
+        self.end()
         width, height, last = self._size.width(), self._size.height(), len(self._frames) - 1
         sheet = Image.new("RGB", (width, height * _FRAMES_FOR_THE_PALETTE))
         for row in range(_FRAMES_FOR_THE_PALETTE):

@@ -18,6 +18,7 @@ from measuring import isolated, peak_megabytes, seconds
 
 _SECONDS, _SECONDS_TO_WARM, _SECONDS_FOR_TRUTH = 1.0, 0.4, 8
 _CASES_A_WINDOW = 4  # which saves most of the starts, and leaves memory near that of one case
+_DRAG = "dragging β on 256×256"
 _RACERS = "karp-luby", "rejection", "exact"
 _STUDIES = {
     "mixing": "small-ising",
@@ -185,6 +186,30 @@ def _measure(names):
     return found
 
 
+def _drag():
+    """β goes from 0.2 to 0.8 in two seconds. The paints are those of the grid itself."""
+    from tallyscope.engine.instances.generators import grid
+    from tallyscope.engine.run.experiment import Choice, Experiment
+    from tallyscope.gui.app.panel import Slot
+    from tallyscope.gui.app.session import FLAT_OUT
+
+    def move():
+        beta = round(0.2 + 0.3 * (time.perf_counter() - began), 2)
+        bench.session.document.edit("beta", settings={"beta": beta})
+
+    bench = Bench()
+    bench.start(
+        Experiment(grid.make(256, 256), "ising", {"beta": 0.2}, samplers=(Choice("glauber"),)), FLAT_OUT
+    )
+    bench.paints.clear()
+    began = time.perf_counter()
+    turns = bench.wait(2, move)
+    paints = bench.paints[bench.window.cards[Slot.INSTANCE].panel.canvas] / turns[-1]
+    bench.close()
+    gaps = map(seconds, np.quantile(np.diff(turns), [0.99, 1]))
+    return _DRAG, f"{paints:.0f}", "", *gaps, "", "", "", f"{peak_megabytes():.0f} MB"
+
+
 def rows(seed, only):
     yield (
         *("Case", "Paints a second", "A frame", "99% of gaps", "Longest gap"),
@@ -193,3 +218,5 @@ def rows(seed, only):
     names = [name for name, *_ in _cases() if re.search(only, name)]
     for first in range(0, len(names), _CASES_A_WINDOW):
         yield from isolated(_measure, names[first : first + _CASES_A_WINDOW])[0]
+    if re.search(only, _DRAG):
+        yield isolated(_drag)[0]

@@ -80,6 +80,7 @@ class Recording(Feature):
         """Ends the recording, and writes its file."""
         if self._taking:
             (film, _, path, _), self._taking = self._taking, None
+            film.end()
             self._timer.stop()
             self.stop_button.hide()
             self._writing = self._exporting.write(path, lambda budget: [film.gif(budget)])

@@ -1,6 +1,7 @@
 import io
 import subprocess
 import sys
+import threading
 
 import pytest
 from PIL import Image, ImageSequence
@@ -81,3 +82,14 @@ def test_the_figure_command_records_a_run(tmp_path):
     subprocess.run(command, check=True, capture_output=True)
     frames = frames_of(path)
     assert len(frames) == 10 and frames[0][0].size == (800, 450)
+
+
+def test_a_recording_that_cannot_be_written_leaves_no_thread(open_window, tmp_path):
+    window = open_window(EXAMPLE)
+    settle(window, 5)
+    before, recording = set(threading.enumerate()), window.features["recording"]
+    recording.start(window.desk, tmp_path / "missing" / "a.gif")
+    film, (packer,) = recording._taking[0], set(threading.enumerate()) - before
+    recording.stop()
+    wait_until(lambda: window.banner.isVisible() and not packer.is_alive())
+    assert film.gif(Budget())
