@@ -2,6 +2,7 @@
 
 import csv
 import re
+from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -70,8 +71,10 @@ def recognise(text: bytes, problem: Problem) -> Layout | None:
         return replace(SPUR, header_lines=marks[0]) if marks else None
     edges = EdgeLists(problem) if isinstance(problem, EdgeSet) else None
     titles: list[tuple[int, str]] = []  # which may stand above a header only
+    filled = [at for at, line in enumerate(lines) if not _is_blank(line)]
     for number, line in enumerate(lines, 1):
-        row = next((lines[at] for at in range(number, len(lines)) if not _is_blank(lines[at])), "")
+        below = bisect_left(filled, number)
+        row = lines[filled[below]] if below < len(filled) else ""
         if found := _header(line, row, problem):
             try:
                 return replace(_under_header(*found, row, problem), header_lines=number) if row else None
