@@ -1,5 +1,6 @@
 """The examples that ship with the product."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
@@ -23,9 +24,12 @@ class Example:
 
 def examples() -> list[Example]:
     """In the order of their file names, which begin with a number."""
-    found = []
+    return list(each_example())
+
+
+def each_example() -> Iterator[Example]:
+    """The same, each read only when it is asked for."""
     for path in sorted((RESOURCES / "examples").glob(f"[0-9]*{SUFFIX}")):
         with suppress(UnknownName):  # its family of models is not installed
             experiment = read_experiment(path)
-            found.append(Example(path.stem.partition("-")[2], experiment.title, experiment.caption, path))
-    return found
+            yield Example(path.stem.partition("-")[2], experiment.title, experiment.caption, path)

@@ -22,7 +22,7 @@ from tallyscope.engine.core.sampler import SAMPLERS
 from tallyscope.engine.core.waiting import exit_at_once
 from tallyscope.engine.formats.reading import Ambiguous
 from tallyscope.engine.run.debugging.choices import code_choice, names_code
-from tallyscope.engine.run.examples import RESOURCES
+from tallyscope.engine.run.examples import RESOURCES, each_example
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.engine.run.precompiling import compiling_alongside
 from tallyscope.gui.app.session import FLAT_OUT
@@ -65,7 +65,7 @@ def open_window(arguments: argparse.Namespace) -> int:
 
 def _opened_window(arguments: argparse.Namespace) -> Window:
     given = arguments.file
-    arguments.file = given or str(min((RESOURCES / "examples").glob("01-*")))
+    arguments.file = given or str(next(each_example()).path)
     try:
         experiment, notes = open_from(arguments, guess_model=True)
     except Ambiguous as error:

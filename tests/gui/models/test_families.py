@@ -51,3 +51,32 @@ def test_the_manuals_model_works_alone_with_every_other_family_deleted(tmp_path)
         [sys.executable, "-c", SCRIPT], cwd=tmp_path, env=environment, capture_output=True, text=True
     )
     assert done.stdout.splitlines() == ["True 3 no-bias-found", "CoinsPicture Tossing 3"], done.stderr
+
+
+def test_the_window_opens_on_another_example_without_the_first_ones_family(tmp_path):
+    package = tmp_path / "tallyscope"
+    for part in ("engine", "gui", "resources"):
+        shutil.copytree(ROOT / part, package / part, ignore=shutil.ignore_patterns("__pycache__"))
+    for part in ("engine", "gui"):
+        shutil.rmtree(package / part / "models" / "formulas")
+    script = """
+from PySide6.QtCore import QTimer
+from tallyscope.gui.app.application import application
+from tallyscope.gui.app.launch import main
+from tallyscope.gui.app.window import Window
+
+def report():
+    window = next(each for each in app.topLevelWidgets() if isinstance(each, Window))
+    print(window.session.experiment.model, flush=True)
+    window.close()
+
+app = application()
+QTimer.singleShot(0, report)
+main([])
+"""
+    settings = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME"), str(tmp_path / "settings"))
+    environment = os.environ | settings | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.stdout.split() == ["ising"], done.stderr
