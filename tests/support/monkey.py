@@ -29,6 +29,7 @@ from PySide6.QtWidgets import (
 
 from support.dialogs import answering_at_random, saving_to
 from support.window import STALL_SECONDS
+from tallyscope.engine.run.lessons import read_lesson
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.samplers.external.process import Child
 from tallyscope.gui.app.window import Window
@@ -240,10 +241,14 @@ class Monkey:
         if typed == before or not typed.strip():
             return
         self._did("quit and save")
+        editor = window.features["composing"].editor
+        in_editor = editor and editor.isAncestorOf(field)
         with saving_to(self.folder / "kept.tally"):
             assert window.close(), "it would not quit"
         assert document.own_path and not document.modified, "it quit without saving"
         self._reopen(document.own_path)
+        if in_editor:
+            self._edit_the_lesson_of(document.own_path)
         session, deadline = self.window.session, time.monotonic() + self.patience
         assert (session.experiment.drafts, session.hide_answer) == (document.experiment.drafts, hidden)
         while not any(
@@ -255,6 +260,11 @@ class Monkey:
                 return
             self._wait(0.03)
         self.reopenings += 1
+
+    def _edit_the_lesson_of(self, scene):
+        player, lesson = self.window.features["lessons"], read_lesson(scene.parent)
+        player.play(lesson, lesson.paths.index(scene))
+        self.window.features["composing"].edit()
 
     # Checks
 
@@ -340,7 +350,8 @@ class Monkey:
         if theme.is_dark or theme.scale != 1:
             theme.apply(dark=False, scale=1)
         children, self._children = self._children, []
-        assert all(child.poll() is not None for child in children), "a process outlived the window"
+        for child in children:  # its pipes close a moment before it has ended
+            child.wait(1)
 
     # Means
 

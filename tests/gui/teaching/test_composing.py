@@ -237,3 +237,17 @@ def test_no_line_of_a_caption_begins_with_a_comma_or_breaks_a_name(open_window):
         caption.explanation.resize(width, 300)
         starts = caption.explanation.line_starts()[1:]
         assert starts and all(text[start - 1] == " " for start in starts), [text[start:] for start in starts]
+
+
+def test_quitting_in_mid_word_keeps_the_notes_and_caption_of_a_copied_lesson(open_window):
+    lesson = lessons()[0]
+    window = open_window(lesson.paths[0])
+    window.features["lessons"].play(lesson, 0)
+    settle(window)
+    (composing := window.features["composing"]).edit()
+    settle(window)
+    composing.editor.notes.insertPlainText("Begin wi")
+    path = window.session.document.own_path
+    assert window.close()
+    saved = read_lesson(path.parent).scenes[0].experiment
+    assert "Begin wi" in saved.view["notes"] and saved.caption == lesson.scenes[0].experiment.caption
