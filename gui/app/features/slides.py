@@ -64,7 +64,9 @@ class Slides(Feature):
 
 def _resized_picture(card: TabCard, suffix: str, width: int, height: int, large: bool) -> Encoder:
     """The card takes this size for a moment, in which the screen is not painted."""
-    usual = theme.scale
+    usual, layout = theme.scale, card.window().layout()
+    assert layout
+    layout.setEnabled(False)  # or the large type would stretch the window
     theme.apply(scale=slide_scale(width, height, alone=True) if large else 1)
     card.setFixedSize(width, height)
     try:
@@ -75,3 +77,6 @@ def _resized_picture(card: TabCard, suffix: str, width: int, height: int, large:
         card.setMinimumSize(0, 0)
         card.setMaximumSize(_UNLIMITED, _UNLIMITED)
         theme.apply(scale=usual)
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        layout.setEnabled(True)
+        layout.invalidate()

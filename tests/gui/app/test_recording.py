@@ -93,3 +93,12 @@ def test_a_recording_that_cannot_be_written_leaves_no_thread(open_window, tmp_pa
     recording.stop()
     wait_until(lambda: window.banner.isVisible() and not packer.is_alive())
     assert film.gif(Budget())
+
+
+def test_a_slides_large_type_does_not_stretch_a_small_window(open_window, tmp_path):
+    window, path = open_window(EXAMPLE, (900, 560)), tmp_path / "a.png"
+    settle(window, 100)
+    with saving_to(path):
+        window.features["slides"].save(window.cards[Slot.MAIN])
+    wait_until(path.exists)
+    assert window.size().toTuple() == (900, 560)
