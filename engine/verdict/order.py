@@ -34,9 +34,12 @@ class OrderCounts:
         if self._left:
             parts = tuple(np.concatenate(two, axis=-1) for two in zip(self._left, parts, strict=True))
         pairs = (len(parts[1]) - 1) // 2
-        _compare(*parts, np.zeros(pairs, np.float32), self._memory, self._context, self.wins)
+        values, prints, statistic = parts
+        _compare(
+            values, prints, statistic, np.zeros(pairs, np.float32), self._memory, self._context, self.wins
+        )
         if len(self.by_variable):
-            _compare_each(parts[0], pairs, self.by_variable)
+            _compare_each(values, pairs, self.by_variable)
         self._left = tuple(part[..., 2 * pairs :].copy() for part in parts)  # type: ignore[assignment]
 
 
