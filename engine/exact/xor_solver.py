@@ -12,7 +12,7 @@ from tallyscope.engine.core.encoding import Encoding
 from tallyscope.engine.exact.parities import recovered
 
 HAS_XOR_SOLVER = find_spec("pycryptosat") is not None  # it has no builds for the newest Pythons
-_CONFLICTS_A_ROUND = 1000
+_CONFLICTS_A_ROUND, _WORK_A_ROUND = 1000, 0.02
 
 
 class XorFormula(NamedTuple):
@@ -52,3 +52,4 @@ class XorSolver:
             possible, values = self._solver.solve(assumptions, confl_limit=_CONFLICTS_A_ROUND)
             if possible is not None:
                 return np.frombuffer(bytes((False, *values[1:])), bool) if possible else None
+            self._budget.spend(_WORK_A_ROUND)

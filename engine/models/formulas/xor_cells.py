@@ -13,7 +13,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows, offsets
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.errors import NoSolutions, OutOfReach
+from tallyscope.engine.core.errors import NoSolutions, OutOfReach, TooLong
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.exact.completion import Completion
 from tallyscope.engine.exact.long_clauses import shortened
@@ -25,6 +25,7 @@ from tallyscope.engine.models.formulas.sat import Sat
 _EFFORT, _MOST_TERMS = 2.0, 2e7
 _PILOT = Stream(0)  # so that the number of XORs does not depend on the seed
 _PILOT_CELLS, _LARGEST_PILOT_CELL, _PILOT_RISK = 8, 48, 1e-4
+_WORK_FOR_PILOT = 15.0  # nominal seconds
 _USUAL_SIZE = 5.5  # smaller cells spend their time on setting up a solver, and larger ones on listing
 
 
@@ -54,7 +55,13 @@ class XorCells:
         self._numbers, self._formula = numbers[self._hashed], XorFormula.of(encoding)
         self._completion = Completion(given, numbers > 0, budget)
         self.loose = int(np.count_nonzero(numbers)) - len(self._hashed)
-        self.level, self.most_mean = self._calibrate(self._highest_level_with_a_solution())
+        self._budget = budget.limited(_WORK_FOR_PILOT)
+        try:
+            self.level, self.most_mean = self._calibrate(self._highest_level_with_a_solution())
+        except TooLong:
+            budget.check()
+            raise OutOfReach("with random XORs it is too hard for the SAT solver") from None
+        self._budget = budget
 
     def cell(self, stream: Stream, level: int, spared: int = 0, most: float = math.inf) -> Cell:
         """List up to `most` solutions of a cell, or of the larger one without its last `spared` XORs."""
