@@ -119,6 +119,7 @@ def test_without_its_solver_it_says_why_and_another_sampler_is_chosen(monkeypatc
     assert default_sampler(_random(110, 300), False).name != "hashing"
 
 
+@needs_xor_solver
 def test_a_formula_that_is_too_hard_with_xors_is_given_up(monkeypatch):
     monkeypatch.setattr("tallyscope.engine.models.formulas.xor_cells._WORK_FOR_PILOT", 0.1)
     rng = np.random.default_rng(1)
