@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array
+from tallyscope.engine.core.candidates import unpinned
 from tallyscope.engine.core.counts import number, percent
 from tallyscope.engine.core.errors import NeedsReference, OutOfReach
 from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
@@ -97,7 +98,7 @@ def _value_shown(problem: Problem, given: str | None) -> tuple[int, str]:
 
 
 def _unpinned(setting: Setting) -> Setting:
-    problem, truth = type(setting.problem)(setting.problem.instance, **setting.problem.settings), None
+    problem, truth = unpinned(setting.problem), None
     with suppress(OutOfReach):
         if setting.truth:
             reference = find_reference(problem, setting.budget.limited(EXACT_ALLOWANCE))
