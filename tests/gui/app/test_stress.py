@@ -48,6 +48,7 @@ def test_the_random_actions_catch_a_stale_card(open_window, tmp_path, monkeypatc
     settle(window, 10)
     monkey.check()
     monkeypatch.setattr(window.cards["main"], "_refresh_if_seen", lambda: None)
+    window.session.tick()  # a refresh that is already due would be a real one, and might come after the step
     window.session.step(100)
     wait_until(lambda: window.session.frame.snapshot.trials == 110)
     with pytest.raises(AssertionError, match="the main card was stale"):
