@@ -51,13 +51,15 @@ class LocalMoves:
             _move(kinds, rng.random((len(states), 4)), self._free, self._sizes, proposals)
         return proposals
 
-    def walk(self, states: Array, steps: int, rng: np.random.Generator, score: Score) -> None:
-        """Move each row on, in place."""
+    def walk(
+        self, states: Array, steps: int, rng: np.random.Generator, score: Score, temperature: float = 1.0
+    ) -> None:
+        """Move each row on, in place. At temperature 0 it only climbs."""
         scores = score(states)
         for _ in range(steps):
             proposals = self.propose(states, rng)
             proposed = score(proposals)
-            taken = proposed > scores - rng.standard_exponential(len(states))
+            taken = proposed > scores - temperature * rng.standard_exponential(len(states))
             np.copyto(states, proposals, where=taken[:, None])
             scores = np.where(taken, proposed, scores)
 

@@ -24,14 +24,16 @@ from tallyscope.engine.samplers.by_weighing import Swaps
 _LEAST_SHARE_POSSIBLE = 0.01
 _FEWEST_GUESSES = 8  # found without walking, which test whether the moves connect the states
 _STAGES_TO_RETURN, _SHARE_TO_RETURN = 30, 0.95
-_CLIMBERS, _SWEEPS_TO_CLIMB = 128, 10
+_CLIMBERS, _SWEEPS_A_TEMPERATURE = 128, 5
+_COOLING = (0.3, 0.1, 0.01, 0.0, 0.0, 0.0, 0.0)  # a slope too gentle to feel may lead to a peak
 
 
 class _Tilted(Swaps):
     score: Score
+    temperature = 1.0
 
     def update(self, states: Array, steps: int, stream: Stream) -> None:
-        self.moves.walk(states, steps, stream.generator(), self.score)
+        self.moves.walk(states, steps, stream.generator(), self.score, self.temperature)
 
 
 @PATHS.add
@@ -55,6 +57,9 @@ class Weighing(Path):
                 self.doubt = "its moves may not reach every state"
         else:
             self.log_first, self.chain.moves = log_candidates(problem), LocalMoves(problem)
+        logs = problem.log_weight(np.vstack([uniform, self._guessed]))
+        if logs.min() == logs.max() > -np.inf:
+            self.doubt = "every state tried has the same weight, so any that differ are too rare to find"
 
     def _guesses_can_return(self, rng: np.random.Generator) -> bool:
         """Whether nearly all reach the start when they are drawn ever harder towards it."""
@@ -81,17 +86,22 @@ class Weighing(Path):
         return chain.walk(states, steps, stream)
 
     def heavy_states(self, stream: Stream, number: int) -> Array | None:
-        """From guesses, which owe nothing to the start. Half are the heaviest that a short walk finds."""
+        """From guesses, which owe nothing to the start. Half are the highest peaks that they climb to."""
         if not len(self._guessed):
             return None
-        rng, weigh = stream.generator(), self.problem.log_weight
-        heaviest = self._guessed[np.argsort(-weigh(self._guessed), kind="stable")[:number]]
-        climbers = np.vstack([heaviest, rng.choice(self._guessed, _CLIMBERS)])
-        climbers = self.walk_together(
-            self.couplings(1), climbers, _SWEEPS_TO_CLIMB * self.chain.sweep, stream
-        )
-        best = climbers[np.argsort(-weigh(climbers), kind="stable")[: number // 2]]
-        return np.vstack([best, climbers[len(best) - number :]])
+        heaviest = self._heaviest(self._guessed, number)
+        climbers = np.vstack([heaviest, stream.generator().choice(self._guessed, _CLIMBERS)])
+        chain, steps = copy.copy(self.chain), _SWEEPS_A_TEMPERATURE * self.chain.sweep
+        chain.score = self.problem.weigh
+        typical = climbers = chain.walk(climbers, 2 * steps, stream.child(0))
+        for stage, temperature in enumerate(_COOLING, 1):
+            chain.temperature = temperature
+            climbers = chain.walk(climbers, steps, stream.child(stage))
+        peaks = self._heaviest(np.vstack([heaviest[:1], climbers]), number // 2)
+        return np.vstack([peaks, typical[len(peaks) - number :]])
+
+    def _heaviest(self, states: Array, number: int) -> Array:
+        return states[np.argsort(-self.problem.log_weight(states), kind="stable")[:number]]
 
     def features(self, states: Array) -> Array:
         return self._features(states, self.problem.log_weight(states))

@@ -2,6 +2,7 @@
 
 A run is looked at until it is within ε or its seconds are spent. It misses if any interval shown misses.
 With a second argument, `alone`, annealing is denied the mini-buckets, as on a problem too large for them.
+With `functions`, it gets only a weight function, as from a user's file.
 """
 
 import math
@@ -15,14 +16,21 @@ import networkx as nx
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from support.closed_forms import bipartite_hard_core, complete_potts, hessenberg, mean_field
+from support.closed_forms import (
+    as_function,
+    bipartite_hard_core,
+    complete_potts,
+    hessenberg,
+    mean_field,
+    planted,
+)
 from tallyscope.engine import count, load
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.estimator import METHODS, Context
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.estimators import bracket
 
-EPSILON, SECONDS = 0.25, 1.5
+EPSILON, SECONDS, SECONDS_FOR_FUNCTIONS = 0.25, 1.5, 4
 
 
 def counted(problem):
@@ -40,15 +48,29 @@ def spin_glass(size, beta):
         return counted(load(path))
 
 
+def hard_for_annealing():
+    yield "mean field, two unequal modes", mean_field(32, [[2, 1], [1, 2.2]], [2, 1])
+    yield "mean field, near critical", mean_field(60, [[1.04, 1], [1, 1.04]], [1, 1.02])
+    yield "Potts, ordered", complete_potts(20, 50, 0.8)
+    yield "Potts, at its transition", complete_potts(30, 10, 0.165)
+    yield "bipartite hard-core", bipartite_hard_core(30, 33, 1)
+    yield "spin glass, β = 1", spin_glass(20, 1)
+    yield "spin glass, β = 4", spin_glass(20, 4)
+
+
+def functions():
+    for name, case in hard_for_annealing():
+        yield name, as_function(*case), "annealing", {}
+    for power, strength in (3, 20), (3, 45), (9, 45):
+        case = planted(50, lambda share, power=power, strength=strength: strength * (1 - 2 * share) ** power)
+        yield f"planted {power}-spin, strength {strength}", case, "annealing", {}
+    yield "a planted word alone", planted(50, lambda share: 50.0 * (share == 0)), "annealing", {}
+
+
 def cases():
     ring, glauber = counted(load(nx.cycle_graph(6), "ising", beta=0.5)), {"sampler": "glauber"}
-    yield "mean field, two unequal modes", mean_field(32, [[2, 1], [1, 2.2]], [2, 1]), "annealing", {}
-    yield "mean field, near critical", mean_field(60, [[1.04, 1], [1, 1.04]], [1, 1.02]), "annealing", {}
-    yield "Potts, ordered", complete_potts(20, 50, 0.8), "annealing", {}
-    yield "Potts, at its transition", complete_potts(30, 10, 0.165), "annealing", {}
-    yield "bipartite hard-core", bipartite_hard_core(30, 33, 1), "annealing", {}
-    yield "spin glass, β = 1", spin_glass(20, 1), "annealing", {}
-    yield "spin glass, β = 4", spin_glass(20, 4), "annealing", {}
+    for name, case in hard_for_annealing():
+        yield name, case, "annealing", {}
     yield "matchings", counted(load(nx.grid_2d_graph(5, 5), "matchings")), "annealing", {}
     yield "Hessenberg 12", hessenberg(12), "importance", {}
     yield "Hessenberg 60", hessenberg(60), "importance", {}
@@ -57,9 +79,9 @@ def cases():
     yield "mean field", mean_field(24, [[2, 1], [1, 2.1]], [1.7, 1]), "self-reduction", glauber
 
 
-def intervals_shown(problem, method, options, seed):
+def intervals_shown(problem, method, options, seed, seconds):
     running = METHODS[method](Context(problem, None, Stream(seed), Budget(), EPSILON), options)
-    trials, deadline = 30, time.process_time() + SECONDS
+    trials, deadline = 30, time.process_time() + seconds
     while time.process_time() < deadline:
         running.advance_to(trials := int(1.2 * trials))
         if estimate := running.estimate():
@@ -72,8 +94,11 @@ if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 100
     if sys.argv[2:] == ["alone"]:
         bracket._MOST_ENTRIES = 0
-    for name, (problem, truth), method, options in cases():
-        shown = [list(intervals_shown(problem, method, options, seed)) for seed in range(runs)]
+    chosen, seconds = (
+        (functions(), SECONDS_FOR_FUNCTIONS) if sys.argv[2:] == ["functions"] else (cases(), SECONDS)
+    )
+    for name, (problem, truth), method, options in chosen:
+        shown = [list(intervals_shown(problem, method, options, seed, seconds)) for seed in range(runs)]
         held = sum(all(each.low <= truth <= each.high for each in run) for run in shown)
         approximate = sum(any(not each.guaranteed for each in run) for run in shown)
         finished = sum(any(each.is_within(EPSILON) for each in run) for run in shown)

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
-from tallyscope.engine import load
+from tallyscope.engine import define, load
 
 
 def mean_field(size, phi, psi):
@@ -40,3 +40,19 @@ def bipartite_hard_core(left, right, fugacity):
 def hessenberg(order):
     """Ones on and above the subdiagonal, whose permanent doubles with each row."""
     return load(np.triu(np.ones((order, order)), -1), "permanent"), (order - 1) * math.log(2)
+
+
+def planted(size, log_at):
+    """A function of the share of bits that differ from a random word."""
+    word, distances = np.random.default_rng(size).integers(2, size=size), np.arange(size + 1)
+    logs = log_at(distances / size)
+    ways = gammaln(size + 1) - gammaln(distances + 1) - gammaln(size - distances + 1)
+    problem = define({f"b{bit}": 2 for bit in range(size)}, lambda states: logs[(states != word).sum(axis=1)])
+    return problem, logsumexp(ways + logs)
+
+
+def as_function(problem, log_count):
+    """The same problem with its tables hidden, as a user's weight function."""
+    return define(
+        dict(zip(problem.variables, problem.sizes.tolist(), strict=True)), problem.log_weight
+    ), log_count

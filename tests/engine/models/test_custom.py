@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from support.checks import chi_square_tail
+from support.closed_forms import planted
 from support.oracles import MAKERS, Case, random_case
 from tallyscope.engine import InputError, OutOfReach, check, count, define, load, sample, study
 from tallyscope.engine.commands.cli import COMMANDS, run_command
@@ -227,6 +228,22 @@ def test_annealing_gives_only_bounds_where_it_misses_states(log_weight, total):
     annealing.advance_to(1500)
     estimate = annealing.estimate()
     assert math.isnan(estimate.log) and estimate.low < math.log(total) < estimate.high
+
+
+@pytest.mark.parametrize(
+    "log_at",
+    [
+        lambda share: 40 * (1 - 2 * share) ** 9,  # its slope is too gentle for a walk to feel
+        lambda share: 40.0 * (share < 0.05),  # it has no slope at all
+    ],
+)
+def test_annealing_gives_only_a_lower_end_beside_a_planted_peak(log_at):
+    problem, log_count = planted(40, log_at)
+    annealing = METHODS["annealing"](Context(problem, None, Stream(1), Budget()), {})
+    annealing.advance_to(1500)
+    estimate = annealing.estimate()
+    assert math.isnan(estimate.log) and estimate.low < log_count and estimate.high == math.inf
+    assert "no interval yet" not in estimate.doubt
 
 
 def test_each_statistic_is_offered_in_its_own_name():
