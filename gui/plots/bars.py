@@ -47,7 +47,7 @@ class BarChart(SteeredCanvas):
         self._top = 1.0
         self._backdrop, self._labelling = KeptPainting(), KeptPainting()
         self._left_behind: Sequence[Series] = ()  # what the bars are gliding from
-        self._glide = Glide(self, self.update)
+        self.glide = Glide(self.update)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def display(self, bars: Bars, glide: bool = False) -> None:
@@ -56,7 +56,7 @@ class BarChart(SteeredCanvas):
         before, after = ([each.samples for each in shown.series] for shown in (self.bars or bars, bars))
         if self.bars and (fresh or before != after):
             self._left_behind = self._on_the_way(self.bars).series
-            self._glide.begin(glide and not fresh and len(before) == len(after) and min(before) > 0)
+            self.glide.begin(glide and not fresh and len(before) == len(after) and min(before) > 0)
         self.bars = bars
         needed = max(float(series.shares.max(initial=0)) for series in bars.series)
         if bars.chances is not None:
@@ -69,7 +69,7 @@ class BarChart(SteeredCanvas):
         self.update()
 
     def _on_the_way(self, bars: Bars) -> Bars:
-        if (progress := self._glide.progress) == 1:
+        if (progress := self.glide.progress) == 1:
             return bars
         between = [
             replace(new, counts=new.counts + (1 - progress) * (old.shares * new.samples - new.counts))

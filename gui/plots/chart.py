@@ -21,6 +21,7 @@ class ChartPanel(Panel):
         self.chart, self.caption = Chart(), plot_caption()
         self.box = column(self.chart, self.caption, spacing=0)
         self.setLayout(self.box)
+        session.ticked.connect(self.chart.glide.tick)
 
     def display(self, across: Axis, up: Axis, marks: Sequence[Mark], note: str = "") -> None:
         """Shows these marks, with a caption that names the axes."""

@@ -8,7 +8,6 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.counts import format_log, percent
 from tallyscope.engine.plotting.marks import Axis, Band, Curve
 from tallyscope.engine.samplers.rejection import Darts, Rejection
@@ -25,8 +24,9 @@ from tallyscope.gui.widgets.chart import Chart
 from tallyscope.gui.widgets.controls import Canvas, column, row
 from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.glide import Glide
 from tallyscope.gui.widgets.live_text import plot_caption
-from tallyscope.gui.widgets.pixels import KeptPainting
+from tallyscope.gui.widgets.pixels import KeptPainting, is_on_screen
 from tallyscope.gui.widgets.theme import theme
 
 _AXES = {
@@ -34,6 +34,7 @@ _AXES = {
     Extent.DRAWS: "share of ν(x) against some draws x from ν",
     Extent.SLICE: "density against x, along one level line",
 }
+_NO_PLACES = np.empty((0, 3))  # for each dart: how many bars across, its height, and whether it is accepted
 
 
 class EnvelopeChart(Canvas):
@@ -45,25 +46,35 @@ class EnvelopeChart(Canvas):
         self.labels: BarLabels = TextLabels([""])
         self.darts: Darts | None = None
         self.shown = Shown()
-        self._bars: Array = np.empty(0, np.int64)  # of each dart
-        self._aside: Array = np.empty(0)  # how far across its bar
-        self._backdrop, self._landed = KeptPainting(), KeptPainting()
+        self._places = _NO_PLACES
+        self._earlier = _NO_PLACES  # of the darts on show before, which give way to these one by one
+        self._backdrop, self._body = KeptPainting(), KeptPainting()
+        self.glide = Glide(self.update)
 
     def display(
-        self, envelope: Envelope | None, darts: Darts | None = None, shown: Shown | None = None
+        self,
+        envelope: Envelope | None,
+        darts: Darts | None = None,
+        shown: Shown | None = None,
+        glide: bool = False,
     ) -> None:
-        """The last of the darts is the trial on show."""
+        """The last of the darts is the trial on show. With `glide`, the others land one after another."""
         if envelope is self.envelope and darts is self.darts and shown in (self.shown, None):
             return
-        if envelope and darts and (envelope is not self.envelope or darts is not self.darts):
-            self._bars, self._aside = envelope.places(darts), darts.heights * 1e3 % 1
+        if envelope is not self.envelope or darts is not self.darts:
+            self._earlier, self._places = self._places, _NO_PLACES
+            self.glide.begin(glide and envelope is self.envelope)
+            if envelope and darts:
+                bars = envelope.places(darts)
+                across = bars + 0.2 + 0.6 * (darts.heights * 1e3 % 1)
+                self._places = np.c_[across, darts.heights * envelope.proposed[bars], darts.accepted]
         self.envelope, self.darts, self.shown = envelope, darts, shown or Shown()
         self.update()
 
     @property
     def current(self) -> int | None:
         """The bar of the trial on show."""
-        return int(self._bars[-1]) if self.envelope and self.darts else None
+        return int(self._places[-1, 0]) if len(self._places) else None
 
     def paint(self, painter: QPainter, rect: QRectF) -> None:
         envelope, darts = self.envelope, self.darts
@@ -75,18 +86,14 @@ class EnvelopeChart(Canvas):
         area = QRectF(left, 9, rect.width() - left - 2, rect.height() - labels - 17)
         strip = QRectF(left, area.bottom() + 7, area.width(), labels)
         self._backdrop.paint(painter, rect, self.labels, lambda onto: self.labels.paint(onto, strip))
-        pixels = np.empty((0, 2))
+        subject = envelope, self.current
+        self._body.paint(painter, rect, subject, lambda onto: self._paint_bars(onto, area, top, envelope))
         if darts:
-            heights = darts.heights * envelope.proposed[self._bars] * area.height() / top
-            pixels = np.c_[left + step * (self._bars + 0.2 + 0.6 * self._aside), area.bottom() - heights]
-
-        def paint_past(onto: QPainter) -> None:
-            self._paint_bars(onto, area, top, envelope)
-            if darts:
-                paint_landed(onto, pixels[:-1], darts.accepted[:-1])
-
-        self._landed.paint(painter, rect, (envelope, darts), paint_past)
-        if darts:
+            places, progress = self._places, self.glide.progress if is_on_screen(painter) else 1.0
+            waiting = self._earlier[round(progress * len(self._earlier)) :]
+            places = np.vstack([waiting, places[: round(progress * (len(places) - 1))], places[-1]])
+            pixels = (left, area.bottom()) + places[:, :2] * (step, -area.height() / top)
+            paint_landed(painter, pixels[:-1], places[:-1, 2] > 0)
             paint_latest(painter, QPointF(*pixels[-1]), bool(darts.accepted[-1]), self.shown)
 
     def _paint_bars(self, painter: QPainter, area: QRectF, top: float, envelope: Envelope) -> None:
@@ -127,6 +134,7 @@ class EnvelopePanel(Panel):
         self.curves = Chart()  # in place of the bars, for a density
         self._drawn_for: object = None
         session.pointed.connect(self.invalidate)
+        session.ticked.connect(self.chart.glide.tick)
         drafts = Drafts(session.document, "samplers")
         self.sliders = {parameter: ParameterForm(drafts) for parameter in Rejection.parameters}
         for form in self.sliders.values():
@@ -178,7 +186,7 @@ class EnvelopePanel(Panel):
                 self._draw_curves(envelope)
         playback = self.session.stage.playback
         if playback and problem.discrete and isinstance(darts := playback.trial.details, Darts):
-            self.chart.display(envelope, darts, playback.shown)
+            self.chart.display(envelope, darts, playback.shown, glide=self.session.pace.running)
         else:
             self.chart.display(envelope)
         parts = [_AXES[envelope.extent], f"C = {format_log(envelope.log_constant, 3)}"]

@@ -43,6 +43,7 @@ class HistogramPanel(Panel):
         self.chart, self.caption = BarChart(), plot_caption()
         self.setLayout(column(self.chart, self.caption, spacing=2))
         self.chart.hovered.connect(self._point)
+        session.ticked.connect(self.chart.glide.tick)
         self._subject: tuple[object, ...] = ()
         self._frame: Frame | None = None
         self._labels: BarLabels = TextLabels([])

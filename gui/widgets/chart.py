@@ -31,7 +31,7 @@ class Chart(Canvas):
         self._damaged = QRect()  # what the paint in hand must cover
         self._growth = QRectF()  # the strip that the last change fell in
         self._front = 0.0  # how far across the curves had come before it
-        self._glide = Glide(self, self._repaint_growth)
+        self.glide = Glide(self._repaint_growth)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.restyle()
 
@@ -40,23 +40,29 @@ class Chart(Canvas):
         changed = _changed_span(self.marks, marks) if (across, up) == self.axes else None
         self.axes, self.marks = (across, up), marks
         if changed is None:
-            self._glide.begin(wanted=False)
+            self.glide.begin(wanted=False)
             self.restyle()
         elif changed[0] <= changed[1]:
-            if self._glide.progress < 1:
+            if self.glide.progress < 1:
                 self._repaint_growth()
             area, rim = self.plot.area, _rim()
             left, right = self.plot.x(np.array(changed)).tolist()
             self._front = max(left, self._growth.right() - rim)
             self._growth = QRectF(left - rim, area.top(), right - left + 2 * rim, area.height())
-            self._glide.begin(glide)
+            self.glide.begin(glide)
             self._repaint_growth()
+
+    def draw_out(self) -> None:
+        """Draw all the curves afresh, from left to right."""
+        self._growth, self._front = QRectF(self.plot.area), self.plot.area.left()
+        self.glide.begin(wanted=True)
+        self._repaint_growth()
 
     def _repaint_growth(self) -> None:
         self.update(self._growth.toAlignedRect())
 
     def restyle(self) -> None:
-        self._glide.stop()
+        self.glide.progress = 1.0
         self._growth = QRectF()
         self.plot = Plot.fitted(self.size(), *self.axes)
         self._rules = _placed_rules(self.plot, self.marks)
@@ -73,7 +79,7 @@ class Chart(Canvas):
         plot = self.plot
         self._backdrop.paint(painter, rect, plot, partial(plot.paint_axes, rect=rect))
         drawn = QRectF(plot.area)
-        if (progress := self._glide.progress) < 1 and is_on_screen(painter):
+        if (progress := self.glide.progress) < 1 and is_on_screen(painter):
             drawn.setRight(self._front + progress * (self._growth.right() - self._front))
         painter.setClipRect(drawn & plot.area)
         edge = plot.value_at(self._damaged.left() - _rim())

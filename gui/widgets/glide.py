@@ -1,31 +1,26 @@
-"""Smooth motion between data that comes less often than frames."""
+"""Smooth motion between data that comes less often, or less evenly, than frames."""
 
-import time
 from collections.abc import Callable
+from time import monotonic
 
-from PySide6.QtCore import QVariantAnimation
-from PySide6.QtWidgets import QWidget
-
-_SHORTEST, _LONGEST = 0.025, 0.5  # seconds
+_SHORTEST, _LONGEST = 0.1, 0.5  # seconds; the shortest outlasts a pause of the worker's
 
 
-class Glide(QVariantAnimation):
+class Glide:
     """It takes as long as the data last took to change, so that a steady run moves without a break."""
 
-    def __init__(self, owner: QWidget, moved: Callable[[], object]):
-        super().__init__(owner, startValue=0.0, endValue=1.0)
-        self._begun_at = time.monotonic()
-        self.valueChanged.connect(moved)
-
-    @property
-    def progress(self) -> float:
-        """From 0 at the old data to 1 at the new."""
-        return self.currentValue() if self.state() == self.State.Running else 1.0
+    def __init__(self, moved: Callable[[], object]):
+        self._moved = moved
+        self._begun_at, self._seconds = monotonic(), 0.0
+        self.progress = 1.0  # from 0 at the old data to 1 at the new
 
     def begin(self, wanted: bool) -> None:
-        """The data has changed. It is shown at once unless a glide is wanted, and there is time for one."""
-        waited, self._begun_at = time.monotonic() - self._begun_at, time.monotonic()
-        self.stop()
-        if wanted and waited > _SHORTEST:
-            self.setDuration(round(1000 * min(waited, _LONGEST)))
-            self.start()
+        """The data has changed. It is shown at once unless a glide is wanted."""
+        waited, self._begun_at = monotonic() - self._begun_at, monotonic()
+        self._seconds, self.progress = min(max(waited, _SHORTEST), _LONGEST), 0.0 if wanted else 1.0
+
+    def tick(self) -> None:
+        """Call it for each frame."""
+        if self.progress < 1:
+            self.progress = min(1.0, (monotonic() - self._begun_at) / self._seconds)
+            self._moved()

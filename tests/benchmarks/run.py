@@ -7,7 +7,18 @@ warm-up that leaves the kernels cached. Tables are printed as Markdown.
 import argparse
 import importlib
 
-SUITES = ("peers", "formulas", "networks", "window", "waits", "actions", "commands", "readers", "models")
+SUITES = (
+    "peers",
+    "formulas",
+    "networks",
+    "window",
+    "opening",
+    "waits",
+    "actions",
+    "commands",
+    "readers",
+    "models",
+)
 
 
 def main():

@@ -26,6 +26,7 @@ from tallyscope.engine.verdict.witness.target import Samples, Target
 _FIRST_ROUND, _GROWTH = 16, 1.5
 _PARTNERS, _DRAWS_FOR_PARTNERS = 3, 20_000  # with fewer affordable, each sample has one
 _MOST_REMEMBERED, _VALUES_REMEMBERED, _VALUES_A_BATCH = 1 << 16, 1 << 25, 1 << 20
+_SAMPLES_A_BATCH = 1 << 14  # so that a watched run does not pause
 _MOST_PILOT = 2000
 _PROMISING = 2.0  # the log wealth at which a family's guesses are followed
 # A fault in one variable also pays the families of several, so those must win by far to be its cause.
@@ -93,7 +94,7 @@ class Witness:
 
     def add(self, states: Array) -> None:
         """They wait for a full batch, so that results do not depend on the pieces in which they came."""
-        size = max(1, _VALUES_A_BATCH // states.shape[1])
+        size = min(_SAMPLES_A_BATCH, max(1, _VALUES_A_BATCH // states.shape[1]))
         while len(states) and self.is_following:
             room = min(size, min(self._round_end, self.most) - self.samples) - sum(map(len, self._waiting))
             self._waiting.append(states[:room])

@@ -32,6 +32,7 @@ class BoundsPanel(Panel):
         self._history: Array = np.empty((0, 4), np.int64)
         self._drawn: object = ()
         session.pointed.connect(self.invalidate)
+        session.ticked.connect(self.chart.glide.tick)
 
     @classmethod
     def applies(cls, frame: Frame) -> bool:
@@ -59,6 +60,8 @@ class BoundsPanel(Panel):
             Axis(problem.statistic.name, 0, 1.04 * max(1, len(problem.variables))),
             marks,
         )
+        if self.session.pace.is_flat_out:  # when no moves are played
+            self.chart.draw_out()
 
     def legend(self) -> Sequence[tuple[str, str, str]]:
         return [("line", "current", "bounds"), ("line", "muted", "earlier tries")]

@@ -54,16 +54,18 @@ def test_bars_are_as_tall_as_their_shares_and_red_where_they_are_off(shown):
 
 
 def test_a_bar_and_a_curve_glide_to_new_data_that_was_slow_to_come(shown, monkeypatch):
-    monkeypatch.setattr(glide, "_SHORTEST", -1)
-    monkeypatch.setattr(glide.Glide, "setDuration", lambda *_: None)  # which leaves Qt's 250 ms
+    monkeypatch.setattr(glide, "monotonic", lambda: seconds)
+    seconds = 0.0
     bars, chart, labels, x = shown(BarChart), shown(Chart), TextLabels(list("abc")), np.arange(1.0, 10, 2)
     for counts in ([1, 1, 8], [8, 12, 12]):
+        seconds += 0.25
         bars.display(Bars([Series(np.array(counts), sum(counts), np.zeros(3, bool))], None, labels), True)
         chart.display(*AXES, [Curve("", x[: counts[0] + 1], np.full(5, 50.0)[: counts[0] + 1])], True)
     for widget, colour in ((bars, theme.tint("accent", 0.88)), (chart, theme.colour("accent"))):
         reached = []
-        for milliseconds in (0, 125, 250):
-            widget.findChild(glide.Glide).setCurrentTime(milliseconds)
+        for share in (0, 0.5, 1):
+            seconds = 0.5 + 0.25 * share
+            widget.glide.tick()
             reached.append(has_colour(painted(widget)[:, :340], colour, 30).sum())
         assert reached[0] < reached[1] < reached[2] and reached[2] > 1.5 * reached[0]
 
