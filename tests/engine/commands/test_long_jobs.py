@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -24,7 +25,9 @@ def count_while(stuck, *words):
         sys.exit(main())
     """)
     words = [sys.executable, "-c", script, "count", "four-clauses", "--method", "exact", "--json", *words]
-    return subprocess.run(words, capture_output=True, text=True, timeout=100, check=False)
+    done = subprocess.run(words, capture_output=True, text=True, timeout=100, check=False)
+    done.stderr = re.sub(r"(?m)^\d+ s · .*\n", "", done.stderr)  # progress, on a slow machine
+    return done
 
 
 @pytest.mark.parametrize(

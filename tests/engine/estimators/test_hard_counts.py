@@ -110,6 +110,7 @@ def test_an_interval_outside_the_bounds_is_withheld():
     right = Estimate(truth, truth - 0.1, truth + 0.1, 0.95, False, 1)
     assert not bounds.vetted(right).doubt
     assert bounds.vetted(replace(right, low=truth - 2, high=truth - 1)).high > truth
+    assert bounds.vetted(replace(right, log=truth - 1, low=truth - 2)).doubt
 
 
 def test_importance_sampling_gives_only_bounds_while_its_sweeps_disagree(monkeypatch):
