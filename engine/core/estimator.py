@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar
 
+from tallyscope.engine.core.arrays import log_sum
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.counts import LN_10, format_log
 from tallyscope.engine.core.errors import InputError
@@ -27,6 +28,15 @@ EXACT_ALLOWANCE = 20.0
 def two_sided_accuracy(epsilon: float) -> float:
     """The relative error at which an interval's high end is 1 + epsilon times its low end."""
     return epsilon / (2 + epsilon)
+
+
+def plain_ceiling(problem: Problem) -> float:
+    """A log that the count cannot pass: what it would be if no variable constrained another."""
+    if problem.log_ceiling is None or not problem.discrete:
+        return math.inf
+    logs = log_sum(problem.site_logs())
+    slack = 1e-12 * (1 + abs(problem.log_ceiling) + abs(logs[logs > -math.inf]).sum())
+    return float(problem.log_ceiling + logs.sum() + slack)
 
 
 @dataclass(frozen=True)
@@ -114,6 +124,7 @@ class Estimator(ABC):
     rank: ClassVar[int]  # where there are no forecasts, `auto` takes the lowest that fits
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     is_fpras: ClassVar[bool] = False  # it reaches any ε in polynomial time on every problem that it fits
+    is_last_resort: ClassVar[bool] = False  # it soon has bounds, which `count` gives if it gets no further
 
     def __init__(self, context: Context, options: Mapping[str, Any]):
         if reason := self.why_not(context.problem):

@@ -1,7 +1,7 @@
 """What a sampler is: numbered blocks of trials, each of which it can explain."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, ClassVar, Self
@@ -122,7 +122,7 @@ class Sampler(ABC):
 
     @classmethod
     def is_worthwhile(cls, problem: Problem) -> bool:
-        """If not, a sampler of higher rank is the better default on this problem."""
+        """If not, any other sampler is the better default on this problem."""
         return True
 
     @classmethod
@@ -173,19 +173,35 @@ def samplers_for(problem: Problem) -> list[type[Sampler]]:
     return [sampler for sampler in SAMPLERS if sampler.offered and sampler.why_not(problem) is None]
 
 
-def default_sampler(problem: Problem, has_reference: bool, kinds: tuple[Kind, ...] = ()) -> type[Sampler]:
-    """The best sampler that can run, of the given kinds if there are any."""
-    cautioned = []
+def default_samplers(
+    problem: Problem, has_reference: bool, kinds: tuple[Kind, ...] = ()
+) -> Iterator[type[Sampler]]:
+    """The best sampler, of the given kinds if there are any, and then those to try if it cannot start.
+
+    One with a caution is among them only where it is all that can be had, or the other choice is futile.
+    """
+    cautioned, futile, found = [], [], False
     for sampler in samplers_for(problem):
         wanted = sampler.kind in kinds if kinds else sampler.kind is not Kind.BROKEN
-        wanted = wanted and sampler.is_worthwhile(problem)
         if wanted and (has_reference or not sampler.needs_reference):
-            if not sampler.caution(problem, None):
-                return sampler
-            cautioned.append(sampler)
-    if cautioned and problem.is_opaque:
-        return cautioned[0]
-    raise NeedsReference("no suitable sampler can run without the exact reference")
+            if not sampler.is_worthwhile(problem):
+                futile.append(sampler)
+            elif sampler.caution(problem, None):
+                cautioned.append(sampler)
+            else:
+                found = True
+                yield sampler
+    if cautioned and (futile or problem.is_opaque):
+        yield cautioned[0]
+    elif futile and not found:
+        yield futile[0]
+    elif not found:
+        raise NeedsReference("no suitable sampler can run without the exact reference")
+
+
+def default_sampler(problem: Problem, has_reference: bool, kinds: tuple[Kind, ...] = ()) -> type[Sampler]:
+    """The first of `default_samplers`."""
+    return next(default_samplers(problem, has_reference, kinds))
 
 
 def block_size_for(trial_work: float, least: int = 1) -> int:

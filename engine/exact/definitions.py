@@ -11,6 +11,7 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.exact.oracle import Oracle
 
 _CONFLICTS = (10, 100, 1000)
+_MOST_IN_VAIN = 6  # undecided tests before the first success
 
 
 def defined_by(rows: Rows, given: Array, most_work: float, budget: Budget) -> Array:
@@ -50,8 +51,10 @@ def redundant(rows: Rows, named: Array, candidates: Array, most_work: float, bud
     for number, switch in zip(waiting, switches, strict=True):
         oracle.add([-switch, number, -size - number])
         oracle.add([-switch, -number, size + number])
-    while waiting and oracle.work < most_work:
+    undecided = 0
+    while waiting and oracle.work < most_work and (undecided < _MOST_IN_VAIN or found.any()):
         number, switch = waiting.pop(), switches.pop()
-        found[number - 1] = oracle.allows([*switches, number, -size - number], _CONFLICTS[1]) is False
+        answer = oracle.allows([*switches, number, -size - number], _CONFLICTS[1])
+        found[number - 1], undecided = answer is False, undecided + (answer is None)
         oracle.add([-switch if found[number - 1] else switch])
     return found

@@ -12,7 +12,9 @@ from tallyscope.engine.core.encoding import Encoding
 from tallyscope.engine.exact.parities import recovered
 
 HAS_XOR_SOLVER = find_spec("pycryptosat") is not None  # it has no builds for the newest Pythons
-_CONFLICTS_A_ROUND, _WORK_A_ROUND = 1000, 0.02
+# The solver does not tell its conflicts, so rounds begin short, and those that it uses up are charged.
+_FIRST_ROUND, _LONGEST_ROUND, _WORK_A_CONFLICT, _WORK_AN_XOR_TERM = 125, 1000, 2e-5, 1.5e-9
+_WORK_A_CALL, _WORK_A_LITERAL = 3e-4, 1e-7
 
 
 class XorFormula(NamedTuple):
@@ -40,16 +42,24 @@ class XorSolver:
         from pycryptosat import Solver
 
         self._solver, self._budget = Solver(), budget
-        self.add_clause, self.add_xor = self._solver.add_clause, self._solver.add_xor_clause
+        self._call_work = _WORK_A_CALL + _WORK_A_LITERAL * len(formula.clauses)
+        self.add_clause, self._conflict_work = self._solver.add_clause, _WORK_A_CONFLICT
         self._solver.add_clauses(formula.clauses)
         for numbers, odd in formula.xors:
             self.add_xor(numbers, odd)
 
+    def add_xor(self, numbers: list[int], odd: bool) -> None:
+        """Require an odd number of these variables to be true, or else an even number."""
+        self._solver.add_xor_clause(numbers, odd)
+        self._conflict_work += _WORK_AN_XOR_TERM * len(numbers)
+
     def solution(self, assumptions: Sequence[int] = ()) -> Array | None:
         """Each variable's value, by its number from 1, in some solution with these literals."""
+        self._budget.spend(self._call_work)
+        conflicts = _FIRST_ROUND
         while True:
-            self._budget.check()
-            possible, values = self._solver.solve(assumptions, confl_limit=_CONFLICTS_A_ROUND)
+            possible, values = self._solver.solve(assumptions, confl_limit=conflicts)
             if possible is not None:
                 return np.frombuffer(bytes((False, *values[1:])), bool) if possible else None
-            self._budget.spend(_WORK_A_ROUND)
+            self._budget.spend(self._call_work + self._conflict_work * conflicts)
+            conflicts = min(2 * conflicts, _LONGEST_ROUND)

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any
 
-from tallyscope.engine.core.arrays import log_sum
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.counts import Count, format_log, to_log10
 from tallyscope.engine.core.errors import NoSolutions, OutOfReach, unknown_name
@@ -19,6 +19,7 @@ from tallyscope.engine.core.estimator import (
     Context,
     Estimate,
     methods_for,
+    plain_ceiling,
     two_sided_accuracy,
 )
 from tallyscope.engine.core.notebook import html_table
@@ -35,6 +36,7 @@ STALL_SECONDS = 30.0  # seconds with nothing to show, after which a job that has
 _LONGEST_FORECAST = 3600.0  # seconds; after STALL_SECONDS, a job that would need more gives up too
 _REPORT_EVERY = 0.25  # seconds
 _FIRST_LOOK = 30.0  # trials
+_WORK_BEFORE_BOUNDS, _WORK_FOR_EARLY_BOUNDS = 2.0, 0.5  # nominal seconds
 _LEAST_EXACT_WORK = 0.03  # nominal seconds; a shorter attempt would end before its search began
 
 
@@ -114,13 +116,18 @@ def count_with(
     with Budget(timeout) as budget:
         budget.threads = thread_count(threads)
         context = Context(problem, None, stream, budget, epsilon, delta, budget.threads)
-        ceiling, reached = _plain_ceiling(problem), None
+        floor, ceiling, reached = -math.inf, plain_ceiling(problem), None
 
-        def reach(estimate: Estimate) -> CountResult:
-            nonlocal reached
-            estimate = replace(estimate, ceiling=min(ceiling, estimate.ceiling))
-            progress(reached := _estimated_result(context, method, estimate))
+        def reach(estimate: Estimate, by: str | None = None) -> CountResult:
+            nonlocal floor, reached
+            floor = max(floor, estimate.floor)
+            estimate = replace(estimate, floor=floor, ceiling=min(ceiling, estimate.ceiling))
+            progress(reached := _estimated_result(context, by or method, estimate))
             return reached
+
+        def reach_bounds(work: float) -> None:
+            if found := _last_resort(replace(context, budget=budget.limited(work))):
+                reach(*found)
 
         if math.isfinite(ceiling):
             reach(Estimate(math.nan, -math.inf, ceiling, 1.0, guaranteed=True, trials=0))
@@ -130,7 +137,9 @@ def count_with(
                 fallback, work = _plan(problem, epsilon, delta) if method == "auto" else (None, math.inf)
                 try:
                     if work >= _LEAST_EXACT_WORK:
-                        reference = find_reference(problem, budget.limited(work))
+                        # A timeout or Ctrl-C may end a long search, so some bounds are found on the way.
+                        early = partial(reach_bounds, _WORK_FOR_EARLY_BOUNDS) if fallback else None
+                        reference = find_reference(problem, _Interrupted(budget, work, early))
                         return _exact_result(problem, reference.count, reference.method)
                 except OutOfReach:
                     if fallback is None:
@@ -141,17 +150,37 @@ def count_with(
         except NoSolutions:
             return _exact_result(problem, Count.of(0), "a search for a solution")
         except OutOfReach as failure:
+            has_own_floor = reached and reached.method == method and reached.low_log10 is not None
+            if method not in ("auto", "exact") and not (has_own_floor or METHODS[method].is_last_resort):
+                reach_bounds(math.inf)
             raise OutOfReach(str(failure), reached) from None
         return reach(replace(estimate, log=estimate.low) if one_sided else estimate)
 
 
-def _plain_ceiling(problem: Problem) -> float:
-    """A log that the count cannot pass: what it would be if no variable constrained another."""
-    if problem.log_ceiling is None or not problem.discrete:
-        return math.inf
-    logs = log_sum(problem.site_logs())
-    slack = 1e-12 * (1 + abs(problem.log_ceiling) + abs(logs[logs > -math.inf]).sum())
-    return float(problem.log_ceiling + logs.sum() + slack)
+class _Interrupted(Budget):
+    """An allowance of work that makes way once for a short job, if it turns out to be long."""
+
+    def __init__(self, parent: Budget, work: float, job: Callable[[], None] | None):
+        super().__init__(work=work, parent=parent)
+        self._job, self._work_before = job, _WORK_BEFORE_BOUNDS
+
+    def spend(self, work: float) -> None:
+        super().spend(work)
+        self._work_before -= work
+        if self._job and self._work_before < 0:
+            job, self._job = self._job, None
+            job()
+
+
+def _last_resort(context: Context) -> tuple[Estimate, str] | None:
+    """Bounds from a method that soon has some, and its name."""
+    for method in methods_for(context.problem):
+        if method.is_last_resort:
+            estimates: list[Estimate] = []
+            with suppress(OutOfReach):
+                estimates.append(_estimate(context, method.name, {}, math.inf, estimates.append))
+            return (estimates[-1], method.name) if estimates else None
+    return None
 
 
 def _plan(problem: Problem, epsilon: float, delta: float) -> tuple[str | None, float]:

@@ -1,7 +1,7 @@
 """One sampler on one problem, advanced in short pieces."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -10,11 +10,11 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.chain import Chain
-from tallyscope.engine.core.errors import NoSolutions
+from tallyscope.engine.core.errors import NoSolutions, OutOfReach
 from tallyscope.engine.core.estimator import METHODS, Context, Estimator, methods_for
 from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
-from tallyscope.engine.core.sampler import SAMPLERS, Sampler, Trial, default_sampler
+from tallyscope.engine.core.sampler import SAMPLERS, Sampler, Trial, default_samplers
 from tallyscope.engine.core.trial_blocks import TrialBlocks
 from tallyscope.engine.exact.summary import ExactSummary
 from tallyscope.engine.run.experiment import Choice, Experiment
@@ -86,25 +86,35 @@ class Run:
         self._rejects = False
         self._watchers: list[Watcher] = []
         choice = experiment.samplers[which]
-        self.sampler_type = (
-            SAMPLERS[choice.name] if choice.name else default_sampler(problem, truth is not None)
-        )
+        kinds = [SAMPLERS[choice.name]] if choice.name else default_samplers(problem, truth is not None)
         self._options = dict(choice.options)
-        self.label = self.sampler_type.label(choice.options)
         try:
             with self._surviving_failure():
-                self._start(experiment.method_for(which), Stream(experiment.seed), budget, threads)
+                sampler = self._first_to_start(kinds)
+                self._start(sampler, experiment.method_for(which), Stream(experiment.seed), threads)
         except NoSolutions:
             self._halt("No solutions, so nothing to sample")
         except BaseException:
             self.close()
             raise
 
-    def _start(self, counting: Choice, stream: Stream, budget: Budget, threads: int) -> None:
-        experiment, problem = self.experiment, self.problem
+    def _first_to_start(self, kinds: Iterable[type[Sampler]]) -> Sampler:
+        reference, failures = self.truth.reference if self.truth else None, list[OutOfReach]()
+        for kind in kinds:
+            self.sampler_type, self.label = kind, kind.label(self._options)
+            try:
+                return kind(self.problem, self._options, reference, self._budget)
+            except OutOfReach as failure:
+                self._budget.check()
+                failures.append(failure)
+        if len(failures) == 1:
+            raise failures[0]
+        raise OutOfReach(f"no sampler can start: {', and '.join(map(str, failures))}")
+
+    def _start(self, sampler: Sampler, counting: Choice, stream: Stream, threads: int) -> None:
+        experiment, problem, budget = self.experiment, self.problem, self._budget
         reference = self.truth.reference if self.truth else None
-        sampler = self._sampler = self.sampler_type(problem, self._options, reference, budget)
-        self.sampler_type = type(sampler)
+        self._sampler, self.sampler_type = sampler, type(sampler)
         self._options, self._caution = self._options | sampler.options, sampler.caution(problem, reference)
         if isinstance(sampler, Source):
             sampler.instance_title, sampler.wanted = experiment.title, self._limits.most_samples

@@ -30,6 +30,7 @@ _LARGEST_ARRAY = 8e9  # bytes
 _SAMPLES = Parameter("the number of samples", int, 1, "", 0, 1e15)
 _WORK_TO_MIX = 8.0  # nominal seconds
 _SECONDS_A_TRY = 3.0  # by the clock, since only the advice depends on it
+_SECONDS_IF_FUTILE = 3.0  # to wait for a first sample, where hardly any trial is expected to succeed
 _BLOCKS_A_TRY = 50
 _CHECKS = Stream(0)  # so that a chain's steps do not depend on the seed
 
@@ -68,14 +69,22 @@ def _advice(problem: Problem, failed: str | None, budget: Budget) -> str:
     # After the reference, a sampler that moves many variables at once is the likeliest to work.
     for other in sorted(others, key=lambda each: (each is not Exact, issubclass(each, LocalChain))):
         with suppress(OutOfReach, InputError), Budget(_SECONDS_A_TRY, parent=budget) as trial:
-            sampler = make_sampler(problem, other.name, {}, trial)
-            trusted = problem.is_opaque or not sampler.caution(problem, None)  # there, every chain has one
-            blocks = (sampler.draw(_CHECKS.child(number)) for number in range(_BLOCKS_A_TRY))
-            if trusted and any(len(block.samples) for block in blocks):
-                return f". The sampler {other.name} ({other.kind.value}) works here"
+            if problem.is_opaque or not other.caution(problem, None):  # there, every chain has one
+                sampler = make_sampler(problem, other.name, {}, trial)
+                if any(len(sampler.draw(_CHECKS.child(number)).samples) for number in range(_BLOCKS_A_TRY)):
+                    return f". The sampler {other.name} ({other.kind.value}) works here"
     with suppress(OutOfReach):
         budget.check()
-        return ". No other sampler worked in a short trial"
+        return f". No other sampler worked in a short trial{_last_resort(problem, failed, budget)}"
+    return ""
+
+
+def _last_resort(problem: Problem, failed: str | None, budget: Budget) -> str:
+    chains = [each for each in samplers_for(problem) if each.kind is Kind.CHAIN]
+    if chains and all(each.name != failed for each in chains):
+        with suppress(OutOfReach, InputError), Budget(_SECONDS_A_TRY, parent=budget) as trial:
+            chains[0](problem, {}, None, trial)
+            return f". {chains[0].name} runs if you set its option steps, but may be far from exact"
     return ""
 
 
@@ -87,6 +96,8 @@ def sample_blocks(
         raise InputError(f"the number of samples cannot be negative, as {n} is")
     blocks = TrialBlocks(sampler, Stream(checked_seed(seed), (TRIALS,)), thread_count(threads))
     patience = math.inf if patient else STALL_SECONDS
+    if not patient and not sampler.is_worthwhile(sampler.problem) and sampler.kind is Kind.EXACT:
+        patience = _SECONDS_IF_FUTILE
     deadline = time.monotonic() + patience
     for number in count():
         if not n:
@@ -95,6 +106,7 @@ def sample_blocks(
         if len(samples):
             n -= len(samples)
             yield samples
+            patience = max(patience, STALL_SECONDS)
             deadline = time.monotonic() + patience
         elif number == 0:
             require_solutions(sampler.problem, sampler.budget)

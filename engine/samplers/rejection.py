@@ -11,7 +11,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, log_sum
 from tallyscope.engine.core.bits import pack, unpack
-from tallyscope.engine.core.capabilities import HasClauses, HasProposal, clause_roles
+from tallyscope.engine.core.capabilities import HasClauses, HasForecasts, HasProposal, clause_roles
 from tallyscope.engine.core.counts import format_log, percent
 from tallyscope.engine.core.errors import NoSolutions
 from tallyscope.engine.core.kernels import kernel
@@ -108,6 +108,12 @@ class Rejection(Sampler):
     def why_not(cls, problem: Problem) -> str | None:
         bounded = isinstance(problem, HasProposal) or problem.log_ceiling is not None
         return None if bounded else "it needs a known upper bound on the weights"
+
+    @classmethod
+    def is_worthwhile(cls, problem: Problem) -> bool:
+        if isinstance(problem, HasForecasts) and problem.cheap_weights:
+            return cls.name in problem.trial_costs()
+        return True
 
     def prepare(self) -> None:
         problem, bias = self.problem, self.options["bias"]

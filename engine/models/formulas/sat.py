@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any
@@ -13,16 +14,21 @@ from tallyscope.engine.core.bits import pack, unpack
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.capabilities import TrialCost
 from tallyscope.engine.core.encoding import Encoding, boolean_literals, solve
+from tallyscope.engine.core.errors import TooLong
 from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
 from tallyscope.engine.core.problem import MODELS, Statistic
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.exact.packed_propagation import PackedPropagation
 from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.models.formulas.boolean import BooleanProblem, clauses_against
 from tallyscope.engine.models.formulas.cubes import Cubes
+from tallyscope.engine.models.formulas.local_search import walk_to_solution
 from tallyscope.engine.samplers.rejection import Rejection
 
 _SECONDS_TO_EXTEND = 60
 _LEAST_ACCEPTANCE = 1e-6
+_TURNS = (0.1, 0.4, 1.5, 5.0)  # nominal seconds that each way of finding a solution gets
+_WORK_A_CLAUSE = 2e-6
 
 
 @MODELS.add
@@ -91,6 +97,19 @@ class Sat(BooleanProblem):
     def encoding(self) -> Encoding:
         literals = boolean_literals(len(self.numbers))
         return Encoding(self.row_count, clauses_against(self.cubes), literals, determined=self.cheap_weights)
+
+    def find_state(self, budget: Budget) -> Array | None:
+        """A SAT solver and local search take turns."""
+        for number, work in enumerate(_TURNS):
+            work += _WORK_A_CLAUSE * (self.cubes.rows.size + self.row_count)
+            with suppress(TooLong):
+                return super().find_state(budget.limited(work))
+            encoding = self.encoding().restricted(self.site_logs())
+            with suppress(TooLong):
+                if encoding.clauses.lengths.all():
+                    values = walk_to_solution(encoding, Stream(number), budget.limited(work))
+                    return values[: len(self.numbers)].astype(self.dtype)
+        raise TooLong("a search found no solution, though there may be one")
 
     def trial_costs(self) -> dict[str, TrialCost]:
         """Rejection's, if it would accept often enough were the clauses independent."""

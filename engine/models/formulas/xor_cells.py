@@ -25,7 +25,8 @@ from tallyscope.engine.models.formulas.sat import Sat
 _EFFORT, _MOST_TERMS = 2.0, 2e7
 _PILOT = Stream(0)  # so that the number of XORs does not depend on the seed
 _PILOT_CELLS, _LARGEST_PILOT_CELL, _PILOT_RISK = 8, 48, 1e-4
-_WORK_FOR_PILOT = 15.0  # nominal seconds
+_WORK_FOR_PILOT = 15.0  # nominal seconds, which cannot suffice if one cell takes more than its share
+_WORK_A_PILOT_CELL = _WORK_FOR_PILOT / (_PILOT_CELLS + 2)
 _USUAL_SIZE = 5.5  # smaller cells spend their time on setting up a solver, and larger ones on listing
 
 
@@ -47,7 +48,10 @@ class XorCells:
         given = shortened(problem.encoding()).restricted(problem.site_logs())
         encoding, every = given, np.ones(len(problem.sizes), bool)
         for _ in range(2):
+            before = encoding
             encoding = on_support(simplified(encoding, _EFFORT / 20, budget), every, _EFFORT, budget)
+            if encoding.size == before.size and encoding.named.sum() == before.named.sum():
+                break
         encoding = shrunk(encoding, _EFFORT / 20, budget)
         numbers = encoding.literals[:, 1]
         uses = np.bincount(np.abs(encoding.clauses.items), minlength=encoding.size + 1)[numbers]
@@ -55,12 +59,12 @@ class XorCells:
         self._numbers, self._formula = numbers[self._hashed], XorFormula.of(encoding)
         self._completion = Completion(given, numbers > 0, budget)
         self.loose = int(np.count_nonzero(numbers)) - len(self._hashed)
-        self._budget = budget.limited(_WORK_FOR_PILOT)
+        self._pilot = budget.limited(_WORK_FOR_PILOT)
         try:
             self.level, self.most_mean = self._calibrate(self._highest_level_with_a_solution())
         except TooLong:
             budget.check()
-            raise OutOfReach("with random XORs it is too hard for the SAT solver") from None
+            raise OutOfReach("hashing's random XORs make it too hard for the SAT solver") from None
         self._budget = budget
 
     def cell(self, stream: Stream, level: int, spared: int = 0, most: float = math.inf) -> Cell:
@@ -89,6 +93,7 @@ class XorCells:
         return self._completion.completed(states) if len(states) else states
 
     def _size(self, stream: Stream, level: int, most: int) -> int:
+        self._budget = self._pilot.limited(_WORK_A_PILOT_CELL)
         return len(self.cell(stream, level, most=most).solutions)
 
     def _highest_level_with_a_solution(self) -> int:

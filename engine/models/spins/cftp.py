@@ -112,6 +112,7 @@ class CouplingFromThePast(Sampler):
             yield sweeps, sweeps, trials, bounds
             for since, until in pairwise(range(sweeps, -1, -max(1, sweeps // stops))):
                 for first, last in self.budget.spans(since - until, self._sweep_work * len(trials)):
+                    self.budget.spend((last - first) * self._sweep_work * len(trials))
                     self._kernel(seed, *self._tables, since - first, since - last, trials, bounds)
                 yield sweeps, until, trials, bounds
             trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps

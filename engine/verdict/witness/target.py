@@ -21,7 +21,7 @@ ENERGY = "energy"  # −ln weight
 _WORK_FOR_DRAWS, _WORK_FOR_A_PIN, _WORK_FOR_LISTING = 4.0, 0.1, 0.2
 _FEWEST_DRAWS, _MOST_DRAWS, _MOST_VALUES = 300, 1 << 22, 1 << 29
 _PILOT_BLOCKS, _PILOT_SAMPLES, _MOST_BLOCKS = 256, 16, 4000
-_SECONDS_FOR_PILOT = 6.0  # by the clock, since a SAT solver's work cannot be foretold
+_WORK_FOR_PILOT = 6.0
 _MOST_LISTED, _MOST_COORDINATES = 1 << 19, 3
 
 
@@ -120,7 +120,7 @@ def _affordable(kind: type[Sampler], problem: Problem, budget: Budget, stream: S
     """About how many samples it gives in _MOST_BLOCKS, or 0 if even a pilot takes too long."""
     samples = blocks = 0
     try:
-        sampler = kind(problem, {}, None, Budget(_SECONDS_FOR_PILOT, parent=budget))
+        sampler = kind(problem, {}, None, budget.limited(_WORK_FOR_PILOT))
         while samples < _PILOT_SAMPLES and blocks < _PILOT_BLOCKS:
             samples, blocks = samples + len(sampler.draw(stream.child(blocks)).samples), blocks + 1
     except (OutOfReach, InputError):
