@@ -1,7 +1,8 @@
 """Propp and Wilson's coupling from the past, for systems of two spins.
 
 The samples are exact. One costs fewer than four times the sweeps from which the bounds first agree, and a
-sweep is linear in the edges. Past a phase transition, that can be exponentially many sweeps.
+sweep is linear in the edges. Past a phase transition, that can be exponentially many sweeps. Where a
+pilot finds it slow, an Ising model whose neighbours attract has its bonds bounded in place of its spins.
 """
 
 import math
@@ -21,15 +22,15 @@ from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.problem import UNKNOWN, Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS, Block, Kind, Sampler, Trial, block_size_for
+from tallyscope.engine.models.spins.random_cluster import UNDECIDED, RandomCluster, sweep_bonds
 from tallyscope.engine.models.spins.spins import SpinSystem
 from tallyscope.engine.samplers.local_fields import local_fields
 from tallyscope.engine.samplers.replay import uniform_at, word_at
 from tallyscope.engine.samplers.single_site import two_spin_table
 
-# A vertex's lower bound is the low half of a word and its upper bound the high half, so one sum counts both.
-_UNDECIDED = 1 << 32
-_USUAL_SWEEPS = 64
-_MOST_WORK = 15.0  # nominal seconds for a block's longest attempt
+_USUAL_SWEEPS, _SLOW_SWEEPS, _PILOT_TRIALS = 64, 512, 2
+_PILOT = Stream(0)  # so that the choice between spins and bonds does not depend on the seed
+_MOST_WORK = 2.0  # nominal seconds for a draw's longest attempt
 _MOST_MOVES = 16  # of one attempt
 
 
@@ -38,6 +39,7 @@ class Bounded(Move):
     """The state is UNKNOWN where the two bounds differ."""
 
     history: Array  # a row for each move so far: its attempt's sweeps, sweeps ago, and both bounds' 1s
+    bonds: int = 0  # how many there can be, if the bounds are on bonds
 
 
 @SAMPLERS.add
@@ -76,11 +78,20 @@ class CouplingFromThePast(Sampler):
         else:
             self._kernel, self._tables = _sweep_by_fields, fields
             self._attracts = bool((fields.slopes >= 0).all())
-        self._widest = (own[:, 0] == -np.inf) + _UNDECIDED * (own[:, 1] > -np.inf)
+        self._widest = (own[:, 0] == -np.inf) + UNDECIDED * (own[:, 1] > -np.inf)
         self._sweep_work = (1e-8 + 3e-9 * len(own) + 1e-9 * len(problem.links)) * (1 if fields is None else 4)
+        clusters = RandomCluster.of(problem) if (self.options["sweeps"] or math.inf) > _SLOW_SWEEPS else None
+        self._clusters = clusters if clusters and self._is_slow() else None
+        if self._clusters:
+            self._kernel, self._tables = sweep_bonds, self._clusters.tables
+            self._widest = np.full(len(self._clusters.ends), UNDECIDED)
+            self._sweep_work = self._clusters.sweep_work
         self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
-        affordable = int(_MOST_WORK / (self.block_size * self._sweep_work))
-        self.options["sweeps"] = self.options["sweeps"] or max(_USUAL_SWEEPS * 16, affordable)
+        affordable = int(_MOST_WORK / self._sweep_work)
+        self.options["sweeps"] = self.options["sweeps"] or max(2 * _SLOW_SWEEPS, affordable)
+
+    def _is_slow(self) -> bool:
+        return any(sweeps > _SLOW_SWEEPS for sweeps, *_ in self._attempts(_PILOT, np.arange(_PILOT_TRIALS)))
 
     def _tables_by_count(self, own: Array) -> tuple[Any, ...]:
         """Where all edges are alike, a spin's chance depends only on how many neighbours are 1."""
@@ -96,18 +107,22 @@ class CouplingFromThePast(Sampler):
         return *(part.astype(np.uint32) for part in (*neighbours, firsts)), chances, attracts
 
     def _attempts(
-        self, stream: Stream, trials: Array, stops: int = 1
+        self, stream: Stream, trials: Array, stops: int = 1, sweeps: int = 2
     ) -> Iterator[tuple[int, int, Array, Array]]:
         """(sweeps, sweeps still to go, trials, their bounds), doubling for the trials that stay undecided.
 
         Each attempt yields at its start, and at so many stops, of which the last is time 0.
         """
-        seed, sweeps = stream.key()[0], 2
+        seed = stream.key()[0]
         while len(trials):
-            if sweeps > self.options["sweeps"]:
+            if sweeps > (self.options["sweeps"] or math.inf):
                 raise OutOfReach(
                     f"starts still disagree from {sweeps // 2:,} sweeps back; raise the option sweeps"
                 )
+            if sweeps > 2 * _SLOW_SWEEPS and len(trials) > 1:  # one at a time, to give up sooner
+                for trial in trials[:, None]:
+                    yield from self._attempts(stream, trial, stops, sweeps)
+                return
             bounds = np.tile(self._widest, (len(trials), 1))
             yield sweeps, sweeps, trials, bounds
             for since, until in pairwise(range(sweeps, -1, -max(1, sweeps // stops))):
@@ -115,38 +130,47 @@ class CouplingFromThePast(Sampler):
                     self.budget.spend((last - first) * self._sweep_work * len(trials))
                     self._kernel(seed, *self._tables, since - first, since - last, trials, bounds)
                 yield sweeps, until, trials, bounds
-            trials, sweeps = trials[(bounds == _UNDECIDED).any(axis=1)], 2 * sweeps
+            trials, sweeps = trials[(bounds == UNDECIDED).any(axis=1)], 2 * sweeps
 
     def draw(self, stream: Stream) -> Block:
-        states = np.empty((self.block_size, len(self._widest)), self.problem.dtype)
+        ends = np.empty((self.block_size, len(self._widest)), self.problem.dtype)
         for _, ago, trials, bounds in self._attempts(stream, np.arange(self.block_size)):
             if not ago:
-                states[trials] = bounds & 1
-        return Block(states)
+                ends[trials] = bounds & 1
+        if self._clusters:
+            spins = [self._clusters.spins(bonds, stream.child(trial)) for trial, bonds in enumerate(ends)]
+            return Block(np.array(spins, self.problem.dtype))
+        return Block(ends)
 
     def explain(self, stream: Stream, index: int) -> Trial:
         states, rows = [], []
         for sweeps, ago, _, (bounds,) in self._attempts(stream, np.array([index]), _MOST_MOVES):
-            states.append(np.where(bounds == _UNDECIDED, UNKNOWN, bounds & 1).astype(self.problem.dtype))
+            states.append(np.where(bounds == UNDECIDED, UNKNOWN, bounds & 1).astype(self.problem.dtype))
             rows.append((sweeps, ago, np.count_nonzero(bounds & 1), np.count_nonzero(bounds)))
-        state, history = states[-1], np.array(rows)
+        history, nouns, bonds = np.array(rows), ("vertex", "vertices"), 0
         rule = (
             "The lowest and highest starts share their random numbers, and trap all others between them."
             if self._attracts
             else "A bounding chain marks each vertex that could still depend on the start."
         )
+        if self._clusters:
+            rule = "Spins are slow to agree here, so the bounds are on bonds. Each cluster then gets a spin."
+            spins = self._clusters.spins(states[-1], stream.child(index)).astype(self.problem.dtype)
+            states = [np.full_like(spins, UNKNOWN)] * (len(states) - 1) + [spins]
+            nouns, bonds = ("bond", "bonds"), len(self._widest)
+        state = states[-1]
 
         def move_at(move: int) -> Bounded:
             sweeps, ago, low, high = rows[move]
-            undecided = f"{plural(int(high - low), 'vertex', 'vertices')} undecided"
+            undecided = f"{plural(int(high - low), *nouns)} undecided"
             news = f"At time −{ago:,}: {undecided}." if ago else f"At time 0: {undecided}."
             begun = f"Started {sweeps:,} sweeps back{', with the same random numbers' if sweeps > 2 else ''}."
-            return Bounded(states[move], (rule, begun, news), history[: move + 1])
+            return Bounded(states[move], (rule, begun, news), history[: move + 1], bonds)
 
         left = [f"{high - low:,} from {sweeps:,}" for sweeps, ago, low, high in rows[:-1] if not ago][-3:]
         sentences = (
             rule,
-            *([f"Vertices left undecided: {listing(left)} sweeps back."] if left else []),
+            *([f"{nouns[1].capitalize()} left undecided: {listing(left)} sweeps back."] if left else []),
             f"From {plural(sweeps, 'sweep')} back, every start ends at {self.problem.state_text(state)}.",
         )
         at_an_end = history[:, 1] % history[:, 0] == 0
@@ -178,7 +202,7 @@ def _sweep(
                 most = chances[np.uint64(firsts[vertex] + (ones >> 32))]
                 low, high = (fewest, most) if attracts else (most, fewest)
                 chance = uniform_at(own_seed, ago * len(spins) + vertex)
-                spins[vertex] = (chance < low) + _UNDECIDED * (chance < high)
+                spins[vertex] = (chance < low) + UNDECIDED * (chance < high)
 
 
 @kernel
@@ -205,4 +229,4 @@ def _sweep_by_fields(
                     low, high = low + min(one, other), high + max(one, other)
                 chance = max(uniform_at(own_seed, ago * len(spins) + vertex), 2.0**-54)
                 variate = math.log(chance / (1.0 - chance))
-                spins[vertex] = (variate < low) + _UNDECIDED * (variate < high)
+                spins[vertex] = (variate < low) + UNDECIDED * (variate < high)

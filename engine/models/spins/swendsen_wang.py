@@ -29,7 +29,7 @@ class Bonded(Move):
     clusters: Array | None = None  # each vertex's, once they are shown
 
 
-def _attractions(problem: Problem) -> Array | None:
+def attractions(problem: Problem) -> Array | None:
     """Each link's J, if it weighs e^J times more when its ends agree and every J ≥ 0."""
     if not isinstance(problem, SpinSystem) or not np.isfinite(problem.log_phi).all():
         return None
@@ -51,7 +51,7 @@ class SwendsenWang(Chain):
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        fits = _attractions(problem) is not None
+        fits = attractions(problem) is not None
         return None if fits else "it needs an Ising or Potts model with β × weight ≥ 0 on every edge"
 
     @property
@@ -59,9 +59,9 @@ class SwendsenWang(Chain):
         return 1
 
     def prepare(self) -> None:
-        problem, attractions = self.problem, _attractions(self.problem)
-        assert attractions is not None
-        self._bond_chances = -np.expm1(-attractions)
+        problem, gains = self.problem, attractions(self.problem)
+        assert gains is not None
+        self._bond_chances = -np.expm1(-gains)
         self._own = np.ascontiguousarray(problem.site_logs()[:, : len(problem.log_phi)])
         self._links = problem.links.astype(np.uint32)
         self._edges = np.flatnonzero(np.not_equal(*problem.shape.ends.T))  # a loop is no link

@@ -52,12 +52,12 @@ class BoundsPanel(Panel):
             marks.append(Band(f"between, from {sweeps}", -ago, low, high, colour, 0.16))
             marks.append(Curve(f"lower, from {sweeps}", -ago, low, colour))
             marks.append(Curve(f"upper, from {sweeps}", -ago, high, colour))
-        self.caption.set_text(
-            f"{problem.statistic.name} against time, in sweeps · undecided vertices are orange"
-        )
+        bonds = move.bonds if isinstance(move, Bounded) else 0
+        counted = "bonds" if bonds else problem.statistic.name
+        self.caption.set_text(f"{counted} against time, in sweeps · undecided vertices are orange")
         self.chart.display(
             Axis("time, in sweeps", -furthest, 0),
-            Axis(problem.statistic.name, 0, 1.04 * max(1, len(problem.variables))),
+            Axis(counted, 0, 1.04 * max(1, bonds or len(problem.variables))),
             marks,
         )
         if self.session.pace.is_flat_out:  # when no moves are played

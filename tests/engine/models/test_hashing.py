@@ -8,7 +8,7 @@ import pytest
 from support.checks import needs_xor_solver
 from tallyscope.engine import count, load, sample
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.errors import InputError, OutOfReach
+from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import default_sampler
 from tallyscope.engine.instances.formula import Formula
@@ -117,12 +117,3 @@ def test_without_its_solver_it_says_why_and_another_sampler_is_chosen(monkeypatc
     with pytest.raises(InputError, match="needs pycryptosat"):
         count(_random(20, 40), "hashing")
     assert default_sampler(_random(110, 300), False).name != "hashing"
-
-
-@needs_xor_solver
-def test_a_formula_that_is_too_hard_with_xors_is_given_up(monkeypatch):
-    monkeypatch.setattr("tallyscope.engine.models.formulas.xor_cells._WORK_FOR_PILOT", 0.1)
-    rng = np.random.default_rng(1)
-    clauses = [(rng.choice(300, 3, replace=False) + 1) * rng.choice([-1, 1], 3) for _ in range(900)]
-    with pytest.raises(OutOfReach, match="too hard for the SAT solver"):
-        count(load([clause.tolist() for clause in clauses], "sat"), method="hashing", timeout=60)

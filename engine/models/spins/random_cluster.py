@@ -1,0 +1,99 @@
+"""Bounds on the bonds of an Ising model's random-cluster form, for coupling from the past.
+
+An edge of attraction J is bonded with chance p = 1 − e^−J if other bonds join its ends, and with chance
+p/(2 − p) if not. More bonds elsewhere never lower that, so the chains from no bonds and from all bonds trap
+every other. A field or pin is an edge to one more vertex, the ghost, whose spin is the favoured one. Any
+other cluster's spin is a fair coin. An update may search two clusters, until the smaller ends.
+"""
+
+import numpy as np
+
+from tallyscope.engine.core.arrays import Array, Rows
+from tallyscope.engine.core.kernels import inline, kernel
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.instances.connectivity import components
+from tallyscope.engine.models.spins.spins import SpinSystem
+from tallyscope.engine.models.spins.swendsen_wang import attractions
+from tallyscope.engine.samplers.replay import uniform_at, word_at
+
+UNDECIDED = (
+    1 << 32
+)  # a lower bound is the low half of a word and an upper the high half, so a sum counts both
+_WORK_AN_EDGE = 5e-8
+
+
+class RandomCluster:
+    """`tables` are what `sweep_bonds` reads."""
+
+    def __init__(self, links: Array, gains: Array, pulls: Array):
+        """`gains` are the links' attractions, and `pulls` the vertices' log odds of spin 1."""
+        self._ghost, self._favoured = len(pulls), int((pulls > 0).any())
+        pulled = np.flatnonzero(pulls)
+        to_ghost = np.column_stack([pulled, np.full(len(pulled), self._ghost)])
+        self.ends = np.vstack([links, to_ghost]).astype(np.int64)
+        edges = Rows.grouping(self.ends.ravel(), np.arange(self.ends.size) // 2, self._ghost + 1)
+        self.tables = edges, self.ends, -np.expm1(-np.append(gains, np.abs(pulls[pulled])))
+        self.sweep_work = _WORK_AN_EDGE * (1 + len(self.ends))
+
+    @classmethod
+    def of(cls, problem: SpinSystem) -> "RandomCluster | None":
+        """None unless all neighbours attract, and all fields and pins favour the same spin."""
+        gains, pulls = attractions(problem), np.diff(problem.site_logs())[:, 0]
+        if gains is None or ((pulls > 0).any() and (pulls < 0).any()):
+            return None
+        return cls(problem.links, gains, pulls)
+
+    def spins(self, bonds: Array, stream: Stream) -> Array:
+        """A state, from each edge's bond as 0 or 1."""
+        number, clusters = components(self._ghost + 1, self.ends[bonds > 0])
+        coins = stream.generator().integers(0, 2, number)
+        coins[clusters[-1]] = self._favoured
+        return coins[clusters[:-1]]
+
+
+@inline
+def _are_joined(
+    edges: Rows, ends: Array, bonds: Array, bound: int, edge: int, mark: int, work: Array
+) -> bool:
+    """Whether other bonds of one bound join an edge's ends. The two take turns, and stop at the ghost."""
+    marks, sizes, done, ghost = work[2], work[3], work[4], len(edges.starts) - 2
+    grounded = -1
+    for side in range(2):
+        work[side, 0], marks[ends[edge, side]], sizes[side], done[side] = ends[edge, side], mark + side, 1, 0
+    side = 0
+    while done[side] < sizes[side]:
+        vertex = work[side, done[side]]
+        done[side] += 1
+        if vertex == ghost:
+            grounded = side
+        else:
+            for place in range(edges.starts[vertex], edges.starts[vertex + 1]):
+                bond = edges.items[place]
+                if bond != edge and bonds[bond] & bound:
+                    other = ends[bond, 0] + ends[bond, 1] - vertex
+                    if marks[other] == mark + 1 - side:
+                        return True
+                    if marks[other] != mark + side:
+                        marks[other], work[side, sizes[side]] = mark + side, other
+                        sizes[side] += 1
+        side = 1 - (side if grounded < 0 else grounded)
+    return False
+
+
+@kernel
+def sweep_bonds(
+    seed: int, edges: Rows, ends: Array, chances: Array, since: int, until: int, trials: Array, bounds: Array
+) -> None:
+    """The sweeps from `since` before time 0 to `until` before it."""
+    work, mark = np.zeros((5, len(edges.starts)), np.int64), 0
+    for row in range(len(trials)):
+        own_seed, bonds = word_at(seed, trials[row]), bounds[row]
+        for ago in range(since, until, -1):
+            for edge in range(len(bonds)):
+                chance = uniform_at(own_seed, ago * len(bonds) + edge)
+                low = high = chance < chances[edge]
+                if high and chance >= chances[edge] / (2 - chances[edge]):
+                    mark += 4
+                    high = _are_joined(edges, ends, bonds, UNDECIDED, edge, mark, work)
+                    low = high and _are_joined(edges, ends, bonds, 1, edge, mark + 2, work)
+                bonds[edge] = low + UNDECIDED * high

@@ -1,0 +1,40 @@
+from itertools import product
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.stats import chisquare
+
+from tallyscope.engine import load, sample
+from tallyscope.engine.core.budget import Budget
+from tallyscope.engine.core.errors import TooLong
+from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.models.spins.cftp import CouplingFromThePast
+
+TORUS = nx.grid_2d_graph(16, 16, periodic=True)
+
+
+@pytest.mark.parametrize(("field", "pins"), [(0, {}), (0.2, {}), (-0.1, {2: 0}), (0.2, {2: 0})])
+def test_samples_by_bonds_follow_the_weights(field, pins, monkeypatch):
+    monkeypatch.setattr(CouplingFromThePast, "_is_slow", lambda _: True)
+    graph = nx.house_x_graph()
+    nx.set_edge_attributes(graph, {edge: 0.5 + k / 8 for k, edge in enumerate(graph.edges)}, "weight")
+    problem = load(graph, "ising", beta=0.25, field=field).pin_at(pins)
+    weights = np.exp(problem.log_weight(np.array(list(product((0, 1), repeat=5)))))
+    seen = np.bincount(sample(problem, 5000, "cftp", seed=1, threads=1) @ 2 ** np.arange(5)[::-1], None, 32)
+    assert not seen[weights == 0].any()
+    assert chisquare(seen[weights > 0], 5000 * weights[weights > 0] / weights.sum()).pvalue > 1e-4
+
+
+def test_a_cold_torus_is_sampled_in_both_modes_and_explained():
+    sampler = CouplingFromThePast(load(TORUS, "ising", beta=0.6), {}, None, Budget(work=1))
+    spins = 2.0 * np.vstack([sampler.draw(Stream(number)).samples for number in range(60)]) - 1
+    assert abs(spins.mean(axis=1)).mean() == pytest.approx((1 - np.sinh(1.2) ** -4) ** (1 / 8), abs=0.01)
+    assert abs(spins.mean()) < 0.4
+    trial = sampler.explain(Stream(0), 0)
+    assert (2 * trial.state - 1 == spins[0]).all() and trial.moves[-1].bonds == 512
+
+
+def test_its_sweeps_are_charged_to_the_budget():
+    with pytest.raises(TooLong):
+        CouplingFromThePast(load(TORUS, "ising", beta=-0.6), {}, None, Budget(work=0.05)).draw(Stream(0))
