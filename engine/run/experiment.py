@@ -41,8 +41,9 @@ class Experiment:
 
     @property
     def unfinished(self) -> str:
-        """Where its drafts were typed, in words."""
-        return listing([" ".join(key.split("/")[1:]) or key for key in self.drafts]) if self.drafts else ""
+        """Where drafts that would change a result were typed, in words."""
+        keys = [key for key in self.drafts if not key.startswith("view/")]
+        return listing([" ".join(key.split("/")[1:]) or key for key in keys]) if keys else ""
 
     def without_drafts(self) -> "Experiment":
         """Its last valid version."""
@@ -50,7 +51,7 @@ class Experiment:
 
     def problem(self) -> Problem:
         """The pinned problem. It is refused while typed text is still in error."""
-        if self.drafts:
+        if self.unfinished:
             raise InputError(
                 f"it was saved with an error in what was typed for {self.unfinished}; mend that in the "
                 'window, or delete "drafts" from the file to use the last valid version'

@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
 
-from tallyscope.engine.core.estimator import DELTA, EPSILON, methods_for
+from tallyscope.engine.core.estimator import DELTA, EPSILON, METHODS, methods_for
 from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.run.experiment import Choice
 from tallyscope.engine.run.snapshot import Snapshot
@@ -27,6 +27,7 @@ from tallyscope.gui.widgets.controls import (
     set_role,
     tip,
 )
+from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
@@ -186,13 +187,12 @@ class Answers(QFrame):
         add_choice(menu, "Accuracy and options…", self._open_options)
 
     def _open_options(self) -> None:
-        document, frame = self._session.document, self._session.frame
-        accuracy, options = ParameterForm(), ParameterForm()
+        document = self._session.document
+        accuracy, options = (ParameterForm(Drafts(document, place)) for place in ("run", "method"))
         accuracy.display((EPSILON, DELTA, _STOP), vars(document.experiment))
         accuracy.edited.connect(lambda name, value: document.edit(name, **{name: value}))
-        method = frame.snapshot.method if frame.snapshots else None
-        if method and document.experiment.method.name:
-            options.display(method.parameters, document.experiment.method.options)
+        if (chosen := document.experiment.method).name:
+            options.display(METHODS[chosen.name].parameters, chosen.options)
 
         def set_option(name: str, value: object) -> None:
             choice = document.experiment.method

@@ -18,6 +18,7 @@ from tallyscope.gui.pictures.layout import same_but_for_layout
 
 _MERGE_SECONDS = 1.0
 _MOST_UNDONE = 500
+_OF_THE_MODEL = "settings", "samplers", "method", "rivals"  # places whose drafts go with it
 _WRITTEN = "drafts", "event", "title", "caption"  # the fields, beside the instance, that hold typing
 
 
@@ -163,7 +164,7 @@ class Document(QObject):
         """Whether a draft outlasts an edit. It goes if what it was typed over is replaced otherwise."""
         old, (field, _, place) = self.experiment, key.partition("/")
         name, _, _ = place.partition("/")
-        if key == self._accepting or (field in ("settings", "samplers") and new.model != old.model):
+        if key == self._accepting or (field in _OF_THE_MODEL and new.model != old.model):
             return False
         if self._accepting:
             return True
@@ -171,6 +172,12 @@ class Document(QObject):
             return new.instance is old.instance or same_but_for_layout(new.instance, old.instance)
         if field == "settings":
             return new.settings.get(name) == old.settings.get(name)
+        if field == "run":
+            return vars(new).get(name) is vars(old).get(name)
+        if field == "method":
+            return new.method == old.method
+        if field == "rivals":
+            return (new.samplers[1:], new.rival_methods) == (old.samplers[1:], old.rival_methods)
         if field == "samplers":
             return new.samplers[0] == old.samplers[0]
         return field != "event" or (new.event, type(new.instance)) == (old.event, type(old.instance))

@@ -24,6 +24,7 @@ class Sidebar(QWidget):
         super().__init__()
         self._session = session
         self._described: tuple[object, ...] = ()
+        self._options_of: set[tuple[str, str | None]] = set()  # the model, and each name for the sampler
         self.instance, self.trial = TabCard(session, Slot.INSTANCE), TabCard(session, Slot.TRIAL)
         self.summary = LiveText()
         self.notes, self.error = label(role="note", wrap=True), label(role="error", wrap=True)
@@ -50,6 +51,7 @@ class Sidebar(QWidget):
             session.document.settling.connect(form.drop_stray_drafts)
         session.frame_changed.connect(self._show_frame)
         session.document.changed.connect(self._show_experiment)
+        session.document.opened.connect(self._forget_options)
         session.pointed.connect(self._show_summary)
         self._show_experiment()
         self._show_frame()
@@ -62,8 +64,14 @@ class Sidebar(QWidget):
         named = choice.name or (session.frame.snapshot.sampler.name if session.frame.snapshots else None)
         session.choose_sampler(replace(choice, name=named, options={**choice.options, name: value}), name)
 
+    def _forget_options(self) -> None:
+        self._options_of = set()
+
     def _show_experiment(self) -> None:
         experiment = self._session.experiment
+        if (experiment.model, experiment.samplers[0].name) not in self._options_of:
+            self.options.suspend()
+            self._described = ()
         model = MODELS[experiment.model]
         picture = self._session.stage.picture  # which outlasts a drag, as the slider must
         problem = picture.problem if picture else self._session.frame.problem
@@ -85,11 +93,12 @@ class Sidebar(QWidget):
             frame.truth,
             frame.unpinned_count,
             frame.error,
+            session.is_current,
         )
         if (subject := (*subject, snapshot and snapshot.sampler)) == self._described:
             return
-        self._described = subject
         self._show_experiment()
+        self._described = subject
         self._show_summary()
         show_text(
             self.notes, " ".join([*session.document.notes, *(frame.problem.notes if frame.problem else ())])
@@ -98,15 +107,22 @@ class Sidebar(QWidget):
         show_text(self.condition, _condition_text(frame))
         self.release.setVisible(bool(frame.experiment.pins))
         show_text(self.caution, f"Caution: {snapshot.caution}." if snapshot and snapshot.caution else "")
-        if snapshot and session.is_current:
-            self.options.display(snapshot.sampler.parameters, snapshot.options)
-        elif not snapshot and not frame.experiment.samplers[0].options:
-            self.options.display((), {})
+        if session.is_current:
+            self._show_options(frame)
         if frame.picture or frame.error:
             options = len(snapshot.sampler.parameters) + bool(session.stage.chain.kind) if snapshot else 0
             share = 60 if frame.picture and frame.picture.belongs_in_trial else min(50, 31 + 5 * options)
             self._cards.setStretch(0, 100 - share)
             self._cards.setStretch(1, share)
+
+    def _show_options(self, frame: Frame) -> None:
+        model, choice = frame.experiment.model, frame.experiment.samplers[0]
+        if frame.snapshots:
+            self._options_of = {(model, choice.name), (model, frame.snapshot.sampler.name)}
+            self.options.display(frame.snapshot.sampler.parameters, frame.snapshot.options)
+        elif not choice.options or (model, choice.name) not in self._options_of:  # or one may need mending
+            self.options.display((), {})
+            self.options.suspend()  # its drafts wait for the sampler
 
 
 def _condition_text(frame: Frame) -> str:

@@ -16,6 +16,7 @@ from tallyscope.engine.run.experiment import Choice
 from tallyscope.gui.app.session import FLAT_OUT, Session
 from tallyscope.gui.widgets.chooser import Chooser
 from tallyscope.gui.widgets.controls import Popup, Slider, add_choice, button, column, row, tip
+from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
@@ -133,7 +134,8 @@ class Toolbar(QFrame):
 
     def open_seed(self) -> None:
         """Opens a form for typing the seed, or drawing a new one."""
-        document, form = self._session.document, ParameterForm()
+        document = self._session.document
+        form = ParameterForm(Drafts(document, "run"))
         form.display((_SEED,), vars(document.experiment))
         form.edited.connect(lambda _, seed: document.edit(seed=seed))
 

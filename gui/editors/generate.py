@@ -13,6 +13,7 @@ from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.editors.editor import as_sentence
 from tallyscope.gui.editors.revising import revise
 from tallyscope.gui.widgets.controls import Popup, add_choice, button, column, label, menu_button, show_text
+from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.theme import theme
 
@@ -23,9 +24,10 @@ class GeneratorForm(Popup):
     """Asks for a family's parameters, and makes the instance in the background."""
 
     def __init__(self, session: Session, generator: Generator, anchor: QWidget):
-        form, error = ParameterForm(), label(role="error", wrap=True)
+        form = ParameterForm(Drafts(session.document, f"view/generate/{generator.name}"))
+        error, chosen = label(role="error", wrap=True), _last_values.setdefault(generator.name, {})
         go = button("Generate", role="primary", help="Replace the instance. Undo brings it back.")
-        form.display(generator.parameters, _last_values.get(generator.name, {}))
+        form.display(generator.parameters, chosen)
         form.setFixedWidth(theme.px(220))
         error.hide()
         super().__init__(anchor, column(label(generator.title, "heading"), form, error, go))
@@ -34,13 +36,13 @@ class GeneratorForm(Popup):
         self._making: Task | None = None
         go.clicked.connect(self._generate)
         form.edited.connect(error.hide)
+        form.edited.connect(chosen.__setitem__)
         self.focusNextChild()
 
     def _generate(self) -> None:
-        self.go.setFocus()  # which hands in the field being typed in
-        if any(each.property("role") == "wrong" for each in self.form.findChildren(QWidget)):
+        if not self.form.hand_in():
             return
-        values = _last_values[self._generator.name] = self.form.values()
+        values = self.form.values()
         self.go.setEnabled(False)
         self._making = self._session.background(lambda _: self._generator(values), self._made, self._refused)
 

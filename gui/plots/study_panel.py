@@ -96,7 +96,8 @@ class StudyPanel(ChartPanel):
 
     def refresh(self, frame: Frame) -> None:
         job, result, roomy = self._results, self._follow(frame), self.slot is Slot.MAIN
-        self.form.display(self.parameters(frame), self._options())
+        if self.session.is_current:
+            self.form.display(self.parameters(frame), self._options())
         self._beside.setFixedWidth(theme.px(184))
         self._beside.setVisible(roomy and bool(self._study.parameters) and self.offers("options"))
         self.figure.setVisible(result is not None)

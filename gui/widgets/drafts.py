@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 
 class Drafts:
-    """Those of one editor or form. `place` begins with the field of the experiment that they would change."""
+    """Those of one editor or form. `place` begins with the part of the experiment that they would change.
+
+    That is "view" for any that would change no result.
+    """
 
     def __init__(self, document: "Document", place: str):
         self.document, self._place = document, place

@@ -1,7 +1,7 @@
 """A form built from declared parameters."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLineEdit, QWid
 from tallyscope.engine.core.counts import number
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.parameters import Parameter
-from tallyscope.gui.widgets.controls import Slider, column, label, row, set_role, show_text, tip
+from tallyscope.gui.widgets.controls import Popup, Slider, column, label, row, set_role, show_text, tip
 from tallyscope.gui.widgets.drafts import Drafts
 
 _SLIDER_STEPS = 250
@@ -19,15 +19,16 @@ _SLIDER_STEPS = 250
 class ParameterForm(QWidget):
     """`edited` carries a parameter's name and its checked value. A bad value is explained in place.
 
-    A form that stays on screen is given `drafts`, to keep its typing in.
+    Typing is kept in `drafts`, so it outlasts the form.
     """
 
     edited = Signal(str, object)
 
-    def __init__(self, drafts: Drafts | None = None):
+    def __init__(self, drafts: Drafts):
         super().__init__()
         self._drafts = drafts
-        self._typed = dict(drafts.texts()) if drafts else {}  # and not yet accepted, by parameter
+        self._typed = dict(drafts.texts())  # and not yet accepted, by parameter
+        self._suspended = True
         self._lines: dict[Parameter, QLineEdit] = {}
         self._sliders: dict[Parameter, Slider] = {}
         self._parameters: tuple[Parameter, ...] = ()
@@ -37,14 +38,15 @@ class ParameterForm(QWidget):
         self._box = column(self._fields, self._error, spacing=2)
         self.setLayout(self._box)
         self._error.hide()
-        if drafts:
-            drafts.document.changed.connect(self._follow_drafts)
-            drafts.document.settling.connect(self._hand_in_all)
+        drafts.document.opened.connect(self.suspend)
+        drafts.document.changed.connect(self._follow_drafts)
+        drafts.document.settling.connect(self.hand_in)
 
     def display(self, parameters: Sequence[Parameter], values: Mapping[str, Any]) -> None:
         """Shows these parameters with their values, and rebuilds only if they differ."""
         if tuple(parameters) != self._parameters:
             self._rebuild(tuple(parameters))
+        self._set_suspended(False)
         self._fields.setVisible(bool(parameters))
         for parameter in parameters:
             try:
@@ -54,6 +56,23 @@ class ParameterForm(QWidget):
             if parameter.name not in self._values or self._values[parameter.name] != value:
                 self._values[parameter.name] = value
                 self._setters[parameter.name](value)
+
+    def suspend(self) -> None:
+        """What it shows is of another experiment or sampler, so it takes nothing until the next `display`."""
+        self._set_suspended(True)
+        if isinstance(self.window(), Popup):
+            self.window().close()
+
+    def _set_suspended(self, suspended: bool) -> None:
+        self._suspended = suspended
+        for field in self._lines.values():
+            field.setReadOnly(suspended)  # disabling would flicker, and move the focus
+
+    def hand_in(self) -> bool:
+        """Accepts whatever is typed and valid, and says whether that was all."""
+        for parameter in self._parameters:
+            self._hand_in(parameter)
+        return not any(parameter.name in self._typed for parameter in self._parameters)
 
     def mark_critical(self, values: Mapping[str, float]) -> None:
         """Notch the sliders of these parameters at their critical values, and no others."""
@@ -73,7 +92,7 @@ class ParameterForm(QWidget):
 
     def drop_stray_drafts(self) -> None:
         """Those of parameters that no longer apply, which nobody could see or mend."""
-        if self._drafts and self._parameters:
+        if not self._suspended:
             for name in list(self._typed):
                 if name.partition("/")[0] not in self._setters:
                     self._drafts.keep(name, None)
@@ -163,12 +182,10 @@ class ParameterForm(QWidget):
 
     def _type(self, parameter: Parameter, text: str) -> None:
         self._typed[parameter.name] = text
-        if self._drafts:
-            self._drafts.keep(parameter.name, text)
-            self._lines[parameter].setModified(False)  # which leaves undoing to the document
+        self._drafts.keep(parameter.name, text)
+        self._lines[parameter].setModified(False)  # which leaves undoing to the document
 
     def _follow_drafts(self) -> None:
-        assert self._drafts
         if (typed := self._drafts.texts()) != self._typed:
             self._typed = dict(typed)
             for name, value in self._values.items():
@@ -193,16 +210,15 @@ class ParameterForm(QWidget):
                 self._commit(parameter, self._given(parameter))
             self._explain()
 
-    def _hand_in_all(self) -> None:
-        for parameter in self._parameters:
-            self._hand_in(parameter)
-
     def _commit(self, parameter: Parameter, given: Any) -> None:
+        if self._suspended:
+            self._setters[parameter.name](self._values[parameter.name])
+            return
         value = parameter.parse(given)
         changed = value != self._values.get(parameter.name)
         self._values[parameter.name] = value
         self._typed.pop(parameter.name, None)
         self._setters[parameter.name](value)
-        with self._drafts.accepting(parameter.name) if self._drafts else nullcontext():
+        with self._drafts.accepting(parameter.name):
             if changed:
                 self.edited.emit(parameter.name, value)

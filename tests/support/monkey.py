@@ -29,10 +29,12 @@ from PySide6.QtWidgets import (
 
 from support.dialogs import answering_at_random, saving_to
 from support.window import STALL_SECONDS
+from tallyscope.engine.instances.generators import GENERATORS
 from tallyscope.engine.run.lessons import read_lesson
 from tallyscope.engine.run.opening import open_experiment
 from tallyscope.engine.samplers.external.process import Child
 from tallyscope.gui.app.window import Window
+from tallyscope.gui.editors.generate import GeneratorForm
 from tallyscope.gui.editors.typed_text import TypedText
 from tallyscope.gui.pictures.layout import same_but_for_layout
 from tallyscope.gui.widgets.controls import Canvas
@@ -63,6 +65,12 @@ KEYS += [Key.Key_Tab, Key.Key_Tab, Key.Key_Backtab]
 # Random text is never run as a command.
 COMMANDS = [f'"{sys.executable}" -c "{code}"' for code in ("print('0 1')", "import time; time.sleep(99)")]
 SMALL_SCREEN = 1280, 720
+POPUPS = [
+    lambda window: window.toolbar.open_seed(),
+    lambda window: window.answers._open_options(),
+    lambda window: window.features["own-samplers"].choose_command(),
+    lambda window: GeneratorForm(window.session, GENERATORS["grid"], window.toolbar.instance),
+]
 
 
 def _lasting_fields(window):
@@ -107,6 +115,7 @@ class Monkey:
             self.check: 6,
             self.close_in_mid_run: 0.4,
             self.type_quit_and_reopen: 3,
+            self.type_in_a_popup_and_reopen: 1,
         }
         with self._watching():
             for _ in range(actions):
@@ -260,6 +269,29 @@ class Monkey:
                 return
             self._wait(0.03)
         self.reopenings += 1
+
+    def type_in_a_popup_and_reopen(self):
+        """The same for a form that drops down, and goes before the window does."""
+        while popup := QApplication.activePopupWidget():
+            popup.close()
+        drop_down, window = self.dice.choice(POPUPS), self.window
+        drop_down(window)
+        popup, document = QApplication.activePopupWidget(), window.session.document
+        field, typed = popup.findChild(QLineEdit), f"1.2.{len(self.trail)}"
+        self._did("type", field.accessibleName(), typed, "and quit")
+        field.selectAll()
+        field.insert(typed)
+        popup.close()
+        with saving_to(self.folder / "kept.tally"):
+            assert window.close(), "it would not quit"
+        self._reopen(document.own_path)
+        drop_down(self.window)
+        popup = QApplication.activePopupWidget()
+        shown = (field := popup.findChild(QLineEdit)).text()
+        field.selectAll()
+        field.del_()  # or it could be run as a command
+        popup.close()
+        assert shown == typed
 
     def _edit_the_lesson_of(self, scene):
         player, lesson = self.window.features["lessons"], read_lesson(scene.parent)

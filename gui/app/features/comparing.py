@@ -29,6 +29,7 @@ from tallyscope.gui.widgets.controls import (
     set_role,
     tip,
 )
+from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
@@ -191,9 +192,14 @@ class Comparing(Feature):
         add_choice(menu, "Remove", partial(self._change, which))
 
     def _open_options(self, which: int) -> None:
-        snapshots, forms = self.session.frame.snapshots, (ParameterForm(), ParameterForm())
-        if which >= min(len(snapshots), len(self._racers())):
+        snapshots = self.session.frame.snapshots
+        if which >= min(len(snapshots), len(self._racers())) or not self.session.is_current:
             return
+        places = (f"rivals/{part} {which + 1}" for part in ("sampler", "method"))
+        forms = [
+            ParameterForm(Drafts(self.session.document, place))
+            for place in (places if which else ("samplers", "method"))
+        ]
         snapshot, method = snapshots[which], self._racers()[which][1]
         parameters = snapshot.sampler.parameters, METHODS[method.name].parameters if method.name else ()
 

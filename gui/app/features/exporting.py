@@ -70,8 +70,14 @@ class Exporting(Feature):
         stem = suggested_stem(self.window) + ("" if what == "instance" else f"-{what}")
         return choose_destination(self.window, "Export", stem, kinds)
 
-    def write(self, path: Path, pieces: Callable[[Budget], Iterable[bytes]], remark: str = "") -> Task:
-        """In the background."""
+    def write(
+        self,
+        path: Path,
+        pieces: Callable[[Budget], Iterable[bytes]],
+        remark: str = "",
+        failed: Callable[[str], object] | None = None,
+    ) -> Task:
+        """In the background. `failed` is given the reason, in place of the banner."""
         experiment, source = self.session.experiment, self.session.document.path
 
         def write(budget: Budget) -> None:
@@ -85,7 +91,7 @@ class Exporting(Feature):
         return self.session.background(
             write,
             lambda _: self.session.tell(f"Exported {path.name}{remark}."),
-            lambda reason: self.session.complain(f"Not exported: {reason}"),
+            failed or (lambda reason: self.session.complain(f"Not exported: {reason}")),
         )
 
     def _export_instance(self) -> None:

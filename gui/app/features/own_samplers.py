@@ -21,6 +21,7 @@ from tallyscope.engine.run.opening import holds_a_distribution
 from tallyscope.gui.app.panel import FEATURES, Feature
 from tallyscope.gui.app.session import FLAT_OUT
 from tallyscope.gui.widgets.controls import Popup, add_choice, button, column, label, row
+from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.file_dialog import choose_destination, choose_source
 
 if TYPE_CHECKING:
@@ -102,15 +103,18 @@ class OwnSamplers(Feature):
 
     def choose_command(self) -> None:
         """Asks for a command, and runs it."""
-        current = self.session.experiment.samplers[0]
-        line = QLineEdit((current.name == "command" and subject_of(current)) or "")
+        current, drafts = self.session.experiment.samplers[0], Drafts(self.session.document, "view")
+        settled = (current.name == "command" and subject_of(current)) or ""
+        line = QLineEdit(drafts.texts().get("command", settled))
+        line.textEdited.connect(lambda text: drafts.keep("command", None if text in (settled, "") else text))
         line.setPlaceholderText("./sampler {file} --samples {n} --seed {seed}")
         line.setAccessibleName("Command")
         line.setMinimumWidth(430)
 
         def run() -> None:
             if line.text().strip():
-                self.use(command_choice(line.text()))
+                with drafts.accepting("command"):
+                    self.use(command_choice(line.text()))
                 popup.close()
 
         line.returnPressed.connect(run)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tallyscope.gui.app.features.exporting import Exporting
+from tallyscope.gui.app.features.saving import Answer, ask
 from tallyscope.gui.app.panel import FEATURES, Feature, feature_of
 from tallyscope.gui.app.tasks import Task
 from tallyscope.gui.widgets.controls import add_choice, button, live_menu
@@ -19,11 +20,12 @@ if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
 
 _SHARE_OF_TIME = 0.2  # that taking pictures may cost the window
+_KINDS = {".gif": "GIF animation"}
 
 
 @FEATURES.add
 class Recording(Feature):
-    """The file is chosen first, so that a finished recording always has somewhere to go."""
+    """A recording cannot be made again, so it is kept until it is written or the user gives it up."""
 
     name = "recording"
     rank = 44
@@ -31,7 +33,7 @@ class Recording(Feature):
     def __init__(self, window: "Window"):
         super().__init__(window)
         self._exporting = feature_of(window, Exporting)
-        self._writing: Task | None = None
+        self._writing: list[Task] = []
         self._taking: tuple[Film, QWidget, Path, float] | None = None  # and when it began
         self._timer = QTimer(window)
         self._timer.timeout.connect(self._take)
@@ -54,7 +56,7 @@ class Recording(Feature):
                 add_choice(menu, f"{title}…", partial(self._choose_file, card))
 
     def _choose_file(self, source: QWidget, *_: object) -> None:
-        if path := self._exporting.ask("run", {".gif": "GIF animation"}):
+        if path := self._exporting.ask("run", _KINDS):
             self.start(source, path)
 
     def start(self, source: QWidget, path: Path) -> None:
@@ -83,9 +85,25 @@ class Recording(Feature):
             film.end()
             self._timer.stop()
             self.stop_button.hide()
-            self._writing = self._exporting.write(path, lambda budget: [film.gif(budget)])
+            self._write(film, path)
+
+    def _write(self, film: Film, path: Path) -> None:
+        failed = partial(self._write_elsewhere, film)
+        task = self._exporting.write(path, lambda budget: [film.gif(budget)], failed=failed)
+        self._writing = [*(each for each in self._writing if not each.over), task]
+
+    def _write_elsewhere(self, film: Film, reason: str) -> None:
+        self.window.notice.hide()
+        text = f"The recording was not saved: {reason}\n\nSave it somewhere else?"
+        while (
+            ask(self.window, "Unsaved recording", text, Answer.Save | Answer.Discard, cancel=False)
+            == Answer.Save
+        ):
+            if path := self._exporting.ask("run", _KINDS):
+                self._write(film, path)
+                return
 
     def close(self) -> None:
         self.stop()
-        if self._writing:
-            self._writing.finish()
+        while self._writing:  # one that fails adds another
+            self._writing.pop().finish()

@@ -100,7 +100,7 @@ class Saving(Feature):
                 document.mark_saved(path, document.experiment if untouched else saved)
             if not quiet:
                 _remember(path)
-                remark = f", with the error in {saved.unfinished} still to mend" if saved.drafts else ""
+                remark = f", with the error in {saved.unfinished} still to mend" if saved.unfinished else ""
                 self.session.tell(f"Saved {path.name}{remark}.")
 
         self._still_open = True
@@ -146,9 +146,17 @@ class Saving(Feature):
         menu.actions()[-1].setEnabled(bool(paths))
 
 
-def ask(window: "Window", title: str, text: str, answers: Answer, default: Answer = Answer.Save) -> int:
-    """One of the answers, or Cancel."""
-    question = QMessageBox(QMessageBox.Icon.NoIcon, title, text, answers | Answer.Cancel, window)
+def ask(
+    window: "Window",
+    title: str,
+    text: str,
+    answers: Answer,
+    default: Answer = Answer.Save,
+    cancel: bool = True,
+) -> int:
+    """One of the answers, or Cancel if that is offered."""
+    answers = answers | Answer.Cancel if cancel else answers
+    question = QMessageBox(QMessageBox.Icon.NoIcon, title, text, answers, window)
     question.setTextFormat(Qt.TextFormat.PlainText)
     question.setDefaultButton(default)
     answer = question.exec()

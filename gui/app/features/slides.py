@@ -12,6 +12,7 @@ from tallyscope.gui.app.features.exporting import Exporting
 from tallyscope.gui.app.panel import FEATURES, Feature, feature_of
 from tallyscope.gui.app.tabs import TabCard
 from tallyscope.gui.widgets.controls import Popup, add_choice, button, column, label, live_menu
+from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
 from tallyscope.gui.widgets.theme import theme
 
@@ -46,13 +47,18 @@ class Slides(Feature):
                 add_choice(menu, f"{card.panel.title_for(self.session.frame)}…", partial(self._offer, card))
 
     def _offer(self, card: TabCard, *_: object) -> None:
-        form, save = ParameterForm(), button("Save…", role="primary")
+        form = ParameterForm(Drafts(self.session.document, "view/slide"))
         form.display(_CHOICES, self._chosen)
         form.edited.connect(self._chosen.__setitem__)
         form.setMinimumWidth(theme.px(240))
+
+        def go_on() -> None:
+            if form.hand_in():
+                popup.close()
+                self.session.soon(partial(self.save, card))
+
+        save = button("Save…", go_on, "primary")
         popup = Popup(card.strip, column(label("Picture for a slide", "heading"), form, save))
-        save.clicked.connect(popup.close)
-        save.clicked.connect(lambda: self.session.soon(partial(self.save, card)))
 
     def save(self, card: TabCard) -> None:
         """Asks for a file, and writes the card to it at the chosen size."""

@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QSlider
 
 from support.dialogs import Answer, answer
 from support.editing import shown_panel, type_in_cell
+from support.monkey import POPUPS
 from support.window import choose, click, settle, wait_until
 from tallyscope.engine.instances.generators import GENERATORS
 from tallyscope.engine.instances.matrix import Matrix
 from tallyscope.engine.instances.random_instances import random_preferences
 from tallyscope.engine.run.examples import examples
-from tallyscope.engine.run.experiment import Experiment
+from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.saving import read_experiment, save_experiment
 from tallyscope.gui.app.features import exporting
 
@@ -111,6 +112,46 @@ def test_typing_is_undone_redone_asked_about_and_reopened(
     answer(Answer.Save, path := tmp_path / "mine.tally")
     assert window.close() and bool(read_experiment(path).drafts) != valid
     assert text_of(reach(opened(open_window, path))) == text
+
+
+def racers_options(window):
+    settle(window)
+    window.features["comparing"]._open_options(1)
+
+
+@pytest.mark.parametrize(
+    ("drop_down", "changes_results"),
+    list(zip([*POPUPS, racers_options], [True, True, False, False, True], strict=True)),
+)
+def test_typing_outlasts_its_popup(open_window, tmp_path, drop_down, changes_results):
+    window = open_window(replace(GRAPH, samplers=(Choice(), Choice("glauber"))))
+    drop_down(window)
+    retype(QApplication.activePopupWidget().findChild(QLineEdit), "1.2.3")
+    QApplication.activePopupWidget().close()
+    answer(Answer.Save, path := tmp_path / "mine.tally")
+    assert window.close() and bool(read_experiment(path).unfinished) == changes_results
+    drop_down(opened(open_window, path))
+    assert QApplication.activePopupWidget().findChild(QLineEdit).text() == "1.2.3"
+    QApplication.activePopupWidget().close()
+
+
+@pytest.mark.parametrize("way", ["open", "choose"])
+def test_the_last_samplers_options_take_no_typing(open_window, way):
+    settle(window := open_window(replace(GRAPH, samplers=(Choice("glauber"),))))
+    session, form = window.session, window.sidebar.options
+    if way == "open":
+        session.document.open(FORMULA)
+    else:
+        session.choose_sampler(Choice())
+    before = session.experiment
+    retype(form.findChild(QLineEdit), "x")
+    for slider in form.findChildren(QSlider):
+        slider.setValue(slider.maximum())
+    assert session.experiment is before
+    session.document.open(replace(GRAPH, samplers=(Choice("glauber"),)))
+    settle(window)
+    retype(next(each for each in form.findChildren(QLineEdit) if each.isVisible()), "x")
+    assert list(session.experiment.drafts.values()) == ["x"]
 
 
 def test_typing_with_an_error_keeps_the_run_and_outlives_a_crash(open_window, tmp_path):

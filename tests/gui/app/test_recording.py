@@ -90,8 +90,9 @@ def test_a_recording_that_cannot_be_written_leaves_no_thread(open_window, tmp_pa
     before, recording = set(threading.enumerate()), window.features["recording"]
     recording.start(window.desk, tmp_path / "missing" / "a.gif")
     film, (packer,) = recording._taking[0], set(threading.enumerate()) - before
-    recording.stop()
-    wait_until(lambda: window.banner.isVisible() and not packer.is_alive())
+    answer(Answer.Discard)
+    recording.close()
+    wait_until(lambda: not packer.is_alive())
     assert film.gif(Budget())
 
 
@@ -102,3 +103,17 @@ def test_a_slides_large_type_does_not_stretch_a_small_window(open_window, tmp_pa
         window.features["slides"].save(window.cards[Slot.MAIN])
     wait_until(path.exists)
     assert window.size().toTuple() == (900, 560)
+
+
+@pytest.mark.parametrize("quitting", [False, True])
+def test_a_recording_that_cannot_be_written_is_kept_for_another_place(open_window, tmp_path, quitting):
+    window, path = open_window(EXAMPLE), tmp_path / "a.gif"
+    recording = window.features["recording"]
+    recording.start(window.cards[Slot.MAIN], tmp_path / "unplugged" / "a.gif")
+    answer(Answer.Save, None, Answer.Save, path)
+    if quitting:
+        assert window.close() and path.exists()
+    else:
+        recording.stop()
+        wait_until(path.exists)
+    assert frames_of(path)
