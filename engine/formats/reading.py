@@ -26,6 +26,7 @@ import numpy as np
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.registry import Registry
 from tallyscope.engine.formats.foreign import refuse_foreign
+from tallyscope.engine.formats.pieces import count_words
 from tallyscope.engine.formats.previews import preview
 from tallyscope.engine.formats.stated_encodings import in_utf8
 from tallyscope.engine.instances.formula import Formula
@@ -70,17 +71,20 @@ class Ceiling(NamedTuple):
 
     most: int
     what: str
-    marks: Iterable[str]
+    marks: Iterable[str] | None  # None counts words
 
     def check(self, text: str) -> None:
         """Refuses text that has too many of the marks, before it is parsed."""
-        if len(text) > self.most and sum(map(text.count, self.marks)) > self.most:
+        if len(text) <= self.most:
+            return
+        if (count_words(text) if self.marks is None else sum(map(text.count, self.marks))) > self.most:
             raise InputError(f"it has more than the limit of {self.most:,} {self.what}")
 
 
 LINES = Ceiling(20_000_000, "lines", "\n")
 ROWS = LINES._replace(most=6_000_000)  # for formats with a vertex or an edge on each line
 SEPARATORS = Ceiling(40_000_000, "spaces and other separators", " \t\n,;|")
+TABLE = ROWS, Ceiling(25_000_000, "words and numbers", None), SEPARATORS  # for what is split into cells
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array, offsets
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import is_number, number, whole_number
+from tallyscope.engine.formats.pieces import pieces
 
 MAX_HEADING_ROWS = 10
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}[,.][0-9]{3}")
@@ -25,6 +26,21 @@ class Row(NamedTuple):
     text: str
 
 
+class Source(NamedTuple):
+    """A file's text, and where each of its lines starts."""
+
+    text: str
+    starts: Array
+
+    def line(self, number: int) -> str:
+        """Counting from 1."""
+        return self.text[self.starts[number - 1] : self.starts[number] - 1]
+
+    def line_of(self, row: str) -> int:
+        """The number of the first line that is this one."""
+        return next(number for number in range(1, len(self.starts)) if self.line(number) == row)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Row i is cells[starts[i]:][:widths[i]], from the line numbered lines[i]. No row is blank."""
@@ -33,41 +49,46 @@ class Table:
     starts: Array
     widths: Array
     lines: Array
-    texts: list[str]  # every line of the file
+    source: Source
     separator: str  # a space stands for any white space
     comments: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, texts: list[str], separator: str, marks: str, split: Callable[[str], list[str]]) -> "Table":
+    def of(cls, text: str, separator: str, marks: str, split: Callable[[str], list[str]]) -> "Table":
         """Only a line with one of the marks, which are a class of characters, needs the slower `split`."""
         marked, at = re.compile(f"[{marks}]").search, separator.strip(" ") or None
         cells: list[str] = []
         widths: list[int] = []
+        lengths = []
         try:
-            for text in texts:
-                found = _trimmed(split(text)) if marked(text) else text.rstrip(at).split(at)
-                cells += found
-                widths.append(len(found))
+            for piece in pieces(text):
+                rows = piece.split("\n")
+                lengths.append(np.fromiter(map(len, rows), np.int32, len(rows)) + 1)
+                for row in rows:
+                    found = _trimmed(split(row)) if marked(row) else row.rstrip(at).split(at)
+                    cells += found
+                    widths.append(len(found))
         except InputError as error:
             error.line = len(widths) + 1
             raise
         cells.append("")
         held, sizes = np.fromiter(cells, object, len(cells)), np.array(widths, np.int64)
-        bounds = offsets(sizes)
+        del cells, widths
+        bounds, source = offsets(sizes), Source(text, offsets(np.concatenate(lengths)))
         full = np.flatnonzero((sizes > 0) & (held[bounds[1:] - 1] != ""))
-        return cls(held, bounds[full], sizes[full], full + 1, texts, separator)
+        return cls(held, bounds[full], sizes[full], full + 1, source, separator)
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def __getitem__(self, rows: Array | slice) -> "Table":
         kept = self.starts[rows], self.widths[rows], self.lines[rows]
-        return Table(self.cells, *kept, self.texts, self.separator, self.comments, self.notes)
+        return Table(self.cells, *kept, self.source, self.separator, self.comments, self.notes)
 
     def __iter__(self) -> Iterator[Row]:
         for start, width, line in zip(self.starts, self.widths, map(int, self.lines), strict=True):
-            yield Row(line, self.cells[start : start + width].tolist(), self.texts[line - 1])
+            yield Row(line, self.cells[start : start + width].tolist(), self.source.line(line))
 
     @cached_property
     def top(self) -> list[Row]:

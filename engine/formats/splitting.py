@@ -27,8 +27,7 @@ def split_table(text: str, separator: str = "") -> Table:
     """The separator is worked out unless it is given. A tuple, such as (0, 1), is one cell."""
     if "(" in text and _TUPLE_FIRST.search(text):
         text = _TUPLE.sub(lambda found: quoted(found[0]) if found[1] and "," in found[0] else found[0], text)
-    texts = text.split("\n")
-    sampled = _sampled(texts)
+    sampled = _sampled(text.split("\n"))
     separator = separator or _separator(sampled)
     at = separator.strip(" ") or None
     if sampled and len(sampled[-1].strip(" \t\r,;").split(at, _MAX_COLUMNS)) > _MAX_COLUMNS:
@@ -41,12 +40,12 @@ def split_table(text: str, separator: str = "") -> Table:
         return _cells(row, separator) if _holds_data(row) else []
 
     spaces = "" if at is None else r"\s" if at != "\t" else r" \r\xa0\u2000-\u200a\u202f\u3000"
-    table = Table.of(texts, separator, '"#%/=,;'.replace(separator, "") + spaces, split)
+    table = Table.of(text, separator, '"#%/=,;'.replace(separator, "") + spaces, split)
     if not len(table):
         raise InputError("it holds no data")
     tags = [row for row in comments if re.match(r"#\w+[,;\t]", row)]
     notes = tuple(
-        f"Lines that begin with #, such as line {texts.index(tag) + 1}, are comments; quote such a name."
+        f"Lines that begin with #, such as line {table.source.line_of(tag)}, are comments; quote such a name."
         for tag in tags[:1]
     )
     if not any(table.cells[start] for start in table.starts):

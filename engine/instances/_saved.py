@@ -4,11 +4,11 @@ pydantic is slow to import, so this module is imported only to read a saved expe
 """
 
 import math
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from typing import Annotated, Literal, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WrapValidator
 
 from tallyscope.engine.core.arrays import Array, Rows
 from tallyscope.engine.core.errors import InputError
@@ -26,6 +26,14 @@ Name = Annotated[str, Field(min_length=1)]
 Weight = Annotated[float, Field(ge=0)]
 
 
+def _uncopied(given: list[int], check: Callable[[list[int]], object]) -> list[int]:
+    check(given)
+    return given
+
+
+Indices = Annotated[Many[Index], WrapValidator(_uncopied)]  # for lists that come in millions
+
+
 class Saved(BaseModel):
     """A saved record, which allows no unknown field and no infinite number."""
 
@@ -37,8 +45,8 @@ class SavedFormula(Saved):
 
     form: Literal["cnf", "dnf"]
     size: int = Field(ge=0, le=MAX_VARIABLES)
-    clauses: Many[Many[Index]]
-    xors: Many[Many[Index]] = Field([])
+    clauses: Many[Indices]
+    xors: Many[Indices] = Field([])
     names: dict[int, Name] = Field({})
     weights: dict[int, Weight] = Field({})
     shown: Many[Index] | None = None
@@ -136,7 +144,7 @@ class SavedNetwork(Saved):
     """The fields of a saved network."""
 
     sizes: Many[Index] = Field(max_length=MAX_VERTICES)
-    scopes: Many[Many[Index]]
+    scopes: Many[Indices]
     tables: Many[Many[Weight]]
     names: Many[Name] | None = None
     labels: Many[Many[Name]] | None = None

@@ -35,8 +35,10 @@ def _save_text(text: str, path: Path) -> None:
 
 def read_experiment(path: Path) -> Experiment:
     """Reads a .tally file, without running any code that it names."""
+    from tallyscope.engine.run.saved_experiment import experiment_of
+
     with naming(path):
-        return parse_experiment(read_text(path))
+        return experiment_of(parse_json(read_text(path)))  # which frees the text first
 
 
 def experiment_text(experiment: Experiment) -> str:

@@ -32,6 +32,7 @@ _NAME = re.compile(r'c\s+(\d{1,9})\$?\s+("(?:[^"]|"")+"|\S+)', re.IGNORECASE)
 _PLAIN_NAME = r'[^\s"]+'
 _XOR = re.compile(r"x\s*[-+]?\d", re.IGNORECASE)
 _XORS = Ceiling(2_000_000, "XOR lines", ("\nx", "\nX"))
+_WORDS = Ceiling(5_000_000, "words on a line that is not a clause", None)
 # Comments that other tools obey. Arjun's optshow and red lines never change a count.
 _UNREAD = re.compile(r"c ((p (?!optshow )[a-z-]++|max)( [-+]?\d\S*+)+ 0|(w|weight) -?\d++ [\d./]++( 0)?)")
 _MAXSAT = "it is a MaxSAT file, which weighs clauses; only literals' weights can be counted"
@@ -69,6 +70,7 @@ class _Reader:
         self._multiplier: Fraction | None = None
         self._task = ""  # as a competition's file states it
         self._xors: list[tuple[int, ...]] = []
+        self._literals: dict[int, int] = {}  # so that XORs share one object for each
         self._names: dict[int, str] = {}
         self._notes: list[str] = []
         header = HEADER.search(text)
@@ -104,6 +106,7 @@ class _Reader:
         return Reading(self._multiplied(formula), tuple(self._notes))
 
     def _take(self, line: int, text: str) -> None:
+        _WORDS.check(text)
         words = _SEPARATORS.split(text.lower().strip(",; \t"))
         if words[0] == "c":
             self._take_comment(text, words)
@@ -114,7 +117,8 @@ class _Reader:
         elif HEADER.match(text):
             self._set_header(words)
         elif _XOR.match(text):
-            self._xors.append(tuple(literals_in(_SEPARATORS.split(text[1:].strip(",; \t")))))
+            literals = literals_in(_SEPARATORS.split(text[1:].strip(",; \t")))
+            self._xors.append(tuple(map(self._literals.setdefault, literals, literals)))
         elif text[0] in "cC#%":
             return
         elif line < self._header_line and words[-1] != "0":

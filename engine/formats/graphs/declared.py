@@ -1,5 +1,7 @@
 """What the graph formats that declare their vertices and edges share."""
 
+import sys
+from array import array
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -31,8 +33,8 @@ class Declared:
         self.notes: list[str] = []
         self._labels: dict[str, str] = {}
         self._positions: dict[str, tuple[float, float]] = {}
-        self._edges: list[tuple[str, str]] = []
-        self._weights: list[float] = []
+        self._ends: list[str] = []  # two for each edge
+        self._weights = array("d")
         self._arcs: list[bool] = []
 
     def add_vertex(self, key: str | None, label: str | None = None, line: int | None = None) -> None:
@@ -72,7 +74,7 @@ class Declared:
         """Declares an edge between two ids, with the weight that its attributes give."""
         if not tail or not head:
             raise InputError("an edge lacks one of its ends", line=line)
-        self._edges.append((tail, head))
+        self._ends += sys.intern(tail), sys.intern(head)
         self._weights.append(self._weight(attributes, line) if attributes else 1.0)
         self._arcs.append(bool(self.directed if directed is None else directed))
 
@@ -109,7 +111,8 @@ class Declared:
 
     def reading(self) -> Reading:
         """Edges that are declared twice are parallel, whichever way they are turned."""
-        graph = Graph.of(self._edges, self._labels, weights=weights_unless_all_one(self._weights))
+        edges = zip(self._ends[::2], self._ends[1::2], strict=True)
+        graph = Graph.of(edges, self._labels, weights=weights_unless_all_one(np.array(self._weights)))
         graph = replace(graph, directed=False, fields=self._field_of_each(graph.vertices))
         if self._unused and graph.weights is None:
             unused = listing([f"“{name[:30]}”" for name in sorted(self._unused)])

@@ -9,7 +9,7 @@ import numpy as np
 from tallyscope.engine.formats.cells import whole_number
 from tallyscope.engine.formats.graphs.declared import edges_to_write
 from tallyscope.engine.formats.graphs.numbered_graphs import EDGE_LINES, Numbered, from_header_on
-from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, TABLE, Format, Reading
 from tallyscope.engine.instances.graph import Graph
 
 _HEADER = re.compile(
@@ -46,7 +46,7 @@ _COL = Format(
     _HEADER.search,
     read_dimacs_graph,
     write={Graph: partial(_text, problem="edge", mark="e ")},
-    ceilings=(ROWS, EDGE_LINES, SEPARATORS),
+    ceilings=(*TABLE, EDGE_LINES),
     loses="names, weights and directions",
 )
 _PACE_WRITER = partial(_text, problem="tw", mark="")

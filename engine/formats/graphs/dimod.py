@@ -13,8 +13,7 @@ import numpy as np
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.reading import (
     FORMATS,
-    ROWS,
-    SEPARATORS,
+    TABLE,
     Ambiguous,
     Format,
     Reading,
@@ -49,7 +48,7 @@ def read_energy(text: str, vartype: str) -> Reading:
     """Variables go in the order of their numbers, and repeated terms add up."""
     if (stated := _stated_vartype(text)) not in (None, vartype):
         raise InputError(f"its header says {stated}, not {vartype}")
-    table = Table.of(text.split("\n"), " ", "#cCpP,;", _words)
+    table = Table.of(text, " ", "#cCpP,;", _words)
     if not len(table):
         raise InputError("it has no terms")
     table.refuse(table.widths != 3, "expected two variables' numbers and a bias")
@@ -107,7 +106,7 @@ _DIMOD = Format(
     _read_as_stated,
     write={Graph: energy_text},
     loses="names, directions, loops and any constant in the energy",
-    ceilings=(ROWS, SEPARATORS),
+    ceilings=TABLE,
 )
 FORMATS.add(_DIMOD)
 for _vartype, _name in _NAMES.items():

@@ -16,6 +16,7 @@ from tallyscope.engine.instances.graph import MAX_EDGES, Graph, check_graph_size
 
 _MAX_NESTING = 100
 _EDGES = Ceiling(MAX_EDGES, "edges", ("--", "->"))
+_SUBGRAPHS = Ceiling(100_000, "subgraphs", ("subgraph", "Subgraph", "SubGraph", "SUBGRAPH"))
 _USED = {"weight", "key", "label", "dir", "pos", "field", "bias", "h"}  # the others only say how to draw
 _OPENING = re.compile(
     r'^[ \t]*(strict\s++)?(di)?graph\b\s*+("[^"\n]*"|\w++)?\s*+\{', re.IGNORECASE | re.MULTILINE
@@ -103,6 +104,7 @@ class _Reader:
         drawn = "forward" if self._graph.directed else "none"
         if any(attributes.get("dir", drawn) != drawn for *_, attributes in self._edges.values()):
             self._graph.notes.append("“dir” only draws arrowheads, so directions are those of -- and ->.")
+        self._edges.clear()  # to make room for the graph
         return self._graph.reading()
 
     def _advance(self) -> str:
@@ -239,6 +241,6 @@ FORMATS.add(
         _OPENING.search,
         read_dot,
         write={Graph: dot_text},
-        ceilings=(_EDGES,),
+        ceilings=(_EDGES, _SUBGRAPHS),
     )
 )

@@ -22,7 +22,7 @@ def from_header_on(text: str, header: re.Pattern[str], example: str, comments: s
     found = header.search(text)
     if not found:
         raise InputError(f"there is no header line such as “{example}”")
-    texts, first = text.split("\n"), text.count("\n", 0, found.start())
+    first = text.count("\n", 0, found.start())
     comment = re.compile(rf"\s*+({comments})", re.IGNORECASE)
 
     def words(row: str) -> list[str]:
@@ -30,7 +30,7 @@ def from_header_on(text: str, header: re.Pattern[str], example: str, comments: s
             return []
         return words_of(row.rstrip(",;") if '"' in row else row.replace(",", " ").replace(";", " "))
 
-    table = Table.of(texts, " ", '"#%*cC,;', words)
+    table = Table.of(text, " ", '"#%*cC,;', words)
     titles = table[table.lines <= first]
     for row in titles:
         if re.fullmatch(r"\s*+[ea]?[\s\d,;]+", row.text):

@@ -11,7 +11,7 @@ from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import is_number, plain_number, whole_number
 from tallyscope.engine.formats.graphs.declared import edges_to_write, vertices_to_write
 from tallyscope.engine.formats.graphs.numbered_graphs import EDGE_LINES, Numbered, from_header_on
-from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading
+from tallyscope.engine.formats.reading import FORMATS, TABLE, Format, Reading
 from tallyscope.engine.formats.rows import Table
 from tallyscope.engine.instances.graph import Graph
 
@@ -102,6 +102,6 @@ FORMATS.add(
         _HEADER.search,
         read_pajek,
         write={Graph: pajek_text},
-        ceilings=(ROWS, SEPARATORS),
+        ceilings=TABLE,
     )
 )

@@ -1,6 +1,7 @@
 """GraphML and GEXF. They are read here because networkx forgets the order of edges."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from xml.etree import ElementTree
@@ -13,7 +14,9 @@ from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading,
 from tallyscope.engine.instances.graph import MAX_VERTICES, Graph
 
 _TAGS = Ceiling(5_000_000, "tags", "<")
+_ATTRIBUTES = Ceiling(15_000_000, "attributes", "=")
 _NODES = Ceiling(MAX_VERTICES, "vertices", ("<node ",))
+_CHARACTERS_AT_ONCE = 4_000_000
 _DIRECTED = dict.fromkeys(("true", "1", "directed", "mutual"), True) | dict.fromkeys(
     ("false", "0", "undirected"), False
 )
@@ -23,13 +26,16 @@ def _graph_in(text: str) -> tuple[Element, Element, list[str]]:
     """The root and its first graph, with namespaces dropped from tags."""
     if "<!ENTITY" in text:
         raise InputError("XML that defines entities is not read")
+    parser, first = ElementTree.XMLParser(), len(text) - len(text.lstrip())
     try:
-        root = ElementTree.fromstring(text.lstrip())
+        for start in range(first, len(text), _CHARACTERS_AT_ONCE):
+            parser.feed(text[start : start + _CHARACTERS_AT_ONCE])
+        root: Element = parser.close()
     except ElementTree.ParseError as error:
-        line = error.position[0] + text.count("\n", 0, len(text) - len(text.lstrip()))
+        line = error.position[0] + text.count("\n", 0, first)
         raise InputError(f"it is not well-formed XML: {str(error).partition(':')[0]}", line=line) from None
     for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+        element.tag = sys.intern(element.tag.rpartition("}")[2])
     graphs = root.findall("graph")
     if not graphs:
         raise InputError("it has no <graph> element")
@@ -209,6 +215,6 @@ for _name, _title, _read, _write in (
             _opening.match,
             _read,
             write={Graph: _write},
-            ceilings=(_TAGS, _NODES),
+            ceilings=(_TAGS, _ATTRIBUTES, _NODES),
         )
     )

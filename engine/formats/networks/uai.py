@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import accumulate, chain, islice
 
 import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import number, plain_number, whole_number
+from tallyscope.engine.formats.pieces import pieces
 from tallyscope.engine.formats.reading import FORMATS, SEPARATORS, Format, Reading, skipped_titles
 from tallyscope.engine.instances.graph import MAX_VERTICES
 from tallyscope.engine.instances.matrix import MAX_SCOPE
@@ -26,13 +28,14 @@ class Words:
 
     def __init__(self, text: str, first_line: int = 1):
         self._text = _COMMENT.sub("", text).replace(",", " ").replace(";", " ")
-        self._words, self._first_line = self._text.split(), first_line
-        self._place = 0
+        self._words = chain.from_iterable(map(str.split, pieces(self._text)))
+        self._count = sum(len(piece.split()) for piece in pieces(self._text))
+        self._first_line, self._place = first_line, 0
 
     @property
     def left(self) -> int:
         """How many words are still unread."""
-        return len(self._words) - self._place
+        return self._count - self._place
 
     def lines(self) -> Iterator[list[str]]:
         """The words of each line that has any."""
@@ -40,8 +43,8 @@ class Words:
 
     def error(self, cause: str, ahead: int = -1) -> InputError:
         """An error at the line of the next word, or of one further ahead."""
-        totals = np.cumsum([len(row.split()) for row in self._text.split("\n")])
-        place = min(self._place + ahead, len(self._words) - 1)
+        totals = np.cumsum([len(row.split()) for piece in pieces(self._text) for row in piece.split("\n")])
+        place = min(self._place + ahead, self._count - 1)
         return InputError(cause, line=self._first_line + int(np.searchsorted(totals, place, side="right")))
 
     def whole(self, what: str, low: int, high: int) -> int:
@@ -50,7 +53,7 @@ class Words:
             raise self.error(f"the file ends before {what}")
         self._place += 1
         try:
-            value = whole_number(self._words[self._place - 1])
+            value = whole_number(next(self._words))
         except InputError as error:
             raise self.error(f"expected {what}, but {error.cause}") from None
         if not low <= value <= high:
@@ -63,7 +66,7 @@ class Words:
         if size > self.left:
             raise self.error("the file ends within a table", self.left)
         values = np.empty(size)
-        for place, word in enumerate(self._words[self._place : self._place + size]):
+        for place, word in enumerate(islice(self._words, size)):
             try:
                 values[place] = number(word)
             except InputError as error:
@@ -92,12 +95,13 @@ def read_uai(text: str) -> Reading:
     lengths = [math.prod(sizes[variable] for variable in scope) for scope in scopes]
     if sum(lengths) > MAX_TABLE_ENTRIES:
         raise InputError(f"a network's tables may have at most {MAX_TABLE_ENTRIES:,} entries")
-    tables = [
-        words.weights(words.whole("this table's number of entries", length, length)) for length in lengths
-    ]
+    tables = np.empty(sum(lengths))
+    for end, length in zip(accumulate(lengths), lengths, strict=True):
+        words.whole("this table's number of entries", length, length)
+        tables[end - length : end] = words.weights(length)
     if words.left:
         raise words.error(f"there is more after the last of the {len(scopes):,} tables", 0)
-    network = Network(np.array(sizes), Rows.of(scopes), np.concatenate([[], *tables]))
+    network = Network(np.array(sizes), Rows.of(scopes), tables)
     return Reading(network, skipped_titles(line for line, row in enumerate(above, 1) if row.strip()))
 
 

@@ -14,6 +14,7 @@ _NESTED = re.compile(  # as Python, numpy, Mathematica and MATLAB print a matrix
 )
 _SIZE = re.compile(r"\s*+(\d{1,9})(?:[ \t,;x×]++(\d{1,9}))?[ \t,;]*+\n")
 _CLOSING = re.compile(r"(?i)(-1|0)(?:[\s,;]+\1)*|(end|eof|stop|total|sum)[\s,;:.\d]*")
+_LONGEST_END = 1_000_000  # characters, with any blank lines
 _SEPARATOR = re.compile(r"[\s,;]+")
 
 
@@ -41,11 +42,11 @@ def bare_matrix(text: str, any_shape: bool = False) -> str:
 
 def without_a_closing_line(reading: Reading, text: str) -> Reading:
     """Refuses an edge list whose last line, such as "0 0" or "END", would add a vertex that no other has."""
-    graph, (above, _, last) = reading.instance, text.rstrip().rpartition("\n")
+    graph, last = reading.instance, text[-_LONGEST_END:].rstrip().rpartition("\n")[2]
     found = _CLOSING.fullmatch(last.strip())
     if not (found and isinstance(graph, Graph)):
         return reading
-    name = found[1] or found[2]
+    name, above = found[1] or found[2], text[: max(0, text.rfind(last) - 1)]
     if name in graph.vertices and not re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.])", above):
         cause = f"{last.strip()[:30]!r} could close the list or be part of the graph"
         raise InputError(f"{cause}; delete it, or use --format edges", line=above.count("\n") + 2)

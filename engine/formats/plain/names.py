@@ -16,6 +16,7 @@ from tallyscope.engine.formats.plain.edge_pairs import read_pairs
 from tallyscope.engine.formats.plain.edge_writing import bare_edges_text, edge_table_text, ncol_text
 from tallyscope.engine.formats.plain.layouts import choose_layout, choose_metis
 from tallyscope.engine.formats.plain.numbers import plain_edges
+from tallyscope.engine.formats.plain.oversize import refuse_oversize
 from tallyscope.engine.formats.plain.tables import (
     as_adjacency,
     as_matrix,
@@ -25,17 +26,18 @@ from tallyscope.engine.formats.plain.tables import (
     read_grid,
     read_points,
 )
-from tallyscope.engine.formats.reading import FORMATS, ROWS, SEPARATORS, Format, Reading, by_suffix_alone
+from tallyscope.engine.formats.reading import FORMATS, TABLE, Format, Reading, by_suffix_alone
 from tallyscope.engine.instances.graph import Graph
 from tallyscope.engine.instances.matrix import Matrix
 from tallyscope.engine.instances.points import Points
 
 
 def _add(name: str, title: str, read: Callable[[str], Reading], *suffixes: str, **rest: Any) -> None:
-    FORMATS.add(Format(name, title, 90, suffixes, by_suffix_alone, read, ceilings=(ROWS, SEPARATORS), **rest))
+    FORMATS.add(Format(name, title, 90, suffixes, by_suffix_alone, read, ceilings=TABLE, **rest))
 
 
 def _read_edges(text: str) -> Reading:
+    refuse_oversize(text)
     return plain_edges(text) or read_edges(split_edges(text))
 
 
