@@ -18,6 +18,7 @@ from tallyscope.gui.widgets.chooser import Chooser
 from tallyscope.gui.widgets.controls import Popup, Slider, add_choice, button, column, row, tip
 from tallyscope.gui.widgets.drafts import Drafts
 from tallyscope.gui.widgets.forms import ParameterForm
+from tallyscope.gui.widgets.glyphs import Glyph
 from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
 
@@ -45,6 +46,7 @@ class Toolbar(QFrame):
             Chooser(3, "Sampler", self.fill_samplers),
         )
         self.run = button("Run", session.toggle, "primary", "Run or pause (Space).")
+        self._run_glyph = Glyph(self.run, "run")
         self.step = button("Step", session.step, help="Make one move, and explain it (→).")
         self.reset = button("Reset", session.reset, help="Go back to the first trial (R).")
         self.speed, self.rate = Slider(FLAT_OUT), LiveText(11, align=Qt.AlignmentFlag.AlignCenter)
@@ -78,8 +80,8 @@ class Toolbar(QFrame):
 
     def _show_pace(self) -> None:
         pace = self._session.pace
-        self.run.setText("❚❚ Pause" if pace.running else "▶ Run")
-        self.run.setAccessibleName("Pause" if pace.running else "Run")
+        self.run.setText("Pause" if pace.running else "Run")
+        self._run_glyph.show("pause" if pace.running else "run")
         self._show_rate()
         with QSignalBlocker(self.speed):
             self.speed.setValue(self._session.speed)

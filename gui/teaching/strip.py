@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu
 from tallyscope.gui.app.session import FLAT_OUT
 from tallyscope.gui.teaching.caption import Caption
 from tallyscope.gui.widgets.controls import Card, Slider, button, column, menu_button, row
+from tallyscope.gui.widgets.glyphs import Glyph
 from tallyscope.gui.widgets.live_text import LiveText
 from tallyscope.gui.widgets.theme import theme
 
@@ -36,7 +37,8 @@ class LessonStrip(Card):
         self.place = menu_button("Scenes", fill_scenes, "link")
         self.back = button("‹ Back", role="chip", help="The scene before (Page Up).")
         self.forward = button("Next ›", role="chip", help="Reveal the answer, or go on (Page Down).")
-        self.leave = button("✕", role="link", help="Close the lesson, and keep this experiment open.")
+        self.leave = button("", role="link", help="Close the lesson, and keep this experiment open.")
+        Glyph(self.leave, "close")
         self.leave.setAccessibleName("Close the lesson")
         running = row(self.sampler, self.run, self.step, self.reset, self.speed, spacing=4)
         moving = row(self.back, self.place, self.forward, self.leave, spacing=6)

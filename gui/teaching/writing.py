@@ -11,6 +11,7 @@ from tallyscope.gui.teaching.caption import Caption
 from tallyscope.gui.teaching.player import Player
 from tallyscope.gui.teaching.typesetting import caption_text
 from tallyscope.gui.widgets.controls import Card, button, column, label, row
+from tallyscope.gui.widgets.glyphs import Glyph
 from tallyscope.gui.widgets.theme import theme
 
 if TYPE_CHECKING:
@@ -38,7 +39,8 @@ class Writing(Feature):
         self._wanted = ""  # the caption that is on show, or soon will be
         top = row(label("Caption", "heading"), self.title, button("Done", self.close_editor))
         self.card = Card(column(top, self.text, self.text.message))
-        away = button("✕", self._put_caption_away, "link", "Put the caption away.")
+        away = button("", self._put_caption_away, "link", "Put the caption away.")
+        Glyph(away, "close")
         away.setAccessibleName("Put the caption away")
         shown = row(self.caption, button("Edit", self.open_editor, "link", "Write the caption."), away)
         shown.setStretch(0, 1)

@@ -31,7 +31,9 @@ def has_marked_lists(text: str) -> bool:
         return False
     if all(re.match(r"[^:{]+:(\s|\[|$)|\{[^:]+:|\w+:\w+(,\w+)*$", row) for row in rows):
         return True
-    return any(each and re.fullmatch(r"\s*\w+(,\s*\w+)+", each[2]) and ":" not in each[0] for each in found)
+    return any(
+        each and re.fullmatch(r"\s*\w[\w-]*(,\s*\w[\w-]*)+", each[2]) and ":" not in each[0] for each in found
+    )
 
 
 def choose_lists(text: str, _: type | None = None) -> Reading:

@@ -49,6 +49,7 @@ _TWO_NAMES = re.compile(
 )
 _PYTHON_NAMES = re.compile(r"\([^()]*, [^()]*\)[ \t]\([^()]*\)($|\s[^(]*$)|\S+ \S+ \{")
 _TWO_ENTRIES = re.compile(r"(\([^()]*\)|[^\s,;()\[{]+)([\s,;]+[-+]?[\d.]+(e-\d+)?(?![\w-])){2}")
+_HYPHENED = re.compile(r"[\w.]++(?:[-–][\w.]++)++")
 _THREE_NUMBERS = re.compile(r"\d[ \t]++\d++[ \t]++\d")
 _FOUR_NUMBERS = re.compile(r"\d(?:[ \t]++[\d.]++){3}")
 _SAMPLED_LINES = 100
@@ -125,11 +126,27 @@ def _pairs_or_names(text: str) -> Reading | None:
         met_again = all("-" in name[1:] for name in names) and len(set(names)) < len(names)
         if rivals and (met_again or all(map(_PYTHON_NAMES.match, rows))):
             return one_of(rivals, pairs)
+    elif _repeats_a_hyphened_word(text):  # which as a pair would be an edge that is given twice
+        rivals = fitting(choose_lists, text)
     elif not pairs and len(rows) > 1 and _TWO_ENTRIES.match(rows[1]):
         return None
     else:
         rivals = fitting(choose_lists, text) if pairs and _lists_pairs(text) else []
     return one_of(pairs + rivals) if pairs or rivals else read_pairs(text)
+
+
+def _repeats_a_hyphened_word(text: str) -> bool:
+    """Whether every word has a hyphen, and one is on several lines, as in any connected adjacency list."""
+    seen: set[str] = set()
+    repeats = False
+    for _, row in data_lines(text):
+        words = set(re.findall(r"[^\s,;]+", row))
+        if not all(map(_HYPHENED.fullmatch, words)):
+            return False
+        if not repeats:
+            repeats = not seen.isdisjoint(words)
+            seen |= words
+    return repeats
 
 
 def _lists_pairs(text: str) -> bool:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QPushButton
 
 from tallyscope.gui.app.panel import FEATURES, Feature, Panel, Slot
 from tallyscope.gui.widgets.controls import button
+from tallyscope.gui.widgets.glyphs import Glyph
 
 if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
@@ -45,12 +46,14 @@ class Enlarging(Feature):
         self.shown: Collection[str] = EVERYTHING
         self.enlarged: Slot | None = None
         self.buttons: dict[Slot, QPushButton] = {}
+        self._glyphs: dict[Slot, Glyph] = {}
         menu = window.menus["View"].addMenu("&Enlarge")
         for number, (slot, name) in enumerate(_NAMES.items(), 1):
             window.add_action(menu, f"Enlarge {name}", partial(self.toggle, slot), f"Ctrl+{number}")
             keys = QKeySequence(f"Ctrl+{number}").toString(QKeySequence.SequenceFormat.NativeText)
             help = f"Enlarge this card, or put it back ({keys})."
-            self.buttons[slot] = button("⤢", partial(self.toggle, slot), "tab", help)
+            self.buttons[slot] = button("", partial(self.toggle, slot), "tab", help)
+            self._glyphs[slot] = Glyph(self.buttons[slot], "enlarge")
             self.buttons[slot].setAccessibleName(f"Enlarge {name.replace('&', '')}")
             window.cards[slot].header.addSpacing(6)
             window.cards[slot].header.addWidget(self.buttons[slot])
@@ -60,7 +63,8 @@ class Enlarging(Feature):
             "drawer",
             "Show two more cards, from now on.",
         )
-        self.fewer = button("✕", partial(self.show_lower, False), "tab", "Put the two lower cards away.")
+        self.fewer = button("", partial(self.show_lower, False), "tab", "Put the two lower cards away.")
+        Glyph(self.fewer, "close")
         self.fewer.setAccessibleName("Fewer plots")
         window.cards[Slot.RIGHT].header.addSpacing(6)
         window.cards[Slot.RIGHT].header.addWidget(self.fewer)
@@ -124,7 +128,7 @@ class Enlarging(Feature):
         window, parts = self.window, set(self.visible)
         for slot, card in window.cards.items():
             card.setVisible(slot in parts)
-            self.buttons[slot].setText("⤡" if parts == {slot} else "⤢")
+            self._glyphs[slot].show("shrink" if parts == {slot} else "enlarge")
         window.sidebar.setVisible(bool(parts & {Slot.INSTANCE, Slot.TRIAL}))
         window.lower_cards.setVisible(bool(parts & {Slot.LEFT, Slot.RIGHT}))
         self.more.setVisible(
