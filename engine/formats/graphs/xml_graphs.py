@@ -110,6 +110,7 @@ def read_graphml(text: str) -> Reading:
     for edge in top.iter("edge"):
         directed = _is_directed(edge, "directed", nested.get(edge, bool(graph.directed)))
         graph.add_edge(edge.get("source"), edge.get("target"), data(edge), directed)
+        edge.attrib.clear()  # to make room for the graph
     return graph.reading()
 
 
@@ -142,6 +143,7 @@ def read_gexf(text: str) -> Reading:
         graph.add_edge(tail, head, data(edge), directed)
         if mutual and directed and tail != head:
             graph.add_edge(head, tail, data(edge), directed)
+        edge.attrib.clear()
     return graph.reading()
 
 
