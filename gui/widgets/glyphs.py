@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QAbstractButton
 from tallyscope.gui.widgets.theme import theme
 
 _SIDE, _SHARPNESS = 12, 4
-_GLYPHS = {  # the pen's width, and each stroke's x, y, x, y… in a square of that side
+# The pen's width, and each stroke's x, y, x, y… in a square of that side.
+_GLYPHS: dict[str, tuple[float, list[tuple[float, ...]]]] = {
     "enlarge": (1.2, [(2, 10, 10, 2), (6, 2, 10, 2, 10, 6), (2, 6, 2, 10, 6, 10)]),
     "shrink": (1.2, [(1, 11, 5, 7), (1.5, 7, 5, 7, 5, 10.5), (11, 1, 7, 5), (7, 1.5, 7, 5, 10.5, 5)]),
     "close": (1.2, [(2, 2, 10, 10), (2, 10, 10, 2)]),
