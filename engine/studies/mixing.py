@@ -147,6 +147,10 @@ def given_start(setting: Setting, chain: Chain, text: str) -> Array:
         state = np.array([float(word) for word in words])
     except ValueError:
         raise InputError(f"start must be usual, worst or a state's values, not {text!r}") from None
+    if len(state) != len(chain.start):
+        raise InputError(
+            f"start needs {len(chain.start):,} values, one for each variable, not {len(state):,}"
+        )
     if fault := setting.problem.why_impossible(state):
         raise InputError(f"that start is impossible: {fault}")
     return state.astype(chain.start.dtype)

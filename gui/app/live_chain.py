@@ -75,7 +75,8 @@ class LiveChain:
 
     def start_exactly(self) -> None:
         """Go to an exact sample. The replica runs on until one is found."""
-        assert self.replica
+        if self.replica is None:  # its button outlasts it while its card is out of sight
+            return
         session, replica, frame = self._session, self.replica, self._frame
         chain, stream = replica.chain, replica.next_stream()
         reference = frame.truth.reference if frame and frame.truth else None

@@ -75,12 +75,17 @@ class Enlarging(Feature):
         self._lower.setCheckable(True)
         window.add_action("View", "Show e&very card", partial(self.show_only, EVERYTHING), "Ctrl+0")
         self.session.document.opened.connect(self._follow_view)
+        window.view_extras.append(self._view)
         self._follow_view()
 
     @property
     def visible(self) -> list[str]:
         """The parts that are on screen now."""
         return [self.enlarged.value] if self.enlarged else list(self.shown)
+
+    def _view(self) -> dict[str, object]:
+        """An experiment that names its cards is saved with those now on screen."""
+        return {"cards": self.visible} if "cards" in self.session.experiment.view else {}
 
     def _follow_view(self) -> None:
         view = self.session.experiment.view

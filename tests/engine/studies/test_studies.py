@@ -21,6 +21,7 @@ from tallyscope.engine.core.reference import find_reference
 from tallyscope.engine.core.sampler import SAMPLERS, Kind, samplers_for
 from tallyscope.engine.instances.formula import Formula
 from tallyscope.engine.instances.generators import GENERATORS
+from tallyscope.engine.instances.points import Points
 from tallyscope.engine.samplers.single_site import Glauber
 from tallyscope.engine.studies import transitions
 from tallyscope.engine.studies.trace import autocorrelation
@@ -68,6 +69,12 @@ def test_the_exact_curve_gap_and_mixing_time(most_dense, monkeypatch):
     assert (result.spectrum.mixing_time, result.spectrum.unreached) == (time, 0)
     worst = study(load(graph, "ising", beta=0.6), "mixing", start="worst", steps=time - 1, **FEW)
     assert worst.exact_distances[-1] == pytest.approx(distances(time - 1).max())
+
+
+@pytest.mark.parametrize("start", ["2", "1 2 3"])
+def test_a_start_of_the_wrong_length_reaches_no_kernel(start):
+    with pytest.raises(InputError, match="needs 2 values"):
+        study(build(Points(np.eye(2)), "density", {}), "mixing", start=start, **FEW)
 
 
 @pytest.mark.parametrize("model", ["dnf", "potts", "independent-sets", "matchings"])

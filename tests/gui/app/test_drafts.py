@@ -154,6 +154,12 @@ def test_the_last_samplers_options_take_no_typing(open_window, way):
     assert list(session.experiment.drafts.values()) == ["x"]
 
 
+def test_a_card_that_was_brought_out_is_there_on_reopening(open_window):
+    window = open_window(replace(FORMULA, view={"cards": ["main"]}))
+    choose(window.menus["View"], "Show every card")
+    assert "instance" in window.view_state()["cards"]
+
+
 def test_typing_with_an_error_keeps_the_run_and_outlives_a_crash(open_window, tmp_path):
     window, folder = open_window(FORMULA), tmp_path / "data" / "unsaved"
     frame = settle(window, 20)
