@@ -124,6 +124,7 @@ class Estimator(ABC):
     rank: ClassVar[int]  # where there are no forecasts, `auto` takes the lowest that fits
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     is_fpras: ClassVar[bool] = False  # it reaches any ε in polynomial time on every problem that it fits
+    first_look: ClassVar[int] = 30  # trials before `count` asks whether it is done
     is_last_resort: ClassVar[bool] = False  # it soon has bounds, which `count` gives if it gets no further
 
     def __init__(self, context: Context, options: Mapping[str, Any]):

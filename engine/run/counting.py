@@ -35,7 +35,6 @@ from tallyscope.engine.run.run import TRIALS
 STALL_SECONDS = 30.0  # seconds with nothing to show, after which a job that has no timeout gives up
 _LONGEST_FORECAST = 3600.0  # seconds; after STALL_SECONDS, a job that would need more gives up too
 _REPORT_EVERY = 0.25  # seconds
-_FIRST_LOOK = 30.0  # trials
 _WORK_BEFORE_BOUNDS, _WORK_FOR_EARLY_BOUNDS = 2.0, 0.5  # nominal seconds
 _LEAST_EXACT_WORK = 0.03  # nominal seconds; a shorter attempt would end before its search began
 
@@ -219,7 +218,7 @@ def _estimate(
     if METHODS[method].wants_reference(problem, options):
         context = replace(context, reference=optional_reference(problem, context.budget))
     estimator = METHODS[method](context, options)
-    trials, due, searched = 0, _FIRST_LOOK, False
+    trials, due, searched = 0, float(estimator.first_look), False
     began = reported = time.monotonic()
     try:
         while True:

@@ -29,6 +29,7 @@ class HashingCount(Estimator):
     title = "Hashing"
     summary = "The mean number of solutions that m random XORs leave, times 2^m."
     rank = 55
+    first_look = 4
     problem: Sat
 
     @classmethod
@@ -44,7 +45,7 @@ class HashingCount(Estimator):
     def exact_allowance(cls, problem: Problem, epsilon: float) -> float:
         """On a projection a rough count is soon had, so it does not wait long for the exact one."""
         is_projected = not problem.cheap_weights
-        return EXACT_ALLOWANCE * (min(1.0, EPSILON.default / epsilon) ** 2 if is_projected else 1.0)
+        return EXACT_ALLOWANCE * (min(1.0, EPSILON.default / epsilon) ** 2.5 if is_projected else 1.0)
 
     @classmethod
     def accompanies(cls, sampler: Sampler) -> bool:
