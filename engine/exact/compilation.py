@@ -31,6 +31,12 @@ class _Attempt:
         self.search: Search | None = None
         self._cost = math.inf
 
+    @property
+    def rank(self) -> tuple[bool, float, bool]:
+        """Low if it is promising. A narrow plan does not make up for many conflicts with no learning."""
+        repeats_conflicts = not self.learns and self.search is not None and bool(self.search.often_fails)
+        return repeats_conflicts, self.branching.cost, not self.learns
+
     def advance(self, work: float) -> Circuit | None:
         if not self.search or self.branching.cost < self._cost / 3:
             self.search = Search(self.encoding, self.branching.priorities(), self.learns, self._budget)
@@ -76,7 +82,7 @@ class Compilation:
             self._attempts.append(_Attempt(first.encoding, not first.learns, self._budget, first.branching))
         for attempt in self._attempts:
             attempt.branching.improve(_SHARE_TO_PLAN * work / len(self._attempts))
-        ranked = sorted(self._attempts, key=lambda each: (each.branching.cost, not each.learns))
+        ranked = sorted(self._attempts, key=lambda each: each.rank)
         for attempt in ranked:
             if circuit := attempt.advance(
                 work if attempt.encoding is ranked[0].encoding else _SHARE_OF_OTHERS * work
