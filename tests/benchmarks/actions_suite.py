@@ -132,6 +132,7 @@ def _use_editors(bench):
     for kind in card.available():
         card.select(kind.name)
         bench.wait(lambda: not card.panel.busy)
+        card.update_now()  # an editor ignores clicks on a stale instance
         for title, action in _edits(card.panel):
             bench.edit(f"{kind.title}: {title}", action)
     card.select("")

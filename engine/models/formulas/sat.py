@@ -27,7 +27,7 @@ from tallyscope.engine.samplers.rejection import Rejection
 
 _SECONDS_TO_EXTEND = 60
 _LEAST_ACCEPTANCE = 1e-6
-_TURNS = (0.1, 0.4, 1.5, 5.0)  # nominal seconds that each way of finding a solution gets
+_TURNS = ((0.1, 0.4), (0.4, 1.5), (1.0, 5.0), (8.0, 0.0))  # nominal seconds: of solving, then of walking
 _WORK_A_CLAUSE = 2e-6
 
 
@@ -100,14 +100,14 @@ class Sat(BooleanProblem):
 
     def find_state(self, budget: Budget) -> Array | None:
         """A SAT solver and local search take turns."""
-        for number, work in enumerate(_TURNS):
-            work += _WORK_A_CLAUSE * (self.cubes.rows.size + self.row_count)
+        loading = _WORK_A_CLAUSE * (self.cubes.rows.size + self.row_count)
+        for number, (solving, walking) in enumerate(_TURNS):
             with suppress(TooLong):
-                return super().find_state(budget.limited(work))
+                return super().find_state(budget.limited(loading + solving))
             encoding = self.encoding().restricted(self.site_logs())
             with suppress(TooLong):
                 if encoding.clauses.lengths.all():
-                    values = walk_to_solution(encoding, Stream(number), budget.limited(work))
+                    values = walk_to_solution(encoding, Stream(number), budget.limited(walking))
                     return values[: len(self.numbers)].astype(self.dtype)
         raise TooLong("a search found no solution, though there may be one")
 

@@ -29,7 +29,7 @@ def _short_allowances(monkeypatch):
     monkeypatch.setattr(xor_cells, "_WORK_A_PILOT_CELL", 0.05)
     monkeypatch.setattr(xor_cells, "_EFFORT", 0.1)
     monkeypatch.setattr(subcubes, "_ATTEMPTS", 3)
-    monkeypatch.setattr(sat, "_TURNS", (0.03, 0.1))
+    monkeypatch.setattr(sat, "_TURNS", ((0.03, 0.15),))
     for module in ("run.counting", "models.formulas.hashing_count", "models.formulas.sat"):
         monkeypatch.setattr(f"tallyscope.engine.{module}.EXACT_ALLOWANCE", 0.1)
 
