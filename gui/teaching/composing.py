@@ -58,6 +58,8 @@ class Composing(Feature):
             window.add_action("Lesson", "&Hand out as one file…", self.hand_out),
             window.add_action("Lesson", "Hand out with the no&tes…", partial(self.hand_out, True)),
         ]
+        for action in self._actions:
+            action.setEnabled(False)  # until a lesson plays
         self.link = button("Edit", self.edit, "link", "Change this lesson, or a copy of a built-in one.")
         self._player.strip.extras.addWidget(self.link)
         self._player.menu_extras.append(self._offer)
