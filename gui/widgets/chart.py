@@ -40,7 +40,6 @@ class Chart(Canvas):
         changed = _changed_span(self.marks, marks) if (across, up) == self.axes else None
         self.axes, self.marks = (across, up), marks
         if changed is None:
-            self.glide.begin(wanted=False)
             self.restyle()
         elif changed[0] <= changed[1]:
             if self.glide.progress < 1:
