@@ -122,8 +122,10 @@ def _changed_span(old: Sequence[Mark], new: Sequence[Mark]) -> tuple[float, floa
             if not isinstance(now, np.ndarray):
                 if was != now:
                     return None
-            elif kept < 1 or was[:kept].tobytes() != now[:kept].tobytes() or not math.isfinite(now[kept - 1]):
+            elif kept < 1 or was[:kept].tobytes() != now[:kept].tobytes():
                 return None
+            elif not math.isfinite(now[kept - 1]) and np.isfinite(now[:kept]).any():
+                return None  # a new point would be joined to one further back
             else:
                 same = same and was[kept:].tobytes() == now[kept:].tobytes()
         moved += [] if same else [float(before.x[-1]), *after.x[kept - 1 :].tolist()]
