@@ -36,6 +36,7 @@ _WORK_AT_ONCE, _FEWEST_RUNGS_AT_ONCE = 0.04, 8
 _LEAST_WORK_FOR_THREADS = 1e-3  # a move; shorter ones spend longer waiting for the GIL than working
 _LOOKS = 20  # the interval is widened as if for so many looks, since a run stops when it is narrow
 _LEAST_MEETING = 0.005  # the product of a ratio's two means, which is 1/4 between equal rungs
+_FURTHEST_UNDER = math.log(2)
 _COOLED, _WARMED = slice(_REPLICAS // 2), slice(_REPLICAS // 2, None)
 _WORK_SHARED_EQUALLY, _LATER_SHARE = 4.0, 0.25  # of annealing's own work, that the bounds also get
 
@@ -270,6 +271,9 @@ class Annealing(Estimator):
         sure = bracket.estimate(trials)
         if not bracket.exact and sure.high - sure.low < 2 * radius:
             return sure
+        # A wide interval can reach the floor although every replica has left the heavy mode.
+        if not bracket.exact and log < sure.low - _FURTHEST_UNDER:
+            return bracket.estimate(trials, "annealing finds too little")
         return bracket.vetted(
             Estimate(log, log - radius, log + radius, 1 - self.context.delta, False, trials)
         )

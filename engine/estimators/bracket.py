@@ -30,7 +30,6 @@ _VALUES_A_BLOCK = 2**21
 _STARTS = 4  # for mean field, of each random kind at each size of table
 _WORK_FOR_CONSTANT_STATES, _WORK_FOR_A_STATE = 1.0, 2.0
 _ROUNDING = 1e-12
-_FURTHEST_OUTSIDE = math.log(2)
 _STREAM = 9  # a child that the estimators leave alone
 _WORK_A_TRIAL, _WORK_ON_CREDIT = 1e-5, 0.02
 
@@ -99,11 +98,8 @@ class Bracket:
 
     def vetted(self, estimate: Estimate) -> Estimate:
         """An approximate interval, or the bounds in its place if they contradict it."""
-        sure = self.estimate(estimate.trials, "the approximate estimate lies outside these bounds")
+        sure = self.estimate(estimate.trials, "the approximate interval lies outside these bounds")
         if estimate.high < sure.low or sure.high < estimate.low:
-            return sure
-        # A wide interval can touch the bounds although its replicas have missed most of the weight.
-        if max(sure.low - estimate.log, estimate.log - sure.high) > _FURTHEST_OUTSIDE:
             return sure
         return replace(estimate, floor=sure.floor, ceiling=sure.ceiling)
 

@@ -102,7 +102,7 @@ class Worker:
                     known, "" if known.solving else f"{error}, which is out of reach: {known.out_of_reach}"
                 )
             except (InputError, OutOfReach) as error:
-                self._wait_with(known, "" if known.solving and isinstance(error, OutOfReach) else str(error))
+                self._fail_with(known, error)
             except MemoryError:
                 self._wait_with(known, OUT_OF_MEMORY)
             except Exception:
@@ -115,6 +115,14 @@ class Worker:
             if not self.pace.running:
                 self._steps_taken -= min(self._rounds, max(_MOST_TO_REPLAY, self._steps_taken))
             self._rounds = 0
+
+    def _fail_with(self, known: Frame, error: InputError | OutOfReach) -> None:
+        """What was out of reach may not be once the truth has come, and is tried again only then."""
+        if known.solving and isinstance(error, OutOfReach):
+            self._wait_with(known, "")
+            if (known := self._solver.frame).truth:
+                return
+        self._wait_with(known, str(error))
 
     def _wait_with(self, known: Frame, error: str) -> None:
         while (self._solver.frame.truth, self._solver.frame.solving) == (known.truth, known.solving):

@@ -1,6 +1,5 @@
 """Matrix Market files, through SciPy, as matrices or as graphs."""
 
-import inspect
 import io
 import re
 from typing import Any
@@ -103,11 +102,9 @@ class _Market:
     def _read(self, header: str, body: str) -> Any:
         from scipy.io import mmread
 
-        # SciPy warns unless the type of its result is chosen, which is possible from 1.15. Either will do.
-        choice = {"spmatrix": False} if "spmatrix" in inspect.signature(mmread).parameters else {}
         content = f"%%MatrixMarket matrix {header}{body}".encode().replace(b"+", b"")
         try:
-            return mmread(io.BytesIO(content), **choice)
+            return mmread(io.BytesIO(content), spmatrix=False)
         except (ValueError, OverflowError) as error:
             line = re.match(r"Line (\d+)", str(error))
             outside = f"this entry is outside the header's {self.height} × {self.width} matrix"

@@ -16,9 +16,8 @@ from tallyscope.engine.models.spins.spins import SpinSystem
 from tallyscope.engine.models.spins.swendsen_wang import attractions
 from tallyscope.engine.samplers.replay import uniform_at, word_at
 
-UNDECIDED = (
-    1 << 32
-)  # a lower bound is the low half of a word and an upper the high half, so a sum counts both
+# A lower bound is the low half of a word and an upper bound the high half, so one sum counts both.
+UNDECIDED = 1 << 32
 _WORK_AN_EDGE = 5e-8
 
 
