@@ -17,7 +17,7 @@ from tallyscope.gui.pictures.layout import same_but_for_layout
 from tallyscope.gui.widgets.controls import button, column, row
 
 PREVIEW_LINES = 200
-_MOST_AT_ONCE = 15_000  # literals or edge ends
+_MOST_IN_A_FRAME, _MOST_AT_ONCE = 2_000, 15_000  # literals or edge ends
 _MOST_ON_REQUEST = 400_000
 
 
@@ -70,20 +70,22 @@ class TextPanel(Editor):
         self.editor.enlarge(self.controls is not None)
 
     def _show_instance(self, instance: Any) -> None:
-        if self._writing:
-            self._writing.cancel()
-        length, self.busy = self.length(instance), False
-        self._show(
-            self._wording(instance) if length <= _MOST_AT_ONCE else self.preview(instance),
-            length > _MOST_AT_ONCE,
-        )
+        self._stop_writing()
+        length, typed = self.length(instance), self.session.experiment.view.get("text")
+        if length <= _MOST_IN_A_FRAME:
+            self._show(self._wording(instance, typed))
+        elif length <= _MOST_AT_ONCE:  # the last text stays for a moment, and so does the user's place
+            self.editor.display(self.editor.settled, partial=True)
+            self._write_all(typed)
+        else:
+            self._show(self.preview(instance), partial=True)
         if length > _MOST_ON_REQUEST:
             self.edit_all.hide()
             self.editor.say("Too large to edit as text; this is its beginning.")
 
-    def _wording(self, instance: Any) -> str:
+    def _wording(self, instance: Any, typed: object) -> str:
         """The text as it was typed, comments and all, for as long as that still means this instance."""
-        written, typed = self.write(instance), self.session.experiment.view.get("text")
+        written = self.write(instance)
         with suppress(InputError):
             if isinstance(typed, str) and self.write(self.read(typed).instance) == written:
                 return typed
@@ -95,13 +97,19 @@ class TextPanel(Editor):
         self.editor.say("Only the beginning is shown." if partial else "")
         self.edit_all.setVisible(partial)
 
-    def _write_all(self) -> None:
+    def _write_all(self, typed: object = None) -> None:
         instance, self.busy = self.instance, True
         self.edit_all.hide()
-        self._writing = self.session.background(lambda _: self.write(instance), self._show)
+        self._writing = self.session.background(lambda _: self._wording(instance, typed), self._show)
+
+    def _stop_writing(self) -> None:
+        self.busy = False
+        if self._writing:
+            self._writing.cancel()
 
     def _accept(self, reading: Reading) -> None:
         if same_but_for_layout(self.session.experiment.instance, self.instance):
+            self._stop_writing()
             size = max(self.length(self.instance), self.length(reading.instance))
             self.instance, text = reading.instance, self.editor.toPlainText()
             view = {key: value for key, value in self.session.experiment.view.items() if key != "text"}

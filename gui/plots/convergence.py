@@ -57,8 +57,11 @@ class HistoryPanel(ChartPanel):
     columns: tuple[str, ...]
 
     def display(self, across: Axis, up: Axis, marks: Sequence[Mark], note: str = "") -> None:
-        if not any(snapshot.trials for snapshot in self.session.frame.snapshots):
-            up, marks = replace(up, ticks=no_ticks), [Notice("Press Run or Step to begin.")]
+        snapshots = self.session.frame.snapshots
+        if not any(getattr(snapshot, self.against) for snapshot in snapshots):
+            has_begun = any(snapshot.trials for snapshot in snapshots)
+            notice = "No trial has given a sample yet." if has_begun else "Press Run or Step to begin."
+            up, marks = replace(up, ticks=no_ticks), [Notice(notice)]
         super().display(across, up, marks, note)
 
     def across(self, frame: Frame) -> Axis:

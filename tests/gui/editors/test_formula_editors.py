@@ -217,6 +217,19 @@ def test_a_huge_formula_shows_its_beginning_until_asked(open_window):
     )
 
 
+def test_a_long_formula_is_written_out_in_the_background_and_unasked(open_window):
+    formula = GENERATORS["dnf"]({"variables": 30, "clauses": 300, "width": 25})
+    window = open_window(Experiment(GENERATORS["dnf"]({}), "dnf"))
+    settle(window)
+    panel = show_panel(window, "formula")
+    window.session.document.edit(instance=formula)
+    panel.refresh(window.session.frame)
+    assert panel.busy and panel.editor.isReadOnly()
+    wait_until(lambda: not panel.busy)
+    assert not panel.editor.isReadOnly() and not panel.edit_all.isVisible()
+    assert read_formula(panel.editor.toPlainText()).instance.clauses.size == 300
+
+
 def test_a_formula_is_generated_and_a_refusal_stays_in_the_form(window):
     panel = show_panel(window, "formula")
     form = generate(panel, "Random CNF…", variables=2)

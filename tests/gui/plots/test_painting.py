@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from support.pixels import has_colour, on_screen, painted, pixels_of
-from support.window import settle, wait_until
+from support.window import settle, show_panel, wait_until
 from tallyscope.engine.plotting.marks import Axis, Band, Curve, Rule, Series
 from tallyscope.engine.run.examples import examples
 from tallyscope.gui.app.application import application
@@ -98,6 +98,13 @@ def test_painting_only_what_moved_leaves_what_painting_everything_would(shown):
         chart.display(*AXES, [Band("", across, up - 9, up + 9), Curve("", across, up), Rule("half", 50)])
         QApplication.processEvents()
         assert np.abs(on_screen(chart) - painted(chart)).max() <= 32  # smoothing differs at a clip
+
+
+def test_a_plot_against_samples_says_so_while_there_are_none(open_window):
+    window = open_window(next(example.path for example in examples() if example.name == "needle"))
+    settle(window, 100)
+    (notice,) = show_panel(window, "distance").chart.marks
+    assert "No trial has given a sample" in notice.label
 
 
 def test_every_frame_of_a_run_reaches_every_plot(open_window):
