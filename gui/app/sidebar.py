@@ -106,6 +106,11 @@ class Sidebar(QWidget):
         show_text(self.error, "" if frame.problem else frame.error)
         show_text(self.condition, _condition_text(frame))
         self.release.setVisible(bool(frame.experiment.pins))
+        name = frame.experiment.samplers[0].name
+        if not (snapshot or frame.error) and (frame.experiment.model, name) in self._options_of:
+            if not name:  # the default may turn out to be another
+                self.options.suspend()
+            return  # the cards keep their sizes while a run starts again, or a dragged slider would move
         show_text(self.caution, f"Caution: {snapshot.caution}." if snapshot and snapshot.caution else "")
         if session.is_current:
             self._show_options(frame)

@@ -80,8 +80,9 @@ class Toolbar(QFrame):
 
     def _show_pace(self) -> None:
         pace = self._session.pace
-        self.run.setText("Pause" if pace.running else "Run")
-        self._run_glyph.show("pause" if pace.running else "run")
+        action = "Pause" if pace.running else "Run"
+        self.run.setAccessibleName(action)
+        self._run_glyph.display(action.lower(), action)
         self._show_rate()
         with QSignalBlocker(self.speed):
             self.speed.setValue(self._session.speed)

@@ -1,12 +1,13 @@
 """Signs on buttons that are painted, because some systems' fonts lack them or show them as emoji."""
 
-from PySide6.QtCore import QObject, QPointF, QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPen, QPixmap
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
 from PySide6.QtWidgets import QAbstractButton
 
+from tallyscope.gui.widgets.controls import Canvas, column
 from tallyscope.gui.widgets.theme import theme
 
-_SIDE, _SHARPNESS = 12, 4
+_SIDE, _GAP = 12, " " * 4
 # The pen's width, and each stroke's x, y, x, y… in a square of that side.
 _GLYPHS: dict[str, tuple[float, list[tuple[float, ...]]]] = {
     "enlarge": (1.2, [(2, 10, 10, 2), (6, 2, 10, 2, 10, 6), (2, 6, 2, 10, 6, 10)]),
@@ -18,30 +19,29 @@ _GLYPHS: dict[str, tuple[float, list[tuple[float, ...]]]] = {
 _COLOURS = {"primary": "card", "link": "accent"}  # by the button's role, as its text would be
 
 
-class Glyph(QObject):
-    """A button's icon, which follows the theme."""
+class Glyph(Canvas):
+    """It lies over its button, in a gap before the text. Unlike an icon, it stays a drawing in exports."""
 
     def __init__(self, button: QAbstractButton, name: str):
-        super().__init__(button)
+        super().__init__()
         self._button = button
-        self.show(name)
-        theme.changed.connect(self._paint)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        button.setLayout(column(self))
+        self.display(name)
 
-    def show(self, name: str) -> None:
-        """Changes the sign."""
+    def display(self, name: str, text: str = "") -> None:
+        """Changes the sign, and the button's text."""
         self._name = name
-        self._paint()
+        self._button.setText(f"{_GAP} {text}" if text else _GAP)
+        self.update()
 
-    def _paint(self) -> None:
+    def paint(self, painter: QPainter, rect: QRectF) -> None:
         (width, strokes), side = _GLYPHS[self._name], theme.px(_SIDE)
-        picture = QPixmap(side * _SHARPNESS, side * _SHARPNESS)
-        picture.fill(Qt.GlobalColor.transparent)
+        metrics = self._button.fontMetrics()
+        beside = metrics.horizontalAdvance(self._button.text()) - metrics.horizontalAdvance(_GAP)
+        painter.translate(rect.center() - QPointF(beside + side, side) / 2)
+        painter.scale(side / _SIDE, side / _SIDE)
         colour = theme.colour(_COLOURS.get(self._button.property("role"), "muted"))
-        with QPainter(picture) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setWindow(0, 0, _SIDE, _SIDE)
-            painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
-            for stroke in strokes:
-                painter.drawPolyline(list(map(QPointF, stroke[::2], stroke[1::2])))
-        self._button.setIcon(QIcon(picture))
-        self._button.setIconSize(QSize(side, side))
+        painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
+        for stroke in strokes:
+            painter.drawPolyline(list(map(QPointF, stroke[::2], stroke[1::2])))

@@ -31,6 +31,7 @@ from tallyscope.engine.samplers.single_site import two_spin_table
 _USUAL_SWEEPS, _SLOW_SWEEPS, _PILOT_TRIALS = 64, 512, 2
 _PILOT = Stream(0)  # so that the choice between spins and bonds does not depend on the seed
 _MOST_WORK = 2.0  # nominal seconds for a draw's longest attempt
+_MOST_SWEEPS = 1 << 20
 _MOST_MOVES = 16  # of one attempt
 
 
@@ -87,7 +88,7 @@ class CouplingFromThePast(Sampler):
             self._widest = np.full(len(self._clusters.ends), UNDECIDED)
             self._sweep_work = self._clusters.sweep_work
         self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
-        affordable = int(_MOST_WORK / self._sweep_work)
+        affordable = 2 ** math.floor(math.log2(min(_MOST_WORK / self._sweep_work, _MOST_SWEEPS)))
         self.options["sweeps"] = self.options["sweeps"] or max(2 * _SLOW_SWEEPS, affordable)
 
     def _is_slow(self) -> bool:

@@ -37,7 +37,7 @@ class WalkMove(Move):
     roots: Array  # the vertices from which it grows
     walker: tuple[int, int]  # the vertex that it left in this move, and the one that it is at
     edge: int | None  # that it crossed in this move
-    trail: Array  # edges that are walked but not in the tree, oldest first
+    trail: Array  # the latest edges walked and not erased, oldest first
     erased: Array  # edges of loops, and …
     erased_ago: Array  # … how many moves ago each went
     joined_ago: Array  # for each edge of the graph, if it is in the tree

@@ -133,7 +133,7 @@ class Enlarging(Feature):
         window, parts = self.window, set(self.visible)
         for slot, card in window.cards.items():
             card.setVisible(slot in parts)
-            self._glyphs[slot].show("shrink" if parts == {slot} else "enlarge")
+            self._glyphs[slot].display("shrink" if parts == {slot} else "enlarge")
         window.sidebar.setVisible(bool(parts & {Slot.INSTANCE, Slot.TRIAL}))
         window.lower_cards.setVisible(bool(parts & {Slot.LEFT, Slot.RIGHT}))
         self.more.setVisible(

@@ -66,6 +66,7 @@ class TreePicture(EdgePicture):
                 self.drawing.paint_edges(painter, at, np.unique(edges[shades == shade]), glow, thick)
         way = self._way(at, move, shown.phase)
         trail = move.trail[:-1] if way[1:] else move.trail
+        trail = trail[move.state[trail] == 0]  # a covering walk's would hide the tree
         self.drawing.paint_edges(painter, at, trail, theme.colour("current"), thick)
         painter.setPen(QPen(theme.colour("current"), thick))
         painter.drawPolyline(way)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from support.window import click, settle, show_panel, wait_until
 from tallyscope.engine.instances.generators import GENERATORS
@@ -166,6 +167,19 @@ def test_the_chain_can_be_started_anywhere_and_painted_and_a_click_still_pins(op
     assert list(session.experiment.pins) == ["7"]
     session.reset()
     assert session.stage.shown is None
+
+
+def test_the_sliders_stay_put_while_the_run_starts_again(open_window, monkeypatch):
+    window = open_window(on_grid(4, "ising", "glauber"))
+    settle(window)
+    session, form = window.session, window.sidebar.settings
+    before = form.mapTo(window, QPoint())
+    monkeypatch.setattr(worker.Worker, "_run_with", lambda self, known: self._wait_with(known, ""))
+    session.document.edit(settings={"beta": 0.5})
+    wait_until(lambda: session.is_current and session.frame.picture and not session.frame.snapshots)
+    for _ in range(5):  # layouts settle from the inside out
+        QApplication.processEvents()
+    assert form.mapTo(window, QPoint()) == before
 
 
 def test_darts_fall_on_their_own_bars_and_on_their_own_side_of_the_curve(open_window):
