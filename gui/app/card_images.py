@@ -40,8 +40,8 @@ def view_picture(window: Window, suffix: str, density: int = _PNG_SCALE) -> Enco
 def card_picture(card: TabCard, suffix: str, density: int = _PNG_SCALE) -> Encoder:
     """The card's panel and legend, with its title in place of the tabs."""
     card.update_now()
-    assert card.panel is not None
-    title, place = card.panel.title_for(card.session.frame), QRectF(card.strip.geometry())
+    title = card.panel.title_for(card.session.frame) if card.panel else ""  # a restart empties it
+    place = QRectF(card.strip.geometry())
 
     def paint_title(painter: QPainter) -> None:
         draw_text(painter, place, title, LEFT, "ink", 14, bold=True)

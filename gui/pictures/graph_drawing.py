@@ -101,8 +101,8 @@ class GraphDrawing:
         margin = 2 * self.radius_at(loose) * (2.6 if self._bends else 1.25)
         margin = min(margin, 0.3 * float(room.min()))  # or a thumbnail would be all margin
         most = theme.px(300 if fills else 130) / self.spacing
-        zoom = max(1e-9, min(float(((room - margin) / np.maximum(extent, 1e-12)).min()), most))
-        return zoom, rect.center().toTuple() - (low + high) / 2 * zoom
+        zoom = min(float((np.maximum(room - margin, 1) / np.maximum(extent, 1e-12)).min()), most)
+        return zoom, rect.center().toTuple() - (low / 2 + high / 2) * zoom
 
     def radius_at(self, zoom: float) -> float:
         """A vertex's radius in pixels, at a zoom."""

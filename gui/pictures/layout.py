@@ -13,6 +13,7 @@ from tallyscope.engine.instances.graph import Graph
 _MOST_FOR_STRESS = 250
 _PIVOTS = 40
 _FORCE_WORK = 30_000_000  # pulls and pushes, in all
+_FURTHEST = 1e100  # past which distances could overflow
 _known: WeakKeyDictionary[Graph, Array] = WeakKeyDictionary()
 
 
@@ -23,14 +24,18 @@ def same_but_for_layout(first: object, second: object) -> bool:
     return all(value is vars(second)[name] for name, value in vars(first).items() if name != "positions")
 
 
+def _has_own_positions(graph: Graph) -> bool:
+    return graph.positions is not None and bool(np.abs(graph.positions).max(initial=0) < _FURTHEST)
+
+
 def known_positions(graph: Graph) -> Array | None:
     """A graph's own positions, or those already worked out for it."""
-    return _known.get(graph) if graph.positions is None else graph.positions
+    return graph.positions if _has_own_positions(graph) else _known.get(graph)
 
 
 def positions_of(graph: Graph) -> Array:
     """The graph's own, or a layout that is worked out once. Call it off the GUI thread first."""
-    if graph.positions is not None:
+    if graph.positions is not None and _has_own_positions(graph):
         return graph.positions
     if graph not in _known:
         _known.setdefault(graph, automatic_layout(graph))  # another thread may have been quicker

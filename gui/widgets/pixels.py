@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPaintEngine, QPainter, QPixmap, QPixmapCache
 
 from tallyscope.gui.widgets.theme import theme
@@ -20,7 +20,7 @@ def is_on_screen(painter: QPainter) -> bool:
 def painted_pixels(like: QPainter, window: QRectF, paint: Callable[[QPainter], None]) -> QPixmap:
     """A painting of this part of the page, as sharp as another painter's device."""
     ratio = like.device().devicePixelRatioF()
-    pixels = QPixmap(window.size().toSize() * ratio)
+    pixels = QPixmap((window.size().toSize() * ratio).expandedTo(QSize(1, 1)))
     pixels.setDevicePixelRatio(ratio)
     pixels.fill(Qt.GlobalColor.transparent)
     with QPainter(pixels) as painter:

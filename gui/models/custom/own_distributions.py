@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tallyscope.gui.app.window import Window
 
 _MILLISECONDS_BETWEEN_LOOKS = 250
+_TRIES_TO_END, _SECONDS_A_TRY = 15, 0.01
 _EXAMPLES = RESOURCES / "distributions"
 _TEMPLATE = _EXAMPLES / "weather.py"
 
@@ -48,8 +49,12 @@ class OwnDistributions(Feature):
     def close(self) -> None:
         self._timer.stop()
         self.session.close()  # first, or its runs would start the process again
-        for instance in self._used:
-            Remote.release(instance)
+        for _ in range(_TRIES_TO_END if self._used else 0):  # a thread may be about to start one
+            have_ended = self.session.threads.join(_SECONDS_A_TRY)
+            for instance in self._used:
+                Remote.release(instance)
+            if have_ended:
+                return
 
     def _offer(self, menu: QMenu) -> None:
         menu.addMenu(live_menu("Write a distribution", self._fill, menu))
