@@ -1,6 +1,7 @@
 """Seeded random use of the real window, through its menus, controls, mouse and keys.
 
-The seed fixes the dice. What they choose also depends on how far the threads have got.
+The seed fixes the dice. What they choose also depends on how far the threads have got, unless the window
+is left to settle after each action.
 """
 
 import contextlib
@@ -100,7 +101,7 @@ class Monkey:
         self.window = None
         self._children = []
 
-    def play(self, actions):
+    def play(self, actions, settling=False):
         deeds = {
             self.use_menu: 26,
             self.press_button: 16,
@@ -118,12 +119,15 @@ class Monkey:
             self.type_in_a_popup_and_reopen: 1,
         }
         with self._watching():
-            for _ in range(actions):
+            for seed in [self.dice.random() for _ in range(actions)]:
+                self.dice.seed(seed)  # so that one difference in timing does not change every later throw
                 with self._noting_faults():
                     if self.window is None or not self.window.isVisible():
                         self._reopen()
                     self.dice.choices(list(deeds), list(deeds.values()))[0]()
                     self._wait(self.dice.choice([0, 0, 0.02, 0.05]))
+                    if settling and self.window and self.window.isVisible():
+                        self._settle()
                     self._check_size()
             with self._noting_faults():
                 self._close()
@@ -303,16 +307,9 @@ class Monkey:
     def check(self):
         """Once the window is paused and has settled, all that it shows is of the open experiment."""
         self._did("check")
-        session = self.window.session
-        session.set_running(False)
-        deadline, frame = time.monotonic() + self.patience, None
-        while not (frame is session.frame and session.is_current and not frame.solving) or any(
-            card.panel and card.panel.busy for card in self._cards()
-        ):
-            if time.monotonic() > deadline:
-                return
-            frame = session.frame
-            self._wait(0.06)
+        if not self._settle():
+            return
+        session, frame = self.window.session, self.window.session.frame
         session.tick()
         shown, wanted = frame.experiment, session.experiment
         assert shown.instance is wanted.instance or same_but_for_layout(shown.instance, wanted.instance)
@@ -329,6 +326,23 @@ class Monkey:
         for part, now in self._on_show().items():
             assert now == before[part], f"{part} was stale"
         self.comparisons += 1
+
+    def _settle(self):
+        """Pause, and say whether all work has ended in time."""
+        session = self.window.session
+        session.set_running(False)
+        deadline, frame = time.monotonic() + self.patience, None
+        while not (frame is session.frame and self._is_idle()):
+            if time.monotonic() > deadline:
+                return False
+            frame = session.frame
+            self._wait(0.06)
+        return True
+
+    def _is_idle(self):
+        session = self.window.session
+        is_started = session.is_current and (session.frame.error or session.has_settled)
+        return is_started and not any(card.panel and card.panel.busy for card in self._cards())
 
     def _cards(self):
         return [card for card in self.window.cards.values() if card.isVisible()]
@@ -383,7 +397,7 @@ class Monkey:
             theme.apply(dark=False, scale=1)
         children, self._children = self._children, []
         for child in children:  # its pipes close a moment before it has ended
-            child.wait(1)
+            child.wait(STALL_SECONDS)
 
     # Means
 
@@ -398,9 +412,11 @@ class Monkey:
         found = [
             widget
             for widget in within.findChildren(QWidget)
-            if isinstance(widget, kinds) and type(widget).__name__ not in ("LiveText", "Legend", "_Overflow")
+            if isinstance(widget, kinds)
+            and type(widget).__name__ not in ("LiveText", "Legend", "Glyph", "_Overflow")
             if widget.isVisible() and widget.isEnabled()
         ]
+        found.sort(key=lambda each: each.mapToGlobal(QPoint()).toTuple())  # not by when each was made
         return self.dice.choice(found) if found else None
 
     def _submenu(self, menu, title):
@@ -450,7 +466,7 @@ class Monkey:
         self.trail.append(" ".join(map(str, words)))
 
     def _note(self, error):
-        place = traceback.extract_tb(error.__traceback__)[-1]
+        place = (traceback.extract_tb(error.__traceback__) or traceback.extract_stack())[-1]
         key = f"{type(error).__name__} in {place.name}, line {place.lineno}"
         if key not in self.faults:
             about = self.window and replace(self.window.session.experiment, instance=None, caption="")

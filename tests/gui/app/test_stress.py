@@ -6,8 +6,9 @@ import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
 from support.monkey import Monkey
@@ -19,8 +20,9 @@ from tallyscope.engine.run.examples import examples
 from tallyscope.engine.run.experiment import Experiment
 from tallyscope.gui.app import solver
 from tallyscope.gui.app.application import report_unexpected
-from tallyscope.gui.app.card_images import view_picture
+from tallyscope.gui.app.card_images import card_picture, view_picture
 from tallyscope.gui.app.document import Document
+from tallyscope.gui.app.frame import Frame
 
 FIRST = examples()[0].path
 NAMES = "<b>", "=1+1", "変数", "a&b"
@@ -28,8 +30,9 @@ NAMES = "<b>", "=1+1", "変数", "a&b"
 
 def test_random_actions(open_window, tmp_path):
     (folder := tmp_path / "files").mkdir()
-    monkey = Monkey(1, folder, [example.path for example in examples()])
-    assert not monkey.play(150), "\n".join(monkey.faults.values())
+    monkey = Monkey(1, folder, [example.path for example in examples()], patience=20)
+    assert not monkey.play(150, settling=True), "\n".join(monkey.faults.values())
+    assert monkey.comparisons and monkey.reopenings
 
 
 def test_the_random_actions_catch_lost_typing(open_window, tmp_path, monkeypatch):
@@ -93,6 +96,23 @@ def test_an_editor_is_out_of_use_once_another_kind_of_instance_is_open(open_wind
     assert not editor.isEnabled()
     settle(window)
     assert window.cards["instance"].panel.isEnabled()
+
+
+@pytest.mark.parametrize("far", [1e20, 1e308])
+def test_a_graph_is_drawn_however_far_apart_its_vertices_are(open_window, far):
+    graph = replace(
+        parse("a b\nb c\n", ".edges").instance, positions=np.array([[0, 0], [1, -far], [far, far]])
+    )
+    window = open_window(Experiment(graph, "ising"))
+    picture = settle(window, 10).picture
+    assert (np.abs(picture.drawing.fitted(QRectF(0, 0, 100, 100)).points - 50) <= 50).all()
+
+
+def test_a_card_that_a_restart_has_emptied_can_still_be_pictured(open_window):
+    window = open_window(FIRST)
+    settle(window)
+    window.session.frame = Frame(window.session.experiment)
+    assert card_picture(window.cards["main"], ".png")().startswith(b"\x89PNG")
 
 
 def test_a_report_names_the_cells_of_a_density(open_window, tmp_path):
