@@ -380,7 +380,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--each", type=int, default=120, help="instances of each model")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
-    parser.add_argument("models", nargs="*", default=[each.name for each in MODELS])
+    parser.add_argument("models", nargs="*", default=list(CASES))
     arguments, failed = parser.parse_args(), False
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # pyganak prints from C++
     for model in arguments.models:

@@ -62,10 +62,11 @@ def answering_at_random(dice, folder, files):
 
 @contextmanager
 def saving_to(path):
-    """Agree to save whenever that is offered, and choose this path."""
+    """Agree to save the experiment whenever that is offered, and choose this path."""
 
     def reply(question):
-        return Answer.Save if question.standardButtons() & Answer.Save else Answer.Discard
+        is_offered = question.standardButtons() & Answer.Save and "recording" not in question.text()
+        return Answer.Save if is_offered else Answer.Discard
 
     with (
         patch.multiple(QFileDialog, exec=lambda _: True, selectedFiles=lambda _: [str(path)]),
