@@ -31,7 +31,7 @@ def searched_elimination(scopes: Rows, sizes: Array, entry_work: float, budget: 
     best = best_elimination(scopes, sizes, _WIDEST, budget)
     if best is None or best.table_size * entry_work < _LEAST_WORK:
         return best
-    effort, idle = _WORK_A_SCOPE * scopes.size, 0
+    effort, idle = _WORK_A_SCOPE * max(scopes.size, len(sizes)), 0
     for seed in count():
         before, best = best, annealed(scopes, sizes, best, effort, seed, budget)
         idle = 0 if best.table_size < 0.9 * before.table_size else idle + 1

@@ -182,3 +182,8 @@ def test_five_colours_on_the_queens_graph():
 def test_many_colours_cost_no_more_than_a_few():
     expected = math.prod(range(100, 100 - 20, -1))
     assert int(count(load(nx.complete_graph(20), "colorings", q=100), "exact").count) == expected
+
+
+def test_the_search_for_an_order_ends_where_there_are_no_tables():
+    problem = load(nx.empty_graph(10_000), "colorings")
+    assert count(problem, "exact", timeout=60).log10 == pytest.approx(10_000 * math.log10(3))
