@@ -135,6 +135,8 @@ class EnvelopePanel(Panel):
         self._drawn_for: object = None
         session.pointed.connect(self.invalidate)
         session.ticked.connect(self.chart.glide.tick)
+        session.document.changed.connect(self._follow_choice)
+        self._chosen = self._choice
         drafts = Drafts(session.document, "samplers")
         self.sliders = {parameter: ParameterForm(drafts) for parameter in Rejection.parameters}
         for form in self.sliders.values():
@@ -151,6 +153,17 @@ class EnvelopePanel(Panel):
         snapshot = frame.snapshot
         stuck = snapshot.halted and not snapshot.trials
         return snapshot.sampler is Rejection and not stuck and 0 < len(snapshot.problem.variables) <= 10_000
+
+    @property
+    def _choice(self) -> tuple[str, str | None]:
+        return self.session.experiment.model, self.session.experiment.samplers[0].name
+
+    def _follow_choice(self) -> None:
+        """The tab outlasts its sampler by a moment, in which typing would be for another's options."""
+        if self._choice != self._chosen and self._choice[1] != Rejection.name:
+            for form in self.sliders.values():
+                form.suspend()
+        self._chosen = self._choice
 
     def _set_option(self, name: str, value: object) -> None:
         choice = self.session.experiment.samplers[0]

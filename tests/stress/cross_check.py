@@ -349,7 +349,7 @@ def answers(problem, rng):
     """(how, log, integer) from each exact method."""
     for way in ROUTES:
         try:
-            reference = way.attempt(problem, Budget(work=1))
+            reference = way.attempt(problem, Budget(work=5))
         except OutOfReach:
             continue
         if reference:

@@ -295,7 +295,7 @@ class Monkey:
         field.selectAll()
         field.del_()  # or it could be run as a command
         popup.close()
-        assert shown == typed
+        assert shown == typed, f"it shows {shown!r}, and had {document.experiment.drafts}"
 
     def _edit_the_lesson_of(self, scene):
         player, lesson = self.window.features["lessons"], read_lesson(scene.parent)

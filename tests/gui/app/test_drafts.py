@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QSlider
 from support.dialogs import Answer, answer
 from support.editing import shown_panel, type_in_cell
 from support.monkey import POPUPS
-from support.window import choose, click, settle, wait_until
+from support.window import choose, click, settle, show_panel, wait_until
 from tallyscope.engine.instances.generators import GENERATORS
 from tallyscope.engine.instances.matrix import Matrix
 from tallyscope.engine.instances.random_instances import random_preferences
@@ -152,6 +152,14 @@ def test_the_last_samplers_options_take_no_typing(open_window, way):
     settle(window)
     retype(next(each for each in form.findChildren(QLineEdit) if each.isVisible()), "x")
     assert list(session.experiment.drafts.values()) == ["x"]
+
+
+def test_the_envelopes_sliders_take_no_typing_for_another_sampler(open_window):
+    settle(window := open_window(replace(GRAPH, samplers=(Choice("rejection"),))))
+    field = show_panel(window, "envelope").findChild(QLineEdit)
+    assert not field.isReadOnly()
+    window.session.choose_sampler(Choice("glauber"))
+    assert field.isReadOnly()
 
 
 def test_a_card_that_was_brought_out_is_there_on_reopening(open_window):
