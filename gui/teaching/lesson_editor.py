@@ -74,7 +74,10 @@ class LessonEditor(QDockWidget):
         self.setFixedWidth(_WIDTH)
         self.name.textEdited.connect(composing.rename)
         self.title.textEdited.connect(self._retitle)
-        self.scenes.currentRowChanged.connect(composing.go_to)
+        # Not the current row, which Qt sets by itself when the list gets the focus.
+        self.scenes.itemSelectionChanged.connect(
+            lambda: self.scenes.selectedItems() and composing.go_to(self.scenes.currentRow())
+        )
         self.hidden.clicked.connect(self._hide)
 
     def display(self) -> None:

@@ -4,8 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from support.dialogs import Answer, saving_to
 from support.window import choose, click, settle, show_panel, wait_until
@@ -251,3 +253,18 @@ def test_quitting_in_mid_word_keeps_the_notes_and_caption_of_a_copied_lesson(ope
     assert window.close()
     saved = read_lesson(path.parent).scenes[0].experiment
     assert "Begin wi" in saved.view["notes"] and saved.caption == lesson.scenes[0].experiment.caption
+
+
+def test_tabbing_to_the_list_of_scenes_opens_none(open_window):
+    window = open_window(FOUR_CLAUSES, (1280, 720))
+    composing = window.features["composing"]
+    settle(window)
+    composing.begin()
+    window.session.document.open(replace(FOUR_CLAUSES, title="Another"))
+    wait_until(lambda: composing.editor.scenes.currentRow() == -1)
+    QApplication.sendEvent(
+        composing.editor.scenes, QFocusEvent(QEvent.Type.FocusIn, Qt.FocusReason.TabFocusReason)
+    )
+    assert window.session.experiment.title == "Another"
+    composing.editor.scenes.setCurrentRow(0)
+    assert window.session.experiment.title == "Scene 1"
