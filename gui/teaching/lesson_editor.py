@@ -74,10 +74,7 @@ class LessonEditor(QDockWidget):
         self.setFixedWidth(_WIDTH)
         self.name.textEdited.connect(composing.rename)
         self.title.textEdited.connect(self._retitle)
-        # Not the current row, which Qt sets by itself when the list gets the focus.
-        self.scenes.itemSelectionChanged.connect(
-            lambda: self.scenes.selectedItems() and composing.go_to(self.scenes.currentRow())
-        )
+        self.scenes.itemSelectionChanged.connect(self._open_selected)
         self.hidden.clicked.connect(self._hide)
 
     def display(self) -> None:
@@ -121,6 +118,11 @@ class LessonEditor(QDockWidget):
     def _accept_notes(self, _: object) -> None:
         with self.notes.accepting():
             self._session.document.edit(view={**self._session.experiment.view, "notes": self.notes.settled})
+
+    def _open_selected(self) -> None:
+        """Not the current row, which Qt sets by itself when the list gets the focus."""
+        if self.scenes.selectedItems():
+            self._composing.go_to(self.scenes.currentRow())
 
     def _hide(self, hidden: bool) -> None:
         feature_of(self._window, Guessing).set_hidden(hidden)
