@@ -1,5 +1,6 @@
 """A problem's possible states as a CNF, for the SAT solver and the circuit compiler."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -106,11 +107,17 @@ def to_literals(codes: Array) -> Array:
     return ((codes >> 1) + 1) * (2 * (codes & 1) - 1)
 
 
+def new_solver() -> Any:
+    """An empty SAT solver that keeps to a limit on its conflicts."""
+    from pysat.solvers import Cadical153, Glucose4
+
+    # On Windows, PySAT gives Glucose a limit with half of its bits unset, so a search might never stop.
+    return Cadical153() if sys.platform == "win32" else Glucose4()
+
+
 def solver_for(clauses: Rows, budget: Budget) -> Any:
     """A SAT solver that holds these clauses of signed numbers."""
-    from pysat.solvers import Glucose4
-
-    solver, lists = Glucose4(), clauses.lists()
+    solver, lists = new_solver(), clauses.lists()
     for first, last in budget.spans(clauses.size, 2e-6):
         budget.spend(1.5e-6 * (last - first))
         solver.append_formula(islice(lists, last - first))
@@ -118,13 +125,13 @@ def solver_for(clauses: Rows, budget: Budget) -> Any:
 
 
 def solve_briefly(solver: Any, assumptions: Sequence[int], conflicts: int) -> bool | None:
-    """Whether there is a solution, or None if so many conflicts do not tell. It releases the GIL."""
+    """Whether there is a solution, or None if so many conflicts do not tell. Glucose releases the GIL."""
     solver.conf_budget(conflicts)
     return solver.solve_limited(assumptions, expect_interrupt=True)
 
 
 def solve(solver: Any, budget: Budget, assumptions: Sequence[int] = ()) -> bool:
-    """Whether there is a solution, in rounds that can be cancelled and that release the GIL."""
+    """Whether there is a solution, in rounds that can be cancelled."""
     while True:
         answer = solve_briefly(solver, assumptions, _CONFLICTS_A_ROUND)
         if answer is not None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array, Rows
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.encoding import solve
+from tallyscope.engine.core.encoding import new_solver, solve
 from tallyscope.engine.instances.connectivity import components
 from tallyscope.engine.instances.graph import Graph
 
@@ -18,7 +18,6 @@ from tallyscope.engine.instances.graph import Graph
 def find_cycle(graph: Graph, pins: Mapping[int, int], budget: Budget) -> Array | None:
     """A flag for each edge, or None if no cycle obeys the pins."""
     from pysat.card import CardEnc
-    from pysat.solvers import Glucose4
 
     size, (tails, heads) = len(graph.vertices), graph.ends.T
     literals, links = np.arange(1, len(tails) + 1), tails != heads
@@ -26,7 +25,7 @@ def find_cycle(graph: Graph, pins: Mapping[int, int], budget: Budget) -> Array |
     groups, degree = ([*outs, *ins], 1) if graph.directed else (list(map(list.__add__, outs, ins)), 2)
     if min(map(len, groups)) < degree:
         return None
-    with Glucose4() as solver:
+    with new_solver() as solver:
         solver.append_formula([[-loop] for loop in literals[~links].tolist()])
         solver.append_formula([[edge + 1 if value else -edge - 1] for edge, value in pins.items()])
         top = len(literals)
