@@ -111,8 +111,12 @@ def new_solver() -> Any:
     """An empty SAT solver that keeps to a limit on its conflicts."""
     from pysat.solvers import Cadical153, Glucose4
 
-    # On Windows, PySAT gives Glucose a limit with half of its bits unset, so a search might never stop.
-    return Cadical153() if sys.platform == "win32" else Glucose4()
+    if sys.platform != "win32":
+        return Glucose4()
+    # There PySAT gives Glucose a limit with half of its bits unset, so a search might never stop.
+    solver = Cadical153()
+    solver.configure({"quiet": 1})
+    return solver
 
 
 def solver_for(clauses: Rows, budget: Budget) -> Any:

@@ -25,7 +25,7 @@ def count_while(stuck, *words):
         sys.exit(main())
     """)
     words = [sys.executable, "-c", script, "count", "four-clauses", "--method", "exact", "--json", *words]
-    done = subprocess.run(words, capture_output=True, text=True, timeout=100, check=False)
+    done = subprocess.run(words, capture_output=True, encoding="utf-8", timeout=100, check=False)
     done.stderr = re.sub(r"(?m)^\d+ s · .*\n", "", done.stderr)  # progress, on a slow machine
     return done
 
