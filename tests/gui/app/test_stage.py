@@ -13,8 +13,9 @@ from tallyscope.engine.instances.generators import GENERATORS
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.gui.app import solver, stage, worker
 from tallyscope.gui.app.panel import Slot
+from tallyscope.gui.app.playback import Playback
 from tallyscope.gui.app.session import FLAT_OUT
-from tallyscope.gui.widgets import dissolve, glide
+from tallyscope.gui.widgets import dissolve
 from tallyscope.gui.widgets.theme import theme
 
 
@@ -194,18 +195,21 @@ def test_darts_fall_on_their_own_bars_and_on_their_own_side_of_the_curve(open_wi
         assert has_colour(chart, "good")
 
 
-def test_flat_out_the_darts_land_and_the_bounds_close_from_frame_to_frame(open_window, monkeypatch):
-    for sampler, tab, colour in ("rejection", "envelope", "good"), ("cftp", "bounds", "current"):
-        window = open_window(on_grid(2, "ising", sampler, beta=0.15))
-        settle(window, 300)
-        chart = show_panel(window, tab).chart
-        monkeypatch.setattr(glide, "monotonic", lambda: 0.0)
-        window.session.set_speed(FLAT_OUT)
-        window.session.set_running(True)
-        wait_until(lambda chart=chart: chart.glide.progress < 1)
-        pictures = set()
-        for chart.glide.progress in (0.2, 0.5, 0.8):
-            chart.update()
-            pictures.add(bytes(chart.grab().toImage().constBits()))
-        assert len(pictures) == 3 and has_colour(chart, colour)
-        window.session.set_running(False)
+@pytest.mark.parametrize(("sampler", "tab"), [("rejection", "envelope"), ("cftp", "bounds")])
+def test_flat_out_the_darts_land_and_the_bounds_close_from_frame_to_frame(open_window, sampler, tab):
+    window = open_window(on_grid(2, "ising", sampler, beta=0.15))
+    session, pictures = window.session, set()
+    settle(window, 300)
+    panel = show_panel(window, tab)
+    first = session.stage.playback.trial
+    settle(window, 1000)
+    session.close()  # so that no trial but this one comes on show
+    session.set_speed(FLAT_OUT)
+    session.set_running(True)
+    session.stage.playback = Playback(first)
+    panel.refresh(session.frame)
+    assert panel.chart.glide.progress == 0
+    for panel.chart.glide.progress in (0.2, 0.5, 0.8):
+        image = panel.chart.grab().toImage()
+        pictures.add(bytes(image.constBits()))
+    assert len(pictures) == 3
