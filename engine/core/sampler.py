@@ -90,6 +90,7 @@ class Sampler(ABC):
     rank: ClassVar[int]  # of those that fit, the lowest is the default
     parameters: ClassVar[tuple[Parameter, ...]] = ()
     needs_reference: ClassVar[bool] = False
+    couples_all_starts: ClassVar[bool] = False  # a draw ends only once chains from every start have met
     offered: ClassVar[bool] = True  # if not, it is chosen by naming a file or command
 
     block_size: int  # from the problem and options alone, so that a seed always gives the same trials

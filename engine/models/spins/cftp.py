@@ -1,8 +1,9 @@
-"""Propp and Wilson's coupling from the past, for systems of two spins.
+"""Propp and Wilson's coupling from the past, for systems of two spins and for ferromagnetic Potts models.
 
 The samples are exact. One costs fewer than four times the sweeps from which the bounds first agree, and a
 sweep is linear in the edges. Past a phase transition, that can be exponentially many sweeps. Where a
 pilot finds it slow, an Ising model whose neighbours attract has its bonds bounded in place of its spins.
+With more than two spins, only bonds can be bounded.
 """
 
 import math
@@ -41,6 +42,8 @@ class Bounded(Move):
 
     history: Array  # a row for each move so far: its attempt's sweeps, sweeps ago, and both bounds' 1s
     bonds: int = 0  # how many there can be, if the bounds are on bonds
+    bonded: Array | None = None  # then, the graph's edges that both bounds have
+    unsettled: Array | None = None  # and the vertices at the ends of those that only one has
 
 
 @SAMPLERS.add
@@ -57,32 +60,29 @@ class CouplingFromThePast(Sampler):
     summary = "Runs every start at once from further and further back, until they all agree at time 0."
     kind = Kind.EXACT
     rank = 45
+    couples_all_starts = True
     parameters = (
         Parameter("sweeps", int, None, "How far back a draw may go before the whole job gives up.", 2, 1e12),
     )
     problem: SpinSystem
+    _kernel: Any
+    _tables: tuple[Any, ...]
 
     @classmethod
     def why_not(cls, problem: Problem) -> str | None:
-        if not isinstance(problem, SpinSystem) or len(problem.log_phi) != 2:
-            return "it needs a system of two spins, such as the Ising model or independent sets"
+        if not isinstance(problem, SpinSystem) or len(problem.log_phi) < 2:
+            return "it needs the Ising or Potts model, or independent sets"
+        if len(problem.log_phi) > 2 and RandomCluster.of(problem) is None:
+            return "with over two spins, neighbours must attract, and fields and pins favour one colour"
         return None if np.isfinite(problem.log_phi).all(axis=1).any() else "its starts might never agree"
 
     def prepare(self) -> None:
         self.some_state()
-        problem, own = self.problem, self.problem.site_logs()
-        fields = None if problem.couplings is None else local_fields(problem, problem.factors())
-        if fields is None:
-            self._kernel: Any = _sweep
-            self._tables: tuple[Any, ...] = self._tables_by_count(own)
-            self._attracts = self._tables[-1]
-        else:
-            self._kernel, self._tables = _sweep_by_fields, fields
-            self._attracts = bool((fields.slopes >= 0).all())
-        self._widest = (own[:, 0] == -np.inf) + UNDECIDED * (own[:, 1] > -np.inf)
-        self._sweep_work = (1e-8 + 3e-9 * len(own) + 1e-9 * len(problem.links)) * (1 if fields is None else 4)
-        clusters = RandomCluster.of(problem) if (self.options["sweeps"] or math.inf) > _SLOW_SWEEPS else None
-        self._clusters = clusters if clusters and self._is_slow() else None
+        self._clusters = RandomCluster.of(self.problem)
+        if len(self.problem.log_phi) == 2:
+            self._bound_spins()
+            may_switch = self._clusters and (self.options["sweeps"] or math.inf) > _SLOW_SWEEPS
+            self._clusters = self._clusters if may_switch and self._is_slow() else None
         if self._clusters:
             self._kernel, self._tables = sweep_bonds, self._clusters.tables
             self._widest = np.full(len(self._clusters.ends), UNDECIDED)
@@ -90,6 +90,19 @@ class CouplingFromThePast(Sampler):
         self.block_size = block_size_for(_USUAL_SWEEPS * self._sweep_work)
         affordable = 2 ** math.floor(math.log2(min(_MOST_WORK / self._sweep_work, _MOST_SWEEPS)))
         self.options["sweeps"] = self.options["sweeps"] or max(2 * _SLOW_SWEEPS, affordable)
+
+    def _bound_spins(self) -> None:
+        problem, own = self.problem, self.problem.site_logs()
+        fields = None if problem.couplings is None else local_fields(problem, problem.factors())
+        if fields is None:
+            self._kernel = _sweep
+            self._tables = self._tables_by_count(own)
+            self._attracts = self._tables[-1]
+        else:
+            self._kernel, self._tables = _sweep_by_fields, fields
+            self._attracts = bool((fields.slopes >= 0).all())
+        self._widest = (own[:, 0] == -np.inf) + UNDECIDED * (own[:, 1] > -np.inf)
+        self._sweep_work = (1e-8 + 3e-9 * len(own) + 1e-9 * len(problem.links)) * (1 if fields is None else 4)
 
     def _is_slow(self) -> bool:
         return any(sweeps > _SLOW_SWEEPS for sweeps, *_ in self._attempts(_PILOT, np.arange(_PILOT_TRIALS)))
@@ -149,15 +162,16 @@ class CouplingFromThePast(Sampler):
             states.append(np.where(bounds == UNDECIDED, UNKNOWN, bounds & 1).astype(self.problem.dtype))
             rows.append((sweeps, ago, np.count_nonzero(bounds & 1), np.count_nonzero(bounds)))
         history, nouns, bonds = np.array(rows), ("vertex", "vertices"), 0
-        rule = (
-            "The lowest and highest starts share their random numbers, and trap all others between them."
-            if self._attracts
-            else "A bounding chain marks each vertex that could still depend on the start."
-        )
-        if self._clusters:
-            rule = "Spins are slow to agree here, so the bounds are on bonds. Each cluster then gets a spin."
+        if not self._clusters:
+            rule = (
+                "The lowest and highest starts share their random numbers, and trap all others between them."
+                if self._attracts
+                else "A bounding chain marks each vertex that could still depend on the start."
+            )
+        else:
+            rule = "Here the bounds are on bonds, from none and from all. Each cluster then gets a spin."
             spins = self._clusters.spins(states[-1], stream.child(index)).astype(self.problem.dtype)
-            states = [np.full_like(spins, UNKNOWN)] * (len(states) - 1) + [spins]
+            all_bonds, states = states, [np.full_like(spins, UNKNOWN)] * (len(states) - 1) + [spins]
             nouns, bonds = ("bond", "bonds"), len(self._widest)
         state = states[-1]
 
@@ -166,7 +180,8 @@ class CouplingFromThePast(Sampler):
             undecided = f"{plural(int(high - low), *nouns)} undecided"
             news = f"At time −{ago:,}: {undecided}." if ago else f"At time 0: {undecided}."
             begun = f"Started {sweeps:,} sweeps back{', with the same random numbers' if sweeps > 2 else ''}."
-            return Bounded(states[move], (rule, begun, news), history[: move + 1], bonds)
+            drawn = self._drawn(all_bonds[move]) if bonds else ()
+            return Bounded(states[move], (rule, begun, news), history[: move + 1], bonds, *drawn)
 
         left = [f"{high - low:,} from {sweeps:,}" for sweeps, ago, low, high in rows[:-1] if not ago][-3:]
         sentences = (
@@ -176,6 +191,12 @@ class CouplingFromThePast(Sampler):
         )
         at_an_end = history[:, 1] % history[:, 0] == 0
         return Trial(state, sentences, moves=Moves(np.where(at_an_end, 0.4, 0.17), move_at))
+
+    def _drawn(self, bonds: Array) -> tuple[Array, Array]:
+        """What `Bounded` shows of them. Those past the links lead to the ghost."""
+        ends, links = self.problem.shape.ends, self.problem.links
+        edges, bonds = np.flatnonzero(ends[:, 0] != ends[:, 1]), bonds[: len(links)]
+        return edges[bonds == 1], np.unique(links[bonds == UNKNOWN])
 
 
 @kernel

@@ -1,9 +1,9 @@
-"""Bounds on the bonds of an Ising model's random-cluster form, for coupling from the past.
+"""Bounds on the bonds of an Ising or Potts model's random-cluster form, for coupling from the past.
 
 An edge of attraction J is bonded with chance p = 1 − e^−J if other bonds join its ends, and with chance
-p/(2 − p) if not. More bonds elsewhere never lower that, so the chains from no bonds and from all bonds trap
-every other. A field or pin is an edge to one more vertex, the ghost, whose spin is the favoured one. Any
-other cluster's spin is a fair coin. An update may search two clusters, until the smaller ends.
+p/(p + q(1 − p)) if not. More bonds elsewhere never lower that, so the chains from no bonds and from all
+bonds trap every other. A field or pin is an edge to one more vertex, the ghost, whose spin is the favoured
+one. Any other cluster's spin is uniform. An update may search two clusters, until the smaller ends.
 """
 
 import numpy as np
@@ -24,28 +24,30 @@ _WORK_AN_EDGE = 5e-8
 class RandomCluster:
     """`tables` are what `sweep_bonds` reads."""
 
-    def __init__(self, links: Array, gains: Array, pulls: Array):
-        """`gains` are the links' attractions, and `pulls` the vertices' log odds of spin 1."""
-        self._ghost, self._favoured = len(pulls), int((pulls > 0).any())
+    def __init__(self, links: Array, gains: Array, pulls: Array, spins: int, favoured: int):
+        """`gains` are the links' attractions, and `pulls` the vertices' log odds of the favoured spin."""
+        self._ghost, self._spins, self._favoured = len(pulls), spins, favoured
         pulled = np.flatnonzero(pulls)
         to_ghost = np.column_stack([pulled, np.full(len(pulled), self._ghost)])
         self.ends = np.vstack([links, to_ghost]).astype(np.int64)
         edges = Rows.grouping(self.ends.ravel(), np.arange(self.ends.size) // 2, self._ghost + 1)
-        self.tables = edges, self.ends, -np.expm1(-np.append(gains, np.abs(pulls[pulled])))
+        self.tables = edges, self.ends, -np.expm1(-np.append(gains, pulls[pulled])), spins
         self.sweep_work = _WORK_AN_EDGE * (1 + len(self.ends))
 
     @classmethod
     def of(cls, problem: SpinSystem) -> "RandomCluster | None":
         """None unless all neighbours attract, and all fields and pins favour the same spin."""
-        gains, pulls = attractions(problem), np.diff(problem.site_logs())[:, 0]
-        if gains is None or ((pulls > 0).any() and (pulls < 0).any()):
+        gains, own, spins = attractions(problem), problem.site_logs(), len(problem.log_phi)
+        rest = own.min(axis=1)
+        favoured = np.flatnonzero((own > rest[:, None]).any(axis=0)).tolist() or [0]
+        if gains is None or len(favoured) > 1:
             return None
-        return cls(problem.links, gains, pulls)
+        return cls(problem.links, gains, own[:, favoured[0]] - rest, spins, favoured[0])
 
     def spins(self, bonds: Array, stream: Stream) -> Array:
         """A state, from each edge's bond as 0 or 1."""
         number, clusters = components(self._ghost + 1, self.ends[bonds > 0])
-        coins = stream.generator().integers(0, 2, number)
+        coins = stream.generator().integers(0, self._spins, number)
         coins[clusters[-1]] = self._favoured
         return coins[clusters[:-1]]
 
@@ -81,7 +83,15 @@ def _are_joined(
 
 @kernel
 def sweep_bonds(
-    seed: int, edges: Rows, ends: Array, chances: Array, since: int, until: int, trials: Array, bounds: Array
+    seed: int,
+    edges: Rows,
+    ends: Array,
+    chances: Array,
+    spins: int,
+    since: int,
+    until: int,
+    trials: Array,
+    bounds: Array,
 ) -> None:
     """The sweeps from `since` before time 0 to `until` before it."""
     work, mark = np.zeros((5, len(edges.starts)), np.int64), 0
@@ -91,7 +101,7 @@ def sweep_bonds(
             for edge in range(len(bonds)):
                 chance = uniform_at(own_seed, ago * len(bonds) + edge)
                 low = high = chance < chances[edge]
-                if high and chance >= chances[edge] / (2 - chances[edge]):
+                if high and chance >= chances[edge] / (spins - (spins - 1) * chances[edge]):
                     mark += 4
                     high = _are_joined(edges, ends, bonds, UNDECIDED, edge, mark, work)
                     low = high and _are_joined(edges, ends, bonds, 1, edge, mark + 2, work)

@@ -37,7 +37,11 @@ class SpinPicture(GraphPicture):
 
     def fills(self, shown: Shown) -> tuple[Array, list[QColor]]:
         (choices, colours), move = super().fills(shown), shown.move
-        if isinstance(move, Bounded):
+        if isinstance(move, Bounded) and move.unsettled is not None:
+            choices = np.where(choices == UNKNOWN, len(colours), choices)
+            choices[move.unsettled] = len(colours) + 1
+            colours += [theme.tint("faint", 0.5), theme.tint("current", 0.75)]
+        elif isinstance(move, Bounded):
             colours[UNKNOWN] = theme.tint("current", 0.75)
         elif isinstance(move, Bonded) and move.clusters is not None:
             sizes, width = np.bincount(move.clusters), self.problem.width
@@ -54,10 +58,12 @@ class SpinPicture(GraphPicture):
 
     def paint_over_edges(self, painter: QPainter, at: Placement, shown: Shown) -> None:
         move, drawing = shown.move, self.drawing
-        if isinstance(move, Bonded) and at.radius >= _LEAST_FOR_BONDS:
-            bonds = move.bonds
+        bonds = move.bonds if isinstance(move, Bonded) else move.bonded if isinstance(move, Bounded) else None
+        if bonds is not None and at.radius >= _LEAST_FOR_BONDS:
             if drawing.lattice and not drawing.detailed:  # a torus's seams would cross the whole picture
                 tails, heads = drawing.positions[drawing.graph.ends[bonds].T]
                 bonds = bonds[np.hypot(*(heads - tails).T) < 1.5 * drawing.spacing]
-            colour = theme.colour("current" if move.clusters is None else "muted")
+            colour = theme.colour(
+                "current" if isinstance(move, Bonded) and move.clusters is None else "muted"
+            )
             drawing.paint_edges(painter, at, bonds, colour, max(1.5, at.radius / 2.2))

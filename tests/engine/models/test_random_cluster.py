@@ -38,3 +38,25 @@ def test_a_cold_torus_is_sampled_in_both_modes_and_explained():
 def test_its_sweeps_are_charged_to_the_budget():
     with pytest.raises(TooLong):
         CouplingFromThePast(load(TORUS, "ising", beta=-0.6), {}, None, Budget(work=0.05)).draw(Stream(0))
+
+
+@pytest.mark.parametrize("pins", [{}, {2: 1}, {0: 2, 3: 2}])
+def test_potts_samples_follow_the_weights(pins):
+    problem = load(nx.diamond_graph(), "potts", q=3, beta=0.7).pin_at(pins)
+    weights = np.exp(problem.log_weight(np.array(list(product(range(3), repeat=4)))))
+    seen = np.bincount(sample(problem, 9000, "cftp", seed=1, threads=1) @ 3 ** np.arange(4)[::-1], None, 81)
+    assert not seen[weights == 0].any()
+    assert chisquare(seen[weights > 0], 9000 * weights[weights > 0] / weights.sum()).pvalue > 1e-4
+
+
+def test_potts_with_opposed_pins_is_refused():
+    assert "favour one colour" in CouplingFromThePast.why_not(load(TORUS, "potts").pin_at({0: 0, 9: 1}))
+
+
+def test_a_trial_shows_its_bonds_settling():
+    moves = (
+        CouplingFromThePast(load(TORUS, "potts", beta=1.2), {}, None, Budget()).explain(Stream(0), 0).moves
+    )
+    assert (len(moves[0].bonded), len(moves[0].unsettled), len(moves[-1].unsettled)) == (0, 256, 0)
+    tails, heads = moves[-1].state[load(TORUS, "potts").shape.ends[moves[-1].bonded].T]
+    assert len(tails) > 200 and (tails == heads).all()
