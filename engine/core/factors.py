@@ -1,10 +1,12 @@
 """A weight that is a product of small tables."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tallyscope.engine.core.arrays import Array, Rows, by_variable
+from tallyscope.engine.core.arrays import Array, Rows, by_variable, offsets
 from tallyscope.engine.core.kernels import kernel
 
 
@@ -19,6 +21,14 @@ class Factors:
     strides: Array
     offsets: Array
     logs: Array
+
+    @classmethod
+    def of_tables(cls, scopes: Sequence[Sequence[int]], tables: Sequence[Array]) -> "Factors":
+        """Each table holds logarithms, and has an axis for each variable of its scope."""
+        strides = [math.prod(table.shape[axis + 1 :]) for table in tables for axis in range(table.ndim)]
+        starts = offsets([table.size for table in tables])[:-1]
+        logs = np.concatenate([[], *(table.ravel() for table in tables)])
+        return cls(Rows.of(scopes), np.array(strides, np.int64), starts, logs)
 
     def log_weight(self, states: Array) -> Array:
         """The sum of the tables' logarithms, for each state."""

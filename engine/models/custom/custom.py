@@ -9,10 +9,17 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.candidates import log_candidates, unpinned
-from tallyscope.engine.core.capabilities import MAY_BE_REDUCIBLE
+from tallyscope.engine.core.candidates import (
+    has_at_most,
+    log_candidates,
+    uniform_candidates,
+    unpinned,
+    weighing_work,
+)
+from tallyscope.engine.core.capabilities import MAY_BE_REDUCIBLE, TrialCost
 from tallyscope.engine.core.counts import format_log
 from tallyscope.engine.core.errors import InputError, OutOfReach
+from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
 from tallyscope.engine.core.factors import Factors
 from tallyscope.engine.core.problem import MODELS, Problem, Statistic
 from tallyscope.engine.core.problem_checks import BrokenContract, check_problem
@@ -24,6 +31,8 @@ from tallyscope.engine.models.custom.remote import Remote
 from tallyscope.engine.models.custom.survey import Survey, survey
 
 _STATES_A_CALL, _VALUES_A_CALL = 1 << 14, 1 << 20  # so that the function's arrays stay in cache
+_MOST_ENUMERATED = 1 << 26
+_PILOT_BATCHES, _PILOT_HITS = 64, 4
 
 
 @MODELS.add
@@ -56,6 +65,8 @@ class Custom(Problem):
             except BrokenContract as error:
                 raise self._blamed(error) from None
             self.notes = tuple(self._notes_on_listing())
+        if not (self._lines.keys() & {"factors", "states"} or has_at_most(self, _MOST_ENUMERATED)):
+            self._factors, self.log_ceiling = self._call("structure")
 
     @classmethod
     def takes(cls, instance: object) -> bool:
@@ -111,6 +122,24 @@ class Custom(Problem):
         if self._start is not None or (states := self._listing()[0]) is None:
             return self._start
         return next(iter(states[:_STATES_A_CALL][self.is_possible(states[:_STATES_A_CALL])]), None)
+
+    def trial_costs(self) -> dict[str, TrialCost]:
+        """Nothing without a ceiling, or if possible states are too rare for rejection sampling."""
+        if (key := f"costs given {dict(self.pins)}") not in self._found:
+            self._found[key] = {} if self.log_ceiling is None else self._piloted_costs(self.log_ceiling)
+        return dict(self._found[key])
+
+    def _piloted_costs(self, log_ceiling: float) -> dict[str, TrialCost]:
+        rng, trials, accepted = np.random.default_rng(0), 0, 0.0
+        for _ in range(_PILOT_BATCHES):
+            logs = self.weigh(uniform_candidates(self, rng))
+            trials, accepted = trials + len(logs), accepted + np.exp(logs - log_ceiling).sum()
+            if accepted >= _PILOT_HITS:
+                return {"rejection": TrialCost(accepted / trials, weighing_work(self))}
+        return {}
+
+    def exact_allowance(self) -> float:
+        return EXACT_ALLOWANCE
 
     def single_site_caution(self) -> str | None:
         return None if self._factors and (self._factors.logs > -np.inf).all() else MAY_BE_REDUCIBLE

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tallyscope.engine.core.arrays import Array, Rows, log_of, offsets
+from tallyscope.engine.core.arrays import Array, log_of
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.core.factors import Factors
 from tallyscope.engine.core.problem_checks import BrokenContract, checked_log_weights, checked_statistics
 from tallyscope.engine.models.custom.outline import outline_of
+from tallyscope.engine.models.custom.structure import Structure, structure_of
 from tallyscope.engine.samplers.external.guest import describe
 
 Settings = Mapping[str, Any]
@@ -116,7 +117,7 @@ class Definition:
     def factors(self, settings: Settings) -> Factors:
         """The tables, as logarithms."""
         positions = {name: position for position, name in enumerate(self.outline.variables)}
-        scopes, strides, tables = [], list[int](), []
+        scopes, tables = [], []
         with self._calling("factors", settings) as function:
             for names, given in function():
                 names = [str(names)] if str(names) in positions else list(map(str, names))
@@ -130,10 +131,13 @@ class Definition:
                 if not scope:  # a constant
                     scope, table = [0], np.full(self._sizes[0], table)
                 scopes.append(scope)
-                strides += [int(np.prod(table.shape[axis + 1 :])) for axis in range(table.ndim)]
-                tables.append(log_of(table.ravel()))
-        starts = offsets([len(table) for table in tables])[:-1]
-        return Factors(Rows.of(scopes), np.array(strides, np.int64), starts, np.concatenate([[], *tables]))
+                tables.append(log_of(table))
+        return Factors.of_tables(scopes, tables)
+
+    def structure(self, settings: Settings) -> Structure:
+        """What the arithmetic of `log_weight` proves."""
+        with self._calling("log_weight", settings) as function:
+            return structure_of(function, self._sizes)
 
 
 def _in_parts(states: Iterable[Any]) -> Iterator[Any]:
