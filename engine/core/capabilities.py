@@ -93,6 +93,14 @@ class HasSiteCaution(Protocol):
 
 
 @runtime_checkable
+class HasKnownModes(Protocol):
+    """Decides whether an approximate count can be the default, where the model knows best."""
+
+    def may_hide_modes(self) -> bool | None:
+        """Whether its chains and proposals could miss a heavy mode, or None if the tables must decide."""
+
+
+@runtime_checkable
 class HasCubes(Protocol):
     """Gives single-site chains to a formula."""
 

@@ -30,6 +30,7 @@ _VALUES_A_BLOCK = 2**21
 _STARTS = 4  # for mean field, of each random kind at each size of table
 _WORK_FOR_CONSTANT_STATES, _WORK_FOR_A_STATE = 1.0, 2.0
 _ROUNDING = 1e-12
+_WIDEST_TO_CLOSE = math.log(1e4)  # the ceiling over the count, past which the proposals would take minutes
 _STREAM = 9  # a child that the estimators leave alone
 _WORK_A_TRIAL, _WORK_ON_CREDIT = 1e-5, 0.02
 
@@ -49,6 +50,7 @@ class Bracket:
         self._scale = 1 + float(np.abs(own[own > -np.inf]).sum()) + len(own)
         self._spent, self.proposals = 0.0, 0
         self.searched = factors is None  # whether the first search for heavy states is over
+        self._built = factors is None  # whether the ceiling is final
         self.exact = False  # whether the mini-buckets were whole
         if problem.log_ceiling is not None:
             self._ceiling = problem.log_ceiling + float(log_sum(own).sum())
@@ -73,6 +75,10 @@ class Bracket:
     def exhausted(self) -> bool:
         """Whether more work would change nothing."""
         return self._spent == math.inf
+
+    def may_close_on(self, log: float) -> bool:
+        """Whether more work could soon give a narrow interval round a count of about this size."""
+        return not self.exhausted() and (not self._built or self._ceiling - log < _WIDEST_TO_CLOSE)
 
     def include(self, states: Array) -> None:
         """Raise the floor to the weight of some states that were found elsewhere."""
@@ -129,7 +135,7 @@ class Bracket:
                 yield next(sampling)
             if 4 * buckets.entries > _MOST_ENTRIES:
                 break
-        self.searched = True
+        self.searched = self._built = True
         yield from sampling or ()
 
     def _sample(self, buckets: MiniBuckets, modes: MeanField, stage: int) -> Iterator[float]:

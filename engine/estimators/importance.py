@@ -15,6 +15,7 @@ from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.sampler import SAMPLERS, Sampler
 from tallyscope.engine.core.trial_blocks import TrialBlocks
 from tallyscope.engine.estimators.bracket import Bracket
+from tallyscope.engine.estimators.doubts import HiddenModes, low_end_only
 from tallyscope.engine.estimators.weights import LEAST_EFFECTIVE_SIZE, Weights
 from tallyscope.engine.samplers.importance import ImportanceSampler, WeighedBlock
 
@@ -88,7 +89,7 @@ class ImportanceCount(Estimator):
             sampler.backwards(), context.stream.child(0, 0), context.threads, wants_samples=False
         )
         self._main, self._check = _Sweep(feed, context.delta / 2), _Sweep(opposed, context.delta / 2)
-        self._floor = Bracket(context).estimate(0).floor
+        self._floor, self._hidden = Bracket(context).estimate(0).floor, HiddenModes(context, self.name)
         self._ceiling = sampler.log_ceiling + 1e-12 * (len(self.problem.sizes) + abs(sampler.log_ceiling))
 
     def advance_to(self, trials: int) -> None:
@@ -96,6 +97,16 @@ class ImportanceCount(Estimator):
         self._check.advance_to(trials // _TRIALS_A_CHECK)
 
     def estimate(self) -> Estimate | None:
+        found = self._own_estimate()
+        doubt = found and not found.doubt and self._hidden.doubt(found)
+        return low_end_only(found, self._ceiling, doubt) if found and doubt else found
+
+    def exhausted(self) -> str | None:
+        found = self._own_estimate() if self.context.unasked else None
+        settled = found and found.is_within(self.context.epsilon) and self._hidden.doubt(found)
+        return self._hidden.advice if settled else None
+
+    def _own_estimate(self) -> Estimate | None:
         (weights, least), (others, others_least) = self._main.summary(), self._check.summary()
         if not weights.size:
             return None

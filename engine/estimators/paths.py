@@ -15,6 +15,7 @@ from tallyscope.engine.core.problem import Problem
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.registry import Registry
 from tallyscope.engine.core.sampler import samplers_for
+from tallyscope.engine.instances.graph_problem import FUGACITY
 from tallyscope.engine.samplers.single_site import Glauber
 
 
@@ -115,7 +116,7 @@ class Dilution(Path):
 
     @classmethod
     def fits(cls, problem: Problem) -> bool:
-        return "fugacity" in problem.settings
+        return FUGACITY in problem.parameters
 
     def chain_at(self, share: float) -> Chain | None:
         problem = self.problem

@@ -114,7 +114,8 @@ def count_with(
         raise unknown_name("method", method, known)
     with Budget(timeout) as budget:
         budget.threads = thread_count(threads)
-        context = Context(problem, None, stream, budget, epsilon, delta, budget.threads)
+        unasked = method == "auto"
+        context = Context(problem, None, stream, budget, epsilon, delta, budget.threads, unasked=unasked)
         floor, ceiling, reached = -math.inf, plain_ceiling(problem), None
 
         def reach(estimate: Estimate, by: str | None = None) -> CountResult:

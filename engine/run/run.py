@@ -136,9 +136,9 @@ class Run:
             if method.accompanies(sampler) and not is_under_test(type(sampler))
         )
         if method := METHODS[counting.name] if counting.name else next(natural, None):
-            accuracy = experiment.epsilon, experiment.delta
+            accuracy, own = (experiment.epsilon, experiment.delta), stream.child(ESTIMATOR)
             context = Context(
-                problem, reference, stream.child(ESTIMATOR), budget, *accuracy, threads, self._blocks
+                problem, reference, own, budget, *accuracy, threads, self._blocks, unasked=not counting.name
             )
             self._estimator = method(context, counting.options)
 

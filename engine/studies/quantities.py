@@ -63,7 +63,8 @@ def _estimated_log_count(setting: Setting, trials: int | None) -> Sampled:
     if not methods:
         raise OutOfReach("no counting method fits")
     method = min(methods, key=lambda each: each.forecast(problem, _CLOSE_ENOUGH, ALPHA))
-    estimator = method(Context(problem, None, setting.stream, setting.budget, _CLOSE_ENOUGH, ALPHA), {})
+    context = Context(problem, None, setting.stream, setting.budget, _CLOSE_ENOUGH, ALPHA, unasked=True)
+    estimator = method(context, {})
     for made in [trials] if trials else [_USUAL_TRIALS >> halvings for halvings in range(6, -1, -1)]:
         estimator.advance_to(made)
         if (estimate := estimator.estimate()) and estimate.is_within(_CLOSE_ENOUGH):

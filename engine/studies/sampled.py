@@ -20,6 +20,7 @@ from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS, Kind, Sampler, samplers_for
 from tallyscope.engine.run.experiment import Choice
+from tallyscope.engine.samplers.hidden_modes import may_hide_modes
 from tallyscope.engine.samplers.opposed_starts import settled_steps
 from tallyscope.engine.studies.study import Setting
 
@@ -131,7 +132,11 @@ def _candidates(setting: Setting, has_reference: bool) -> list[type[Sampler]]:
     exact = [each for each in usable if each.kind is Kind.EXACT]
     chains = [each for each in usable if each.kind is Kind.CHAIN]
     chains.sort(key=lambda each: issubclass(each, LocalChain))
-    return exact[:1] if exact and (has_reference or not chains) else chains
+    if exact and (has_reference or not chains):
+        return exact[:1]
+    if may_hide_modes(setting.problem, setting.budget):
+        raise OutOfReach("a chain could miss a hidden mode here; choose one to assume that there is none")
+    return chains
 
 
 def group_radius(means: Array, unseen: float, alpha: float = ALPHA) -> Array:

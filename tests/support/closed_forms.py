@@ -1,12 +1,16 @@
 """Problems on which approximate counts go wrong, each with the natural logarithm of its count."""
 
 import math
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
 from scipy.special import gammaln, logsumexp
 
-from tallyscope.engine import define, load
+from tallyscope.engine import count, define, load
+from tallyscope.engine.core.arrays import Rows
+from tallyscope.engine.core.problem import build
+from tallyscope.engine.instances.network import Network
 
 
 def mean_field(size, phi, psi):
@@ -56,3 +60,35 @@ def as_function(problem, log_count):
     return define(
         dict(zip(problem.variables, problem.sizes.tolist(), strict=True)), problem.log_weight
     ), log_count
+
+
+def planted_parities(size, number, arity, beta):
+    """Soft parity constraints that one word satisfies. The logarithm is of that word's weight: a floor."""
+    rng = np.random.default_rng(1)
+    word, parities = rng.integers(2, size=size), np.indices([2] * arity).sum(axis=0).ravel() % 2
+    scopes = [rng.choice(size, arity, replace=False) for _ in range(number)]
+    tables = [np.exp(beta * np.where(parities == word[scope].sum() % 2, 1, -1)) for scope in scopes]
+    network = Network(np.full(size, 2), Rows.of(scopes), np.concatenate(tables))
+    return build(network, "markov-network", {}), beta * number
+
+
+def heavy_triangles(size, weight, seed):
+    """A cubic graph with a heavy triangle for each vertex, as in the dimer form of the Ising model."""
+    rng, cubic, graph = np.random.default_rng(seed), nx.random_regular_graph(3, size, seed), nx.Graph()
+    for vertex in cubic:
+        for first, second in combinations(cubic[vertex], 2):
+            graph.add_edge((vertex, first), (vertex, second), weight=weight * rng.lognormal())
+    for tail, head in cubic.edges:
+        graph.add_edge((tail, head), (head, tail), weight=rng.lognormal(0, 3))
+    problem = load(graph, "perfect-matchings", weighted=True)
+    return problem, count(problem, "exact").log10 * math.log(10)
+
+
+def lattice_glass(side, beta, couplings="±1"):
+    """Edwards and Anderson's model, counted by elimination."""
+    rng, graph = np.random.default_rng(1), nx.grid_2d_graph(side, side)
+    weights = rng.normal(size=len(graph.edges))
+    weights = np.sign(weights) if couplings == "±1" else weights
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, weights.tolist(), strict=True)), "weight")
+    problem = load(graph, "ising", beta=beta)
+    return problem, count(problem, "exact").log10 * math.log(10)

@@ -17,6 +17,7 @@ from tallyscope.engine.models.matchings.blossom import edges_in_perfect_matching
 
 LARGEST_WHOLE = 2**53  # a larger float may have lost digits on being read
 _MOST_FOR_BLOSSOMS = 200  # vertices; a search from each can take quadratic time, but needs no library
+_EVEN_WEIGHTS = 10  # the heaviest pair's weight over the lightest's
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +140,15 @@ class PairingProblem(Problem):
     def is_bipartite(self) -> bool:
         """Whether the graph has two sides with every edge between them."""
         return self.pairing.parts[1] is not None
+
+    def may_hide_modes(self) -> bool:
+        """Balancing lets an odd cycle cover itself, so it starves any light edge that parity requires."""
+        if not self.perfect or self.is_bipartite:
+            return False
+        pairing = self.open_pairing()
+        pairs = np.unique(np.sort(pairing.ends), axis=0, return_inverse=True)[1].ravel()
+        weights = np.bincount(pairs, np.exp(pairing.logs - pairing.logs.max(initial=0)))
+        return bool(weights.max(initial=0) > _EVEN_WEIGHTS * weights.min(initial=np.inf))
 
     def open_pairing(self) -> Pairing:
         """The edges that weights and pins allow. An edge that is pinned in has lost its neighbours."""

@@ -192,10 +192,17 @@ class Colorings(Coloured):
         return log_of(1 - np.eye(self.settings["q"])), np.zeros(self.settings["q"])
 
     def single_site_caution(self) -> str | None:
-        enough = int(self.shape.neighbours().lengths.max(initial=0)) + 2
-        if self.settings["q"] >= enough:
+        if self.settings["q"] >= (enough := self._enough_colours):
             return None
         return f"with fewer than {enough} colours, changing one vertex at a time may not reach every state"
+
+    def may_hide_modes(self) -> bool | None:
+        return False if self.settings["q"] >= self._enough_colours else None
+
+    @property
+    def _enough_colours(self) -> int:
+        """With so many, every vertex always has another colour to move to."""
+        return int(self.shape.neighbours().lengths.max(initial=0)) + 2
 
 
 @MODELS.add
