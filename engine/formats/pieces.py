@@ -28,8 +28,8 @@ def bytes_in(text: str) -> Array:
 def count_words(text: str) -> int:
     """The stretches between separators."""
     words = 0
-    for piece in pieces(text):
-        codes = bytes_in(f" {piece}")
+    for start in range(0, len(text), _CHARACTERS):
+        codes = bytes_in((text[start - 1] if start else " ") + text[start : start + _CHARACTERS])
         apart = (codes <= ord(" ")) | (codes == ord(",")) | (codes == ord(";")) | (codes == ord("|"))
         words += int(np.count_nonzero(apart[:-1] > apart[1:]))
     return words

@@ -23,6 +23,7 @@ from tallyscope.engine.formats.formulas.dimacs_clauses import (
 )
 from tallyscope.engine.formats.formulas.dimacs_scan import scan
 from tallyscope.engine.formats.formulas.dimacs_weights import WEIGHT, Weights
+from tallyscope.engine.formats.pieces import pieces
 from tallyscope.engine.formats.reading import FORMATS, LINES, Ceiling, Format, Reading
 from tallyscope.engine.instances.formula import MAX_VARIABLES, Formula, multiplier_text, parse_multiplier
 
@@ -40,6 +41,9 @@ _MAXSAT = "it is a MaxSAT file, which weighs clauses; only literals' weights can
 
 def read_dimacs(text: str, form: str | None = None) -> Reading:
     """`form` is used only if there is no header."""
+    for piece in pieces(text) if len(text) > _WORDS.most else ():
+        if (last := piece[piece.rfind("\n") + 1 :])[:1].isalpha():  # a very long line ends its piece
+            _WORDS.check(last)
     return _Reader(text, form).reading()
 
 

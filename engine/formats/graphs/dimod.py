@@ -11,6 +11,8 @@ from functools import partial
 import numpy as np
 
 from tallyscope.engine.core.errors import InputError
+from tallyscope.engine.formats.hashed_words import count_distinct, hashed_words
+from tallyscope.engine.formats.pieces import pieces
 from tallyscope.engine.formats.reading import (
     FORMATS,
     TABLE,
@@ -20,7 +22,7 @@ from tallyscope.engine.formats.reading import (
     by_suffix_alone,
 )
 from tallyscope.engine.formats.rows import Table
-from tallyscope.engine.instances.graph import Graph, check_graph_size, weights_unless_all_one
+from tallyscope.engine.instances.graph import MAX_VERTICES, Graph, check_graph_size, weights_unless_all_one
 
 _VARTYPE = re.compile(
     r"^[ \t\"]*#.*?vartype[ \t]*[:=][ \t]*(?:vartype\.)?(\w*)", re.IGNORECASE | re.MULTILINE
@@ -32,6 +34,7 @@ _KINDS = {"SPIN": "an Ising energy over −1 and +1", "BINARY": "a QUBO energy o
 
 
 def _stated_vartype(text: str) -> str | None:
+    text = "\n".join(piece for piece in pieces(text) if "p" in piece.lower())  # as both headers do
     stated = {word.upper() for word in _VARTYPE.findall(text)} | (
         {"BINARY"} if _QBSOLV.search(text) else set()
     )
@@ -46,6 +49,8 @@ def _words(row: str) -> list[str]:
 
 def read_energy(text: str, vartype: str) -> Reading:
     """Variables go in the order of their numbers, and repeated terms add up."""
+    if text.count("\n") > MAX_VERTICES // 2:
+        _refuse_oversize(text)
     if (stated := _stated_vartype(text)) not in (None, vartype):
         raise InputError(f"its header says {stated}, not {vartype}")
     table = Table.of(text, " ", "#cCpP,;", _words)
@@ -69,6 +74,13 @@ def read_energy(text: str, vartype: str) -> Reading:
     names, weights = tuple(map(str, labels.tolist())), weights_unless_all_one(couplings)
     graph = Graph(names, ends, weights, False, None, fields if fields.any() else None, offset)
     return Reading(graph, tuple(notes), _KINDS[vartype], _NAMES[vartype], model="ising")
+
+
+def _refuse_oversize(text: str) -> None:
+    rows = hashed_words(text, b"#cCpP")
+    firsts = rows.starts[:-1][rows.lengths > 1]
+    tails, heads = rows.items[firsts], rows.items[firsts + 1]
+    check_graph_size(count_distinct(np.append(tails, heads)), int(np.count_nonzero(tails != heads)))
 
 
 def _read_as_stated(text: str) -> Reading:

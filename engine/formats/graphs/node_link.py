@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from tallyscope.engine.core.errors import InputError
@@ -12,6 +13,7 @@ from tallyscope.engine.formats.reading import FORMATS, Ceiling, Format, Reading
 from tallyscope.engine.instances.graph import MAX_EDGES, MAX_VERTICES, Graph, check_graph_size
 
 _OPENING = re.compile(r'\s*+\{.*?"(nodes|links|edges)"\s*+:\s*+\[', re.DOTALL)
+_NODES, _COMMA = re.compile(r'"nodes"\s*+:\s*+\[\s*+'), re.compile(r"\s*+,\s*+")
 _CEILINGS = (
     Ceiling(MAX_EDGES, "edges", ('"source"',)),
     Ceiling(MAX_VERTICES + MAX_EDGES + 100, "objects and lists", "{["),
@@ -22,6 +24,7 @@ Record = dict[str, Any]
 
 def read_node_link(text: str) -> Reading:
     """Edges keep their order, which networkx's reader forgets."""
+    _refuse_too_many_nodes(text)
     document = _document(text)
     nodes, links = _records(document["nodes"]), _records(document.get("links", document.get("edges")))
     check_graph_size(len(nodes), len(links))
@@ -42,6 +45,18 @@ def read_node_link(text: str) -> Reading:
         source, target = link.pop("source"), link.pop("target")
         graph.add_edge(source, target, link, _flag(link, "directed", bool(graph.directed)))
     return graph.reading()
+
+
+def _refuse_too_many_nodes(text: str) -> None:
+    """Decodes only as many as are allowed, since the edges may take ten times as long."""
+    found = _NODES.search(text) if len(text) > 4 * MAX_VERTICES else None
+    if not found or text.count("{", found.end()) <= MAX_VERTICES:
+        return
+    decode, nodes = json.JSONDecoder().raw_decode, 0
+    with suppress(ValueError, RecursionError):  # which reading it whole will explain
+        while found and nodes <= MAX_VERTICES:
+            found, nodes = _COMMA.match(text, decode(text, found.end())[1]), nodes + 1
+    check_graph_size(nodes)
 
 
 def _document(text: str) -> Record:

@@ -5,8 +5,10 @@ import re
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.graphs.declared import Declared
 from tallyscope.engine.formats.reading import FORMATS, ROWS, Format, Reading
+from tallyscope.engine.instances.graph import MAX_EDGES, check_graph_size
 
 _DIVIDER = re.compile(r"^[ \t]*#[ \t]*$", re.MULTILINE)
+_NO_EDGE = re.compile(r"\n[ \t#]*+(?=\n|\Z)")
 
 
 def _is_tgf(text: str) -> bool:
@@ -20,6 +22,8 @@ def _is_tgf(text: str) -> bool:
 
 def read_tgf(text: str) -> Reading:
     """An edge's label is its weight, if it is a number. The format does not say whether edges are arcs."""
+    if (divider := _DIVIDER.search(text)) and (lines := text.count("\n", divider.end())) > MAX_EDGES:
+        check_graph_size(0, lines - len(_NO_EDGE.findall(text, divider.end())))
     graph, among_edges = Declared(None, values_weigh=True), False
     for line, row in enumerate(text.split("\n"), 1):
         words = row.strip().split(None, 2 if among_edges else 1)

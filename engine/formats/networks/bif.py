@@ -24,6 +24,7 @@ _BLOCK = re.compile(
 )
 _STATEMENT = re.compile(r'(?:"[^"]*+"|[^\s;"])(?:"[^"]*+"|[^;"]++)*+')
 _TYPE = re.compile(r"type\s++discrete\s*+\[\s*+([0-9]{1,9})\s*+\]\s*+\{([^{}]*+)\}\s*+", re.IGNORECASE)
+_SIZED = re.compile(r"\[\s*+[0-9]++\s*+\]\s*+\{")
 _ENTRIES = re.compile(r'(?:(table)|default|\(((?:"[^"]*+"|[^)"])*+)\))(.*)', re.IGNORECASE | re.DOTALL)
 
 
@@ -48,6 +49,8 @@ class _Reader:
         opening = _OPENING.search(self._text)
         if not opening or "{" in self._text[: opening.start()]:
             raise InputError("it must begin with a block such as “network name { }”")
+        if self._text.count("[") > MAX_VERTICES and len(_SIZED.findall(self._text)) > MAX_VERTICES:
+            raise InputError(f"a network may have at most {MAX_VERTICES:,} variables")
         try:
             for kind, take in (("variable", self._take_variable), ("probability", self._take_table)):
                 for block in self._blocks(opening.start(1)):
@@ -91,8 +94,8 @@ class _Reader:
         name, size, labels = names[0], int(types[0][1]), _names_in(types[0][2])
         if name in self._values:
             raise InputError(f"two variables are named {name}")
-        if len(self._values) == MAX_VERTICES or not 0 < size <= MAX_VALUES:
-            raise InputError(f"a network may have {MAX_VERTICES:,} variables, of 1 to {MAX_VALUES:,} values")
+        if not 0 < size <= MAX_VALUES:
+            raise InputError(f"a variable may have from 1 to {MAX_VALUES:,} values")
         if not size == len(labels) == len(set(labels)):
             raise InputError(f"{name} must list {size} different values")
         self._values[name] = {label: value for value, label in enumerate(labels)}

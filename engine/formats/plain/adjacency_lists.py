@@ -8,10 +8,11 @@ import numpy as np
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.errors import InputError
 from tallyscope.engine.formats.cells import QUOTED
+from tallyscope.engine.formats.hashed_words import count_distinct, hashed_words
 from tallyscope.engine.formats.plain.edge_list import numbered
 from tallyscope.engine.formats.reading import Reading, one_of
 from tallyscope.engine.formats.splitting import data_lines
-from tallyscope.engine.instances.graph import Graph, check_graph_size
+from tallyscope.engine.instances.graph import MAX_EDGES, MAX_VERTICES, Graph, check_graph_size
 
 NETWORKX_HEADER = re.compile(r"#.*\n# GMT .*\n#")
 _MARKED = re.compile(r"""\{?\s*+("[^"]++"|[^:"]+?)\s*+(?::(?!\S*:|//)|->|→)(.*)""")
@@ -19,6 +20,7 @@ _NAME = re.compile(r""""((?:[^"]|"")++)"|'([^']++)'|(\([^()]*+\)|[^\s,;\[\]{}]+)
 _ATTRIBUTES = re.compile(r":|\s\{\}")
 _SPACED_NAME = re.compile(r"(?m)^ *+[^\W\d]\w*+ ++\w[\w ]*+:")
 _PAIR_FIRST = re.compile(r"\w++[\s,]++\w++\s*+:\s*+[-+]?[\d.]++")  # as in "a b: 2"
+_TWO_WORDS = re.compile(r"[^\W\d] +[^\W\d]")
 _REMARK = re.compile(r"\s#\s.*")
 _SAMPLED_LINES = 20
 
@@ -61,6 +63,8 @@ def read_successors(text: str) -> Reading:
     if marked and text.lstrip().startswith("{"):  # as Python prints a dictionary
         text = re.sub(r"\], *(?=\S)", "]\n", text)
     spaced = bool(_SPACED_NAME.search(text, 0, 10**6)) if marked else False
+    if len(text) > 4 * MAX_VERTICES and not spaced:
+        _refuse_oversize(text)
     for line, row in data_lines(text):
         row = _REMARK.sub("", row)
         if row in ("{", "}"):
@@ -86,6 +90,22 @@ def read_successors(text: str) -> Reading:
     return Reading(Graph(vertices, ends, None, True), (), "a directed adjacency list", "successor-list")
 
 
+def _refuse_oversize(text: str) -> None:
+    """By hashes, so any error is in counting too few. It is left to the reader if a name may have a space."""
+    top = (row for _, row in islice(data_lines(text), _SAMPLED_LINES) if "," in row)
+    if '"' in text or "(" in text or any(map(_TWO_WORDS.search, top)):
+        return
+    rows = hashed_words(text.replace("→", " "), b"#%/")
+    check_graph_size(0, (len(rows.items) - rows.size) // 2)
+    check_graph_size(count_distinct(rows.items))
+    if len(rows.items) - rows.size > MAX_EDGES:
+        tails, heads = (
+            np.repeat(rows.items[rows.starts[:-1]], rows.lengths - 1),
+            np.delete(rows.items, rows.starts[:-1]),
+        )
+        check_graph_size(0, count_distinct(np.minimum(tails, heads) * 2**20 ^ np.maximum(tails, heads)))
+
+
 def listed_once(ends: Array) -> Array:
     """Which entries to keep, so that an edge that both of its ends list is kept at the earlier."""
     tails, heads = ends.astype(np.int64).T
@@ -104,6 +124,6 @@ def _undirected(arcs: Graph) -> Reading:
 
 def _names(row: str, spaced: bool) -> list[str]:
     """Commas alone part names that have spaces."""
-    if (spaced or ("," in row and re.search(r"[^\W\d] +[^\W\d]", row))) and not re.search(r'["(\[{]', row):
+    if (spaced or ("," in row and _TWO_WORDS.search(row))) and not re.search(r'["(\[{]', row):
         return list(filter(None, map(str.strip, row.split(","))))
     return [bare or single or double.replace('""', '"') for double, single, bare in _NAME.findall(row)]
