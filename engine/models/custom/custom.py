@@ -185,7 +185,12 @@ class Custom(Problem):
     def statistic_of(self, states: Array) -> Array:
         if not (leading := self._survey().leading):
             return super().statistic_of(states)
-        return np.clip(self._named(states)[leading.name], leading.low, leading.high).round().astype(np.int64)
+        values = self._named(states)[leading.name]
+        for value in values[(values < leading.low) | (values > leading.high) | (values % 1 != 0)][:1]:
+            found = f"a search found only whole numbers within {leading.low:,} to {leading.high:,}"
+            fault = f"gives {leading.name!r} the value {value:g}, but {found}"
+            raise self._blamed(BrokenContract("statistics", f"{fault}; put another whole number before it"))
+        return values.astype(np.int64)
 
     def measure(self, states: Array) -> tuple[Array, Array]:
         """The user's statistics are asked only about possible states."""

@@ -54,7 +54,8 @@ class BoundsPanel(Panel):
             marks.append(Curve(f"upper, from {sweeps}", -ago, high, colour))
         bonds = move.bonds if isinstance(move, Bounded) else 0
         counted = "bonds" if bonds else problem.statistic.name
-        self.caption.set_text(f"{counted} against time, in sweeps · undecided vertices are orange")
+        orange = "the ends of undecided bonds" if bonds else "undecided vertices"
+        self.caption.set_text(f"{counted} against time, in sweeps · {orange} are orange")
         self.chart.display(
             Axis("time, in sweeps", -furthest, 0),
             Axis(counted, 0, 1.04 * max(1, bonds or len(problem.variables))),

@@ -252,6 +252,14 @@ def test_each_statistic_is_offered_in_its_own_name():
     assert problem.statistics(np.array([[1, 1, 0]])) == {"share": pytest.approx([2 / 3])}
 
 
+@pytest.mark.parametrize("odd", [500, 0.5])
+def test_a_statistic_outside_its_range_is_never_tallied_as_another_value(odd):
+    secret = np.random.default_rng(1).integers(2, size=(1, 40))
+    problem = define(bits(40), flat, statistics=lambda s: {"prize": odd * (s == secret).all(axis=1)})
+    with pytest.raises(InputError, match=f"gives 'prize' the value {odd}, but"):
+        problem.measure(secret)
+
+
 def test_a_notebook_shows_each_result_and_a_report_needs_no_file(tmp_path):
     problem = define({"<i>": ["<b>", "y"], "b": 3}, flat)
     result = check(problem, lambda problem, rng, n: rng.integers(2, size=(n, 2)), 2000, seed=1)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from support.checks import chi_square_tail
-from support.oracles import Case, rich_cases
+from support.oracles import Case, random_case, rich_cases
 from tallyscope.engine import InputError, OutOfReach, load, sample, study
 from tallyscope.engine.commands.cli import COMMANDS, run_command
 from tallyscope.engine.core.budget import Budget
@@ -226,3 +226,9 @@ def test_a_tree_walk_that_ends_short_shows_no_value_that_it_did_not_choose():
     trials = [sampler.explain(Stream(1), index) for index in range(30)]
     assert not all(trial.accepted for trial in trials)
     assert all((trial.state >= 0).sum() == len(trial.details.forks) for trial in trials)
+
+
+@pytest.mark.parametrize("model", ["sat", "dnf", "ising", "colorings", "matchings", "spanning-trees"])
+def test_the_tree_walks_default_steps_leave_little_bias(model):
+    cases = [case for seed in range(10, 20) if (case := random_case(model, seed)).weights]
+    assert max(study(case.problem, "counter-error").tree_walk.max() for case in cases) < 0.002
