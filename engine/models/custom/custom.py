@@ -12,9 +12,7 @@ from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.candidates import (
     has_at_most,
     log_candidates,
-    uniform_candidates,
     unpinned,
-    weighing_work,
 )
 from tallyscope.engine.core.capabilities import MAY_BE_REDUCIBLE, TrialCost
 from tallyscope.engine.core.counts import format_log
@@ -23,16 +21,18 @@ from tallyscope.engine.core.estimator import EXACT_ALLOWANCE
 from tallyscope.engine.core.factors import Factors
 from tallyscope.engine.core.problem import MODELS, Problem, Statistic
 from tallyscope.engine.core.problem_checks import BrokenContract, check_problem
+from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.reference import Reference, route
 from tallyscope.engine.exact.listing import is_enumerable
 from tallyscope.engine.instances.distribution import Defined, Distribution
 from tallyscope.engine.models.custom.definition import MOST_LISTED, Definition
 from tallyscope.engine.models.custom.remote import Remote
 from tallyscope.engine.models.custom.survey import Survey, survey
+from tallyscope.engine.samplers.rejection import Rejection
 
 _STATES_A_CALL, _VALUES_A_CALL = 1 << 14, 1 << 20  # so that the function's arrays stay in cache
 _MOST_ENUMERATED = 1 << 26
-_PILOT_BATCHES, _PILOT_HITS = 64, 4
+_PILOT_TRIALS, _PILOT_HITS = 1 << 18, 4
 
 
 @MODELS.add
@@ -55,6 +55,7 @@ class Custom(Problem):
         self.variables, self.sizes = outline.variables, np.array(outline.sizes)
         self._labels, self._lines, self.named_values = outline.labels, outline.lines, any(outline.labels)
         self._found: dict[str, Any] = {}  # on first use, and shared with pinned copies
+        self._own_logs: Array | None = None
         self._start = self._call("start") if "start" in self._lines else None
         self._factors: Factors | None = self._call("factors") if "factors" in self._lines else None
         if self._factors:
@@ -66,7 +67,8 @@ class Custom(Problem):
                 raise self._blamed(error) from None
             self.notes = tuple(self._notes_on_listing())
         if not (self._lines.keys() & {"factors", "states"} or has_at_most(self, _MOST_ENUMERATED)):
-            self._factors, self.log_ceiling = self._call("structure")
+            self._factors, self._own_logs = self._call("structure")
+            self.log_ceiling = None if self._own_logs is None else 0.0
 
     @classmethod
     def takes(cls, instance: object) -> bool:
@@ -114,6 +116,9 @@ class Custom(Problem):
     def factors(self) -> Factors | None:
         return self._factors
 
+    def unpinned_site_logs(self) -> Array | float:
+        return super().unpinned_site_logs() if self._own_logs is None else self._own_logs
+
     def listed_states(self) -> Array | None:
         states, whole = self._listing()
         return states if whole else None
@@ -126,16 +131,17 @@ class Custom(Problem):
     def trial_costs(self) -> dict[str, TrialCost]:
         """Nothing without a ceiling, or if possible states are too rare for rejection sampling."""
         if (key := f"costs given {dict(self.pins)}") not in self._found:
-            self._found[key] = {} if self.log_ceiling is None else self._piloted_costs(self.log_ceiling)
+            self._found[key] = {} if self.log_ceiling is None else self._piloted_costs()
         return dict(self._found[key])
 
-    def _piloted_costs(self, log_ceiling: float) -> dict[str, TrialCost]:
-        rng, trials, accepted = np.random.default_rng(0), 0, 0.0
-        for _ in range(_PILOT_BATCHES):
-            logs = self.weigh(uniform_candidates(self, rng))
-            trials, accepted = trials + len(logs), accepted + np.exp(logs - log_ceiling).sum()
+    def _piloted_costs(self) -> dict[str, TrialCost]:
+        sampler, accepted = Rejection(self, {}, None, Budget()), 0
+        for blocks in range(1, _PILOT_TRIALS // sampler.block_size + 1):
+            accepted += sampler.draw(Stream(blocks)).accepted_before(sampler.block_size)
             if accepted >= _PILOT_HITS:
-                return {"rejection": TrialCost(accepted / trials, weighing_work(self))}
+                return {
+                    sampler.name: TrialCost(accepted / (blocks * sampler.block_size), sampler.nu.trial_work)
+                }
         return {}
 
     def exact_allowance(self) -> float:

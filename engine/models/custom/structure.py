@@ -1,8 +1,7 @@
-"""What a weight function's own arithmetic proves of it: tables that it is the sum of, or a ceiling."""
+"""What a weight function's arithmetic proves: that it is a sum of tables, or a constraint on one."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,22 +18,42 @@ class Structure(NamedTuple):
     """Either is None where it could not be shown."""
 
     factors: Factors | None = None
-    log_ceiling: float | None = None
+    site_logs: Array | None = None  # where each possible state's log weight is a sum of these
 
 
-def structure_of(log_weight: Callable[[Array], Array], sizes: Array) -> Structure:
-    """Traces one call of the function. If each term reads at most two variables, it finds the tables."""
+def structure_of(log_weight: Callable[[Any], Any], sizes: Array) -> Structure:
+    """Traces one call of the function, and then finds any tables by weighing states."""
+
+    def unconstrained(states: Array) -> Array:
+        allowed = log_weight(Traced(states)).allowed
+        return np.broadcast_to(allowed.values if isinstance(allowed, Traced) else allowed, len(states))
+
     probes = np.random.default_rng(0).integers(sizes, size=(_PROBES, len(sizes)))
-    with suppress(Exception):  # it works on real arrays, so this means only that it cannot be traced
-        if isinstance(traced := log_weight(Traced(probes.copy())), Traced):  # type: ignore[arg-type]
-            factors = _tables(log_weight, sizes, traced.degree) if traced.degree <= 2 else None
-            agrees = factors and np.allclose(factors.log_weight(probes), log_weight(probes), 1e-11, 1e-9)
-            return Structure(factors if agrees else None, traced.ceiling)
-    return Structure()
+    try:
+        traced = log_weight(Traced(probes.copy()))
+    except Exception:  # it works on real arrays, so this means only that it cannot be traced
+        return Structure()
+    if not isinstance(traced, Traced):
+        return Structure()
+    if traced.degree <= 2:
+        return Structure(_factors(log_weight, sizes, traced.degree, probes))
+    separable = np.isscalar(traced.allowed) or (
+        isinstance(traced.allowed, Traced) and traced.allowed.degree <= 1
+    )
+    if not (own := separable and _factors(unconstrained, sizes, 1, probes)):
+        return Structure()
+    table = np.full((len(sizes), max(2, sizes.max())), -np.inf)
+    table[np.arange(table.shape[1]) < sizes[:, None]] = own.logs
+    return Structure(site_logs=table)
 
 
-def _tables(log_weight: Callable[[Array], Array], sizes: Array, degree: float) -> Factors | None:
-    """By differences, among the states in which at most two variables are not 0."""
+def _factors(
+    log_weight: Callable[[Array], Array], sizes: Array, degree: float, probes: Array
+) -> Factors | None:
+    """By differences, among the states in which at most two variables are not 0.
+
+    None if those are too many, or if rounding spoils the tables on the probes.
+    """
     owners = np.repeat(np.arange(len(sizes)), sizes)
     starts = np.cumsum(sizes) - sizes
     values = np.arange(len(owners)) - starts[owners]
@@ -64,4 +83,7 @@ def _tables(log_weight: Callable[[Array], Array], sizes: Array, degree: float) -
         for one, other, log in zip(first[real], second[real], extra[real], strict=True):
             scope = int(owners[one]), int(owners[other])
             tables.setdefault(scope, np.zeros(sizes[list(scope)]))[values[one], values[other]] = log
-    return Factors.of_tables(list(tables), list(tables.values()))
+    factors = Factors.of_tables(list(tables), list(tables.values()))
+    return (
+        factors if np.allclose(factors.log_weight(probes), log_weight(probes.copy()), 1e-11, 1e-9) else None
+    )

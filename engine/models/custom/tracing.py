@@ -26,9 +26,9 @@ _CONTRACTING = {"matmul", "dot", "inner", "einsum", "tensordot"}
 class Traced(NDArrayOperatorsMixin):
     """Each entry reads at most `reach` variables, and is a sum of terms that each read at most `degree`."""
 
-    def __init__(self, values: Array, degree: float = 1, reach: float = 1, ceiling: float | None = None):
-        self._values, self.degree, self.reach = values, min(degree, reach), reach
-        self.ceiling = ceiling  # where every entry is one of two constants
+    def __init__(self, values: Array, degree: float = 1, reach: float = 1, allowed: Any = None):
+        self.values, self.degree, self.reach = values, min(degree, reach), reach
+        self.allowed = allowed  # a number or a Traced, if each entry is either that or −inf
         self.shape, self.ndim, self.dtype = values.shape, values.ndim, values.dtype
 
     def __array__(self, *_: Any, **__: Any) -> Array:
@@ -38,7 +38,7 @@ class Traced(NDArrayOperatorsMixin):
         raise TypeError("a traced array cannot be read")
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.values)
 
     def __getitem__(self, key: Any) -> "Traced":
         name = "__getitem__" if next(_traced_in(key), None) is None else "lookup"
@@ -78,8 +78,9 @@ def _apply(
     reach = sum(reaches) if elementwise or name in ("where", "astype") else math.inf
     # Truth values add up by “or”, which is not linear.
     degree = math.inf if values.dtype == bool else _degree(name, inputs, degrees, values)
-    constants = name == "where" and len(inputs) == 3 and all(map(np.isscalar, inputs[1:]))
-    return Traced(values, degree, reach, float(max(inputs[1:])) if constants else None)
+    finite = [each for each in inputs[1:] if not (np.isscalar(each) and each == -np.inf)]
+    constrains = name == "where" and len(inputs) == 3 and len(finite) == 1
+    return Traced(values, degree, reach, finite[0] if constrains else None)
 
 
 def _degree(name: str, inputs: tuple[Any, ...], degrees: list[float], result: Array) -> float:
@@ -104,5 +105,5 @@ def _traced_in(given: Any) -> Iterator[Traced]:
 
 def _plain(given: Any) -> Any:
     if isinstance(given, Traced):
-        return given._values
+        return given.values
     return type(given)(map(_plain, given)) if isinstance(given, tuple | list) else given

@@ -71,6 +71,7 @@ def by_branch(states):
         lambda s: s.sum(axis=1) + 50 * (np.asarray(s) == WORD).all(axis=1),
         lambda s: s.sum(axis=1) + np.array([50 * (row == WORD).all() for row in s]),
         lambda s: np.where(s[:, 0] >= 0, 0.0, -np.inf) + 50 * (s == WORD).all(axis=1),
+        lambda s: np.where(s.sum(axis=1) >= 0, 50 * (s == WORD).all(axis=1), -np.inf),
         by_assignment,
         by_branch,
     ],
@@ -88,16 +89,18 @@ def test_a_chain_of_sixty_is_counted_exactly():
     assert result.exact and result.log10 == pytest.approx(math.log10(3 * (math.exp(0.7) + 2) ** 59))
 
 
-def test_a_constraint_gets_a_guaranteed_count_and_exact_samples(tmp_path):
+@pytest.mark.parametrize(("logs", "odds"), [("0.0", 1), ("np.log(0.7) * states.sum(axis=1)", 0.7)])
+def test_a_constraint_gets_a_guaranteed_count_and_exact_samples(logs, odds, tmp_path):
     (path := tmp_path / "few.py").write_text(
         "import numpy as np\n"
         "variables = {f'b{bit}': 2 for bit in range(60)}\n"
-        "def log_weight(states): return np.where(states.sum(axis=1) <= 22, 0.0, -np.inf)\n",
+        f"def log_weight(states): return np.where(states.sum(axis=1) <= 22, {logs}, -np.inf)\n",
         encoding="utf-8",
     )
-    problem, chances = load(path), binom.pmf(np.arange(23), 60, 0.5)
+    problem, chances = load(path), binom.pmf(np.arange(23), 60, odds / (1 + odds))
     result = count(problem, seed=1)
-    assert result.guaranteed and result.low_log10 < math.log10(2**60 * chances.sum()) < result.high_log10
+    assert result.guaranteed
+    assert result.low_log10 < math.log10((1 + odds) ** 60 * chances.sum()) < result.high_log10
     full = (sample(problem, 2000, seed=1).sum(axis=1) == 22).mean()
     assert full == pytest.approx(chances[-1] / chances.sum(), abs=0.04)
 
@@ -133,3 +136,15 @@ def test_no_term_reads_more_variables_than_the_trace_says(steps):
     terms = hadamard(64) @ logs  # Walsh's expansion, with a term for each set of variables
     largest = bits[np.abs(terms) > 1e-9 * (1 + np.abs(terms).max())].sum(axis=1).max(initial=0)
     assert largest <= log_weight(Traced(bits)).degree
+
+
+@pytest.mark.parametrize("method", ["monte-carlo", "annealing"])
+def test_a_weighted_constraint_obeys_pins_and_uneven_sizes(method):
+    sizes, logs = [2, 3, 1] * 12, np.linspace(-1, 1, 36)
+    problem = define(dict(enumerate(sizes)), lambda s: np.where(s.sum(axis=1) > 14, -np.inf, s @ logs + 2))
+    ways = reduce(
+        np.convolve, (np.exp(log * np.arange(size)) for size, log in zip(sizes[2:], logs[2:], strict=True))
+    )
+    total = 2 + logs[0] + 2 * logs[1] + math.log(ways[:12].sum())
+    result = count(problem.pin_at({0: 1, 1: 2}), method, epsilon=0.2, seed=1)
+    assert result.low_log10 < total / math.log(10) < result.high_log10
