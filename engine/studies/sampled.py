@@ -132,7 +132,7 @@ def _candidates(setting: Setting, has_reference: bool) -> list[type[Sampler]]:
     exact = [each for each in usable if each.kind is Kind.EXACT]
     chains = [each for each in usable if each.kind is Kind.CHAIN]
     chains.sort(key=lambda each: issubclass(each, LocalChain))
-    if exact and (has_reference or not chains):
+    if exact and (has_reference or not chains or setting.problem.is_opaque):
         return exact[:1]
     if may_hide_modes(setting.problem, setting.budget):
         raise OutOfReach("a chain could miss a hidden mode here; choose one to assume that there is none")

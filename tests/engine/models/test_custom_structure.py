@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.linalg import hadamard
 from scipy.stats import binom
 
-from tallyscope.engine import count, define, load, sample
+from tallyscope.engine import count, define, load, sample, study
 from tallyscope.engine.models.custom.structure import structure_of
 from tallyscope.engine.models.custom.tracing import Traced
 
@@ -148,3 +148,8 @@ def test_a_weighted_constraint_obeys_pins_and_uneven_sizes(method):
     total = 2 + logs[0] + 2 * logs[1] + math.log(ways[:12].sum())
     result = count(problem.pin_at({0: 1, 1: 2}), method, epsilon=0.2, seed=1)
     assert result.low_log10 < total / math.log(10) < result.high_log10
+
+
+def test_a_study_samples_a_constraint_exactly():
+    problem = define({f"b{bit}": 2 for bit in range(40)}, lambda s: np.where(s.sum(axis=1) < 20, 0, -np.inf))
+    assert "guaranteed" in str(study(problem, "marginals", seed=1))
