@@ -23,12 +23,12 @@ _PILOT = Stream(0)  # so that the answer does not depend on the seed
 
 
 def may_hide_modes(problem: Problem, budget: Budget) -> bool:
-    """A function may, and so may tables, unless they are planar or their chains mix rapidly."""
+    """A function may, and so may tables, unless they lie in a plane or their chains mix rapidly."""
     if (known := _known(problem)) is not None:
         return known
     if (factors := factors_of(problem)) is None:
         return problem.is_opaque
-    return not (_are_planar(factors, budget) or mixes_rapidly(problem, budget))
+    return not (_are_flat(factors, budget) or mixes_rapidly(problem, budget))
 
 
 def mixes_rapidly(problem: Problem, budget: Budget) -> bool:
@@ -54,21 +54,30 @@ def _are_weak(problem: Problem, factors: Factors) -> bool:
     return bool(np.bincount(scopes.items, influences[scopes.owners]).max(initial=0) < 1)
 
 
-def _are_planar(factors: Factors, budget: Budget) -> bool:
+def _are_flat(factors: Factors, budget: Budget) -> bool:
     """Short boundaries then let a mode take over a patch at a time, and the mini-buckets see each patch."""
     scopes = factors.scopes
     if scopes.lengths.max(initial=0) > 2:
         return False
     pairs = scopes.items[scopes.lengths[scopes.owners] == 2].reshape(-1, 2)
     pairs = np.unique(np.sort(pairs), axis=0).astype(np.int64)
-    return len(pairs) <= 3 * len(np.unique(pairs)) and wait_for(lambda: _is_planar(pairs.tobytes()), budget)
+    return len(pairs) <= 3 * len(np.unique(pairs)) and wait_for(lambda: _is_flat(pairs.tobytes()), budget)
 
 
 @lru_cache(maxsize=8)  # a sweep asks at every point
-def _is_planar(pairs: bytes) -> bool:
+def _is_flat(pairs: bytes) -> bool:
+    """Planar, or a square lattice on a torus: each vertex has four edges, and each edge two squares."""
     import networkx as nx
 
-    return bool(nx.is_planar(nx.Graph(np.frombuffer(pairs, np.int64).reshape(-1, 2).tolist())))
+    graph = nx.Graph(np.frombuffer(pairs, np.int64).reshape(-1, 2).tolist())
+
+    def squares(tail: int, head: int) -> int:
+        return sum(
+            len(graph[other].keys() & graph[head].keys() - {tail}) for other in graph[tail] if other != head
+        )
+
+    is_torus = nx.is_k_regular(graph, 4) and all(squares(*edge) >= 2 for edge in graph.edges)
+    return bool(is_torus or nx.is_planar(graph))
 
 
 def _coalesces(problem: Problem, budget: Budget) -> bool:

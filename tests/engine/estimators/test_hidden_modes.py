@@ -41,6 +41,8 @@ def weighted(graph, weights):
         (planted_parities(30, 60, 3, 0.5)[0], True),
         (planted_parities(30, 60, 3, 0.02)[0], False),  # weak
         (load(GRID, "colorings"), False),  # planar
+        (load(nx.grid_2d_graph(7, 9, periodic=True), "colorings"), False),
+        (load(nx.random_regular_graph(4, 63, seed=1), "colorings"), True),
         (load(EXPANDER, "colorings", q=5), True),
         (load(EXPANDER, "colorings", q=8), False),
         (load(EXPANDER, "ising", beta=1), False),  # its bonds coalesce
