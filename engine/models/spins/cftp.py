@@ -32,6 +32,7 @@ from tallyscope.engine.samplers.single_site import two_spin_table
 _USUAL_SWEEPS, _SLOW_SWEEPS, _PILOT_TRIALS = 64, 512, 2
 _PILOT = Stream(0)  # so that the choice between spins and bonds does not depend on the seed
 _MOST_WORK = 2.0  # nominal seconds for a draw's longest attempt
+_MOST_SEARCHING = 10.0  # nominal seconds of one draw, for which the size of the graph is no guide
 _MOST_SWEEPS = 1 << 20
 _MOST_MOVES = 16  # of one attempt
 
@@ -78,6 +79,7 @@ class CouplingFromThePast(Sampler):
 
     def prepare(self) -> None:
         self.some_state()
+        self._most_searching = math.inf if self.options["sweeps"] else _MOST_SEARCHING
         self._clusters = RandomCluster.of(self.problem)
         if len(self.problem.log_phi) == 2:
             self._bound_spins()
@@ -127,7 +129,7 @@ class CouplingFromThePast(Sampler):
 
         Each attempt yields at its start, and at so many stops, of which the last is time 0.
         """
-        seed = stream.key()[0]
+        seed, searched = stream.key()[0], 0.0
         while len(trials):
             if sweeps > (self.options["sweeps"] or math.inf):
                 raise OutOfReach(
@@ -142,7 +144,12 @@ class CouplingFromThePast(Sampler):
             for since, until in pairwise(range(sweeps, -1, -max(1, sweeps // stops))):
                 for first, last in self.budget.spans(since - until, self._sweep_work * len(trials)):
                     self.budget.spend((last - first) * self._sweep_work * len(trials))
-                    self._kernel(seed, *self._tables, since - first, since - last, trials, bounds)
+                    searches = self._kernel(seed, *self._tables, since - first, since - last, trials, bounds)
+                    self.budget.spend(searches or 0.0)
+                    if (searched := searched + (searches or 0.0) / len(trials)) > self._most_searching:
+                        raise OutOfReach(
+                            "its clusters take too long to search; set the option sweeps to go on"
+                        )
                 yield sweeps, until, trials, bounds
             trials, sweeps = trials[(bounds == UNDECIDED).any(axis=1)], 2 * sweeps
 

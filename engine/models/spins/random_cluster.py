@@ -18,7 +18,7 @@ from tallyscope.engine.samplers.replay import uniform_at, word_at
 
 # A lower bound is the low half of a word and an upper bound the high half, so one sum counts both.
 UNDECIDED = 1 << 32
-_WORK_AN_EDGE = 5e-8
+_WORK_AN_EDGE, _WORK_A_VISIT = 5e-8, 1e-8
 
 
 class RandomCluster:
@@ -92,9 +92,9 @@ def sweep_bonds(
     until: int,
     trials: Array,
     bounds: Array,
-) -> None:
-    """The sweeps from `since` before time 0 to `until` before it."""
-    work, mark = np.zeros((5, len(edges.starts)), np.int64), 0
+) -> float:
+    """The sweeps from `since` before time 0 to `until` before it. Returns the searches' nominal seconds."""
+    work, mark, visits = np.zeros((5, len(edges.starts)), np.int64), 0, 0
     for row in range(len(trials)):
         own_seed, bonds = word_at(seed, trials[row]), bounds[row]
         for ago in range(since, until, -1):
@@ -104,5 +104,7 @@ def sweep_bonds(
                 if high and chance >= chances[edge] / (spins - (spins - 1) * chances[edge]):
                     mark += 4
                     high = _are_joined(edges, ends, bonds, UNDECIDED, edge, mark, work)
+                    visits += (1 + high) * (work[4, 0] + work[4, 1])  # the second search is about as long
                     low = high and _are_joined(edges, ends, bonds, 1, edge, mark + 2, work)
                 bonds[edge] = low + UNDECIDED * high
+    return _WORK_A_VISIT * visits

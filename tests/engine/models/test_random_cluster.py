@@ -7,8 +7,9 @@ from scipy.stats import chisquare
 
 from tallyscope.engine import load, sample
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.errors import TooLong
+from tallyscope.engine.core.errors import OutOfReach, TooLong
 from tallyscope.engine.core.randomness import Stream
+from tallyscope.engine.models.spins import cftp
 from tallyscope.engine.models.spins.cftp import CouplingFromThePast
 
 TORUS = nx.grid_2d_graph(16, 16, periodic=True)
@@ -60,3 +61,11 @@ def test_a_trial_shows_its_bonds_settling():
     assert (len(moves[0].bonded), len(moves[0].unsettled), len(moves[-1].unsettled)) == (0, 256, 0)
     tails, heads = moves[-1].state[load(TORUS, "potts").shape.ends[moves[-1].bonded].T]
     assert len(tails) > 200 and (tails == heads).all()
+
+
+def test_it_gives_up_where_clusters_are_slow_to_search(monkeypatch):
+    monkeypatch.setattr(cftp, "_MOST_SEARCHING", 1e-3)
+    problem = load(nx.random_regular_graph(3, 500, seed=1), "potts", beta=1.3)
+    with pytest.raises(OutOfReach, match="too long to search"):
+        CouplingFromThePast(problem, {}, None, Budget()).draw(Stream(0))
+    assert len(CouplingFromThePast(problem, {"sweeps": 4096}, None, Budget()).draw(Stream(0)).samples)
