@@ -26,7 +26,7 @@ def structure_of(log_weight: Callable[[Any], Any], sizes: Array) -> Structure:
 
     def unconstrained(states: Array) -> Array:
         allowed = log_weight(Traced(states)).allowed
-        return np.broadcast_to(allowed.values if isinstance(allowed, Traced) else allowed, len(states))
+        return np.broadcast_to(allowed.entries if isinstance(allowed, Traced) else allowed, len(states))
 
     probes = np.random.default_rng(0).integers(sizes, size=(_PROBES, len(sizes)))
     try:

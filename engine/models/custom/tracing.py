@@ -27,7 +27,7 @@ class Traced(NDArrayOperatorsMixin):
     """Each entry reads at most `reach` variables, and is a sum of terms that each read at most `degree`."""
 
     def __init__(self, values: Array, degree: float = 1, reach: float = 1, allowed: Any = None):
-        self.values, self.degree, self.reach = values, min(degree, reach), reach
+        self.entries, self.degree, self.reach = values, min(degree, reach), reach
         self.allowed = allowed  # a number or a Traced, if each entry is either that or −inf
         self.shape, self.ndim, self.dtype = values.shape, values.ndim, values.dtype
 
@@ -38,7 +38,7 @@ class Traced(NDArrayOperatorsMixin):
         raise TypeError("a traced array cannot be read")
 
     def __len__(self) -> int:
-        return len(self.values)
+        return len(self.entries)
 
     def __getitem__(self, key: Any) -> "Traced":
         name = "__getitem__" if next(_traced_in(key), None) is None else "lookup"
@@ -105,5 +105,5 @@ def _traced_in(given: Any) -> Iterator[Traced]:
 
 def _plain(given: Any) -> Any:
     if isinstance(given, Traced):
-        return given.values
+        return given.entries
     return type(given)(map(_plain, given)) if isinstance(given, tuple | list) else given
