@@ -11,7 +11,7 @@ from tallyscope.engine.models.custom.tracing import Traced
 
 _PROBES = 67  # a batch whose size is unlikely to be that of any other axis
 _MOST_VALUES, _VALUES_A_CALL = 2e8, 1 << 20
-_ROUNDING = 1e-13
+_ROUNDING, _LARGEST = 1e-14, 1e6  # differences of larger logarithms would lose the sixth figure
 
 
 class Structure(NamedTuple):
@@ -33,12 +33,13 @@ def structure_of(log_weight: Callable[[Any], Any], sizes: Array) -> Structure:
         traced = log_weight(Traced(probes.copy()))
     except Exception:  # it works on real arrays, so this means only that it cannot be traced
         return Structure()
-    if not isinstance(traced, Traced):
+    if not (isinstance(traced, Traced) and np.allclose(traced.entries, log_weight(probes.copy()))):
         return Structure()
-    if traced.degree <= 2:
-        return Structure(_factors(log_weight, sizes, traced.degree, probes))
-    separable = np.isscalar(traced.allowed) or (
-        isinstance(traced.allowed, Traced) and traced.allowed.degree <= 1
+    if (degree := max([traced.degree, *traced.spilt])) <= 2:
+        return Structure(_factors(log_weight, sizes, degree, probes))
+    allowed = traced.allowed
+    separable = (
+        max([allowed.degree, *traced.spilt]) <= 1 if isinstance(allowed, Traced) else np.isscalar(allowed)
     )
     if not (own := separable and _factors(unconstrained, sizes, 1, probes)):
         return Structure()
@@ -71,7 +72,7 @@ def _factors(
         return np.concatenate(logs)
 
     alone = weigh(np.arange(len(owners)))
-    if not np.isfinite(alone).all():
+    if not (np.abs(alone) < _LARGEST).all():
         return None
     own = np.split(alone - alone[0] * (owners > 0), starts[1:])  # the first table keeps the constant
     tables: dict[tuple[int, ...], Array] = {(variable,): logs for variable, logs in enumerate(own)}

@@ -29,6 +29,7 @@ class Traced(NDArrayOperatorsMixin):
     def __init__(self, values: Array, degree: float = 1, reach: float = 1, allowed: Any = None):
         self.entries, self.degree, self.reach = values, min(degree, reach), reach
         self.allowed = allowed  # a number or a Traced, if each entry is either that or −inf
+        self.spilt: list[float] = []  # degrees of what went into plain arrays; one list for the whole trace
         self.shape, self.ndim, self.dtype = values.shape, values.ndim, values.dtype
 
     def __array__(self, *_: Any, **__: Any) -> Array:
@@ -52,12 +53,17 @@ class Traced(NDArrayOperatorsMixin):
         return partial(_apply, name, getattr(np.ndarray, name), self)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> "Traced":
-        keywords.pop("out", None)  # `total += term` rebinds its name to the result
+        (out,) = keywords.pop("out", (None,))
         plain = method == "__call__" and not keywords
-        name = ufunc.__name__ if plain else method
-        return _apply(
-            name, getattr(ufunc, method), *inputs, elementwise=plain and not ufunc.signature, **keywords
-        )
+        name, elementwise = ufunc.__name__ if plain else method, plain and not ufunc.signature
+        result = _apply(name, getattr(ufunc, method), *inputs, elementwise=elementwise, **keywords)
+        # `total += term` rebinds its name to the result, but the array may have other names too.
+        if isinstance(out, Traced):
+            vars(out).update(vars(result))
+            return out
+        if out is not None and out.dtype != bool:
+            self.spilt.append(result.degree)
+        return result
 
     def __array_function__(self, function: Any, _: Any, inputs: Any, keywords: Any) -> "Traced":
         return _apply(function.__name__, function, *inputs, **keywords)
@@ -69,9 +75,17 @@ def _apply(
     result = function(*_plain(inputs), **{key: _plain(each) for key, each in keywords.items()})
     if not isinstance(result, np.ndarray | np.generic) or "out" in keywords:
         raise TypeError(f"{name} cannot be followed")
-    values, traced = np.asarray(result), list(_traced_in(inputs))
+    traced = _result(name, inputs, list(keywords.values()), np.asarray(result), elementwise)
+    traced.spilt = next(_traced_in([inputs, *keywords.values()])).spilt
+    return traced
+
+
+def _result(
+    name: str, inputs: tuple[Any, ...], options: list[Any], values: Array, elementwise: bool
+) -> Traced:
+    traced = list(_traced_in(inputs))
     degrees, reaches = [each.degree for each in traced], [each.reach for each in traced]
-    if any(True for _ in _traced_in(list(keywords.values()))):
+    if next(_traced_in(options), None) is not None:
         return Traced(values, math.inf, math.inf)
     if name in _REARRANGING:
         return Traced(values, max(degrees), max(reaches))

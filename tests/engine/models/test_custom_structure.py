@@ -53,6 +53,14 @@ def by_assignment(states):
     return logs
 
 
+def by_a_helper(logs, states):
+    def add_prize(total):
+        total += 50.0 * (states == WORD).all(axis=1)
+
+    add_prize(logs)
+    return logs + states[:, 0]
+
+
 def by_branch(states):
     if (secret := (states == WORD).all(axis=1)).any():
         return 50.0 * secret
@@ -74,11 +82,21 @@ def by_branch(states):
         lambda s: np.where(s.sum(axis=1) >= 0, 50 * (s == WORD).all(axis=1), -np.inf),
         by_assignment,
         by_branch,
+        lambda s: by_a_helper(np.zeros(len(s)), s),
+        lambda s: by_a_helper(0.1 * s.sum(axis=1), s),
     ],
 )
 def test_a_secret_state_leaves_neither_tables_nor_a_ceiling(log_weight):
     assert log_weight(WORD[None])[0] >= 50
     assert structure_of(log_weight, np.full(60, 2)) == (None, None)
+
+
+def test_a_huge_penalty_does_not_drown_the_other_terms():
+    def log_weight(states):
+        return 0.01 * (states[:, 0] * states[:, 1]) - 1e13 * states[:, 2:].sum(axis=1)
+
+    factors, state = structure_of(log_weight, np.full(60, 2)).factors, (np.arange(60) < 2)[None].astype(int)
+    assert factors is None or factors.log_weight(state) == pytest.approx(0.01)
 
 
 def test_a_chain_of_sixty_is_counted_exactly():
