@@ -20,7 +20,6 @@ from tallyscope.engine.estimators.doubts import HiddenModes, finding, low_end_on
 from tallyscope.engine.estimators.ladder import COOLED, PILOT_PASSES, REPLICAS, WARMED, Ladder
 from tallyscope.engine.estimators.paths import PATHS
 from tallyscope.engine.estimators.product import Product
-from tallyscope.engine.samplers.hidden_modes import mixes_rapidly
 from tallyscope.engine.samplers.opposed_starts import settled_steps
 
 _PASSES_UNTOLD = 24  # before the first estimate
@@ -140,7 +139,7 @@ class Annealing(Estimator):
     @cached_property
     def _coldest_chain_mixes(self) -> bool:
         chain, budget = self._ladder.rungs[-1].chain, self.context.budget
-        if chain is None or mixes_rapidly(self.problem, budget):
+        if chain is None or self._hidden.modes.mix_rapidly:
             return True
         with suppress(OutOfReach):
             settled_steps(chain, self.context.stream.child(3), _WORK_TO_MIX)

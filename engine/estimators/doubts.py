@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
 
 from tallyscope.engine.core.counts import format_log
 from tallyscope.engine.core.estimator import Context, Estimate
-from tallyscope.engine.samplers.hidden_modes import may_hide_modes
+from tallyscope.engine.samplers.hidden_modes import Modes
 
 
 class HiddenModes:
     """Whether a method that the user did not name must allow for one."""
 
     def __init__(self, context: Context, method: str):
-        self._context = context
+        self._context, self.modes = context, Modes(context.problem, context.budget)
         self.advice = f"a heavier mode could be hidden; name the method {method} to assume that none is"
 
     def doubt(self, estimate: Estimate) -> str:
@@ -23,11 +22,7 @@ class HiddenModes:
         if reference := self._context.reference:
             missed = reference.log_count - estimate.high > estimate.high - estimate.low
             return "it has missed a mode" if missed else ""
-        return "a heavier mode could be hidden" if self._possible else ""
-
-    @cached_property
-    def _possible(self) -> bool:
-        return may_hide_modes(self._context.problem, self._context.budget)
+        return "a heavier mode could be hidden" if self.modes.may_hide else ""
 
 
 def low_end_only(estimate: Estimate, ceiling: float, doubt: str) -> Estimate:

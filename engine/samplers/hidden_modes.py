@@ -5,7 +5,7 @@ on a wrong answer. On such problems a result that rests on agreement is given on
 """
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -22,25 +22,32 @@ _WORK_TO_COALESCE = 0.5
 _PILOT = Stream(0)  # so that the answer does not depend on the seed
 
 
-def may_hide_modes(problem: Problem, budget: Budget) -> bool:
-    """A function may, and so may tables, unless they lie in a plane or their chains mix rapidly."""
-    if (known := _known(problem)) is not None:
-        return known
-    if (factors := factors_of(problem)) is None:
-        return problem.is_opaque
-    return not (_are_flat(factors, budget) or mixes_rapidly(problem, budget))
+class Modes:
+    """Each answer can cost a pilot run, so it is found only when it is wanted, and once."""
 
+    def __init__(self, problem: Problem, budget: Budget):
+        self._problem, self._budget, self._factors = problem, budget, factors_of(problem)
 
-def mixes_rapidly(problem: Problem, budget: Budget) -> bool:
-    """Whether its chains are known to forget any start, so that they cannot freeze as in a glass."""
-    if (known := _known(problem)) is not None:
-        return not known
-    factors = factors_of(problem)
-    return factors is not None and (_are_weak(problem, factors) or _coalesces(problem, budget))
+    @cached_property
+    def may_hide(self) -> bool:
+        """A function's may, and so may tables', unless those lie in a plane or their chains mix rapidly."""
+        if self._known is not None:
+            return self._known
+        if self._factors is None:
+            return self._problem.is_opaque
+        return not (_are_flat(self._factors, self._budget) or self.mix_rapidly)
 
+    @cached_property
+    def mix_rapidly(self) -> bool:
+        """Whether chains are known to forget any start, so that they cannot freeze as in a glass."""
+        if self._known is not None:
+            return not self._known
+        problem, factors = self._problem, self._factors
+        return factors is not None and (_are_weak(problem, factors) or _coalesces(problem, self._budget))
 
-def _known(problem: Problem) -> bool | None:
-    return problem.may_hide_modes() if isinstance(problem, HasKnownModes) else None
+    @cached_property
+    def _known(self) -> bool | None:
+        return self._problem.may_hide_modes() if isinstance(self._problem, HasKnownModes) else None
 
 
 def _are_weak(problem: Problem, factors: Factors) -> bool:

@@ -20,7 +20,7 @@ from tallyscope.engine.core.parameters import Parameter
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.core.sampler import SAMPLERS, Kind, Sampler, samplers_for
 from tallyscope.engine.run.experiment import Choice
-from tallyscope.engine.samplers.hidden_modes import may_hide_modes
+from tallyscope.engine.samplers.hidden_modes import Modes
 from tallyscope.engine.samplers.opposed_starts import settled_steps
 from tallyscope.engine.studies.study import Setting
 
@@ -134,7 +134,7 @@ def _candidates(setting: Setting, has_reference: bool) -> list[type[Sampler]]:
     chains.sort(key=lambda each: issubclass(each, LocalChain))
     if exact and (has_reference or not chains or setting.problem.is_opaque):
         return exact[:1]
-    if may_hide_modes(setting.problem, setting.budget):
+    if Modes(setting.problem, setting.budget).may_hide:
         raise OutOfReach("a chain could miss a hidden mode here; choose one to assume that there is none")
     return chains
 

@@ -34,7 +34,8 @@ _KINDS = {"SPIN": "an Ising energy over −1 and +1", "BINARY": "a QUBO energy o
 
 
 def _stated_vartype(text: str) -> str | None:
-    text = "\n".join(piece for piece in pieces(text) if "p" in piece.lower())  # as both headers do
+    # Either header has a p, and rows of numbers, which are slow to search, have none.
+    text = "\n".join(piece for piece in pieces(text) if "p" in piece.lower())
     stated = {word.upper() for word in _VARTYPE.findall(text)} | (
         {"BINARY"} if _QBSOLV.search(text) else set()
     )

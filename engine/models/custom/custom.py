@@ -9,11 +9,7 @@ import numpy as np
 
 from tallyscope.engine.core.arrays import Array
 from tallyscope.engine.core.budget import Budget
-from tallyscope.engine.core.candidates import (
-    has_at_most,
-    log_candidates,
-    unpinned,
-)
+from tallyscope.engine.core.candidates import has_at_most, log_candidates, unpinned
 from tallyscope.engine.core.capabilities import MAY_BE_REDUCIBLE, TrialCost
 from tallyscope.engine.core.counts import format_log
 from tallyscope.engine.core.errors import InputError, OutOfReach

@@ -16,7 +16,7 @@ from tallyscope.engine.exact.summary import exact_summary
 from tallyscope.engine.run import counting
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.run import Run
-from tallyscope.engine.samplers.hidden_modes import may_hide_modes
+from tallyscope.engine.samplers.hidden_modes import Modes
 
 EXPANDER = nx.random_regular_graph(6, 60, seed=1)
 GRID = nx.grid_2d_graph(6, 6)
@@ -59,7 +59,7 @@ def weighted(graph, weights):
     ],
 )
 def test_which_problems_may_hide_a_mode(problem, hides):
-    assert may_hide_modes(problem, Budget()) is hides
+    assert Modes(problem, Budget()).may_hide is hides
 
 
 @pytest.mark.parametrize(
