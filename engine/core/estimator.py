@@ -113,7 +113,7 @@ class Context:
     delta: float = DELTA.default
     threads: int = 1
     blocks: TrialBlocks | None = None
-    unasked: bool = False  # the user did not name the method, so it may not assume that no mode is hidden
+    unasked: bool = False  # the user did not name the method, so it must allow for hidden modes
 
 
 class Estimator(ABC):

@@ -24,11 +24,12 @@ from tallyscope.engine.run.counting import STALL_SECONDS, optional_reference, re
 from tallyscope.engine.run.experiment import checked_seed
 from tallyscope.engine.run.run import TRIALS
 from tallyscope.engine.samplers.exact import Exact
+from tallyscope.engine.samplers.hidden_modes import Modes
 from tallyscope.engine.samplers.opposed_starts import settled_steps
 
 _LARGEST_ARRAY = 8e9  # bytes
 _SAMPLES = Parameter("the number of samples", int, 1, "", 0, 1e15)
-_WORK_TO_MIX = 8.0  # nominal seconds
+_WORK_TO_MIX, _WORK_FOR_EXACT_STARTS = 8.0, 2.0  # nominal seconds
 _SECONDS_A_TRY = 3.0  # by the clock, since only the advice depends on it
 _SECONDS_IF_FUTILE = 3.0  # to wait for a first sample, where hardly any trial is expected to succeed
 _BLOCKS_A_TRY = 50
@@ -49,8 +50,23 @@ def make_sampler(problem: Problem, name: str | None, options: Mapping[str, Any],
             chosen = default_sampler(problem, False, (Kind.EXACT,))
     sampler = chosen(problem, options, reference, budget)
     if isinstance(sampler, Chain) and options.get("steps") is None:
-        sampler.set_steps(settled_steps(sampler, _CHECKS, _WORK_TO_MIX))
+        sampler.set_steps(_default_steps(sampler))
     return sampler
+
+
+def _default_steps(chain: Chain) -> int:
+    """Where a mode can hide from every other start, exact samples must be among them."""
+    problem, budget = chain.problem, chain.budget
+    may_hide = Modes(problem, budget).may_hide
+    if may_hide:
+        chain.reference = optional_reference(problem, budget.limited(_WORK_FOR_EXACT_STARTS))
+    steps = settled_steps(chain, _CHECKS, _WORK_TO_MIX)
+    if may_hide and not (chain.reference and chain.reference.can_draw):
+        raise OutOfReach(
+            f"{chain.name} could miss a hidden mode here; to assume that there is none, set the option "
+            f"steps={steps}, which is enough for opposed starts to agree"
+        )
+    return steps
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Whether a Markov chain has forgotten where it began, judged by replicas from starts far apart.
 
-It is evidence and no proof: a mode that none of the starts lies in can still be missed.
+A mode that none of the starts lies in can be missed, unless the chain has a reference to draw starts from.
 
 Groups are compared by t tests. It costs up to 256 replicas for each start, and doubles the steps until
 they agree.
@@ -38,14 +38,14 @@ class OpposedStarts:
         # Where the usual start falls into one of several modes, its own ends stay in theirs.
         self.starts = np.unique([chain.start, *pilots[:2], *_far_states(chain, pilots)], axis=0)
         self._states = np.repeat(self.starts, replicas, axis=0)
-        self.step_work = chain.step_work * len(self._states)
+        if chain.reference and chain.reference.can_draw:
+            exact = chain.reference.draw(stream.child(2), replicas)
+            self.starts, self._states = np.vstack([self.starts, exact[0]]), np.vstack([self._states, exact])
+        self._first_states, self.step_work = self._states, chain.step_work * len(self._states)
 
     def _is_stuck(self) -> bool:
         """A lone start proves nothing where no search can show that there is no other state."""
-        unmoved = (
-            self._states == np.repeat(self.starts, len(self._states) // len(self.starts), axis=0)
-        ).all()
-        return bool(unmoved) and not has_one_state(self._chain.problem)
+        return bool((self._states == self._first_states).all()) and not has_one_state(self._chain.problem)
 
     def agree_after(self, steps: int) -> bool:
         """Whether every two groups are alike in weight, in statistic, and in nearness to their starts."""

@@ -129,6 +129,10 @@ class BooleanProblem(Problem):
         zeros = np.flatnonzero(self._literal_logs[np.arange(len(state)), state] == -np.inf)
         return next((f"{self.describe_values({v: state[v]})} has weight 0" for v in zeros.tolist()), None)
 
+    def may_hide_modes(self) -> bool:
+        """Most solutions can lie in a cluster that no search finds."""
+        return True
+
 
 def clauses_against(cubes: Cubes) -> Rows:
     """The CNF, over rows counted from 1, that says that no cube holds."""

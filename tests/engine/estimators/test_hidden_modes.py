@@ -1,19 +1,20 @@
 """A method that nobody named never gives an interval that a hidden mode could spoil."""
 
 import math
+import re
 
 import networkx as nx
 import numpy as np
 import pytest
 
 from support.closed_forms import as_function, heavy_triangles, lattice_glass, planted, planted_parities
-from tallyscope.engine import OutOfReach, count, define, load, study
+from tallyscope.engine import OutOfReach, count, define, load, sample, study
 from tallyscope.engine.core.budget import Budget
 from tallyscope.engine.core.estimator import METHODS, Context
 from tallyscope.engine.core.randomness import Stream
 from tallyscope.engine.estimators import bracket
 from tallyscope.engine.exact.summary import exact_summary
-from tallyscope.engine.run import counting
+from tallyscope.engine.run import counting, sampling
 from tallyscope.engine.run.experiment import Choice, Experiment
 from tallyscope.engine.run.run import Run
 from tallyscope.engine.samplers.hidden_modes import Modes
@@ -55,6 +56,7 @@ def weighted(graph, weights):
         (load(weighted(GRID, [1, 1e3] * 90), "perfect-matchings", weighted=True), False),
         (load(nx.MultiGraph([*EXPANDER.edges, *[(0, 1)] * 50]), "perfect-matchings"), True),
         (load(EXPANDER, "perfect-matchings"), False),
+        (load([[1, -2], [2, 3]], "sat"), True),
         (as_function(load(GRID, "ising"), 0)[0], True),
     ],
 )
@@ -131,3 +133,20 @@ def test_a_parameter_called_fugacity_means_nothing_to_annealing():
     problem = define({f"b{bit}": 2 for bit in range(8)}, log_weight, parameters={"fugacity": (2.0, 0.0, 5.0)})
     result = count(problem, "annealing", epsilon=0.2, seed=1)
     assert result.low_log10 < 8 * math.log10(3) < result.high_log10
+
+
+def test_a_chain_with_no_steps_must_agree_with_exact_starts_too(monkeypatch):
+    monkeypatch.setattr(sampling, "_WORK_TO_MIX", 0.1)
+    problem, planted_log = planted_parities(20, 200, 7, 0.12)
+    assert problem.log_weight(sample(problem, 50, seed=1)).mean() > planted_log - 1
+    with pytest.raises(OutOfReach, match=r"glauber has not mixed.*The sampler exact "):
+        sample(problem, 50, "glauber", seed=1)
+
+
+def test_with_no_exact_starts_it_needs_its_steps_where_a_mode_can_hide(monkeypatch):
+    monkeypatch.setattr(sampling, "_SECONDS_A_TRY", 0.1)
+    problem = planted_parities(120, 720, 5, 0.25)[0]
+    with pytest.raises(OutOfReach, match=r"could miss a hidden mode.*steps=(\d+)") as failure:
+        sample(problem, 5, "glauber", seed=1)
+    steps = int(re.search(r"steps=(\d+)", str(failure.value))[1])
+    assert sample(problem, 5, "glauber", seed=1, steps=steps).shape == (5, 120)
