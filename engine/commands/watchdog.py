@@ -32,6 +32,7 @@ class Watchdog:
         """The job's exit code. Call it from the main thread of a process that does nothing else."""
         self._timeout = timeout or math.inf
         signal.signal(signal.SIGINT, self._on_interrupt)
+        sys.unraisablehook = _report_unless_interruption
         threading.Thread(target=self._watch, name="tallyscope-watchdog", daemon=True).start()
         try:
             code = job()
@@ -81,6 +82,12 @@ class Watchdog:
                 STATUS.erase()
                 self.last_words()
                 note(f"tallyscope: out of reach: {Budget.all_ended}")
+
+
+def _report_unless_interruption(failure: "sys.UnraisableHookArgs") -> None:
+    """One that lands in a finaliser or a library's callback is lost, and the process ends all the same."""
+    if failure.exc_type is not SystemExit:
+        sys.__unraisablehook__(failure)
 
 
 def _interrupt_main_thread() -> None:

@@ -31,7 +31,12 @@ def count_while(stuck, *words):
 
 
 @pytest.mark.parametrize(
-    "stuck", ["while True: time.sleep(0.01)", "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)"]
+    "stuck",
+    [
+        "while True: time.sleep(0.01)",
+        "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)",
+        "while True: type('Slow', (), {'__del__': lambda _: time.sleep(9)})()",  # where nothing can be raised
+    ],
 )
 def test_a_timeout_ends_a_job_that_never_looks_at_its_budget(stuck):
     done = count_while(stuck, "--timeout", "0.5")
